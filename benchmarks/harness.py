@@ -20,7 +20,7 @@ def start_installation() -> Path:
         CLEARBAYES_DATA_DIR=folder, DATABASE_URL="", REDIS_URL="", DJANGO_SETTINGS_MODULE="nbsite.settings"
     )
     django.setup()
-    from classifier.services import installation
+    from classifier.services.operations import installation
 
     installation.migrate()
     return Path(folder)

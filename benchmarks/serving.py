@@ -92,7 +92,11 @@ def compare(
 
 
 def train(file: Path, preset: str) -> Pipeline:
-    from classifier.services import imports, jobs, runner, teams, training, uploads
+    from classifier.services import uploads
+    from classifier.services.background import jobs, runner
+    from classifier.services.classifiers import training
+    from classifier.services.files import imports
+    from classifier.services.people import teams
 
     with jobs.unsent(), file.open("rb") as opened:
         upload = uploads.store(teams.find(None), File(opened), user=None)
@@ -108,7 +112,7 @@ def train(file: Path, preset: str) -> Pipeline:
 
 def requests(folder: Path, pipeline: Pipeline) -> None:
     from classifier.models import Role
-    from classifier.services import teams, tokens
+    from classifier.services.people import teams, tokens
 
     token = tokens.create(teams.find(None), name="Benchmark", role=Role.VIEWER, user=None)
     (folder / "pipeline").write_bytes(pickle.dumps(pipeline))
@@ -144,7 +148,9 @@ def requests(folder: Path, pipeline: Pipeline) -> None:
 
 def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
     from classifier.models import Classifier
-    from classifier.services import classifying, file_predictions, jobs, runner, uploads
+    from classifier.services import uploads
+    from classifier.services.background import jobs, runner
+    from classifier.services.serving import classifying, file_predictions
 
     model = Classifier.objects.get()
 

@@ -21,7 +21,10 @@ COLUMNS = [Column("text", "text")]
 
 
 def importing(file: Path) -> None:
-    from classifier.services import imports, jobs, runner, teams, uploads
+    from classifier.services import uploads
+    from classifier.services.background import jobs, runner
+    from classifier.services.files import imports
+    from classifier.services.people import teams
 
     names = (f"corpus {number}" for number in itertools.count())
 
@@ -41,7 +44,8 @@ def importing(file: Path) -> None:
 
 def training(file: Path) -> None:
     from classifier.models import Dataset
-    from classifier.services import jobs, runner, training
+    from classifier.services.background import jobs, runner
+    from classifier.services.classifiers import training
 
     frame = pd.read_csv(file)
     texts, labels = frame["text"].tolist(), frame["label"].tolist()

@@ -1,0 +1,3 @@
+from classifier.released import finder
+
+finder.install()

@@ -8,7 +8,7 @@ from typing import Any
 from celery import signals
 from django.db import Error, close_old_connections
 
-from classifier.services import broker, heartbeats, runner
+from classifier.services.background import broker, heartbeats, runner
 from nbsite.celery import app
 
 log = logging.getLogger(__name__)

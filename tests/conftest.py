@@ -7,7 +7,7 @@ from django.test import Client
 from hypothesis import settings
 
 from classifier.models import Role, User
-from classifier.services import teams
+from classifier.services.people import teams
 from tests.support import build
 from tests.support.sites import Site
 

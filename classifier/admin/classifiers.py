@@ -10,7 +10,8 @@ from classifier.admin.keyed import Keyed, Parent
 from classifier.admin.sites import site
 from classifier.errors import Refusal
 from classifier.models import Classifier, Stage, Version, WordCount
-from classifier.services import deletion, training, versions
+from classifier.services.classifiers import training, versions
+from classifier.services.operations import deletion
 from classifier.web.pages import Request
 
 MOST_LABELS = 8

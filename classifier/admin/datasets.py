@@ -10,7 +10,7 @@ from classifier.admin.base import Deletable, amount, by_team, list_link, side_by
 from classifier.admin.keyed import Keyed, Parent
 from classifier.admin.sites import site
 from classifier.models import Change, Classifier, Dataset, Example, Stage
-from classifier.services import deletion
+from classifier.services.operations import deletion
 
 EXCERPT = 140
 

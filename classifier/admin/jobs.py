@@ -9,7 +9,7 @@ from classifier.admin.base import Listing, by_team
 from classifier.admin.sites import queue, site
 from classifier.errors import Refusal
 from classifier.models import Job, Stage, Worker
-from classifier.services import jobs
+from classifier.services.background import jobs
 
 
 @admin.register(Job, site=site)

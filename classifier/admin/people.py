@@ -10,7 +10,8 @@ from django.template.response import TemplateResponse
 from classifier.admin.base import Deletable, Editable, amount, by_team, few, list_link, side_by_side
 from classifier.admin.sites import site
 from classifier.models import Classifier, Dataset, Invitation, Membership, Role, Stage, Team, User
-from classifier.services import accounts, deletion, invitations, members, teams
+from classifier.services.operations import deletion
+from classifier.services.people import accounts, invitations, members, teams
 from classifier.web.pages import Request, site_address
 
 

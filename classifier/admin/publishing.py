@@ -12,7 +12,8 @@ from classifier.admin.base import Deletable, Listing, by_team, list_link
 from classifier.admin.datasets import EXCERPT
 from classifier.admin.sites import site
 from classifier.models import PublicForm, Stage, Submission, Token
-from classifier.services import inbox, public_forms, tokens
+from classifier.services.intake import inbox, public_forms
+from classifier.services.people import tokens
 
 
 @admin.register(Token, site=site)

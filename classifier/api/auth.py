@@ -10,7 +10,8 @@ from ninja.security import HttpBearer
 from classifier import access
 from classifier.api.errors import ApiError
 from classifier.models import Classifier, Dataset, Role
-from classifier.services import rates, tokens
+from classifier.services import rate_limits
+from classifier.services.people import tokens
 
 M = TypeVar("M", bound=Model)
 
@@ -36,7 +37,7 @@ class Token(HttpBearer):
         grant = tokens.authenticate(token)
         if grant is None:
             raise unauthorised("This token is unknown. It may have been revoked, or its maker may have left.")
-        if wait := rates.wait(f"token:{grant.token_id}", settings.API_RATE):
+        if wait := rate_limits.wait(f"token:{grant.token_id}", settings.API_RATE):
             message = f"This token may make {settings.API_RATE:,} requests a minute. Try again in {wait} s."
             raise ApiError(429, message, Retry_After=str(wait))
         access.require(grant.role, self.needed)

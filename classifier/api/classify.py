@@ -6,7 +6,7 @@ from classifier import bayes
 from classifier.api.auth import Request
 from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import MOST_ITEMS, Body, Input, Reader, rendered
-from classifier.services import answers
+from classifier.services.serving import live_models
 
 router = Router(tags=["Classifying"])
 
@@ -61,8 +61,8 @@ class Answers(BaseModel):
     answers: list[Answer]
 
 
-def live(request: Request, name: str) -> answers.Live:
-    found = answers.live(request.auth.team_id, name)
+def live(request: Request, name: str) -> live_models.Live:
+    found = live_models.live(request.auth.team_id, name)
     if found is None:
         raise ApiError(404, f"This team has no model “{name}”.", "name")
     return found
@@ -74,7 +74,7 @@ def classify(request: Request, name: str, body: Question) -> HttpResponse:
     model = live(request, name)
     cells = Reader(model.columns).read(body)
     with blaming("explain"):
-        return rendered(answers.one_by_one(model, [cells], explain=body.explain)[0])
+        return rendered(live_models.one_by_one(model, [cells], explain=body.explain)[0])
 
 
 @router.post("/models/{name}/classify-batch", response=Answers)
@@ -84,5 +84,5 @@ def classify_batch(request: Request, name: str, body: Questions) -> HttpResponse
     reader = Reader(model.columns)
     rows = [reader.read(item, index) for index, item in enumerate(body.items)]
     with blaming("items"):
-        found = answers.many(model, rows, [body.explain or item.explain for item in body.items])
+        found = live_models.many(model, rows, [body.explain or item.explain for item in body.items])
     return rendered({"answers": found})

@@ -10,7 +10,8 @@ from classifier.api.errors import blaming
 from classifier.api.wire import Body, Name
 from classifier.columns import Column, Kind
 from classifier.models import Dataset, Team
-from classifier.services import empty_datasets, limits
+from classifier.services import cleaning
+from classifier.services.data import datasets
 
 router = Router(tags=["Datasets"])
 
@@ -65,13 +66,13 @@ def list_datasets(request: Request) -> dict[str, Any]:
 def create_dataset(request: Request, body: NewDataset) -> Status:
     """An empty dataset, by default with one text column. Needs an editor's token."""
     with blaming("columns"):
-        columns = empty_datasets.clean_columns([Column(each.name, each.kind) for each in body.columns])
+        columns = datasets.clean_columns([Column(each.name, each.kind) for each in body.columns])
     with blaming("label_column"):
-        label_column = empty_datasets.clean_label_column(body.label_column, columns)
+        label_column = datasets.clean_label_column(body.label_column, columns)
     with blaming("name"):
-        dataset = empty_datasets.create(
+        dataset = datasets.create(
             Team.objects.get(pk=request.auth.team_id),
-            name=limits.clean_name(body.name),
+            name=cleaning.clean_name(body.name),
             description=body.description,
             columns=columns,
             label_column=label_column,

@@ -10,7 +10,8 @@ from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import LARGEST_NUMBER, MOST_ITEMS, Body, Input, Reader, Value
 from classifier.columns import Cells
 from classifier.models import Dataset, Example
-from classifier.services import examples, limits
+from classifier.services import cleaning
+from classifier.services.data import examples
 
 PAGE_CHARACTERS = 16_000_000
 
@@ -91,7 +92,7 @@ def add_examples(request: Request, name: str, body: NewExamples) -> Status:
     for index, item in enumerate(body.items):
         cells = reader.read(item, index)
         with blaming(f"items.{index}.label"):
-            rows.append((cells, limits.clean_label(item.label)))
+            rows.append((cells, cleaning.clean_label(item.label)))
     with blaming("items"):
         added = examples.add(dataset, rows, user=request.auth.user)
     return Status(201, {"examples": [shown(example, dataset) for example in added]})

@@ -10,7 +10,7 @@ from classifier.api import auth
 from classifier.api.auth import Request
 from classifier.api.datasets import DatasetColumn
 from classifier.models import Classifier, Evaluation, Version
-from classifier.services import evaluations, portable
+from classifier.services.classifiers import evaluations, portable
 
 router = Router(tags=["Models"])
 

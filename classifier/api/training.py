@@ -12,7 +12,8 @@ from classifier.api.wire import Body, Name
 from classifier.bayes.settings import LARGEST_ALPHA, MOST_STOP_WORDS, EventModel, Preset
 from classifier.errors import Refusal
 from classifier.models import Job
-from classifier.services import limits, training, versions
+from classifier.services import cleaning
+from classifier.services.classifiers import training, versions
 
 router = Router(tags=["Training"])
 
@@ -60,7 +61,7 @@ def train(request: Request, name: str, body: Training = Training()) -> Status:  
     """Start the job that makes a model's next version. Needs an editor's token."""
     dataset = auth.dataset(request, name)
     with blaming("name"):
-        model = limits.clean_name(body.name or dataset.name)
+        model = cleaning.clean_name(body.name or dataset.name)
         versions.model_named(model, dataset)
     labels = training.labels_to_learn(dataset)
     with blaming("priors"):

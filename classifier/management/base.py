@@ -18,7 +18,10 @@ from rich.progress import Progress
 from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Team, Upload
-from classifier.services import installation, jobs, runner, schema, teams, uploads
+from classifier.services import uploads
+from classifier.services.background import jobs, runner
+from classifier.services.operations import installation, migrating
+from classifier.services.people import teams
 
 
 class PlainCommand(BaseCommand):
@@ -56,7 +59,7 @@ class DataCommand(PlainCommand):
 
     def handle(self, *args: Any, team: str | None, json: bool, **options: Any) -> None:
         installation.migrate()
-        with schema.locked():  # or two commands might each make the first team
+        with migrating.locked():  # or two commands might each make the first team
             self.team, self.as_json = teams.find(team), json
         self.work(**options)
 

@@ -11,7 +11,8 @@ from typing import Self
 from django.conf import settings
 from django.db import Error
 
-from classifier.services import heartbeats, sweep
+from classifier.services.background import heartbeats
+from classifier.services.operations import sweep
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from classifier import tabular
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
-from classifier.services import limits
+from classifier.services import cleaning
 
 
 class BadField(Refusal):
@@ -39,7 +39,7 @@ def text_column(columns: Sequence[Column]) -> Column:
 
 def clean(column: Column, value: str | None) -> str | None:
     try:
-        cell = limits.clean_cell(column.name, value)
+        cell = cleaning.clean_cell(column.name, value)
         if cell is None or column.kind != "number":
             return cell
         return tabular.parse_number(cell)

@@ -9,16 +9,16 @@ from pathlib import Path, PurePath
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
-from django.db import transaction
+from django.db import models, transaction
 
 from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Job, Team, Upload, User
-from classifier.services import limits
+from classifier.services import cleaning
 
 
 def store(team: Team, file: File, *, user: User | None) -> Upload:
-    name = limits.storable(PurePath(file.name or "file").name)[-255:]
+    name = cleaning.storable(PurePath(file.name or "file").name)[-255:]
     if file.size > settings.MAX_FILE_BYTES:
         limit = settings.MAX_FILE_BYTES // settings.MEGABYTE
         raise Refusal(f"{name} is larger than the limit of {limit} MB for a file.")
@@ -45,7 +45,7 @@ def local_path(upload: Upload) -> Iterator[Path]:
 
 def inspect(upload: Upload, choices: tabular.Choices) -> tabular.Layout:
     with local_path(upload) as path:
-        return tabular.inspect(path, upload.name, choices, limits.for_files())
+        return tabular.inspect(path, upload.name, choices, cleaning.for_files())
 
 
 def discard(uploads: Iterable[Upload]) -> None:
@@ -53,3 +53,11 @@ def discard(uploads: Iterable[Upload]) -> None:
         file = upload.file
         upload.delete()
         transaction.on_commit(lambda file=file: file.delete(save=False))  # type: ignore[misc]
+
+
+def file_names(model: type[models.Model]) -> Iterator[str]:
+    for field in model._meta.local_concrete_fields:
+        if isinstance(field, models.FileField):
+            yield from model._base_manager.filter(**{f"{field.name}__gt": ""}).values_list(
+                field.name, flat=True
+            )

@@ -7,8 +7,8 @@ from django import template
 
 from classifier.columns import Column
 from classifier.models import Dataset, Example
-from classifier.services import labels
-from classifier.services.history import Difference
+from classifier.services.data import labels
+from classifier.services.data.history import Difference
 from classifier.templatetags.interface import chip
 
 TABLE_COLUMNS = 20

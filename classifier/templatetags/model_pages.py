@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 
 from classifier.models import Classifier, Job
-from classifier.services import freshness
+from classifier.services.classifiers import staleness
 from classifier.templatetags.interface import chip
 
 register = template.Library()
@@ -18,7 +18,7 @@ def status_of(model: Classifier) -> dict[str, Any]:
     if live:
         live.classifier = model
     return {
-        "drift": freshness.since(live) if live else None,
+        "drift": staleness.since(live) if live else None,
         "training": model.jobs.active().filter(kind=Job.Kind.TRAIN, parent=None).order_by("pk").last(),
     }
 

@@ -1,7 +1,7 @@
 import pytest
 
 from classifier.models import Change, Role
-from classifier.services import evaluations
+from classifier.services.classifiers import evaluations
 from tests.support import build
 from tests.support.api import caller, fault
 

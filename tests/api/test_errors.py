@@ -2,7 +2,9 @@ import pytest
 from django.db import OperationalError
 from django.test import Client
 
-from classifier.services import answers, rates, tokens
+from classifier.services import rate_limits
+from classifier.services.people import tokens
+from classifier.services.serving import live_models
 from tests.support.api import caller, fault, holding
 
 ONE = "/models/movies/classify"
@@ -79,7 +81,7 @@ def test_our_own_failures_get_the_same_shape(team, monkeypatch, error, status):
     def fail(*_):
         raise error("a secret")
 
-    monkeypatch.setattr(answers, "live", fail)
+    monkeypatch.setattr(live_models, "live", fail)
     headers = {"Authorization": f"Bearer {tokens.create(team, name='a', role=10, user=None)}"}
     client = Client(raise_request_exception=False, headers=headers)
     response = client.post(f"/api/v1{ONE}", {"text": "a"}, "application/json")
@@ -89,7 +91,7 @@ def test_our_own_failures_get_the_same_shape(team, monkeypatch, error, status):
 
 def test_each_token_has_its_own_rate_limit(api, team, settings, monkeypatch):
     settings.API_RATE = 2
-    monkeypatch.setattr(rates.time, "time", lambda: 6_000_015.0)
+    monkeypatch.setattr(rate_limits.time, "time", lambda: 6_000_015.0)
     assert [api("get", "/models").status_code for _ in range(2)] == [200, 200]
     refused = api("get", "/models")
     assert (fault(refused), refused["Retry-After"]) == ((429, None), "45")

@@ -10,7 +10,7 @@ from schemathesis import GenerationMode, checks
 
 from classifier.api.urls import api as ninja
 from classifier.models import Role
-from classifier.services import tokens
+from classifier.services.people import tokens
 
 DOCUMENT = ninja.get_openapi_schema(path_prefix="/api/v1/")
 ROUTES = [(path, method) for path, operations in DOCUMENT["paths"].items() for method in operations]

@@ -2,7 +2,8 @@ import pytest
 
 from classifier.api.urls import api as ninja
 from classifier.models import Role, Token
-from classifier.services import deletion, tokens
+from classifier.services.operations import deletion
+from classifier.services.people import tokens
 from tests.support import build
 from tests.support.api import caller, fault, holding
 

@@ -5,7 +5,8 @@ import pytest
 
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example
-from classifier.services import examples, exports
+from classifier.services.data import examples
+from classifier.services.files import exports
 from tests import public_data
 from tests.support import build
 from tests.support.commands import command, command_json

@@ -8,25 +8,15 @@ from django.test import Client
 from django.utils import timezone
 
 from classifier.models import Example, Role, User
-from classifier.services import (
-    dial,
-    evaluations,
-    examples,
-    exports,
-    heartbeats,
-    inbox,
-    installation,
-    invitations,
-    labelling,
-    lifecycle,
-    portable,
-    public_forms,
-    saved_inputs,
-    suspects,
-    teams,
-    tokens,
-    training,
-)
+from classifier.services.background import heartbeats
+from classifier.services.classifiers import dial, evaluations, pinning, portable, training
+from classifier.services.data import examples
+from classifier.services.files import exports
+from classifier.services.intake import inbox, public_forms
+from classifier.services.operations import installation
+from classifier.services.people import invitations, teams, tokens
+from classifier.services.review import labelling, suspects
+from classifier.services.serving import saved_inputs
 from tests.support import build, tickets
 from tests.support.sites import PASSWORD
 
@@ -60,7 +50,7 @@ def with_text(team, ada):
     first = build.model(movies, user=ada).live
     examples.relabel(Example.objects.live(movies).get(number=1), "Negative", user=ada)
     build.model(movies, alpha=0.5)
-    lifecycle.pin(first)
+    pinning.pin(first)
     build.model(movies, "bernoulli", event_model="bernoulli", priors="uniform")
     build.model(movies, "complement", event_model="complement")
     build.model(

@@ -10,7 +10,7 @@ from django.db import connection
 
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example, Job
-from classifier.services import backups, restoring
+from classifier.services.operations import backups, restoring
 from tests.promises.releases import POPULATE
 from tests.support import build
 from tests.support.sites import Site

@@ -6,7 +6,7 @@ import signal
 import pytest
 import redis
 
-from classifier.services import file_predictions
+from classifier.services.serving import file_predictions
 from tests.promises.trials import Trial, rows
 from tests.support import servers
 from tests.support.servers import wait_for

@@ -11,7 +11,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from classifier.admin.sites import site as admin_site
 from classifier.models import Role, User
-from classifier.services import tokens
+from classifier.services.people import tokens
 from tests.promises import worlds
 from tests.promises.routes import ANYONE, API, PAGES, PERSONAL, SIGNED_IN
 

@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.test import RequestFactory
 from django.urls import resolve
 
-from classifier.services import installation
+from classifier.services.operations import installation
 from nbsite.logs import Discreet
 from tests.support import servers
 from tests.support.sites import ROOT, Site

@@ -3,16 +3,13 @@
 from django.apps import apps
 
 from classifier.models import Example, Role, User
-from classifier.services import (
-    evaluations,
-    examples,
-    exports,
-    installation,
-    invitations,
-    public_forms,
-    saved_inputs,
-    tokens,
-)
+from classifier.services.classifiers import evaluations
+from classifier.services.data import examples
+from classifier.services.files import exports
+from classifier.services.intake import public_forms
+from classifier.services.operations import installation
+from classifier.services.people import invitations, tokens
+from classifier.services.serving import saved_inputs
 from tests.support import build
 
 MARKUP = "<script x='\"&>"

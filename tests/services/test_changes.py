@@ -2,9 +2,10 @@ import pytest
 
 from classifier.errors import Conflict, Refusal
 from classifier.models import Example
-from classifier.services import bulk_changes, column_kinds, examples, imports, labels, undoing
-from classifier.services.bulk_changes import Matching, Ticked
-from classifier.services.searching import Search
+from classifier.services.data import bulk_changes, column_kinds, examples, labels, undoing
+from classifier.services.data.bulk_changes import Matching, Ticked
+from classifier.services.data.searching import Search
+from classifier.services.files import imports
 from classifier.tabular import Choices
 from tests.support import build
 from tests.support.datasets import contents, example, labels_of, last_change, rows

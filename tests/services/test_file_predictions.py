@@ -8,7 +8,8 @@ import pytest
 from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Upload
-from classifier.services import cells, classifying, file_predictions
+from classifier.services import cells
+from classifier.services.serving import classifying, file_predictions
 from tests.support import build
 from tests.support.commands import command, command_json
 

@@ -8,8 +8,8 @@ import pytest
 
 from classifier.errors import Refusal
 from classifier.models import Example
-from classifier.services import bulk_changes, examples, labels, undoing
-from classifier.services.searching import Search
+from classifier.services.data import bulk_changes, examples, labels, undoing
+from classifier.services.data.searching import Search
 from tests.support import build
 from tests.support.datasets import contents, example, last_change, rows
 

@@ -7,7 +7,10 @@ from django.utils import timezone
 
 from classifier.errors import Conflict
 from classifier.models import Claim, Dataset, Job, Ranking, Skip
-from classifier.services import deletion, examples, heartbeats, jobs, labelling, suggestions
+from classifier.services.background import heartbeats, jobs
+from classifier.services.data import examples
+from classifier.services.operations import deletion
+from classifier.services.review import labelling, suggestions
 from tests.support import build
 from tests.support.datasets import example
 

@@ -7,7 +7,7 @@ from django.db import connection, transaction
 
 from classifier.errors import Refusal
 from classifier.models import Role, User
-from classifier.services import accounts, invitations, members, teams
+from classifier.services.people import accounts, invitations, members, teams
 
 
 def at_once(*acts):

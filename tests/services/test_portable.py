@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Job, Upload, Version
-from classifier.services import classifying, model_files, portable
+from classifier.services.classifiers import portable, portable_reader
+from classifier.services.serving import classifying
 from tests.api.test_classify import KINDS, mixed_rows
 from tests.support import build
 from tests.support.api import caller
@@ -51,7 +52,7 @@ def test_an_uploaded_model_gives_the_same_answers(team, cast, chosen, monkeypatc
 
 
 def test_the_document_may_be_reformatted_and_read_in_any_pieces(cast, movie_model, monkeypatch):
-    monkeypatch.setattr(model_files, "PIECE", 200)
+    monkeypatch.setattr(portable_reader, "PIECE", 200)
     document = json.loads(dumped(movie_model))
     assert [0, "good", [[1, 1]], None] in document["word_counts"]
     document["word_counts"].reverse()
@@ -145,7 +146,7 @@ def test_a_damaged_document_is_refused_or_gives_a_model_that_answers(team, chose
 
 def use(content):
     try:
-        found = model_files.read(io.BytesIO(content), lambda done: None)
+        found = portable_reader.read(io.BytesIO(content), lambda done: None)
         model = portable.checked(found)
     except Refusal:
         return

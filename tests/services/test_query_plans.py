@@ -6,7 +6,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from classifier.services import examples, history, jobs, labelling, revisions, searching
+from classifier.services.background import jobs
+from classifier.services.data import examples, history, revisions, searching
+from classifier.services.review import labelling
 from tests.support import build
 from tests.support.datasets import last_change
 

@@ -1,7 +1,8 @@
 import pytest
 
 from classifier.models import Job
-from classifier.services import classifying, samples
+from classifier.services.operations import samples
+from classifier.services.serving import classifying
 from tests.support import build
 
 

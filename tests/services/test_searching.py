@@ -1,7 +1,7 @@
 import pytest
 
-from classifier.services import datasets, duplicates, examples, searching
-from classifier.services.searching import Search
+from classifier.services.data import datasets, duplicates, examples, searching
+from classifier.services.data.searching import Search
 from tests.support import build
 from tests.support.datasets import contents, example
 

@@ -9,17 +9,10 @@ from django.utils import timezone
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Job, Version
-from classifier.services import (
-    batches,
-    broker,
-    heartbeats,
-    housekeeping,
-    jobs,
-    runner,
-    shards,
-    sweep,
-    training,
-)
+from classifier.services.background import broker, cleanup, heartbeats, jobs, runner, shards
+from classifier.services.classifiers import training
+from classifier.services.data import batches
+from classifier.services.operations import sweep
 from tests.support import build
 
 
@@ -84,7 +77,7 @@ def test_only_one_shard_is_queued_for_each_worker(split):
 
 def test_cancelling_a_job_cancels_its_shards_and_a_retry_makes_new_ones(split):
     jobs.cancel(split)
-    housekeeping.clear()
+    cleanup.clear()
     assert states(split) == ("cancelled", ["cancelled"] * 5)
     assert not Version.objects.exists()
     assert not default_storage.listdir(shards.FOLDER)[1]

@@ -4,7 +4,8 @@ import pytest
 
 from classifier import bayes
 from classifier.models import Version
-from classifier.services import examples, provenance, tracing
+from classifier.services.data import examples
+from classifier.services.review import provenance, tracing
 from tests.support import build, tickets
 
 WORDS = ["good", "Good!", "bad", "très", "film", "the", "好吃", "isn’t", "ＧＯＯＤ"]

@@ -5,7 +5,10 @@ import pytest
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Example, Job, Version, WordCount
-from classifier.services import batches, classifying, examples, jobs, runner, training, versions
+from classifier.services.background import jobs, runner
+from classifier.services.classifiers import training, versions
+from classifier.services.data import batches, examples
+from classifier.services.serving import classifying
 from tests.support import build
 
 

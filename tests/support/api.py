@@ -5,7 +5,7 @@ import json
 from django.test import Client
 
 from classifier.models import Role
-from classifier.services import tokens
+from classifier.services.people import tokens
 
 
 def caller(team, role=Role.VIEWER, user=None):

@@ -7,7 +7,10 @@ from django.core.files.base import ContentFile
 
 from classifier import bayes, tabular
 from classifier.models import Job
-from classifier.services import imports, runner, training, uploads
+from classifier.services import uploads
+from classifier.services.background import runner
+from classifier.services.classifiers import training
+from classifier.services.files import imports
 
 MOVIES = [
     ("text", "label"),

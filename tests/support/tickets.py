@@ -3,7 +3,7 @@
 import random
 
 from classifier.models import Example
-from classifier.services import examples
+from classifier.services.data import examples
 
 TOPICS = {
     "billing": ["invoice", "refund", "charge", "payment", "price"],

@@ -26,7 +26,11 @@ from classifier.models import (
     WordCount,
     Worker,
 )
-from classifier.services import examples, heartbeats, invitations, public_forms, teams, tokens, training
+from classifier.services.background import heartbeats
+from classifier.services.classifiers import training
+from classifier.services.data import examples
+from classifier.services.intake import public_forms
+from classifier.services.people import invitations, teams, tokens
 from tests.support import build
 from tests.support.sites import PASSWORD
 

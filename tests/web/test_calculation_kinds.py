@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from django.urls import reverse
 
-from classifier.services import classifying
+from classifier.services.serving import classifying
 from classifier.web.calculations.links import calculation_url
 from tests.support import build
 from tests.support.reading import links_to, said

@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.models import Classifier, SavedInput
-from classifier.services import deletion, housekeeping
+from classifier.services.background import cleanup
+from classifier.services.operations import deletion
 from classifier.web.calculations.links import calculation_url
 from tests.support import build
 from tests.support.reading import links_to, said
@@ -173,7 +174,7 @@ def test_a_long_text_is_stored_only_on_request_and_goes_with_its_model(viewer, m
     assert "good ×500 (1+2)/(6+2×8) = 3/22" in said(saved)
     assert "Copy the link" in said(saved)
     deletion.delete_classifier(movie_model)
-    housekeeping.clear()
+    cleanup.clear()
     assert not SavedInput.objects.exists()
 
 
@@ -181,7 +182,7 @@ def test_a_long_text_that_another_page_linked_to_expires(viewer, movie_model):
     link = calculation_url(movie_model.live, [LONG])
     assert "good ×500" in said(viewer.get(link))
     SavedInput.objects.update(expires=timezone.now() - timedelta(seconds=1))
-    housekeeping.expire()
+    cleanup.expire()
     assert "no longer stored" in said(viewer.get(link))
 
 

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from classifier.models import Classifier, Dataset, Example, Job, WordCount
-from classifier.services import examples
+from classifier.services.data import examples
 from classifier.web.datasets import export
 from tests.support import build
 from tests.support.datasets import contents, example, labels_of, last_change

@@ -6,7 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from classifier.models import Evaluation, Job, Upload
-from classifier.services import classifying, evaluation_files, evaluations, lifecycle
+from classifier.services.classifiers import evaluation_files, evaluations, pinning
+from classifier.services.serving import classifying
 from tests.support import build, tickets
 
 TEST_ROWS = [
@@ -138,10 +139,10 @@ def test_a_file_without_labels_is_refused_on_the_form_and_not_kept(editor, model
 
 def test_a_version_pruned_before_its_job_runs_is_not_scored(editor, model):
     newer = build.model(model.dataset)
-    lifecycle.pin(model.versions.get(number=1))
+    pinning.pin(model.versions.get(number=1))
     submit(editor, model)
-    lifecycle.unpin(newer)
-    lifecycle.prune_older(newer)
+    pinning.unpin(newer)
+    pinning.prune_older(newer)
     build.run_jobs()
     assert "were pruned" in Job.objects.latest("pk").message
     assert not Evaluation.objects.exclude(file_name="").exists()

@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.models import Example, Submission
-from classifier.services import labels, public_forms, undoing
+from classifier.services.data import labels, undoing
+from classifier.services.intake import public_forms
 from tests.support import build
 
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.models import Invitation, Role, User
-from classifier.services import accounts, members
+from classifier.services.people import accounts, members
 from tests.support.sites import PASSWORD
 
 NEWCOMER = {"username": "newcomer", "password1": PASSWORD, "password2": PASSWORD}

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.models import Classifier, Job
-from classifier.services import heartbeats
+from classifier.services.background import heartbeats
 from tests.support import build
 
 HTMX = {"HX-Request": "true"}

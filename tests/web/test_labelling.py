@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from classifier.models import Claim
-from classifier.services import examples, labels
+from classifier.services.data import examples, labels
 from tests.support import build
 from tests.support.datasets import contents, example
 

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import reverse
 
 from classifier.models import User
-from classifier.services import accounts
+from classifier.services.people import accounts
 from tests.support.sites import PASSWORD
 
 NEW = "another long and unusual one"

@@ -6,7 +6,9 @@ from django.test import Client
 from django.urls import reverse
 
 from classifier.models import Classifier, Example, PublicForm, Submission
-from classifier.services import classifying, deletion, public_forms
+from classifier.services.intake import public_forms
+from classifier.services.operations import deletion
+from classifier.services.serving import classifying
 from tests.support import build
 
 MIXED = [
@@ -126,7 +128,7 @@ def test_the_size_limit_is_named(visitor, url):
 
 def test_the_rate_limit_is_per_sender(visitor, url, settings, monkeypatch):
     settings.FORM_RATE = 2
-    monkeypatch.setattr("classifier.services.rates.time.time", lambda: 1_800_000_015.0)
+    monkeypatch.setattr("classifier.services.rate_limits.time.time", lambda: 1_800_000_015.0)
     *_, last = [visitor.post(url, {"message": "invoice"}) for _ in range(3)]
     assert (last.status_code, last["Retry-After"], Submission.objects.count()) == (429, "45", 2)
     assert visitor.post(url, {"message": "invoice"}, REMOTE_ADDR="192.0.2.1").status_code == 302

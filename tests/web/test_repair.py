@@ -5,7 +5,10 @@ import pytest
 from django.urls import reverse
 
 from classifier.models import KeptLabel, Version
-from classifier.services import deletion, evaluations, examples, lifecycle, tracing
+from classifier.services.classifiers import evaluations, pinning
+from classifier.services.data import examples
+from classifier.services.operations import deletion
+from classifier.services.review import tracing
 from tests.support import build, tickets
 
 HTMX = {"HX-Request": "true"}
@@ -79,7 +82,7 @@ def test_markup_in_an_example_stays_text_and_a_long_one_is_cut_around_the_word(l
 
 
 def test_a_pruned_version_can_still_be_traced(labeller, model):
-    lifecycle.prune_older(build.model(model.dataset))
+    pinning.prune_older(build.model(model.dataset))
     assert "making a count of 1." in trace(labeller, model, word="refund", label="delivery").text
 
 

@@ -1,7 +1,7 @@
 from django.urls import reverse
 
 from classifier.models import User
-from classifier.services import installation
+from classifier.services.operations import installation
 from tests.support.sites import PASSWORD
 
 

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from classifier.models import Example, Invitation, Role, Team, User, WordCount
-from classifier.services import invitations, members, teams
+from classifier.services.people import invitations, members, teams
 
 
 def place(user, team):

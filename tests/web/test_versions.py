@@ -4,7 +4,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from classifier.models import Classifier, Dataset, Evaluation, Version, WordCount
-from classifier.services import classifying, examples, freshness, labels, training
+from classifier.services.classifiers import staleness, training
+from classifier.services.data import examples, labels
+from classifier.services.serving import classifying
 from tests.support import build, tickets
 
 
@@ -41,10 +43,10 @@ def test_the_heading_counts_each_changed_example_once_until_a_retraining(editor,
 
 
 def test_a_large_change_is_counted_without_reading_examples(movie_model, monkeypatch):
-    monkeypatch.setattr(freshness, "COUNTED_EXACTLY", 3)
+    monkeypatch.setattr(staleness, "COUNTED_EXACTLY", 3)
     build.dataset(movie_model.team)
     with CaptureQueriesContext(connection) as queries:
-        assert freshness.since(Version.objects.get()).examples == 4
+        assert staleness.since(Version.objects.get()).examples == 4
     assert not any("classifier_example" in query["sql"] for query in queries)
 
 

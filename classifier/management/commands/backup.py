@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from classifier.management.base import PlainCommand, progress_bar
-from classifier.services import backups, schema
+from classifier.services.operations import backups, migrating
 
 
 class Command(PlainCommand):
@@ -13,9 +13,9 @@ class Command(PlainCommand):
         parser.add_argument("file", metavar="FILE", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        with schema.locked():
-            if not schema.applied():
-                schema.bring_up_to_date()
+        with migrating.locked():
+            if not migrating.applied():
+                migrating.bring_up_to_date()
         with progress_bar() as watcher:
             contents = backups.write(file, watcher)
         self.stdout.write(f"Backed up {contents} to {file}.")

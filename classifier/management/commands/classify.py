@@ -8,7 +8,9 @@ from classifier.errors import Refusal
 from classifier.management import reading
 from classifier.management.base import DataCommand, format_named, pair
 from classifier.models import Classifier, Job, Upload
-from classifier.services import cells, classifying, file_columns, file_predictions, uploads
+from classifier.services import cells, uploads
+from classifier.services.files import column_matching
+from classifier.services.serving import classifying, file_predictions
 
 VERDICTS = {
     "ok": "{label}",
@@ -74,7 +76,7 @@ class Command(DataCommand):
                     classifier, upload, choices=choices, sources=sources, format=format, user=None
                 )
             )
-        except file_columns.Unmatched as refusal:
+        except column_matching.Unmatched as refusal:
             raise Refusal(f"{refusal} Say which it is with --column COLUMN=SOURCE.") from None
         finally:
             uploads.discard(Upload.objects.filter(pk=upload.pk))

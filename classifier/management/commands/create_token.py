@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from classifier.management.base import DataCommand
-from classifier.services import tokens
+from classifier.services.people import tokens
 
 ROLES = {role.name.lower(): role for role in tokens.ROLES}
 

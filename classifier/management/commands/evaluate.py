@@ -5,7 +5,8 @@ from typing import Any
 
 from classifier.errors import Refusal
 from classifier.management.base import DataCommand
-from classifier.services import classifying, evaluations
+from classifier.services.classifiers import evaluations
+from classifier.services.serving import classifying
 
 SHOWN = 10
 

@@ -10,7 +10,7 @@ from rich.progress import Progress
 from classifier.errors import Refusal
 from classifier.management.base import DataCommand, format_named
 from classifier.models import Dataset
-from classifier.services import exports
+from classifier.services.files import exports
 
 
 class Command(DataCommand):

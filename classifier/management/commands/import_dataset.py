@@ -9,7 +9,8 @@ from classifier.errors import Refusal
 from classifier.management import reading
 from classifier.management.base import DataCommand, pair
 from classifier.models import Job, Upload
-from classifier.services import imports, uploads
+from classifier.services import uploads
+from classifier.services.files import imports
 
 
 class Command(DataCommand):

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from classifier.management.base import PlainCommand, progress_bar
-from classifier.services import restoring
+from classifier.services.operations import restoring
 
 
 class Command(PlainCommand):

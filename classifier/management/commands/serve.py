@@ -13,7 +13,8 @@ from django.urls import reverse
 from classifier.errors import Refusal
 from classifier.management.base import PlainCommand
 from classifier.management.workers import Workers
-from classifier.services import broker, installation, sweep
+from classifier.services.background import broker
+from classifier.services.operations import installation, sweep
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,8 @@ import threading
 from typing import Any
 
 from classifier.management.base import PlainCommand
-from classifier.services import broker, installation, sweep
+from classifier.services.background import broker
+from classifier.services.operations import installation, sweep
 
 
 class Command(PlainCommand):

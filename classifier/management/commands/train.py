@@ -4,7 +4,7 @@ from typing import Any
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.management.base import DataCommand, pair
-from classifier.services import training
+from classifier.services.classifiers import training
 
 
 class Command(DataCommand):

@@ -11,7 +11,8 @@ from celery.exceptions import SecurityWarning
 from django.db import Error
 
 from classifier.management.base import PlainCommand
-from classifier.services import broker, heartbeats, installation, sweep
+from classifier.services.background import broker, heartbeats
+from classifier.services.operations import installation, sweep
 from nbsite.celery import app
 
 

@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from classifier.services import accounts
+from classifier.services.people import accounts
 from classifier.web.accounts.forms import EmailForm
 from classifier.web.pages import Request, page, posted
 

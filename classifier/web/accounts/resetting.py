@@ -12,7 +12,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse_lazy
 
-from classifier.services import accounts
+from classifier.services.people import accounts
 from classifier.web.pages import Request, page, posted, site_address
 
 SECONDS_BETWEEN_MAILS = 300

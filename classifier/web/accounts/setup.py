@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from classifier.services import installation
+from classifier.services.operations import installation
 from classifier.web import errors
 from classifier.web.accounts.forms import NewAccountForm
 from classifier.web.accounts.sign_in import sign_in_as

@@ -6,7 +6,7 @@ from django.contrib.auth.views import LoginView
 from django.http import HttpResponse
 
 from classifier.models import User
-from classifier.services import accounts
+from classifier.services.people import accounts
 from classifier.web.accounts.forms import SignInForm
 from classifier.web.pages import Request, page
 

@@ -11,7 +11,7 @@ from django_htmx.http import replace_url
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Classifier, Role, Version
-from classifier.services import classifying, saved_inputs
+from classifier.services.serving import classifying, saved_inputs
 from classifier.web.calculations import links, subject, suggestions
 from classifier.web.calculations.question import Question, QuestionForm
 from classifier.web.calculations.sheet import Sheet

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from classifier.columns import Cells, Column
 from classifier.models import Version
-from classifier.services import saved_inputs
+from classifier.services.serving import saved_inputs
 
 LONGEST_QUERY = 3_800  # proxies commonly refuse a request line of 4,096 bytes
 

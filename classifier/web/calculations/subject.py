@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from classifier import bayes
 from classifier.models import Version
-from classifier.services import classifying
+from classifier.services.serving import classifying
 from classifier.web.calculations import links
 
 SMALL_VOCABULARY = 100

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from classifier.columns import Cells
 from classifier.models import Version
-from classifier.services import classifying
+from classifier.services.serving import classifying
 from classifier.web.calculations import links, verdict
 from classifier.web.calculations.verdict import Label, Passage, Verdict
 

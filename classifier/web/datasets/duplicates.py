@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example, Role
-from classifier.services import duplicates
+from classifier.services.data import duplicates
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example, Role
-from classifier.services import examples, history
+from classifier.services.data import examples, history
 from classifier.web.datasets.forms import ExampleForm, SeenForm, valid
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page, posted, refusals_on

@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 
 from classifier import access, tabular
 from classifier.models import Dataset, Role
-from classifier.services import exports
+from classifier.services.files import exports
 from classifier.web.pages import Request, page, posted, refusals_on
 
 AT_ONCE = 20_000

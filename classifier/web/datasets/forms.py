@@ -6,8 +6,9 @@ from classifier.columns import KINDS, Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example
 from classifier.models.datasets import LABEL_LENGTH
-from classifier.services import bulk_changes, cells, labels
-from classifier.services.searching import Search
+from classifier.services import cells
+from classifier.services.data import bulk_changes, labels
+from classifier.services.data.searching import Search
 
 UNLABELLED = "none"
 LARGEST_KEY = 2**63 - 1

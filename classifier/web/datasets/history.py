@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Change, Role
-from classifier.services import history, undoing
+from classifier.services.data import history, undoing
 from classifier.web.datasets.forms import UndoForm, Whole, valid
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page

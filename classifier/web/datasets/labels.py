@@ -3,7 +3,7 @@ from django.shortcuts import redirect
 
 from classifier import access
 from classifier.models import Role
-from classifier.services import labels
+from classifier.services.data import labels
 from classifier.web.datasets.forms import RenameForm
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page, posted, refusals_on

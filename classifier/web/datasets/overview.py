@@ -3,7 +3,7 @@ from django.http import HttpResponse
 
 from classifier import access
 from classifier.models import Evaluation, Role
-from classifier.services import datasets
+from classifier.services.data import datasets
 from classifier.web.pages import Request, page
 
 LEADING = 12

@@ -8,7 +8,8 @@ from classifier import access
 from classifier.columns import KINDS
 from classifier.errors import Refusal
 from classifier.models import Role, Stage
-from classifier.services import column_kinds, datasets, deletion
+from classifier.services.data import column_kinds, datasets
+from classifier.services.operations import deletion
 from classifier.web.datasets.forms import DeletionForm, DescriptionForm, KindForm, valid
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page, posted, refusals_on

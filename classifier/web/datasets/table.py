@@ -7,8 +7,8 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Role
-from classifier.services import bulk_changes, labels, searching
-from classifier.services.searching import Search
+from classifier.services.data import bulk_changes, labels, searching
+from classifier.services.data.searching import Search
 from classifier.web.datasets.forms import BulkForm, SearchForm, valid
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page

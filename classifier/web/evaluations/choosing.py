@@ -4,7 +4,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from classifier.models import Classifier, Evaluation, Version
-from classifier.services import evaluations
+from classifier.services.classifiers import evaluations
 from classifier.web.pages import Request
 
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from classifier import access, bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Role
-from classifier.services import dial
+from classifier.services.classifiers import dial
 from classifier.web.evaluations import figures
 from classifier.web.pages import Request
 

@@ -12,7 +12,8 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Evaluation, Role, Version
-from classifier.services import evaluations, uploads
+from classifier.services import uploads
+from classifier.services.classifiers import evaluations
 from classifier.web.evaluations import choosing, dial, figures
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repair import cards

@@ -5,7 +5,7 @@ from django import forms
 
 from classifier import tabular
 from classifier.columns import Column
-from classifier.services import file_columns
+from classifier.services.files import column_matching
 from classifier.web.imports.forms import fingerprint
 
 FORMATS = [("csv", "CSV"), ("xlsx", "Excel workbook (XLSX)")]
@@ -31,10 +31,10 @@ class MatchForm(forms.Form):
 
     def __init__(self, columns: Sequence[Column], layout: tabular.Layout, data: Mapping[str, Any]) -> None:
         self.names = {
-            f"source_{index}": each.name for index, each in enumerate(file_columns.features(columns))
+            f"source_{index}": each.name for index, each in enumerate(column_matching.features(columns))
         }
         self.is_current = data.get("columns") == fingerprint(layout)
-        guessed = file_columns.guess(columns, layout)
+        guessed = column_matching.guess(columns, layout)
         kept = data if self.is_current else {}
         super().__init__(
             {

@@ -6,7 +6,9 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Job, Role
-from classifier.services import classifying, file_columns, file_predictions, uploads
+from classifier.services import uploads
+from classifier.services.files import column_matching
+from classifier.services.serving import classifying, file_predictions
 from classifier.web.files.forms import MatchForm, UnlabelledForm
 from classifier.web.imports.forms import ReadingForm, UploadForm
 from classifier.web.pages import Request, page, posted, refusals_on
@@ -43,7 +45,7 @@ def match(request: Request, pk: int, upload_pk: int) -> HttpResponse:
     layout = form = problem = None
     try:
         choices = reading.choices()
-        layout = file_columns.inspect(upload, columns, choices)
+        layout = column_matching.inspect(upload, columns, choices)
         form = MatchForm(columns, layout, request.POST)
         if "classify" in request.POST and form.is_current and form.is_valid():
             format, sources = form.cleaned_data["format"], form.sources()

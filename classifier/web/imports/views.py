@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST
 from classifier import access, tabular
 from classifier.errors import Refusal
 from classifier.models import Dataset, Role, Team, Upload
-from classifier.services import imports, uploads
+from classifier.services import uploads
+from classifier.services.files import imports
 from classifier.web.imports import forms
 from classifier.web.pages import Request, page, posted, refusals_on
 

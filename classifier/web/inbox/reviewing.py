@@ -8,7 +8,8 @@ from django.urls import reverse
 from classifier import access
 from classifier.errors import Conflict
 from classifier.models import Classifier, Role, Stage, Submission
-from classifier.services import inbox, limits, public_forms
+from classifier.services import cleaning
+from classifier.services.intake import inbox, public_forms
 from classifier.web.calculations.summary import summarise
 from classifier.web.inbox import trays
 from classifier.web.pages import Request, page
@@ -61,7 +62,7 @@ def next_page(request: Request, model: Classifier, submission: Submission) -> st
 
 
 def review(request: Request, model: Classifier, submission: Submission, onward: str) -> HttpResponse:
-    label = limits.storable(request.POST.get("label", ""))
+    label = cleaning.storable(request.POST.get("label", ""))
     try:
         label = inbox.review(submission, label, seen=request.POST.get("seen") or None, user=request.user)
     except Conflict as conflict:

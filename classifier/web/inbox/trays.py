@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access, tabular
 from classifier.models import Classifier, PublicForm, Role, Submission
-from classifier.services import inbox as service
+from classifier.services.intake import inbox as service
 from classifier.web.inbox import trends
 from classifier.web.pages import Request, page
 

@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Job, Role, Worker
-from classifier.services import jobs
+from classifier.services.background import jobs
 from classifier.web.pages import Request, page
 
 PATIENCE = timedelta(seconds=2)

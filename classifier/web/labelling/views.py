@@ -11,7 +11,8 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Example, Role, User
 from classifier.models.datasets import LABEL_LENGTH
-from classifier.services import examples, history, labelling, labels, suggestions
+from classifier.services.data import examples, history, labels
+from classifier.services.review import labelling, suggestions
 from classifier.web.calculations.summary import summarise
 from classifier.web.datasets.forms import Whole, valid
 from classifier.web.labelling import choices

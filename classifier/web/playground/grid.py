@@ -14,7 +14,7 @@ from django.http import QueryDict
 from classifier import tabular
 from classifier.columns import KINDS, Cells, Column
 from classifier.errors import Refusal
-from classifier.services import cells, limits
+from classifier.services import cells, cleaning
 
 MOST_ROWS = 100
 MOST_COLUMNS = 10
@@ -70,7 +70,7 @@ class Grid:
             raise Refusal(TOO_LARGE)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "pasted.txt")
-            path.write_bytes(limits.storable(text).encode())
+            path.write_bytes(cleaning.storable(text).encode())
             grid = cls.from_file(path, tabular.Choices(header=header, encoding="utf-8"))
         grid.check_size()
         return grid
@@ -132,7 +132,7 @@ class Grid:
         for number, row in enumerate(self.rows, 1):
             try:
                 if any(row):
-                    found.append((list(map(cells.clean, self.columns, row)), limits.clean_label(row[-1])))
+                    found.append((list(map(cells.clean, self.columns, row)), cleaning.clean_label(row[-1])))
             except Refusal as refusal:
                 raise Refusal(f"Row {number}: {refusal}") from None
         return found
@@ -145,4 +145,4 @@ class Grid:
 
 def _one_line(text: str) -> str:
     """What a one-line input would give back."""
-    return " ".join(limits.storable(text).splitlines()).strip()
+    return " ".join(cleaning.storable(text).splitlines()).strip()

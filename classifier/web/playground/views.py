@@ -18,7 +18,7 @@ from classifier import access, bayes
 from classifier.columns import KINDS
 from classifier.errors import Refusal
 from classifier.models import Role, Team
-from classifier.services import typed_tables
+from classifier.services.files import playground_tables
 from classifier.web.calculations import links, subject
 from classifier.web.calculations.question import QuestionForm
 from classifier.web.calculations.sheet import Sheet
@@ -64,7 +64,7 @@ def save(request: Request) -> HttpResponse:
     grid, name = Grid.from_token(request.POST.get("table", "")), request.POST.get("dataset", "")
     try:
         return redirect(
-            typed_tables.start_import(team, name, grid.columns, grid.examples(), user=request.user)
+            playground_tables.start_import(team, name, grid.columns, grid.examples(), user=request.user)
         )
     except Refusal as refusal:
         return shown(request, grid, QueryDict(), save_problem=str(refusal), dataset_name=name)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from classifier import tabular
 from classifier.columns import Kind
-from classifier.services.samples import FOLDER
+from classifier.services.operations.samples import FOLDER
 from classifier.web.playground.grid import Grid
 
 

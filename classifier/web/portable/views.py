@@ -6,7 +6,8 @@ from django.utils.http import content_disposition_header
 
 from classifier import access
 from classifier.models import Role
-from classifier.services import limits, portable
+from classifier.services import cleaning
+from classifier.services.classifiers import portable
 from classifier.web.pages import Request, page, posted, refusals_on
 
 
@@ -15,7 +16,7 @@ class ModelForm(forms.Form):
     name = forms.CharField(
         label="Model's name",
         required=False,
-        max_length=limits.NAME_LENGTH,
+        max_length=cleaning.NAME_LENGTH,
         help_text="Left blank, it keeps the file's. An uploaded model's name makes its next version.",
     )
 

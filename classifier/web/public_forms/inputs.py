@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from classifier.models import PublicForm
-from classifier.services import public_forms
+from classifier.services.intake import public_forms
 
 HONEYPOT = "leave_this_empty"
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Classifier, PublicForm, Role
-from classifier.services import public_forms
+from classifier.services.intake import public_forms
 from classifier.web.pages import Request, page, posted, site_address
 from classifier.web.public_forms.inputs import HONEYPOT, inputs
 

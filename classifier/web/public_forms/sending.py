@@ -11,7 +11,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from classifier.errors import Refusal
 from classifier.models import PublicForm, Stage, Submission
-from classifier.services import public_forms, rates
+from classifier.services import rate_limits
+from classifier.services.intake import public_forms
 from classifier.web.public_forms.inputs import HONEYPOT, inputs
 
 MOST_EXTRAS = 50
@@ -43,7 +44,7 @@ def send(request: HttpRequest, key: str) -> HttpResponse:
 
 def receive(request: HttpRequest, form: PublicForm) -> HttpResponse:
     typed = {name: ", ".join(request.POST.getlist(name)) for name in request.POST if name not in NOT_KEPT}
-    if seconds := rates.wait(f"form:{form.pk}:{request.META['REMOTE_ADDR']}", settings.FORM_RATE):
+    if seconds := rate_limits.wait(f"form:{form.pk}:{request.META['REMOTE_ADDR']}", settings.FORM_RATE):
         response = show(request, form, typed, f"Too many at once. Send it again in {seconds} seconds.", 429)
         response["Retry-After"] = str(seconds)
         return response

@@ -8,8 +8,8 @@ from django.utils.html import format_html_join
 
 from classifier.columns import Cells
 from classifier.models import Version
-from classifier.services import provenance, tracing
-from classifier.services.provenance import Provenance
+from classifier.services.review import provenance, tracing
+from classifier.services.review.provenance import Provenance
 from classifier.web.calculations.links import calculation_url
 
 EXCERPT = 600

@@ -8,7 +8,8 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Example, Role, Version
-from classifier.services import examples, provenance
+from classifier.services.data import examples
+from classifier.services.review import provenance
 from classifier.web.pages import Request, page
 from classifier.web.repair import cards
 

@@ -11,8 +11,10 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Role, Version
-from classifier.services import evaluations, examples, suspects
-from classifier.services.suspects import Suspect
+from classifier.services.classifiers import evaluations
+from classifier.services.data import examples
+from classifier.services.review import suspects
+from classifier.services.review.suspects import Suspect
 from classifier.web.calculations.links import trace_url
 from classifier.web.evaluations import choosing, figures
 from classifier.web.pages import Request, page

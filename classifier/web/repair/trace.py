@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from classifier import access, bayes
 from classifier.errors import Refusal
 from classifier.models import Role
-from classifier.services import tracing
+from classifier.services.review import tracing
 from classifier.web.pages import Request, page
 from classifier.web.repair import cards
 

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from classifier.models import Role, Team
-from classifier.services import limits
+from classifier.services import cleaning
 
 POWERS = {
     Role.VIEWER: "reads and classifies",
@@ -19,7 +19,7 @@ def to_role(value: str) -> Role:
 
 class NameForm(forms.Form):
     name = forms.CharField(
-        label="Team name", max_length=limits.NAME_LENGTH, widget=forms.TextInput({"dir": "auto"})
+        label="Team name", max_length=cleaning.NAME_LENGTH, widget=forms.TextInput({"dir": "auto"})
     )
 
 

@@ -6,7 +6,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from classifier.models import Invitation
-from classifier.services import invitations
+from classifier.services.people import invitations
 from classifier.web import errors
 from classifier.web.accounts.forms import NewAccountForm
 from classifier.web.accounts.sign_in import sign_in_as

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Role, Team
-from classifier.services import deletion, teams
+from classifier.services.operations import deletion
+from classifier.services.people import teams
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.teams.forms import DeletionForm, NameForm
 

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Membership, Role, Team
-from classifier.services import invitations, members
+from classifier.services.people import invitations, members
 from classifier.web.pages import Request, page, site_address
 from classifier.web.teams.forms import POWERS, InvitationForm, RoleForm
 

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from classifier.models import Role
-from classifier.services import limits
+from classifier.services import cleaning
 
 POWERS = {
     Role.VIEWER: "Viewer: classifies and reads",
@@ -15,7 +15,7 @@ POWERS = {
 class TokenForm(forms.Form):
     name = forms.CharField(
         label="What it is for",
-        max_length=limits.NAME_LENGTH,
+        max_length=cleaning.NAME_LENGTH,
         widget=forms.TextInput({"placeholder": "Help desk script", "dir": "auto"}),
     )
 

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Role
-from classifier.services import tokens
+from classifier.services.people import tokens
 from classifier.web.pages import Request, page, posted, refusals_on, site_address
 from classifier.web.tokens import calls
 from classifier.web.tokens.forms import TokenForm

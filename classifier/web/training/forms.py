@@ -4,7 +4,7 @@ from django import forms
 
 from classifier import bayes
 from classifier.models import Classifier, Dataset
-from classifier.services import training
+from classifier.services.classifiers import training
 
 
 class TrainingForm(forms.Form):

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Role
-from classifier.services import training
+from classifier.services.classifiers import training
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.training.forms import TrainingForm
 

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 
 from classifier import access, bayes
 from classifier.models import Evaluation, Role, Version
-from classifier.services import comparing, evaluations
+from classifier.services.classifiers import comparing, evaluations
 from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page
 from classifier.web.repair import cards

@@ -9,7 +9,9 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Classifier, Evaluation, Role
-from classifier.services import deletion, lifecycle, limits
+from classifier.services import cleaning
+from classifier.services.classifiers import pinning
+from classifier.services.operations import deletion
 from classifier.web.pages import Request, page, posted, refusals_on
 
 PER_PAGE = 25
@@ -17,7 +19,7 @@ PER_PAGE = 25
 
 class RenameForm(forms.Form):
     name = forms.CharField(
-        max_length=limits.NAME_LENGTH,
+        max_length=cleaning.NAME_LENGTH,
         help_text="The API and the commands find a model by its name, so scripts will need the new one.",
     )
 
@@ -54,14 +56,14 @@ def status(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def pin(request: Request, pk: int, number: int) -> HttpResponse:
-    lifecycle.pin(access.version(request.user, pk, number, Role.EDITOR))
+    pinning.pin(access.version(request.user, pk, number, Role.EDITOR))
     messages.success(request, f"Version {number} is live, and pinned: it stays live when you retrain.")
     return redirect("versions", pk)
 
 
 @require_POST
 def unpin(request: Request, pk: int) -> HttpResponse:
-    newest = lifecycle.unpin(access.classifier(request.user, pk, Role.EDITOR))
+    newest = pinning.unpin(access.classifier(request.user, pk, Role.EDITOR))
     messages.success(request, f"Version {newest.number} is live, and each new version will take its place.")
     return redirect("versions", pk)
 
@@ -70,7 +72,7 @@ def prune(request: Request, pk: int, number: int) -> HttpResponse:
     version = access.version(request.user, pk, number, Role.EDITOR)
     if request.method != "POST":
         return page(request, "versions/confirm.html", model=version.classifier, version=version, pruning=True)
-    lifecycle.prune(version)
+    pinning.prune(version)
     messages.success(request, f"Version {number} is pruned.")
     return redirect("versions", pk)
 
@@ -79,7 +81,7 @@ def prune_older(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     if request.method != "POST":
         return page(request, "versions/confirm.html", model=model, pruning=True)
-    pruned = lifecycle.prune_older(model)
+    pruned = pinning.prune_older(model)
     messages.success(request, f"Pruned {pruned:,} version{pluralize(pruned)}.")
     return redirect("versions", pk)
 
@@ -98,7 +100,7 @@ def rename_model(request: Request, pk: int) -> HttpResponse:
     form = RenameForm(initial={"name": model.name}, **posted(request))
     if form.is_valid():
         with refusals_on(form):
-            lifecycle.rename(model, form.cleaned_data["name"])
+            pinning.rename(model, form.cleaned_data["name"])
             messages.success(request, f"The model is now called “{model}”.")
             return redirect("versions", pk)
     return listing(request, model, form)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 def install(**_):
     from classifier.models import bulk
-    from classifier.services.attempts import Attempt
+    from classifier.services.background.attempts import Attempt
 
     folder, running = Path(os.environ["TRAPS"]), []
     begin, progress, insert = Attempt.__init__, Attempt.progress, bulk.insert

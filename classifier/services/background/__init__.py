@@ -1,0 +1,1 @@
+"""Jobs: starting them, running them in workers, and recovering them."""

@@ -1,0 +1,115 @@
+"""Removing, in short steps, what was deleted and what failed jobs left behind. None of it is visible."""
+
+import re
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.apps import apps
+from django.contrib.sessions.models import Session
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from classifier.models import (
+    Change,
+    Classifier,
+    Dataset,
+    Example,
+    Job,
+    SavedInput,
+    Stage,
+    Team,
+    Upload,
+    Version,
+    WordCount,
+    Worker,
+    bulk,
+)
+from classifier.services import uploads
+from classifier.services.background import broker, shards
+
+FILE_LIFE = timedelta(days=7)
+
+DELETING = Q(stage=Stage.DELETING)
+BUILDING = Q(stage=Stage.BUILDING)
+ABANDONED = ~Exists(Job.objects.active().filter(pk=OuterRef("job"), attempt=OuterRef("attempt")))
+
+
+def clear(seconds: float = float("inf")) -> None:
+    """Stop after about this long. The sweep carries on from there."""
+    deadline = time.monotonic() + seconds
+    for _ in steps():
+        if time.monotonic() > deadline:
+            return
+
+
+def clear_earlier_attempts(job: Job) -> None:
+    """Before an import starts again, or the numbers that it had taken would stay a gap."""
+    for change in Change.objects.filter(job=job, attempt__lt=job.attempt, is_open=True):
+        for _ in discard_change(change):
+            pass
+
+
+def steps() -> Iterator[None]:
+    shards.remove_unused_files()
+    for change in Change.objects.filter(ABANDONED, is_open=True):
+        yield from discard_change(change)
+    for version in Version.objects.filter(DELETING | BUILDING & ABANDONED).only("pk"):
+        yield from bulk.delete(WordCount.objects.filter(version=version))
+        version.delete()
+    for classifier in Classifier.objects.filter(DELETING | BUILDING, versions=None):
+        remove_files(classifier.jobs.all())
+        classifier.delete()
+    for dataset in Dataset.objects.filter(DELETING, classifiers=None):
+        yield from bulk.delete(Example.objects.filter(dataset=dataset))
+        remove_files(dataset.jobs.all())
+        dataset.delete()
+    for dataset in Dataset.objects.filter(BUILDING, changes=None):
+        dataset.delete()
+    for team in Team.objects.filter(DELETING, datasets=None, classifiers=None):
+        remove_files(team.jobs.all())
+        uploads.discard(team.uploads.all())
+        team.delete()
+    counted = Exists(WordCount.objects.filter(version=OuterRef("pk")))
+    for version in Version.objects.filter(counted, pruned=True).only("pk"):
+        yield from bulk.delete(WordCount.objects.filter(version=version))
+
+
+def discard_change(change: Change) -> Iterator[None]:
+    examples = Example.objects.filter(dataset_id=change.dataset_id)
+    yield from bulk.delete(examples.filter(added=change.revision))
+    with transaction.atomic():
+        dataset = Dataset.objects.filter(pk=change.dataset_id)
+        list(dataset.select_for_update())
+        dataset.update(last_number=examples.aggregate(last=Max("number", default=0))["last"])
+        change.delete()
+
+
+def remove_files(jobs: QuerySet[Job]) -> None:
+    uploads.discard(Upload.objects.filter(jobs__in=jobs))
+    for job in jobs.exclude(output=""):
+        job.output.delete(save=False)
+        Job.objects.filter(pk=job.pk).update(output="")
+
+
+def expire() -> None:
+    now = timezone.now()
+    remove_files(Job.objects.filter(finished__lt=now - FILE_LIFE))
+    uploads.discard(Upload.objects.filter(created__lt=now - FILE_LIFE, jobs=None))
+    Worker.objects.filter(seen__lt=now - timedelta(days=1)).delete()
+    Session.objects.filter(expire_date__lt=now).delete()
+    SavedInput.objects.filter(expires__lt=now).delete()
+    Job.objects.filter(parent__finished__lt=now - FILE_LIFE).delete()
+    broker.prune()
+    remove_stray_files()
+
+
+def remove_stray_files() -> None:
+    """Those that no row names: a process was killed while it stored one, or a restore replaced the rows."""
+    named = {name for model in apps.get_models() for name in uploads.file_names(model)}
+    for name in set(default_storage.listdir("")[1]) - named:
+        is_ours = re.fullmatch("[0-9a-f]{32}", name)
+        if is_ours and default_storage.get_modified_time(name) < timezone.now() - FILE_LIFE:
+            default_storage.delete(name)

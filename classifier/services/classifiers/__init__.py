@@ -1,0 +1,1 @@
+"""Models and their versions: training, evaluating, comparing and choosing the live one."""

@@ -1,0 +1,20 @@
+"""The "I don't know" dial: a target accuracy, which sets the threshold of whichever version is live."""
+
+from django.db import transaction
+
+from classifier import bayes
+from classifier.models import Classifier
+from classifier.services.classifiers import evaluations, versions
+from classifier.services.serving import classifying
+
+
+@transaction.atomic
+def turn(classifier: Classifier, target_accuracy: float | None) -> None:
+    """None turns it off. A target that the live version cannot reach is refused."""
+    versions.lock(classifier)
+    threshold = 0.0
+    if target_accuracy is not None:
+        estimate = evaluations.require_held_out(classifying.live_version(classifier))
+        threshold = bayes.threshold_for(estimate.report, target_accuracy)
+    classifier.target_accuracy, classifier.threshold = target_accuracy, threshold
+    classifier.save(update_fields=["target_accuracy", "threshold"])

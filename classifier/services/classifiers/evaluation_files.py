@@ -1,0 +1,134 @@
+"""A user's test file, fitted to a version's columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from classifier import bayes, tabular
+from classifier.columns import Cells, Column
+from classifier.errors import Refusal
+from classifier.models import Upload, Version
+from classifier.models.datasets import encode_cells
+from classifier.services import cleaning, uploads
+from classifier.services.files import column_matching
+from classifier.tabular.names import listed
+
+KEPT_PER_CELL = 500
+KEPT_CHARACTERS = 10_000_000
+
+Progress = Callable[[float], object]
+
+
+def layout_for(version: Version, upload: Upload, label: str | None) -> tabular.Layout:
+    """The file's columns are matched to the model's as in a file to classify, and take their names."""
+    columns, dataset = version.model.columns, version.classifier.dataset
+    expected_label = dataset.label_column if dataset else None
+    choices = tabular.Choices(label=label or None, expected=columns, expected_label=expected_label)
+    layout = uploads.inspect(upload, choices)
+    if layout.label is None:
+        choices = replace(choices, label=label_column(upload, layout, columns))
+        layout = uploads.inspect(upload, choices)
+    sources = column_matching.guess(columns, layout)
+    if not any(sources.values()):
+        raise Refusal(
+            f"The file has none of the model's columns. It has {listed(layout.names)}, "
+            f"and the model reads {listed(list(sources))}."
+        )
+    renames = {source: name for name, source in sources.items() if source and source != name}
+    return uploads.inspect(upload, replace(choices, renames=renames)) if renames else layout
+
+
+def label_column(upload: Upload, layout: tabular.Layout, columns: Sequence[Column]) -> str:
+    """For a file in which no column is named as a label would be."""
+    spare = [name for name in layout.names if name not in {column.name for column in columns}]
+    if not spare:
+        raise Refusal("A test file needs a column with each row's right label. Add one.")
+    guess = spare[0] if len(spare) == 1 else uploads.inspect(upload, tabular.Choices()).label
+    if guess is None or guess not in spare:
+        raise Refusal(f"Say which column has each row's right label: one of {listed(spare)}.")
+    return guess
+
+
+@dataclass
+class EvaluationFile:
+    """A row's number is its line in the file."""
+
+    path: Path
+    layout: tabular.Layout
+    model: bayes.Model
+    skip_bad_rows: bool
+    unlabelled: int = 0
+    skipped: int = 0
+
+    def batches(self, progress: Progress) -> Iterator[tabular.Batch]:
+        for batch in tabular.read(self.path, self.layout, cleaning.for_files()):
+            if batch.bad and not self.skip_bad_rows:
+                raise Refusal(
+                    f"Nothing was evaluated, because of {str(batch.bad[0]).rstrip('.')}. "
+                    "Mend the file, or choose to skip bad rows."
+                )
+            yield batch
+            progress(batch.progress)
+
+    def arranged(self, rows: list[tabular.Row]) -> list[Cells]:
+        in_file = {column.name: index for index, column in enumerate(self.layout.columns)}
+        places = [in_file.get(each.name) if each.kind != "ignore" else None for each in self.model.columns]
+        return [[None if place is None else row.cells[place] for place in places] for row in rows]
+
+    def tables(self, progress: Progress) -> Iterator[bayes.Table]:
+        for batch in self.batches(progress):
+            rows = [row for row in batch.rows if row.label is not None]
+            self.unlabelled += len(batch.rows) - len(rows)
+            self.skipped += len(batch.bad)
+            if rows:
+                labels, lines = [row.label for row in rows], [row.line for row in rows]
+                yield bayes.Table.from_rows(self.model.columns, self.arranged(rows), labels, lines)
+
+    def with_cells(self, outcomes: pl.DataFrame, progress: Progress) -> pl.DataFrame:
+        """The file is not kept, so the rows that the confusion matrix opens are, up to a limit.
+
+        Mistakes and right answers have a budget each, so that the many cannot crowd out the few.
+        """
+        rank = pl.col("probability").rank("ordinal", descending=True).over("label", "predicted")
+        surest = outcomes.filter(rank <= KEPT_PER_CELL)
+        right = dict(zip(surest["number"], surest["label"].eq_missing(surest["predicted"]), strict=True))
+        room, kept = dict.fromkeys([True, False], KEPT_CHARACTERS), {}
+        for batch in self.batches(progress):
+            rows = [row for row in batch.rows if row.line in right]
+            for row, cells in zip(rows, self.arranged(rows), strict=True):
+                if room[right[row.line]] > 0:
+                    kept[row.line] = encode_cells(cells)
+                    room[right[row.line]] -= len(kept[row.line])
+        return outcomes.with_columns(cells=pl.Series(map(kept.get, outcomes["number"]), dtype=pl.String))
+
+    def annotated(self, report: dict[str, Any]) -> dict[str, Any]:
+        """The report, with what only the reading of the file can tell."""
+        unknown = {
+            row["label"]: row["examples"] for row in report["labels"] if row["label"] not in self.model.labels
+        }
+        if sum(unknown.values()) == report["examples"]:
+            raise Refusal(
+                f"The model knows none of the labels in the column “{self.layout.label}”, which has "
+                f"{listed(list(unknown))}. It knows {listed(self.model.labels)}."
+            )
+        warnings = [{"kind": kind, "message": message} for kind, message in self.warnings()]
+        return report | {
+            "unit": self.layout.source.unit,
+            "unknown_labels": [{"label": label, "examples": size} for label, size in unknown.items()],
+            "warnings": report["warnings"] + warnings,
+            "suspects": [],
+        }
+
+    def warnings(self) -> Iterator[tuple[str, str]]:
+        yield from (("reading", note) for note in self.layout.warnings)
+        present = {column.name for column in self.layout.columns}
+        names = [self.model.columns[index].name for index in self.model.parts]
+        if missing := ", ".join(f"“{name}”" for name in names if name not in present):
+            yield "missing_columns", f"The file lacks {missing}, which counted as blank in every row."
+        if self.unlabelled:
+            yield "unlabelled", f"Rows left out for having no label: {self.unlabelled:,}."
+        if self.skipped:
+            yield "skipped", f"Rows left out because they cannot be read: {self.skipped:,}."

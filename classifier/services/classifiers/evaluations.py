@@ -1,0 +1,123 @@
+"""A version's evaluations: its own held-out estimate, and the job that tests it on a file."""
+
+import io
+from typing import Any
+
+import polars as pl
+
+from classifier import bayes
+from classifier.errors import Refusal
+from classifier.models import Evaluation, Job, Upload, User, Version
+from classifier.services import uploads
+from classifier.services.background import jobs
+from classifier.services.background.attempts import Attempt
+from classifier.services.classifiers import versions
+from classifier.services.classifiers.evaluation_files import EvaluationFile, layout_for
+from classifier.services.review import suspects
+from classifier.services.serving import classifying, file_predictions
+
+PUBLIC = (
+    *("method", "method_text", "examples", "accuracy", "accuracy_interval", "baseline", "baseline_label"),
+    *("macro_f1", "log_loss", "calibration_error", "labels", "confusions", "warnings"),
+)
+
+
+def held_out(version: Version) -> Evaluation | None:
+    return version.evaluations.filter(file_name="").defer("outcomes").first()
+
+
+def require_held_out(version: Version) -> Evaluation:
+    evaluation = held_out(version)
+    if evaluation is None:
+        raise Refusal(f"{version} came without an evaluation. Evaluate it on a test file instead.")
+    return evaluation
+
+
+def as_json(evaluation: Evaluation) -> dict[str, Any]:
+    """What `evaluate --json` prints. Suspects that someone has kept or changed are left out."""
+    version, report = evaluation.version, evaluation.report
+    result = {"model": version.classifier.name, "version": version.number}
+    result |= {name: report[name] for name in PUBLIC}
+    if evaluation.file_name:
+        return result | {"file": evaluation.file_name, "unknown_labels": report["unknown_labels"]}
+    return result | {
+        "suspects": [
+            {"number": each.number, "label": each.label, "suggested": each.suggested}
+            for each in suspects.of(evaluation)
+            if each.waiting
+        ]
+    }
+
+
+def outcomes(evaluation: Evaluation) -> pl.DataFrame:
+    """Number, label, predicted and probability. A test file's also has `cells`, for the rows that it kept."""
+    stored = bytes(evaluation.outcomes)
+    schema = {"number": pl.Int64, "label": pl.String, "predicted": pl.String, "probability": pl.Float64}
+    return pl.read_parquet(io.BytesIO(stored)) if stored else pl.DataFrame(schema=schema)
+
+
+def cell(evaluation: Evaluation, label: str, predicted: str | None) -> pl.DataFrame:
+    """One cell of the confusion matrix, surest first. "" is no verdict, and None any wrong answer."""
+    answer = pl.col("predicted").fill_null("")
+    wanted = answer != label if predicted is None else answer == predicted
+    found = outcomes(evaluation).filter(pl.col("label") == label, wanted)
+    return found.sort("probability", "number", descending=[True, False])
+
+
+def start(
+    version: Version,
+    upload: Upload,
+    *,
+    user: User | None,
+    label_column: str | None = None,
+    skip_bad_rows: bool = False,
+) -> Job:
+    """A file that does not fit the version is refused at once, and not kept."""
+    try:
+        classifying.require_counts(version)
+        layout_for(version, upload, label_column)
+    except Refusal:
+        uploads.discard([upload])
+        raise
+    return jobs.start(
+        Job.Kind.EVALUATE,
+        team=upload.team,
+        user=user,
+        title=f"Evaluate {version} on {upload}",
+        classifier=version.classifier,
+        upload=upload,
+        params={"version": version.number, "label": label_column, "skip_bad_rows": skip_bad_rows},
+    )
+
+
+def run(attempt: Attempt) -> None:
+    job = attempt.job
+    version, upload = file_predictions.version_of(job), uploads.of(job)
+    attempt.progress("Reading the file")
+    layout = layout_for(version, upload, job.params["label"])
+    with uploads.local_path(upload) as path:
+        file = EvaluationFile(path, layout, version.model, job.params["skip_bad_rows"])
+        judged = bayes.evaluate(
+            version.model,
+            file.tables(lambda share: attempt.progress("Classifying the rows", share)),
+            lambda table: classifying.words_for(version, table),
+        )
+        report = file.annotated(judged.report)
+        kept = file.with_cells(judged.outcomes, lambda share: attempt.progress("Keeping the rows", share))
+    with attempt.fenced():
+        versions.lock(version.classifier)
+        # Counts that were pruned meanwhile would have read as unknown words.
+        file_predictions.version_of(job)
+        evaluation = versions.keep_evaluation(version, bayes.Evaluation(report, kept), upload.name or "file")
+        attempt.finish(
+            f"{version} is right on {report['accuracy']:.1%} of the labelled rows of {upload}.",
+            evaluation=evaluation.pk,
+            version=version.number,
+        )
+        uploads.discard([upload])
+
+
+def delete(evaluation: Evaluation) -> None:
+    if not evaluation.file_name:
+        raise Refusal("A version's own estimate goes only with the version.")
+    evaluation.delete()

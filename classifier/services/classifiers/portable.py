@@ -1,0 +1,92 @@
+"""A version as a JSON document that another installation can load. docs/api.md describes the format."""
+
+import json
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.core.files import File
+
+from classifier import bayes
+from classifier.errors import Refusal
+from classifier.models import Job, Team, User, Version
+from classifier.models.datasets import LABEL_LENGTH
+from classifier.services import cleaning, uploads
+from classifier.services.background import jobs
+from classifier.services.background.attempts import Attempt
+from classifier.services.classifiers import portable_reader, versions
+from classifier.services.serving import classifying
+
+
+def dump(version: Version) -> Iterator[bytes]:
+    """The document in pieces, with a line to each word count."""
+    classifying.require_counts(version)
+    classifier = version.classifier
+    head = {
+        "format": portable_reader.FORMAT,
+        "format_version": portable_reader.FORMAT_VERSION,
+        "name": classifier.name,
+        "version": version.number,
+        "threshold": classifier.threshold if classifier.live_id == version.pk else version.threshold,
+        "model": version.model_json,
+    }
+    return _pieces(json.dumps(head, ensure_ascii=False), version)
+
+
+def _pieces(head: str, version: Version) -> Iterator[bytes]:
+    string = json.JSONEncoder(ensure_ascii=False).encode
+    yield f'{head[:-1]}, "word_counts": ['.encode()
+    for index, rows in enumerate(classifying.word_rows(version)):
+        lines = (
+            f"\n[{column},{string(word)},{counts},{'null' if weight is None else repr(weight)}]"
+            for column, word, _, counts, weight in rows
+        )
+        yield (("," if index else "") + ",".join(lines)).encode()
+    yield b"\n]}\n"
+
+
+def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job:
+    """With no name, the model keeps the file's. An uploaded model of that name gains a version."""
+    if file.size > settings.MAX_MODEL_BYTES:
+        limit = settings.MAX_MODEL_BYTES // settings.MEGABYTE
+        raise Refusal(f"The file is larger than the limit of {limit} MB for a model.")
+    if name:
+        name = cleaning.clean_name(name)
+        versions.model_named(name, None, team)
+    upload = uploads.store(team, file, user=user)
+    title = f"Load the model in {upload}"
+    return jobs.start(
+        Job.Kind.LOAD_MODEL, team=team, user=user, title=title, upload=upload, params={"name": name}
+    )
+
+
+def run(attempt: Attempt) -> None:
+    job, upload = attempt.job, uploads.of(attempt.job)
+    size = upload.file.size
+    with upload.file.open("rb") as file:
+        found = portable_reader.read(file, lambda done: attempt.progress("Reading the file", done, size))
+    attempt.progress("Checking the model")
+    model = checked(found)
+    tallies = {part.column: bayes.tally_of(model, found.words, part.column) for part in model.counted}
+    telling = bayes.telling_words(model, tallies)
+    with attempt.fenced():
+        attempt.record(params={"name": job.params["name"] or cleaning.clean_name(found.name)})
+        version = versions.begin(
+            job, None, settings=model.settings.to_json(), size=sum(model.examples), threshold=found.threshold
+        )
+    versions.store(attempt, version, model, found.words, telling, None)
+    uploads.discard([upload])
+
+
+def checked(found: portable_reader.Document) -> bayes.Model:
+    """Sound, and within what this installation can store."""
+    model = bayes.check_model(found.model_json, found.words)
+    names = (*model.labels, *(column.name for column in model.columns))
+    for exceeded, limit in [
+        (len(model.labels) > settings.MAX_LABELS, f"{settings.MAX_LABELS:,} labels"),
+        (len(model.columns) > settings.MAX_COLUMNS, f"{settings.MAX_COLUMNS:,} columns"),
+        (max(map(len, names)) > LABEL_LENGTH, f"{LABEL_LENGTH} characters in a label or a column's name"),
+        (sum(model.examples) >= 2**31, f"{2**31 - 1:,} examples"),
+    ]:
+        if exceeded:
+            raise Refusal(f"This model is past the limit of {limit}.")
+    return model

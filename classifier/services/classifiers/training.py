@@ -1,0 +1,141 @@
+"""Training: from a dataset as it stands to a model's next version."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.conf import settings as site
+
+from classifier import bayes
+from classifier.bayes.settings import prior_weights
+from classifier.columns import Column
+from classifier.errors import Refusal
+from classifier.models import Classifier, Dataset, Job, User, Version
+from classifier.services import cleaning
+from classifier.services.background import jobs, shards
+from classifier.services.background.attempts import Attempt
+from classifier.services.classifiers import versions
+from classifier.services.data import batches, revisions
+from classifier.services.data.labels import names_now
+
+BATCH = 50_000
+COUNTING = "Counting words"
+
+
+def start(
+    dataset: Dataset, *, name: str | None = None, settings: bayes.Settings | None = None, user: User | None
+) -> Job:
+    """The model takes the dataset's name unless given one. A new model appears with its first version."""
+    name = cleaning.clean_name(name or dataset.name)
+    settings = settings or bayes.Settings()
+    require_priors(settings, labels_to_learn(dataset))
+    return jobs.start(
+        Job.Kind.TRAIN,
+        team=dataset.team,
+        user=user,
+        title=f"Train {name}",
+        dataset=dataset,
+        classifier=versions.model_named(name, dataset),
+        params={"name": name, "settings": settings.to_json()},
+    )
+
+
+def retrain(classifier: Classifier, *, user: User | None) -> Job:
+    if classifier.dataset is None:
+        raise Refusal(f"“{classifier}” was uploaded, so there is no dataset to train it on.")
+    return start(classifier.dataset, name=classifier.name, settings=last_settings(classifier), user=user)
+
+
+def last_settings(classifier: Classifier) -> bayes.Settings:
+    """A prior that was set by hand follows its label through a rename, and merged labels' priors add up."""
+    settings = bayes.Settings.from_json(classifier.settings)
+    if isinstance(settings.priors, str) or classifier.dataset is None:
+        return settings
+    priors: dict[str, float] = {}
+    for old, new in names_now(classifier.dataset, settings.priors).items():
+        priors[new] = priors.get(new, 0) + settings.priors[old]
+    return replace(settings, priors=priors)
+
+
+def labels_to_learn(dataset: Dataset) -> list[str]:
+    labels = list(dataset.labels.in_use().values_list("name", flat=True))
+    if len(labels) < 2:
+        has = f"only one label, “{labels[0]}”" if labels else "no labelled examples"
+        raise Refusal(f"Training needs at least two labels with examples, and “{dataset}” has {has}.")
+    if all(column.kind == "ignore" for column in dataset.columns):
+        raise Refusal(f"Every column of “{dataset}” is ignored. Make one of them text, category or number.")
+    return labels
+
+
+def require_priors(settings: bayes.Settings, labels: Sequence[str]) -> None:
+    prior_weights(settings.priors, labels, [1] * len(labels))
+
+
+def run(attempt: Attempt) -> None:
+    job = attempt.job
+    if job.dataset is None:
+        raise Refusal("The dataset has been deleted.")
+    if shards.are_done(job):
+        return join(attempt)
+    dataset, settings = job.dataset, bayes.Settings.from_json(job.params["settings"])
+    attempt.progress("Reading the examples")
+    with attempt.fenced():
+        revisions.lock(dataset)
+        labels = labels_to_learn(dataset)
+        version = versions.begin(job, dataset, settings=settings.to_json(), size=dataset.labelled)
+    room = batches.capacity(version.training_examples())
+    sample = sample_of(version, dataset.columns, room)
+    is_split = shards.are_possible(attempt) and version.size > min(2 * site.SHARD_EXAMPLES, room)
+    if version.size <= room and not is_split:
+        return store(attempt, version, bayes.train(sample, settings, attempt.progress))
+    plan = bayes.plan(sample, labels, settings, attempt.progress)
+    if is_split:
+        return split(attempt, plan, dataset.last_number, room)
+    counts = count(attempt, version, plan, range(1, dataset.last_number + 1), room)
+    return store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress))
+
+
+def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.Table:
+    """All the examples, if there is room. Otherwise a share of them, the same each time."""
+    examples = version.training_examples()
+    return batches.table(
+        examples if version.size <= room else batches.sampled(examples, 0.99 * room / version.size), columns
+    )
+
+
+def count(attempt: Attempt, version: Version, plan: bayes.Plan, numbers: range, room: int) -> bayes.Counts:
+    examples, size = version.training_examples(), min(room, BATCH)
+
+    def counted(offset: int) -> bayes.Counts:
+        attempt.progress(COUNTING, offset, len(numbers))
+        batch = batches.within(examples, numbers[offset : offset + size])
+        return bayes.count(batches.table(batch, plan.columns), plan)
+
+    return bayes.merge(map(counted, range(0, len(numbers), size)))
+
+
+def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
+    versions.store(attempt, version, trained.model, trained.words, trained.telling, trained.evaluation)
+
+
+def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:
+    shards.store(attempt.job, "plan", plan.to_bytes())
+    pieces = batches.ranges(last_number, min(site.SHARD_EXAMPLES, room))
+    shards.split(
+        attempt, COUNTING, [{"start": each.start, "stop": each.stop, "room": room} for each in pieces]
+    )
+
+
+def begun(job: Job) -> tuple[Version, bayes.Plan]:
+    return Version.objects.get(job=job, attempt=job.attempt), bayes.Plan.from_bytes(shards.load(job, "plan"))
+
+
+def count_shard(attempt: Attempt, parent: Job) -> bytes:
+    params = attempt.job.params
+    return count(attempt, *begun(parent), range(params["start"], params["stop"]), params["room"]).to_bytes()
+
+
+def join(attempt: Attempt) -> None:
+    version, plan = begun(attempt.job)
+    counts = bayes.merge(map(bayes.Counts.from_bytes, shards.results(attempt, "Adding the counts up")))
+    sample = sample_of(version, plan.columns, batches.capacity(version.training_examples()))
+    store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress))

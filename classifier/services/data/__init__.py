@@ -1,0 +1,1 @@
+"""Datasets, their examples and labels, and the history of every change."""

@@ -1,0 +1,73 @@
+"""Changing a column's kind. The cells of a number column are always spelled as float() reads them."""
+
+import json
+from collections.abc import Iterator
+
+from classifier.columns import Kind
+from classifier.errors import Refusal
+from classifier.models import Change, Dataset, Example, Job, User, bulk
+from classifier.models.datasets import ExampleQuerySet, encode_cells
+from classifier.services.data import batches, revisions
+from classifier.services.data.searching import Cell
+from classifier.tabular import numbers
+from classifier.tabular.layout import Mark
+from classifier.tabular.names import quote
+
+STRETCH = 5_000
+
+
+def change(dataset: Dataset, index: int, kind: Kind, *, decimal: Mark = ".", user: User | None) -> Change:
+    """Only a change to number touches the cells."""
+    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as made:
+        column = dataset.columns[index]
+        if column.kind == kind:
+            raise Refusal(f"The kind of “{column.name}” is already {kind}.")
+        assign(dataset, index, kind, made)
+        made.summary = f"Changed the kind of “{column.name}” from {column.kind} to {kind}"
+        if kind == "number":
+            respell(dataset, index, decimal, made)
+    return made
+
+
+def assign(dataset: Dataset, index: int, kind: Kind, made: Change) -> None:
+    if dataset.jobs.active().filter(kind=Job.Kind.IMPORT).exists():
+        raise Refusal("A file is being imported with the present kinds. Try again when it has finished.")
+    made.details["column"] = {"index": index, "from": dataset.columns[index].kind, "to": kind}
+    dataset.columns_json[index]["kind"] = kind
+    dataset.save(update_fields=["columns_json"])
+
+
+def respell(dataset: Dataset, index: int, decimal: Mark, made: Change) -> None:
+    for stretch in stretches(dataset, Example.objects.live(dataset)):
+        successors = {}
+        for pk, number, cells_json, label in stretch.values_list("pk", "number", "cells_json", "label"):
+            cells = json.loads(cells_json)
+            written = cells[index] if index < len(cells) else None
+            try:
+                read = written and numbers.respell(written, decimal)
+            except Refusal as refusal:
+                name = dataset.columns[index].name
+                raise Refusal(
+                    f"“{name}” cannot be a number column: in example {number}, {refusal}."
+                ) from None
+            if read != written:
+                cells[index] = read
+                successors[pk] = (dataset.pk, made.revision, number, encode_cells(cells), label)
+        Example.objects.filter(pk__in=successors).update(retired=made.revision)
+        bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), [*successors.values()])
+
+
+def require_numbers(dataset: Dataset, examples: ExampleQuerySet, index: int) -> None:
+    """An undo may bring back cells from a time when the column was of another kind."""
+    for stretch in stretches(dataset, examples):
+        for number, cell in stretch.values_list("number", Cell(index)):
+            if cell and (cell.strip("0123456789+-.eE") or not numbers.reading(cell, ".")):
+                raise Refusal(
+                    f"Nothing was undone: example {number} would have {quote(cell)} in the number column "
+                    f"“{dataset.columns[index].name}”. Change the column's kind, or that example, first."
+                )
+
+
+def stretches(dataset: Dataset, examples: ExampleQuerySet) -> Iterator[ExampleQuerySet]:
+    for stretch in batches.ranges(dataset.last_number, STRETCH):
+        yield batches.within(examples, stretch).order_by("number")

@@ -1,0 +1,104 @@
+"""A dataset as a whole: its name, its description, and how full its columns are."""
+
+import json
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+
+from classifier import tabular
+from classifier.columns import Column
+from classifier.errors import Conflict, Refusal
+from classifier.models import Dataset, Example, Team, User
+from classifier.services import cleaning
+from classifier.tabular.names import key, tidy
+
+SAMPLE = 4_000
+
+
+def describe(dataset: Dataset, *, name: str, description: str) -> None:
+    name = cleaning.clean_name(name)
+    try:
+        with transaction.atomic():
+            Dataset.objects.filter(pk=dataset.pk).update(
+                name=name, description=cleaning.storable(description)
+            )
+    except IntegrityError:
+        raise Refusal(f"There is already a dataset “{name}”. Choose another name.") from None
+    dataset.refresh_from_db()
+
+
+@dataclass
+class Fullness:
+    column: Column
+    read: int = 0
+    blanks: int = 0
+    instance: str = ""
+
+    @property
+    def share_blank(self) -> float | None:
+        return self.blanks / self.read if self.read else None
+
+
+def fullness(dataset: Dataset) -> list[Fullness]:
+    """Exact up to SAMPLE examples, and from a fixed random sample beyond that."""
+    examples = Example.objects.live(dataset)
+    if dataset.size > SAMPLE:
+        examples = examples.filter(
+            number__in=random.Random(0).sample(range(1, dataset.last_number + 1), SAMPLE)
+        )
+    columns = [Fullness(column) for column in dataset.columns]
+    for cells_json in examples.values_list("cells_json", flat=True).iterator(200):
+        for each, cell in zip_longest(columns, json.loads(cells_json)[: len(columns)]):
+            each.read += 1
+            each.blanks += cell is None
+            each.instance = each.instance or cell or ""
+    return columns
+
+
+def clean_columns(columns: Sequence[Column]) -> list[Column]:
+    if len(columns) >= settings.MAX_COLUMNS:
+        raise Refusal(f"A dataset can have at most {settings.MAX_COLUMNS:,} columns, with its label.")
+    cleaned = [Column(_clean_name(column.name), column.kind) for column in columns]
+    if len({key(column.name) for column in cleaned}) < len(cleaned):
+        raise Refusal("Each column needs a name of its own, which differs in more than case.")
+    return cleaned
+
+
+def clean_label_column(name: str, columns: Sequence[Column]) -> str:
+    if key(name) in {key(column.name) for column in columns}:
+        raise Refusal(
+            f"“{name}” is one of the columns. The label is kept apart from them, under another name."
+        )
+    return _clean_name(name)
+
+
+def _clean_name(name: str) -> str:
+    if not 0 < len(tidy(name)) <= tabular.MAX_NAME:
+        raise Refusal(f"A column's name must have from 1 to {tabular.MAX_NAME} characters.")
+    return tidy(name)
+
+
+def create(
+    team: Team,
+    *,
+    name: str,
+    description: str,
+    columns: Sequence[Column],
+    label_column: str,
+    user: User | None,
+) -> Dataset:
+    try:
+        with transaction.atomic():
+            return team.datasets.create(
+                name=name,
+                description=description,
+                columns_json=[asdict(column) for column in columns],
+                label_column=label_column,
+                created_by=user,
+            )
+    except IntegrityError:
+        raise Conflict(f"There is already a dataset “{name}”.") from None

@@ -1,0 +1,79 @@
+"""Changing examples one at a time. The caller names the row that it saw, so nothing is overwritten unseen."""
+
+from collections.abc import Sequence
+
+from classifier.columns import Cells
+from classifier.errors import Conflict
+from classifier.models import Change, Dataset, Example, User
+from classifier.models.datasets import encode_cells
+from classifier.services import cleaning
+from classifier.services.data import revisions
+
+
+def add(dataset: Dataset, rows: Sequence[tuple[Cells, str | None]], *, user: User | None) -> list[Example]:
+    """Each row is (cells, label), with cells from `services.cells`."""
+    summary = "Added an example" if len(rows) == 1 else f"Added {len(rows):,} examples"
+    with revisions.change(dataset, Change.Kind.ADD, summary, user=user) as change:
+        return Example.objects.bulk_create(
+            Example(
+                dataset=dataset,
+                number=number,
+                cells_json=encode_cells(cells),
+                label=cleaning.clean_label(label),
+                added=change.revision,
+            )
+            for number, (cells, label) in zip(revisions.take_numbers(dataset, len(rows)), rows, strict=True)
+        )
+
+
+def relabel(seen: Example, label: str | None, *, user: User | None) -> Example:
+    label = cleaning.clean_label(label)
+    was = f" (was “{seen.label}”)" if seen.label else ""
+    did = f"Labelled example {seen.number} “{label}”" if label else f"Unlabelled example {seen.number}"
+    return replace(seen, seen.cells_json, label, Change.Kind.RELABEL, did + was, user)
+
+
+def edit(seen: Example, cells: Cells, label: str | None, *, user: User | None) -> Example:
+    summary = f"Edited example {seen.number}"
+    return replace(seen, encode_cells(cells), cleaning.clean_label(label), Change.Kind.EDIT, summary, user)
+
+
+def delete(seen: Example, *, user: User | None) -> None:
+    summary = f"Deleted example {seen.number}"
+    with revisions.change(seen.dataset, Change.Kind.DELETE, summary, user=user) as change:
+        retire(seen, change)
+
+
+def replace(
+    seen: Example, cells_json: str, label: str | None, kind: Change.Kind, summary: str, user: User | None
+) -> Example:
+    if (cells_json, label) == (seen.cells_json, seen.label):
+        require_live(seen)
+        return seen
+    with revisions.change(seen.dataset, kind, summary, user=user) as change:
+        retire(seen, change)
+        return Example.objects.create(
+            dataset=seen.dataset,
+            number=seen.number,
+            cells_json=cells_json,
+            label=label,
+            added=change.revision,
+        )
+
+
+def retire(seen: Example, change: Change) -> None:
+    require_live(seen)
+    Example.objects.filter(pk=seen.pk).update(retired=change.revision)
+
+
+def require_live(seen: Example) -> None:
+    live = Example.objects.live(seen.dataset).filter(number=seen.number).first()
+    if live and live.pk == seen.pk:
+        return
+    seen.refresh_from_db(fields=["retired"])
+    change = seen.dataset.changes.filter(revision=live.added if live else seen.retired or 0).first()
+    who = change.user if change and change.user else "Someone"
+    if live is None:
+        raise Conflict(f"{who} deleted example {seen.number} first. Your change was not saved.")
+    now = f"is now labelled {live.label}" if live.label else "now has no label"
+    raise Conflict(f"{who} changed example {seen.number} first: it {now}. Your change was not saved.")

@@ -1,0 +1,1 @@
+"""Files into datasets, and datasets into files."""

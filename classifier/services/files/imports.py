@@ -1,0 +1,206 @@
+"""Importing a file: all of it, or nothing.
+
+Rows are written in short transactions under an open revision, which hides them, and one update
+publishes them. Housekeeping removes the rows of an attempt that never got that far.
+"""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from pathlib import PurePath
+
+from django.conf import settings
+from django.db import IntegrityError
+
+from classifier import tabular
+from classifier.columns import Cells, Column
+from classifier.errors import Refusal
+from classifier.models import Change, Dataset, Example, Job, Stage, Team, Upload, User, bulk
+from classifier.models.datasets import encode_cells
+from classifier.services import cleaning, uploads
+from classifier.services.background import jobs
+from classifier.services.background.attempts import Attempt
+from classifier.services.data import revisions
+from classifier.services.files.skipped_rows import SkippedRows
+
+
+def fitted(choices: tabular.Choices, dataset: Dataset | None) -> tabular.Choices:
+    """When appending, the file's columns are matched to the dataset's."""
+    if dataset is None:
+        return choices
+    return replace(choices, expected=dataset.columns, expected_label=dataset.label_column)
+
+
+def preview(upload: Upload, choices: tabular.Choices, dataset: Dataset | None) -> tabular.Layout:
+    return uploads.inspect(upload, fitted(choices, dataset))
+
+
+def require_unused(team: Team, name: str) -> None:
+    if team.datasets.ready().filter(name=cleaning.clean_name(name)).exists():
+        raise Refusal(
+            f"There is already a dataset “{name}”. Choose another name or, to add to it, use its own page."
+        )
+
+
+def start(
+    upload: Upload,
+    *,
+    name: str,
+    choices: tabular.Choices,
+    user: User | None,
+    skip_bad_rows: bool = False,
+) -> Job:
+    """Importing to a name that exists appends."""
+    name = cleaning.clean_name(name)
+    dataset = upload.team.datasets.ready().filter(name=name).first()
+    layout = preview(upload, choices, dataset)
+    merged_columns(dataset, layout)
+    if upload.jobs.active().exists():
+        raise Refusal(f"{upload} is already being imported.")
+    return jobs.start(
+        Job.Kind.IMPORT,
+        team=upload.team,
+        user=user,
+        title=f"Import {upload} into {name}",
+        dataset=dataset,
+        upload=upload,
+        params={
+            "name": name,
+            "append": dataset is not None,
+            "choices": choices.to_json(),
+            "skip_bad_rows": skip_bad_rows,
+        },
+    )
+
+
+def skip_bad_rows(job: Job) -> None:
+    """Try a refused import again without the rows that cannot be read."""
+    if not (job.can_retry and job.result.get("bad_row")):
+        raise Refusal("This job did not stop at a bad row.")
+    Job.objects.filter(pk=job.pk).update(params={**job.params, "skip_bad_rows": True}, result={})
+    jobs.retry(job)
+
+
+def run(attempt: Attempt) -> None:
+    job = attempt.job
+    if job.params["append"] and (job.dataset is None or job.dataset.stage != Stage.READY):
+        raise Refusal(f"The dataset “{job.params['name']}” has been deleted.")
+    existing = job.dataset if job.params["append"] else None
+    upload = uploads.of(job)
+    attempt.progress("Reading the file")
+    layout = preview(upload, tabular.Choices.from_json(job.params["choices"]), existing)
+    columns = merged_columns(existing, layout)
+    with attempt.fenced():
+        change = open_revision(job, existing, layout)
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
+        skipped = SkippedRows(layout, spool)
+        tally, warnings = write_rows(attempt, change, layout, arranger(columns, layout), skipped)
+        if not tally:
+            raise Refusal(f"{upload} has no examples that can be read.")
+        skipped.attach(attempt, f"{PurePath(upload.name).stem}-skipped.csv")
+    with attempt.fenced():
+        publish(change, columns, len(existing.columns) if existing else 0, tally)
+        message = f"Imported {tally.total():,} example{'s' if tally.total() != 1 else ''}.{skipped.sentence}"
+        attempt.record(dataset=change.dataset)
+        attempt.finish(
+            message,
+            imported=tally.total(),
+            skipped=skipped.count,
+            revision=change.revision,
+            warnings=[*layout.warnings, *warnings],
+        )
+        uploads.discard([upload])
+
+
+def merged_columns(dataset: Dataset | None, layout: tabular.Layout) -> tuple[Column, ...]:
+    """The dataset's columns, then any that only the file has."""
+    if dataset is None:
+        return layout.columns
+    known = {column.name for column in dataset.columns}
+    new = tuple(column for column in layout.columns if column.name not in known)
+    if len(new) == len(layout.columns):
+        raise Refusal(
+            f"The file shares no column with “{dataset}”. The file has: {', '.join(layout.names)}. "
+            f"The dataset has: {', '.join(column.name for column in dataset.columns)}."
+        )
+    if len(known) + len(new) >= settings.MAX_COLUMNS:
+        raise Refusal(f"A dataset can have at most {settings.MAX_COLUMNS:,} columns.")
+    # A stray column in one appended file should not change what the models learn from.
+    return dataset.columns + tuple(replace(column, kind="ignore") for column in new)
+
+
+def arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:
+    """A function from a row's cells in the file's order to their stored form in the dataset's."""
+    in_file = {column.name: index for index, column in enumerate(layout.columns)}
+    places = [in_file.get(column.name) for column in columns]
+    if places == list(range(len(in_file))):
+        return encode_cells
+    return lambda cells: encode_cells([None if place is None else cells[place] for place in places])
+
+
+def open_revision(job: Job, existing: Dataset | None, layout: tabular.Layout) -> Change:
+    dataset = existing or Dataset.objects.create(
+        team=job.team,
+        name=job.params["name"],
+        stage=Stage.BUILDING,
+        label_column=layout.label or unused_name("label", layout.names),
+        created_by=job.created_by,
+    )
+    return revisions.begin(
+        dataset,
+        kind=Change.Kind.IMPORT,
+        summary=f"Imported {job.upload}",
+        user=job.created_by,
+        is_open=True,
+        job=job,
+        attempt=job.attempt,
+    )
+
+
+def unused_name(name: str, taken: Sequence[str]) -> str:
+    return unused_name(f"{name}_", taken) if name in {other.casefold() for other in taken} else name
+
+
+def write_rows(
+    attempt: Attempt,
+    change: Change,
+    layout: tabular.Layout,
+    arrange: Callable[[Cells], str],
+    skipped: SkippedRows,
+) -> tuple[revisions.Tally, Sequence[str]]:
+    tally = revisions.Tally()
+    dataset = change.dataset
+    with uploads.local_path(uploads.of(attempt.job)) as path:
+        for batch in tabular.read(path, layout, cleaning.for_files()):
+            if batch.bad and not attempt.job.params["skip_bad_rows"]:
+                attempt.record(result={"bad_row": batch.bad[0].line})
+                raise Refusal(f"Nothing was imported, because of {batch.bad[0]}")
+            skipped.add(batch.bad)
+            stored = [(arrange(row.cells), row.label) for row in batch.rows]
+            tally.update(label for _, label in stored)
+            with attempt.fenced():
+                numbered = zip(revisions.take_numbers(dataset, len(stored)), stored, strict=True)
+                bulk.insert(
+                    Example,
+                    ("dataset_id", "added", "number", "cells_json", "label"),
+                    [(dataset.pk, change.revision, number, *row) for number, row in numbered],
+                )
+            attempt.progress("Importing examples", batch.progress)
+    return tally, batch.warnings
+
+
+def publish(change: Change, columns: Sequence[Column], known: int, tally: revisions.Tally) -> None:
+    """`known` is how many of the columns the dataset had when the import began."""
+    dataset = change.dataset
+    revisions.publish(change, tally, revisions.Tally())
+    if len(columns) > known:
+        if len(dataset.columns) != known:
+            raise Refusal("Another import added columns meanwhile. Nothing was imported: retry.")
+        dataset.columns_json += [asdict(column) for column in columns[known:]]
+    dataset.stage = Stage.READY
+    try:
+        dataset.save(update_fields=["columns_json", "stage"])
+    except IntegrityError:
+        raise Refusal(
+            f"Another dataset took the name “{dataset}” meanwhile. Import the file again."
+        ) from None

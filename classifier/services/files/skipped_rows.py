@@ -1,0 +1,39 @@
+"""The rows that an import was told to skip, kept for the user to download and mend."""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from typing import IO
+
+from classifier import tabular
+from classifier.columns import Column
+from classifier.services.background.attempts import Attempt
+
+
+class SkippedRows:
+    def __init__(self, layout: tabular.Layout, spool: IO[str]) -> None:
+        self.names = ["line", "problem", *layout.names]
+        self.spool = spool
+        self.count = 0
+
+    def add(self, rows: Iterable[tabular.BadRow]) -> None:
+        for row in rows:
+            cells = [str(row.line), row.reason, *row.raw]
+            self.names += [f"extra {index}" for index in range(len(self.names), len(cells))]
+            print(json.dumps(cells), file=self.spool)
+            self.count += 1
+
+    def attach(self, attempt: Attempt, name: str) -> None:
+        if not self.count:
+            return
+        self.spool.seek(0)
+        rows = (cells + [None] * (len(self.names) - len(cells)) for cells in map(json.loads, self.spool))
+        with tempfile.TemporaryFile() as file:
+            tabular.write(file, "csv", [Column(name, "text") for name in self.names], rows)
+            attempt.attach(file, name)
+
+    @property
+    def sentence(self) -> str:
+        if not self.count:
+            return ""
+        return f" Skipped {self.count:,} that could not be read."

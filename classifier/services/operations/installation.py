@@ -1,0 +1,67 @@
+"""Getting an installation ready: its schema, and its first administrator."""
+
+import logging
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.sessions.models import Session
+from django.core import signing
+from django.db import connection, transaction
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+
+from classifier.errors import Refusal
+from classifier.models import Role, Team, User
+from classifier.services.operations import backups, migrating, samples
+from classifier.services.people import teams
+
+log = logging.getLogger(__name__)
+
+
+def migrate() -> None:
+    with migrating.locked():
+        has_tables = bool(migrating.applied())
+        if migrating.is_current():
+            return
+        if has_tables and connection.vendor == "sqlite":
+            path = settings.DATA_DIR / "backups" / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.zip"
+            path.parent.mkdir(exist_ok=True)
+            log.info("Backing up to %s before upgrading the database", path)
+            backups.write(path)
+        migrating.bring_up_to_date()
+
+
+def shares_secret_key() -> bool:
+    """False if the latest sign-in was signed by a web process with another key."""
+    latest = Session.objects.filter(expire_date__gt=timezone.now()).order_by("expire_date").last()
+    try:
+        if latest:
+            signing.loads(latest.session_data, salt=SessionStore().key_salt)
+    except signing.BadSignature:
+        return False
+    return True
+
+
+def setup_key() -> str | None:
+    """The secret part of the link that creates the first administrator. None once there is one."""
+    if User.objects.filter(is_superuser=True).exists():
+        return None
+    return signing.Signer(salt="setup").signature("first administrator")
+
+
+def is_setup_key(key: str) -> bool:
+    right = setup_key()
+    return right is not None and constant_time_compare(key, right)
+
+
+def create_administrator(user: User) -> Team:
+    """Save the user as the owner of the first team, which gets the samples."""
+    with transaction.atomic():
+        team = Team.objects.ready().order_by("pk").select_for_update().first() or teams.find(None)
+        if setup_key() is None:
+            raise Refusal("This link has been used. Sign in instead.")
+        user.is_staff = user.is_superuser = True
+        user.save()
+        team.memberships.create(user=user, role=Role.OWNER)
+    samples.install(team, user=user)
+    return team

@@ -1,0 +1,155 @@
+"""Restoring a backup, into either database.
+
+One transaction makes the tables as they were in the release that wrote the backup, and fills them.
+The ordinary migrations then bring them up to date.
+"""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import SuspiciousFileOperation, ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, models, transaction
+from django.db.migrations.exceptions import InvalidMigrationPlan
+
+from classifier.errors import Refusal
+from classifier.models import Classifier, Dataset, Job, User, Worker, bulk
+from classifier.services import failures
+from classifier.services.background import jobs
+from classifier.services.operations import migrating
+from classifier.services.operations.backups import FLEETING, FORMAT, MANIFEST, Contents, Watcher
+
+BYTES_PER_WRITE = 4_000_000
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
+    *(ValidationError, SuspiciousFileOperation, InvalidMigrationPlan, IntegrityError),
+)
+
+
+def restore(path: Path, *, replace: bool = False, watcher: Watcher = lambda step, share: None) -> Contents:
+    with migrating.locked():
+        with opened(path) as archive:
+            manifest = read_manifest(archive, path)
+            require_room(replace)
+            with ExitStack() as undo:
+                store_files(archive, manifest["files"], undo)
+                load_tables(archive, manifest, watcher)
+                undo.pop_all()
+        migrating.bring_up_to_date()
+    # Their workers and their messages were left behind.
+    jobs.requeue(Job.objects.active().filter(parent=None), losses=0)
+    if connection.vendor == "postgresql":
+        migrating.execute("ANALYZE")
+    return Contents(sum(table["rows"] for table in manifest["tables"].values()), len(manifest["files"]))
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    damaged = Refusal(f"{path} is damaged, or is not a ClearBayes backup. Nothing was changed.")
+    with path.open("rb") as file:
+        try:
+            yield zipfile.ZipFile(file)
+        except DataError as error:
+            why = str(error).partition("\n")[0]
+            raise Refusal(
+                f"This database cannot hold a value in {path} ({why}). Nothing was changed."
+            ) from None
+        except Exception as error:
+            if failures.is_lack_of_space(error):
+                raise Refusal(failures.NO_SPACE) from None
+            if isinstance(error, DAMAGE) or (isinstance(error, OSError) and not error.filename):
+                raise damaged from error
+            raise
+
+
+def read_manifest(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
+    manifest = json.loads(archive.read(MANIFEST))
+    if manifest["format"] != FORMAT["format"] or archive.testzip():
+        raise ValueError
+    if manifest["version"] > FORMAT["version"]:
+        raise Refusal(f"{path} is from a newer release of ClearBayes. Upgrade first.")
+    manifest["migrations"] = migrating.known(manifest["migrations"], str(path))
+    if not manifest["migrations"]:
+        raise ValueError
+    return manifest
+
+
+def require_room(replace: bool) -> None:
+    present = connection.introspection.table_names()
+    kept: list[type[models.Model]] = [User, Dataset, Classifier]
+    if not any(model._meta.db_table in present and model._base_manager.exists() for model in kept):
+        return
+    if not replace:
+        raise Refusal(
+            "This installation already has users, datasets or models. Restore into an empty one, "
+            "or add --replace to overwrite everything in it."
+        )
+    if Worker.objects.alive().exists():
+        raise Refusal("A worker is running. Stop the site and its workers, then restore again.")
+
+
+def store_files(archive: zipfile.ZipFile, names: list[str], undo: ExitStack) -> None:
+    """Names are random and a stored file never changes, so one that is here already is the same."""
+    for name in names:
+        if not default_storage.exists(name):
+            with archive.open(f"files/{name}") as file:
+                undo.callback(default_storage.delete, default_storage.save(name, File(file)))
+
+
+def load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any], watcher: Watcher) -> None:
+    tables = {
+        name: model
+        for name, model in migrating.tables(manifest["migrations"]).items()
+        if name not in FLEETING
+    }
+    total, done = sum(manifest["tables"][name]["rows"] for name in tables), 0
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        migrating.rebuild(manifest["migrations"])
+        for name, model in tables.items():
+            for count in load_table(archive, model, **manifest["tables"][name]):
+                done += count
+                watcher("Restoring", done / max(total, 1))
+        connection.check_constraints()
+        for sql in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
+            migrating.execute(sql)
+
+
+def load_table(
+    archive: zipfile.ZipFile, model: type[models.Model], columns: list[str], rows: int
+) -> Iterator[int]:
+    """Yields the number of rows in each write."""
+    fields = {field.column: field for field in model._meta.local_concrete_fields}
+    readers = [(place, read) for place, column in enumerate(columns) if (read := reader(fields[column]))]
+    with archive.open(f"tables/{model._meta.db_table}.jsonl") as file:
+        while lines := file.readlines(BYTES_PER_WRITE):
+            chunk = json.loads(b"[" + b",".join(lines) + b"]")
+            if any(len(row) != len(columns) for row in chunk):
+                raise ValueError
+            for place, read in readers:
+                for row in chunk:
+                    row[place] = read(row[place])
+            bulk.insert(model, columns, chunk)
+            rows -= len(chunk)
+            yield len(chunk)
+    if rows:
+        raise ValueError
+
+
+def reader(field: models.Field) -> Callable[[Any], Any] | None:
+    """From a value in the backup to the database's form of it. None where the two are the same."""
+    if isinstance(field, models.JSONField):
+        return lambda value: None if value is None and field.null else json.dumps(value)
+    if isinstance(field, models.BinaryField):
+        return field.to_python
+    target = getattr(field, "target_field", field)
+    if isinstance(target, models.IntegerField | models.FloatField | models.CharField | models.TextField):
+        return None
+    return lambda value: field.get_db_prep_save(field.to_python(value), connection)

@@ -1,0 +1,85 @@
+"""People's accounts. Neither a team nor the installation is left with nobody in charge."""
+
+from datetime import timedelta
+
+from axes.models import AccessAttempt
+from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import urlsafe_base64_encode
+
+from classifier.errors import Refusal
+from classifier.models import Team, User
+from classifier.services.people import members
+
+
+def create(user: User) -> None:
+    user.is_staff = user.is_superuser
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError:
+        raise Refusal(f"The username “{user}” has just been taken. Choose another.") from None
+
+
+@transaction.atomic
+def update(user: User) -> None:
+    """Save what an administrator may change."""
+    if not (user.is_active and user.is_superuser):
+        require_other_administrator(user)
+    if not user.is_active:
+        require_other_owners(user)
+    user.is_staff = user.is_superuser
+    user.save(update_fields=["username", "email", "is_active", "is_staff", "is_superuser"])
+    members.drop_dead_invitations(user)
+
+
+@transaction.atomic
+def delete(user: User) -> None:
+    require_other_administrator(user)
+    require_other_owners(user)
+    User.objects.filter(pk=user.pk).delete()
+
+
+def require_other_administrator(user: User) -> None:
+    """This also locks the user's row, so that they join no team meanwhile."""
+    locked = User.objects.filter(Q(is_superuser=True) | Q(pk=user.pk)).select_for_update().order_by("pk")
+    if [each for each in locked if each.is_superuser and each.is_active] == [user]:
+        raise Refusal(f"{user} is the only administrator. Make someone else an administrator first.")
+
+
+def require_other_owners(user: User) -> None:
+    theirs = Team.objects.ready().filter(pk__in=user.memberships.values("team"))
+    for team in theirs.select_for_update(no_key=True).order_by("pk"):
+        members.require_other_owner(team, user)
+
+
+def set_email(user: User, email: str) -> None:
+    user.email = email
+    user.save(update_fields=["email"])
+
+
+def reset_path(user: User) -> str:
+    """Where the user can choose a new password. It dies when used, at their next sign-in, or in a day."""
+    if not user.is_active:
+        raise Refusal(f"The account of {user} is not active.")
+    name = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("password_reset_confirm", args=[name, default_token_generator.make_token(user)])
+
+
+def wait(username: str, address: str | None) -> timedelta:
+    """How long until enough wrong passwords have been forgotten. django-axes keeps a row per browser."""
+    attempts = AccessAttempt.objects.filter(username=username, ip_address=address).order_by("-attempt_time")
+    failures = 0
+    for attempt in attempts:
+        failures += attempt.failures_since_start
+        if failures >= settings.AXES_FAILURE_LIMIT:
+            return attempt.attempt_time + settings.AXES_COOLOFF_TIME - timezone.now()
+    return timedelta()
+
+
+def unlock(user: User) -> None:
+    AccessAttempt.objects.filter(username=user.username).delete()

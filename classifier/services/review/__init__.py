@@ -1,0 +1,1 @@
+"""People checking labels: the labelling queue, suspects, and the examples behind a count."""

@@ -1,0 +1,132 @@
+"""The training examples behind a count.
+
+No index leads from a word to its examples, so they are found by reading a label's examples in order,
+a bounded stretch at a time, until the ones found add up to the count.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from classifier import bayes
+from classifier.bayes import words as tokeniser
+from classifier.errors import Refusal
+from classifier.models import Example, Version
+from classifier.services.serving import classifying
+
+SHORT_STRETCH = 2_000
+LONG_STRETCH = 10_000
+CHARACTERS_PER_EXAMPLE = 250
+MOST_FOUND = 25
+MOST_FOUND_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class Count:
+    """A feature's count in one label or, with no label, in all. With no column, the label's examples."""
+
+    version: Version
+    column: int | None
+    word: str
+    label: str | None
+
+    def __post_init__(self) -> None:
+        model = self.version.model
+        if self.label is not None and self.label not in model.labels:
+            raise Refusal(f"{self.version} has no label “{self.label}”.")
+        if self.column is not None and self.column not in model.parts:
+            raise Refusal(f"{self.version} counted nothing in that column.")
+
+    @property
+    def part(self) -> bayes.Counted | bayes.Gaussian | None:
+        return None if self.column is None else self.version.model.parts[self.column]
+
+    @property
+    def recipe(self) -> bayes.Recipe | None:
+        return self.part.reading.recipe if isinstance(self.part, bayes.Counted) else None
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """`times` maps an example's number to what it adds to the count. `after` is None at the end."""
+
+    times: dict[int, int]
+    after: int | None
+
+
+def by_label(count: Count) -> dict[str, int] | None:
+    """What the version stores for this feature, or None if that was pruned."""
+    model, part = count.version.model, count.part
+    if not isinstance(part, bayes.Counted):
+        return dict(zip(model.labels, part.sizes if part else model.examples, strict=True))
+    if count.version.pruned:
+        return None
+    rows = list(classifying.lookup(count.version)([(part.column, count.word)]))
+    return {label: rows[0].counts.get(index, 0) if rows else 0 for index, label in enumerate(model.labels)}
+
+
+def search(count: Count, after: int = 0, *, far: bool = False) -> Stretch:
+    """The next few examples after this number. Look `far` once a feature has proved rare."""
+    rows, end = read(count, after, LONG_STRETCH if far else SHORT_STRETCH)
+    times: dict[int, int] = {}
+    characters = 0
+    for row in matching(count, rows):
+        times[row.number] = occurrences(count, row)
+        characters += len(row.cells_json)
+        if len(times) >= MOST_FOUND or characters >= MOST_FOUND_CHARACTERS:
+            return Stretch(times, row.number)
+    return Stretch(times, end)
+
+
+def read(count: Count, after: int, size: int) -> tuple[list[tuple[int, str]], int | None]:
+    """The number and cells of some examples, and the number to carry on after."""
+    later = {"number__gt": after, **({} if count.label is None else {"label": count.label})}
+    # The stretch is measured in all rows, so that those which the version never saw cannot lengthen it.
+    numbers = Example.objects.filter(dataset_id=count.version.classifier.dataset_id or 0, **later)
+    end = next(iter(numbers.order_by("number").values_list("number", flat=True)[size - 1 : size]), None)
+    examples = count.version.training_examples().filter(**later).order_by("number")
+    if end is not None:
+        examples = examples.filter(number__lte=end)
+    rows, room = [], size * CHARACTERS_PER_EXAMPLE
+    for number, cells_json in examples.values_list("number", "cells_json").iterator(500):
+        rows.append((number, cells_json))
+        room -= len(cells_json)
+        if room <= 0:
+            return rows, number
+    return rows, end
+
+
+def matching(count: Count, rows: list[tuple[int, str]]) -> Iterator[Example]:
+    if rows and count.column is not None:
+        model = count.version.model
+        table = bayes.Table.from_json(model.columns, [cells_json for _, cells_json in rows])
+        found = bayes.contains(model, table, count.column, count.word)
+        rows = [row for row, has in zip(rows, found, strict=True) if has]
+    return (Example(number=number, cells_json=cells_json) for number, cells_json in rows)
+
+
+def occurrences(count: Count, example: Example) -> int:
+    recipe = count.recipe
+    if recipe is None or recipe.presence or count.column is None:
+        return 1
+    words = bayes.split(example.cells[count.column] or "", recipe.punctuation)
+    return sum(feature == count.word for feature, _ in recipe.features(words))
+
+
+def places(count: Count, text: str) -> list[tuple[int, int]]:
+    """The start and end of each place in a cell, as it was typed, that gave the feature."""
+    recipe = count.recipe
+    if recipe is None:
+        return [(0, len(text))]
+    found = [each for each in tokeniser.locate(text, recipe.punctuation) if each[2] not in recipe.stopped]
+    if tokeniser.is_ngram(count.word):
+        return [(start, end) for start, end, word in found if count.word[1:] in f"<{word}>"]
+    if not found:
+        return []
+    first, last = found[0][0], found[-1][1]
+    found = [(first, first, tokeniser.START), *found, (last, last, tokeniser.END)]
+    words, wanted = [word for _, _, word in found], count.word.split(" ")
+    return [
+        (found[index][0], found[index + len(wanted) - 1][1])
+        for index in range(len(found))
+        if words[index : index + len(wanted)] == wanted
+    ]

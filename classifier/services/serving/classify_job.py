@@ -1,0 +1,71 @@
+"""The job that classifies a whole file. A large one is read by one worker and classified by many."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import chain
+
+from django.conf import settings
+from pydantic_core import from_json, to_json
+
+from classifier.columns import Cells, Column
+from classifier.models import Job
+from classifier.services.background import shards
+from classifier.services.background.attempts import Attempt
+from classifier.services.serving import file_predictions
+from classifier.services.serving.file_predictions import Batch
+
+READING = "Reading the rows"
+
+
+def run(attempt: Attempt) -> None:
+    job = attempt.job
+    if shards.are_done(job):
+        return join(attempt)
+    version = file_predictions.version_of(job)
+    attempt.progress(READING)
+    stem, columns, source = file_predictions.read(job, version)
+    if shards.are_possible(attempt):
+        first = next(source, None)
+        source = chain([first] if first else [], source)
+        if first and is_start_of_many(first):
+            return split(attempt, stem, columns, source)
+    return file_predictions.run(attempt, version, stem, columns, source)
+
+
+def is_start_of_many(first: Batch) -> bool:
+    return len(first.cells) > 2 * settings.SHARD_EXAMPLES * (first.progress or 1)
+
+
+def split(attempt: Attempt, stem: str, columns: Sequence[Column], source: Iterable[Batch]) -> None:
+    """A shard is one of the batches that a single worker would take, so even the last digits agree."""
+    job = attempt.job
+    pieces: list[dict[str, str]] = []
+    for number, batch in enumerate(source):
+        attempt.progress(READING, batch.progress)
+        shards.store(job, f"rows-{number}", to_json([batch.originals, batch.cells, batch.problems]))
+        pieces.append({"rows": f"rows-{number}"})
+    shards.store(job, "heading", to_json([stem, [asdict(column) for column in columns]]))
+    shards.split(attempt, "Classifying", pieces)
+
+
+def classify(attempt: Attempt, parent: Job) -> bytes:
+    attempt.progress("Classifying")
+    batch = Batch(*from_json(shards.load(parent, attempt.job.params["rows"])))
+    tally: Counter[str] = Counter()
+    version = file_predictions.version_of(parent)
+    rows = file_predictions.predict(version, batch, parent.params["threshold"], tally)
+    return to_json([rows, tally])
+
+
+def join(attempt: Attempt) -> None:
+    stem, columns = from_json(shards.load(attempt.job, "heading"))
+    tally: Counter[str] = Counter()
+
+    def rows() -> Iterator[Cells]:
+        for answered, counted in map(from_json, shards.results(attempt, "Writing the file")):
+            tally.update(counted)
+            yield from answered
+
+    file_predictions.write(attempt, stem, [Column(**column) for column in columns], rows())
+    file_predictions.finish(attempt, tally)
