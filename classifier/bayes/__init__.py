@@ -7,24 +7,24 @@
 ('yes', '1/5')
 """
 
-from classifier.bayes.answers import answer_all, tally_of
-from classifier.bayes.calculation import Calculation, WhatIf, calculate
+from classifier.bayes.batch.answers import answer_all, tally_of
+from classifier.bayes.batch.prediction import contains, needed, predict
 from classifier.bayes.counts import Counts, Plan, count, merge
 from classifier.bayes.evaluation import DialPoint, Evaluation, dial_at, evaluate, threshold_for
-from classifier.bayes.explanation import Contribution, Flip, Group, Span
-from classifier.bayes.findings import Ignored
+from classifier.bayes.explain.calculation import Calculation, WhatIf, calculate
+from classifier.bayes.explain.contributions import Contribution, Flip, Group, Span
+from classifier.bayes.explain.factors import Ignored
+from classifier.bayes.explain.terms import AbsentWords, Bell, Ratio, Term, Working, scientific
 from classifier.bayes.formulas import STATUSES, Status
 from classifier.bayes.model import FORMAT, Counted, Description, Gaussian, Model, Reading, describe
-from classifier.bayes.portable import check_model
-from classifier.bayes.prediction import contains, needed, predict
+from classifier.bayes.model_checks import check_model
 from classifier.bayes.progress import Progress
 from classifier.bayes.settings import EVENT_MODELS, PRESETS, Settings
 from classifier.bayes.table import Table
-from classifier.bayes.telling import telling_words
+from classifier.bayes.top_words import telling_words
 from classifier.bayes.training import MOST_LABELS, SAMPLE_SIZE, Trained, finish, plan, train
 from classifier.bayes.vocabulary import WORDS_SCHEMA, Lookup, WordCount, lookup_in
 from classifier.bayes.words import LONGEST_FEATURE, TOKENISER, Recipe, split
-from classifier.bayes.working import AbsentWords, Bell, Ratio, Term, Working, scientific
 
 __all__ = [
     "EVENT_MODELS",

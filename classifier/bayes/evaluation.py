@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes import formulas
+from classifier.bayes.batch.prediction import label_names, score_table
 from classifier.bayes.formulas import Verdicts
 from classifier.bayes.model import Model
-from classifier.bayes.prediction import label_names, score_table
 from classifier.bayes.table import Table
 from classifier.errors import Refusal
 

@@ -9,14 +9,15 @@ from typing import Any
 import polars as pl
 
 from classifier.bayes import counts as counting
-from classifier.bayes import evaluation, held_out, judging, tuning, vocabulary
+from classifier.bayes import evaluation, leave_one_out, vocabulary
 from classifier.bayes.counts import Counts, Inputs, Plan
 from classifier.bayes.evaluation import Evaluation
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Ticker, quiet
 from classifier.bayes.settings import Settings, prior_weights
 from classifier.bayes.table import Table, feature_columns
-from classifier.bayes.telling import telling_words
+from classifier.bayes.top_words import telling_words
+from classifier.bayes.tuned import tuning
 from classifier.bayes.vocabulary import Lookup
 from classifier.columns import Column
 from classifier.errors import Refusal
@@ -95,10 +96,10 @@ def _finish(
         raise Refusal(
             "There is nothing to learn from: the examples have no words, values or varying numbers."
         )
-    leaving = held_out.leavers(
-        held_out.copy_groups(sample), counting.truth_of(sample, plan), len(plan.labels)
+    leaving = leave_one_out.leavers(
+        leave_one_out.copy_groups(sample), counting.truth_of(sample, plan), len(plan.labels)
     )
-    warnings = evaluation.label_warnings(model) + judging.giveaways(model, tallies, sample, leaving)
+    warnings = evaluation.label_warnings(model) + leave_one_out.giveaways(model, tallies, sample, leaving)
     tuned = tuning.finish(counts, plan, sample, progress) if plan.tuned else None
     if tuned:
         model, tallies = tuned.model, dict(tuned.tallies)
@@ -110,7 +111,7 @@ def _finish(
             beside.submit(vocabulary.to_frame, tallies),
             beside.submit(telling_words, model, tallies),
         )
-        judged = judging.leave_one_out(model, tallies, sample, leaving, tick, inputs)
+        judged = leave_one_out.leave_one_out(model, tallies, sample, leaving, tick, inputs)
     tick()
     if tuned:
         summary = evaluation.summarise(tuned.judged, tuned.method, tuned.method_text, warnings, judged)

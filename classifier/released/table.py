@@ -2,6 +2,23 @@
 
 # A released module's path, and its present one.
 MODULES = {
+    "classifier.bayes.answers": "classifier.bayes.batch.answers",
+    "classifier.bayes.calculation": "classifier.bayes.explain.calculation",
+    "classifier.bayes.choices": "classifier.bayes.tuned.feature_search",
+    "classifier.bayes.descent": "classifier.bayes.tuned.descent",
+    "classifier.bayes.explanation": "classifier.bayes.explain.contributions",
+    "classifier.bayes.findings": "classifier.bayes.explain.factors",
+    "classifier.bayes.folds": "classifier.bayes.tuned.folds",
+    "classifier.bayes.held_out": "classifier.bayes.leave_one_out",
+    "classifier.bayes.judging": "classifier.bayes.leave_one_out",
+    "classifier.bayes.linear": "classifier.bayes.tuned.linear_scores",
+    "classifier.bayes.portable": "classifier.bayes.model_checks",
+    "classifier.bayes.prediction": "classifier.bayes.batch.prediction",
+    "classifier.bayes.scoring": "classifier.bayes.batch.scoring",
+    "classifier.bayes.telling": "classifier.bayes.top_words",
+    "classifier.bayes.tuning": "classifier.bayes.tuned.tuning",
+    "classifier.bayes.weights": "classifier.bayes.tuned.weights",
+    "classifier.bayes.working": "classifier.bayes.explain.terms",
     "classifier.services.accounts": "classifier.services.people.accounts",
     "classifier.services.answers": "classifier.services.serving.live_models",
     "classifier.services.attempts": "classifier.services.background.attempts",

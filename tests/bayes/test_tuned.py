@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from classifier import bayes
-from classifier.bayes import counts, folds, held_out, tuning
-from classifier.bayes.linear import Linear
+from classifier.bayes import counts, leave_one_out
+from classifier.bayes.tuned import folds, tuning
+from classifier.bayes.tuned.linear_scores import Linear
 from classifier.columns import Column
 from tests.bayes.cast import MIXED, TEXT, ask, messages, textbook
 from tests.bayes.test_properties import assert_adds_up
@@ -144,12 +145,12 @@ def test_the_scores_that_weights_are_fitted_to_are_the_leave_one_out_scores(even
     model, tallies = counts.build(bayes.count(table, plan), plan)
     part = replace(model.counted[0], reading=replace(plan.readings[0], damping=0.5))
     found, random = counts.read_for(table, model, tallies)[0], np.random.default_rng(0)
-    leaving = held_out.leavers(held_out.copy_groups(table), counts.truth_of(table, plan), 3)
+    leaving = leave_one_out.leavers(leave_one_out.copy_groups(table), counts.truth_of(table, plan), 3)
     weights, residuals = random.normal(size=part.size), random.normal(size=(34, 3))
 
     linear = Linear.of(part, tallies[0], found, leaving)
     scores = linear.scores(weights[linear.words])
-    exact, _ = held_out.counted_scores(part, replace(tallies[0], weights=weights), found, leaving)
+    exact, _ = leave_one_out.counted_scores(part, replace(tallies[0], weights=weights), found, leaving)
     assert scores - scores[:, :1] == pytest.approx(exact - exact[:, :1], abs=1e-4)
     assert linear.gradient(residuals) @ weights[linear.words] == pytest.approx(
         (scores * residuals).sum(), abs=1e-3

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from classifier import bayes
-from classifier.bayes.findings import EMPTY, ONLY_PARTS, STRUCK
+from classifier.bayes.explain.factors import EMPTY, ONLY_PARTS, STRUCK
 from classifier.columns import Cells
 from classifier.web.calculations import charts, notation, verdict
 from classifier.web.calculations.factors import Factors

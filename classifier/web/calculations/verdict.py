@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classifier import bayes
-from classifier.bayes.findings import STRUCK
+from classifier.bayes.explain.factors import STRUCK
 from classifier.columns import Cells
 from classifier.web.calculations import notation
 

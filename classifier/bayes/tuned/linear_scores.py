@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from classifier.bayes import formulas, held_out
+from classifier.bayes import formulas, leave_one_out
 from classifier.bayes.features import Features, with_data
 from classifier.bayes.model import Counted
 from classifier.bayes.vocabulary import Tally
@@ -33,20 +33,20 @@ class Linear:
     def of(cls, part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array) -> "Linear":
         event, alpha = part.reading.event_model, part.reading.alpha
         sign = -1 if event == "complement" else 1
-        removal = held_out.remove(part, tally, features.matrix, leaving)
-        words, remaining, matrix = held_out.by_remainder(removal, tally)
+        removal = leave_one_out.remove(part, tally, features.matrix, leaving)
+        words, remaining, matrix = leave_one_out.by_remainder(removal, tally)
         scales = formulas.damped(part, removal.known)
         usual = removal.denominators.mean(axis=0)
 
         used, table = tally.take(words), np.empty((len(words), len(usual)), np.float32)
         for block, counts in used.blocks():
-            logs = sign * (held_out.log_numerators(event, counts, remaining[block, None], alpha) - usual)
+            logs = sign * (leave_one_out.log_numerators(event, counts, remaining[block, None], alpha) - usual)
             table[block] = logs - logs.mean(axis=1, keepdims=True)
 
-        rows, own, labels, copies = held_out.own_entries(matrix, leaving)
+        rows, own, labels, copies = leave_one_out.own_entries(matrix, leaving)
         before, left = used.at(own.indices, labels), remaining[own.indices]
-        change = held_out.log_numerators(event, before - copies * own.data, left, alpha)
-        change -= held_out.log_numerators(event, before, left, alpha)
+        change = leave_one_out.log_numerators(event, before - copies * own.data, left, alpha)
+        change -= leave_one_out.log_numerators(event, before, left, alpha)
         return cls(
             words,
             remaining,

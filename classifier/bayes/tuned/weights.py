@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from classifier.bayes import formulas, held_out
+from classifier.bayes import formulas, leave_one_out
 from classifier.bayes.counts import Inputs
-from classifier.bayes.descent import minimise
-from classifier.bayes.linear import Linear
 from classifier.bayes.model import Counted, Gaussian, Model
+from classifier.bayes.tuned.descent import minimise
+from classifier.bayes.tuned.linear_scores import Linear
 from classifier.bayes.vocabulary import Tally
 
 RARITIES = (3, 12)  # a feature seen fewer times than each of these shares a weight with its like
@@ -93,7 +93,7 @@ def terms_of(
     tick()
     cells = inputs[part.column]
     if isinstance(part, Gaussian):
-        logs, _ = held_out.gaussian_scores(part, cells, leaving)
+        logs, _ = leave_one_out.gaussian_scores(part, cells, leaving)
         return Terms(part, _centred(logs)[None], np.array([_CLASSES]))
     tally = tallies[part.column]
     linear = Linear.of(part, tally, cells, leaving)
@@ -108,7 +108,7 @@ def terms_of(
         tick()
         bases.append(linear.scores(columns == each))
     if part.reading.event_model == "bernoulli":
-        absent = held_out.absent_scores(part, tally, cells, leaving)
+        absent = leave_one_out.absent_scores(part, tally, cells, leaving)
         bases.append(_centred(absent * linear.scales[:, None]))
         shared.append(_CLASSES)
     stacked = np.array(bases, np.float32).reshape(len(bases), *leaving.shape)

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import features, findings, formulas, scoring, vocabulary
+from classifier.bayes import features, formulas, vocabulary
 from classifier.bayes import words as tokeniser
+from classifier.bayes.batch import scoring
+from classifier.bayes.explain import factors
+from classifier.bayes.explain.factors import Cell, Found
 from classifier.bayes.features import Features, Stream
-from classifier.bayes.findings import Cell, Found
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.table import Table, feature_columns
 from classifier.bayes.vocabulary import Tally
@@ -121,10 +123,10 @@ def _all_used(
 def _ignored(model: Model, cells: Cells, row: int, counted: Mapping[int, _Counted]) -> list[dict[str, str]]:
     texts = {column: each.words[row] for column, each in counted.items() if each.words}
     others = [None if column in texts else cell for column, cell in enumerate(cells)]
-    read = findings.read(model, others) if len(texts) < len(model.columns) else {}
+    read = factors.read(model, others) if len(texts) < len(model.columns) else {}
     read |= {column: Cell(cells[column] or "", texts[column], {}) for column in sorted(texts)}
     found = [_found(part, read[column], counted) for column, part in model.parts.items()]
-    return [dict(vars(each)) for each in findings.ignored(model, read, found, ()).values()]
+    return [dict(vars(each)) for each in factors.ignored(model, read, found, ()).values()]
 
 
 def _found(part: Counted | Gaussian, cell: Cell, counted: Mapping[int, _Counted]) -> Found:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import counts, features, formulas, held_out, weights
+from classifier.bayes import counts, features, formulas, leave_one_out
 from classifier.bayes.counts import Plan
 from classifier.bayes.features import Features
 from classifier.bayes.model import Counted, Gaussian, Reading
 from classifier.bayes.settings import Settings
 from classifier.bayes.table import Table
-from classifier.bayes.weights import Terms, Tick
+from classifier.bayes.tuned import weights
+from classifier.bayes.tuned.weights import Terms, Tick
 from classifier.bayes.words import Recipe
 
 BINS = (5, 10, 20, 50)
@@ -129,7 +130,7 @@ class _Bench:
         self.table, self.tick, self.settings = table, tick, plan.settings
         self.truth = counts.truth_of(table, plan)
         self.examples = np.bincount(self.truth, minlength=len(plan.labels))
-        self.leaving = held_out.leavers(held_out.copy_groups(table), self.truth, len(plan.labels))
+        self.leaving = leave_one_out.leavers(leave_one_out.copy_groups(table), self.truth, len(plan.labels))
         self.terms: dict[Reading | int, Terms | None] = {}
         self.texts: dict[int, tuple[Recipe, Features, counts.Counts]] = {}
 
@@ -172,7 +173,7 @@ class _Bench:
         part, tallies, inputs = self._counted(reading)
         logs = np.zeros(self.leaving.shape)
         if part is not None:
-            logs, _ = held_out.column_scores(part, tallies, inputs[part.column], self.leaving)
+            logs, _ = leave_one_out.column_scores(part, tallies, inputs[part.column], self.leaving)
         priors = formulas.log(np.maximum(self.examples, 0.5))
         tried = (weights.log_losses(priors + logs * weight, self.truth)[0] for weight in (1, 0.6, 0.3))
         return min(tried, key=lambda losses: losses.mean())

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from classifier.bayes import explanation, findings, formulas, working
-from classifier.bayes.explanation import Contribution, Flip, Group, Span
-from classifier.bayes.findings import Found, Ignored, Key, Struck
+from classifier.bayes import formulas
+from classifier.bayes.explain import contributions, factors, terms
+from classifier.bayes.explain.contributions import Contribution, Flip, Group, Span
+from classifier.bayes.explain.factors import Found, Ignored, Key, Struck
+from classifier.bayes.explain.terms import Ratio, Working
 from classifier.bayes.formulas import Status, Verdicts
 from classifier.bayes.model import Counted, Model
 from classifier.bayes.settings import Priors, checked_alpha, checked_priors
 from classifier.bayes.vocabulary import Lookup, WordCount
-from classifier.bayes.working import Ratio, Working
 from classifier.columns import Cells
 from classifier.errors import Refusal
 
@@ -52,8 +53,8 @@ class Calculation:
         self.alpha = model.alpha if what_if.alpha is None else what_if.alpha
         self.priors = what_if.priors or model.settings.priors
         self._log_priors = formulas.log_priors(model, self.priors)
-        self._cells = findings.read(model, cells)
-        self._rows = findings.look_up(self._cells, lookup)
+        self._cells = factors.read(model, cells)
+        self._rows = factors.look_up(self._cells, lookup)
         self._found, self._scores, verdicts = self._solve(what_if.struck)
         self._winner = int(verdicts.winners[0])
         self.label: str | None = model.labels[self._winner] if self._winner >= 0 else None
@@ -89,7 +90,7 @@ class Calculation:
         """A label's prior, terms and score. Every label has the same terms in the same order."""
         if label not in self._workings:
             index = self._index(label)
-            self._workings[label] = working.work(
+            self._workings[label] = terms.work(
                 self.model, self._found, self.priors, index, self._scores[index], self.probabilities[label]
             )
         return self._workings[label]
@@ -97,12 +98,12 @@ class Calculation:
     @cached_property
     def log_evidence(self) -> float | None:
         """log of the sum of all labels' scores; None if every label is ruled out."""
-        return working.finite(np.logaddexp.reduce(self._scores))
+        return terms.finite(np.logaddexp.reduce(self._scores))
 
     @property
     def evidence(self) -> float | None:
         """The sum of the scores, or None where a float cannot hold it."""
-        return working.as_decimal(self.log_evidence)
+        return terms.as_decimal(self.log_evidence)
 
     @cached_property
     def exact_evidence(self) -> Fraction | None:
@@ -111,15 +112,13 @@ class Calculation:
             score = self.working(label).exact_score
             if score is None or total is None:
                 return None
-            total = working.readable(total + score)
+            total = terms.readable(total + score)
         return total
 
     def exact_probability(self, label: str) -> Fraction | None:
         score = self.working(label).exact_score
         return (
-            working.readable(score / self.exact_evidence)
-            if score is not None and self.exact_evidence
-            else None
+            terms.readable(score / self.exact_evidence) if score is not None and self.exact_evidence else None
         )
 
     @property
@@ -130,7 +129,7 @@ class Calculation:
     @cached_property
     def groups(self) -> list[Group]:
         """The evidence word by word, in the order of the input."""
-        return list(explanation.gather(self.model, self._cells, self._found))
+        return list(contributions.gather(self.model, self._cells, self._found))
 
     def spans(self, column: int, length: int | None = None) -> list[Span]:
         """A text column's cell, or its first `length` characters, in stretches that join up to it."""
@@ -139,12 +138,12 @@ class Calculation:
             return [Span(text)]
         groups = {group.word: group for group in self.groups if group.column == column}
         reasons = {word: each.reason for (at, word), each in self._ignored.items() if at == column}
-        return list(explanation.spans(text, part.reading.recipe.punctuation, groups, reasons))
+        return list(contributions.spans(text, part.reading.recipe.punctuation, groups, reasons))
 
     def contributions(self, rival: str | None = None) -> list[Contribution]:
         """The prior and then each group, for the winner against a rival (by default the runner-up)."""
         winner, other = self._index(self.ranking[0]), self._index(self.ranking[1] if rival is None else rival)
-        return list(explanation.contributions(self.model, self._log_priors, self.groups, winner, other))
+        return list(contributions.contributions(self.model, self._log_priors, self.groups, winner, other))
 
     def reasons(self, most: int = 3) -> list[Group]:
         """The groups that most favour the winner over the runner-up, strongest first."""
@@ -168,8 +167,8 @@ class Calculation:
             winner, status = self._without([groups[place] for place in places])
             return winner if winner != self._winner and status == formulas.OK else None
 
-        gains = explanation.removal_gains(self._found, groups)
-        best = explanation.fewest(gains, self._scores, self._winner, verdict_without)
+        gains = contributions.removal_gains(self._found, groups)
+        best = contributions.fewest(gains, self._scores, self._winner, verdict_without)
         return best and Flip(tuple(groups[place] for place in best[0]), self.model.labels[best[1]])
 
     @cached_property
@@ -188,16 +187,16 @@ class Calculation:
         """Bernoulli's 1 − p for any word of the vocabulary, to list the absent words by name."""
         part, index = self.model.parts[row.column], self._index(label)
         assert isinstance(part, Counted)
-        return working.absent_ratio(part, index, row.counts.get(index, 0), self.alpha)
+        return terms.absent_ratio(part, index, row.counts.get(index, 0), self.alpha)
 
     @cached_property
     def _ignored(self) -> dict[Key, Ignored]:
-        return findings.ignored(self.model, self._cells, self._found, self.what_if.struck)
+        return factors.ignored(self.model, self._cells, self._found, self.what_if.struck)
 
     def _solve(
         self, struck: Struck, threshold: float | None = None
     ) -> tuple[list[Found], np.ndarray, Verdicts]:
-        found = findings.find(self.model, self._cells, self._rows, self.what_if.alpha, struck)
+        found = factors.find(self.model, self._cells, self._rows, self.what_if.alpha, struck)
         scores = sum((each.total for each in found), self._log_priors)
         informed = np.array([any(each.features for each in found)])
         least = self.threshold if threshold is None else threshold

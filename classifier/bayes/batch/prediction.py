@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import features, formulas, scoring, vocabulary
+from classifier.bayes import features, formulas, vocabulary
+from classifier.bayes.batch import scoring
 from classifier.bayes.counts import Inputs
 from classifier.bayes.formulas import Verdicts
 from classifier.bayes.model import Counted, Gaussian, Model, describe

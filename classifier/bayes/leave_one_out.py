@@ -1,6 +1,6 @@
 """Leave-one-out by subtraction: each example's scores under the model trained without it and its copies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from classifier.bayes import formulas
+from classifier.bayes import counts, evaluation, formulas
+from classifier.bayes.batch.scoring import Scores, product
 from classifier.bayes.counts import Inputs
 from classifier.bayes.features import Features, entry_rows, is_filled, used_columns, with_data
 from classifier.bayes.model import Counted, Gaussian, Model
-from classifier.bayes.scoring import Scores, product
 from classifier.bayes.table import Table, feature_columns
 from classifier.bayes.vocabulary import Tally
 
@@ -212,3 +212,51 @@ def gaussian_scores(part: Gaussian, values: np.ndarray, leaving: sparse.csr_arra
     curves = formulas.bells(sizes, means, squares)
     known &= curves.spread[:, 0] > 1e-24 * formulas.bells_of(part).spread
     return np.where(known[:, None], part.weight * formulas.log_density(part, curves, standard), 0.0), known
+
+
+_GIVEAWAY = 0.99
+_GIVEAWAY_EXAMPLES = 2_000
+
+
+def leave_one_out(
+    model: Model,
+    tallies: Mapping[int, Tally],
+    table: Table,
+    leaving: sparse.csr_array,
+    tick: Callable[[], object],
+    inputs: Inputs | None = None,
+) -> pl.DataFrame:
+    """Each row's outcome. `inputs` saves reading the table again, and must be over the tallies' words."""
+    frames = []
+    for rows in table.pieces([part.reading for part in model.counted], len(model.labels)):
+        tick()
+        piece, used, some = table.take(rows), tallies, inputs
+        if some is None or len(piece) < len(table):
+            some = counts.read_for(piece, model, tallies) if inputs is None else counts.take(inputs, rows)
+            used, some = counts.narrow(tallies, some)
+        scores, informed = score(model, used, some, leaving[rows])
+        frames.append(evaluation.judge(model, piece, scores, formulas.decide(scores, informed)))
+    return pl.concat(frames)
+
+
+def giveaways(
+    model: Model, tallies: Mapping[int, Tally], table: Table, leaving: sparse.csr_array
+) -> list[dict[str, str]]:
+    """Warns of a column that is all but always right by itself, where guessing would not be."""
+    if len(model.parts) < 2 or len(table) < 20 or max(model.examples) > 0.97 * sum(model.examples):
+        return []
+    stride = max(len(table) // _GIVEAWAY_EXAMPLES, int(table.text_bytes().sum()) // 2_000_000) + 1
+    rows = np.arange(0, len(table), stride)
+    some, warnings = table.take(rows), []
+    used, inputs = counts.narrow(tallies, counts.read_for(some, model, tallies))
+    for column, part in model.parts.items():
+        logs, _ = column_scores(part, used, inputs[column], leaving[rows])
+        guesses = (logs + formulas.log(model.examples)).argmax(axis=1)
+        accuracy = np.mean(guesses == some.label_indexes(model.labels))
+        if accuracy >= _GIVEAWAY:
+            message = (
+                f"The column “{model.columns[column].name}” alone gives the label {accuracy:.0%} of the "
+                "time. If it is only filled in once the label is known, set it to be ignored."
+            )
+            warnings.append({"kind": "giveaway", "message": message})
+    return warnings

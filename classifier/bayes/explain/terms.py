@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from classifier.bayes import formulas
-from classifier.bayes.findings import Found
+from classifier.bayes.explain.factors import Found
 from classifier.bayes.model import Counted, Gaussian, Model, describe
 from classifier.bayes.settings import Priors, prior_weights
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from classifier.bayes import held_out
+from classifier.bayes import leave_one_out
 from classifier.bayes.table import Table, feature_columns
 
 FOLDS = 5
@@ -37,7 +37,7 @@ class Folds:
         hashes = sample.frame.select(hash=contents)
         keys = hashes.select(pl.struct("hash", repeat=pl.int_range(pl.len()).over("hash")).hash())
         table = sample.take(np.argsort(keys.to_series().to_numpy(), kind="stable"))
-        truth, groups = table.label_indexes(labels), held_out.copy_groups(table)
+        truth, groups = table.label_indexes(labels), leave_one_out.copy_groups(table)
 
         # Dealing the groups out label by label gives every fold its share of each label.
         firsts = np.flatnonzero(groups == np.arange(len(table)))
@@ -47,7 +47,7 @@ class Folds:
         judged = FOLDS
         if len(firsts) > NESTED_EXAMPLES:
             judged = min(math.ceil(ENOUGH_JUDGED * folds / len(firsts)), 3)
-        leaving = held_out.leavers(groups, truth, len(labels))
+        leaving = leave_one_out.leavers(groups, truth, len(labels))
         return cls(table, truth, leaving, dealt[groups], judged, len(firsts))
 
     @property

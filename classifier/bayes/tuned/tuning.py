@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from classifier.bayes import choices, judging, weights
 from classifier.bayes import counts as counting
+from classifier.bayes import leave_one_out
 from classifier.bayes.counts import Counts, Plan
-from classifier.bayes.folds import Folds
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Ticker
 from classifier.bayes.table import Table
+from classifier.bayes.tuned import feature_search, weights
+from classifier.bayes.tuned.folds import Folds
+from classifier.bayes.tuned.weights import Fit, Tick
 from classifier.bayes.vocabulary import Tally
-from classifier.bayes.weights import Fit, Tick
 
 FEWEST_EXAMPLES = 100
 MOST_FEATURES = 400_000  # shared between the text columns
@@ -64,7 +65,9 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
     if counts.examples.sum() == len(sample):
         rows = np.flatnonzero(folds.fold < folds.judged)
         built = counting.build(counting.count(sample, textbook), textbook)
-        before = _accuracy(judging.leave_one_out(*built, folds.table.take(rows), folds.leaving[rows], tick))
+        before = _accuracy(
+            leave_one_out.leave_one_out(*built, folds.table.take(rows), folds.leaving[rows], tick)
+        )
         notes.append(f"In all, on those examples: Textbook {before:.1%}, Tuned {_accuracy(judged):.1%}.")
 
     tick = Ticker(progress, "Weighing features", 80)
@@ -75,13 +78,13 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
 
 
 def _choose(folds: Folds, wanted: np.ndarray, textbook: Plan, tick: Tick) -> Plan:
-    return choices.choose(folds.table.take(folds.affordable(wanted, **_CHOOSING)), textbook, tick)
+    return feature_search.choose(folds.table.take(folds.affordable(wanted, **_CHOOSING)), textbook, tick)
 
 
 def _with_vocabularies(plan: Plan, sample: Table, tick: Tick) -> Plan:
     texts = sum(reading.recipe is not None for reading in plan.readings)
     vocabularies = {
-        each.column: choices.vocabulary(
+        each.column: feature_search.vocabulary(
             sample, each, MOST_FEATURES // texts if each.recipe else MOST_VALUES, tick
         )
         for each in plan.readings
@@ -108,7 +111,7 @@ def _judge_fold(
     model, tallies = counting.build(counts, plan)
     rest = counting.without(replace(counts, tallies=tallies), table, plan)
     shared, full = (
-        judging.leave_one_out(*fit.apply(model, tallies), table, folds.leaving[rows], tick)
+        leave_one_out.leave_one_out(*fit.apply(model, tallies), table, folds.leaving[rows], tick)
         for fit in _fit(counting.model_of(rest, plan), rest.tallies, folds, ~inside, tick)
     )
     return shared, full

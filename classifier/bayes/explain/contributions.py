@@ -8,9 +8,9 @@ import numpy as np
 
 from classifier.bayes import formulas
 from classifier.bayes import words as tokeniser
-from classifier.bayes.findings import Cell, Found, Key, dense_counts
+from classifier.bayes.explain.factors import Cell, Found, Key, dense_counts
+from classifier.bayes.explain.terms import ABSENT
 from classifier.bayes.model import Counted, Model
-from classifier.bayes.working import ABSENT
 
 RULED_OUT = -1e200  # stands for log 0 where logs are subtracted
 

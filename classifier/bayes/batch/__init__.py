@@ -1,0 +1,1 @@
+"""Many inputs' answers at once, by matrix arithmetic."""

@@ -1,0 +1,1 @@
+"""One input's answer, with the working that a person can check."""
