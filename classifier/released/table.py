@@ -79,6 +79,19 @@ MODULES = {
     "classifier.services.typed_tables": "classifier.services.files.playground_tables",
     "classifier.services.undoing": "classifier.services.data.undoing",
     "classifier.services.versions": "classifier.services.classifiers.versions",
+    "classifier.tabular.archives": "classifier.tabular.readers.archives",
+    "classifier.tabular.asides": "classifier.tabular.guess.non_data_rows",
+    "classifier.tabular.delimited": "classifier.tabular.readers.delimited",
+    "classifier.tabular.extents": "classifier.tabular.readers.xlsx_limits",
+    "classifier.tabular.fasttext": "classifier.tabular.readers.fasttext",
+    "classifier.tabular.folders": "classifier.tabular.readers.zip_folders",
+    "classifier.tabular.formulas": "classifier.tabular.formula_escaping",
+    "classifier.tabular.guessing": "classifier.tabular.guess.kinds",
+    "classifier.tabular.header": "classifier.tabular.guess.header",
+    "classifier.tabular.json_items": "classifier.tabular.readers.json_items",
+    "classifier.tabular.objects": "classifier.tabular.readers.json_rows",
+    "classifier.tabular.sheets": "classifier.tabular.readers.xlsx",
+    "classifier.tabular.weka": "classifier.tabular.readers.weka",
 }
 
 # By a module's present path: each released name that it no longer defines, and what answers to that name.

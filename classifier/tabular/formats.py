@@ -6,20 +6,21 @@ from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from classifier.errors import Refusal
-from classifier.tabular import archives, decoding, delimited, fasttext, folders, objects, sheets, weka
+from classifier.tabular import decoding
 from classifier.tabular.layout import Choices
 from classifier.tabular.limits import Limits
+from classifier.tabular.readers import archives, delimited, fasttext, json_rows, weka, xlsx, zip_folders
 from classifier.tabular.source import Records, Source
 
 READERS = {
     "csv": delimited.records,
     "tsv": delimited.records,
-    "xlsx": sheets.records,
-    "jsonl": objects.records,
-    "json": objects.records,
+    "xlsx": xlsx.records,
+    "jsonl": json_rows.records,
+    "json": json_rows.records,
     "fasttext": fasttext.records,
     "arff": weka.records,
-    "zip": folders.records,
+    "zip": zip_folders.records,
 }
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 OTHER_STARTS = {
@@ -63,7 +64,7 @@ def probe(file: BinaryIO, name: str, choices: Choices, limits: Limits) -> Source
     head = [line for line in islice(decoding.pieces(file, encoding, 4096), 1000) if line.strip()]
     suffix = PurePath(name).suffix.lower()
     if format := _json_format(head, suffix):
-        return objects.probe(file, format, encoding, limits)
+        return json_rows.probe(file, format, encoding, limits)
     if suffix == ".arff" or weka.recognises(head):
         return weka.probe(file, encoding, limits)
     if fasttext.recognises(head):
@@ -86,8 +87,8 @@ def _probe_zip(file: BinaryIO, choices: Choices, limits: Limits) -> Source:
         if member in members:
             raise _unknown(what)
     if members & {"xl/workbook.xml", "[content_types].xml"}:
-        return sheets.probe(file, archive, choices, limits)
-    return folders.probe(archive, choices, limits)
+        return xlsx.probe(file, archive, choices, limits)
+    return zip_folders.probe(archive, choices, limits)
 
 
 def _json_format(head: list[str], suffix: str) -> str | None:

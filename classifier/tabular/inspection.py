@@ -7,10 +7,11 @@ from pathlib import Path
 
 from classifier.columns import KINDS, Column, Kind
 from classifier.errors import Refusal
-from classifier.tabular import asides, decoding, formats, guessing
-from classifier.tabular.formulas import unescape
-from classifier.tabular.guessing import Values
-from classifier.tabular.header import Table, locate
+from classifier.tabular import decoding, formats
+from classifier.tabular.formula_escaping import unescape
+from classifier.tabular.guess import kinds, non_data_rows
+from classifier.tabular.guess.header import Table, locate
+from classifier.tabular.guess.kinds import Values
 from classifier.tabular.layout import Choices, Layout
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import find, key, listed, lookalike_note, lookalikes, position, quote, unique
@@ -92,11 +93,11 @@ def _bare(cell: str) -> str:
 def _layout(source: Source, table: Table, values: list[Values], choices: Choices) -> Layout:
     names = _names(source, table, values, choices)
     label = _label(source, names, values, choices)
-    kinds, reasons = _kinds(source, names, values, label, choices, _jottings(table, values))
-    numbers = [values[index] for index, kind in kinds.items() if kind == "number"]
-    decimal, doubt = (choices.decimal, None) if choices.decimal else guessing.decimal_mark(numbers, source)
+    column_kinds, reasons = _kinds(source, names, values, label, choices, _jottings(table, values))
+    numbers = [values[index] for index, kind in column_kinds.items() if kind == "number"]
+    decimal, doubt = (choices.decimal, None) if choices.decimal else kinds.decimal_mark(numbers, source)
     titles = {line: f"a title: {quote(' '.join(cells))}" for line, cells in table.titles}
-    passed = [asides.note(source.unit, line, what) for line, what in (titles | table.asides).items()]
+    passed = [non_data_rows.note(source.unit, line, what) for line, what in (titles | table.asides).items()]
     if table.doubtful:
         place = f"{source.unit.capitalize()} {table.start - 1}"
         passed.append(f"{place} was taken as the header. If it is an example, say that there is no header.")
@@ -105,7 +106,7 @@ def _layout(source: Source, table: Table, values: list[Values], choices: Choices
         header=table.heading is not None,
         decimal=decimal,
         names=tuple(names),
-        columns=tuple(Column(names[index], kind) for index, kind in kinds.items()),
+        columns=tuple(Column(names[index], kind) for index, kind in column_kinds.items()),
         label=None if label is None else names[label],
         start=table.start,
         margin=table.margin,
@@ -152,7 +153,7 @@ def _by_position(source: Source, table: Table, values: list[Values], choices: Ch
         if table.width == len(wanted):
             return wanted
         if table.width == len(wanted) + 1:
-            first = guessing.likeliest_label([""] * table.width, values, [0, len(wanted)]) == 0
+            first = kinds.likeliest_label([""] * table.width, values, [0, len(wanted)]) == 0
             return [label, *wanted] if first and choices.expected[0].kind != "category" else [*wanted, label]
     if expected and not choices.renames:
         raise Refusal(
@@ -179,10 +180,10 @@ def _label(source: Source, names: list[str], values: list[Values], choices: Choi
             return found
     given = {find(name, names) for name in choices.kinds}
     free = [index for index in free if index not in given]
-    named = guessing.named_label(names, free)
+    named = kinds.named_label(names, free)
     if named is not None or choices.expected:
         return named
-    return guessing.likeliest_label(names, values, free)
+    return kinds.likeliest_label(names, values, free)
 
 
 def _kinds(
@@ -196,7 +197,7 @@ def _kinds(
     expected = {column.name: column.kind for column in choices.expected}
     given = {find(name, names): kind for name, kind in choices.kinds.items()}
     declared = dict(enumerate(source.kinds))
-    kinds: dict[int, Kind] = {}
+    column_kinds: dict[int, Kind] = {}
     notes = []
     for index, name in enumerate(names):
         if index == label:
@@ -205,12 +206,12 @@ def _kinds(
         if kind is None and index in jottings:
             kind = "ignore"
         elif kind is None:
-            kind, reason = guessing.kind_of(name, values[index], alone=len(names) - (label is not None) == 1)
+            kind, reason = kinds.kind_of(name, values[index], alone=len(names) - (label is not None) == 1)
             if reason:
                 start = "ignored" if kind == "ignore" else f"a {kind}"
                 notes.append(f"{quote(name)} starts as {start} because {reason}.")
-        kinds[index] = kind
-    return kinds, notes
+        column_kinds[index] = kind
+    return column_kinds, notes
 
 
 def _with_preview(layout: Layout, body: list[Record], limits: Limits) -> Layout:

@@ -6,7 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from classifier.errors import Refusal
-from classifier.tabular import asides, formats
+from classifier.tabular import formats
+from classifier.tabular.guess import non_data_rows
 from classifier.tabular.layout import BadRow, Batch, Layout, Row
 from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import quote
@@ -58,8 +59,8 @@ def _batches(
             rows, bad, held = [], [], 0
         if last and _ends_in_totals(path, chunk[-1], maker.layout, maker.limits):
             line, cells = chunk.pop()
-            chunk += [(line, Broken(cells, f"it is {asides.TOTALS}"))] * lenient
-            warnings.append(asides.note(maker.layout.source.unit, line, asides.TOTALS))
+            chunk += [(line, Broken(cells, f"it is {non_data_rows.TOTALS}"))] * lenient
+            warnings.append(non_data_rows.note(maker.layout.source.unit, line, non_data_rows.TOTALS))
         count, held = count + len(chunk), held + weight
         maker.limits.check_examples(count)
         made, refused = maker.make(chunk, lenient) if chunk else ([], [])
@@ -76,7 +77,7 @@ def _ends_in_totals(path: Path, last: Record, layout: Layout, limits: Limits) ->
         return False
     with path.open("rb") as file:
         above = takewhile(lambda record: record[0] < last[0], formats.records(file, layout.source, limits))
-        return asides.are_totals(last[1], (cells for line, cells in above if line >= layout.start))
+        return non_data_rows.are_totals(last[1], (cells for line, cells in above if line >= layout.start))
 
 
 def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:

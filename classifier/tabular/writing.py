@@ -14,7 +14,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
-from classifier.tabular.formulas import escape
+from classifier.tabular.formula_escaping import escape
 from classifier.tabular.names import listed, quote
 from classifier.tabular.numbers import reading
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from classifier.errors import Refusal
-from classifier.tabular import objects
+from classifier.tabular.readers import json_rows
 from tests.tabular.files import json_lines, load
 
 ITEMS = [{"text": "très bon café", "label": "good"}, {"text": "line\u2028break here", "label": "bad"}]
@@ -43,7 +43,7 @@ def test_a_key_that_only_later_objects_have_is_a_column():
 
 
 def test_a_key_beyond_the_search_makes_a_bad_row(monkeypatch):
-    monkeypatch.setattr(objects, "KEYS_WITHIN", 100)
+    monkeypatch.setattr(json_rows, "KEYS_WITHIN", 100)
     loaded = load(json_lines(*ITEMS, ITEMS[0] | {"plan": "free"}))
     assert str(loaded.bad[0]).startswith("line 3: its key “plan” first appears too late")
     assert "free" in loaded.bad[0].raw

@@ -3,7 +3,8 @@
 import pytest
 
 from classifier.errors import Refusal
-from classifier.tabular import Choices, extents, inspect, read
+from classifier.tabular import Choices, inspect, read
+from classifier.tabular.readers import xlsx_limits
 from tests.tabular.files import LIMITS, load, workbook
 
 MOODS = [["text", "label"], ["good stuff here", "pos"], ["bad stuff here", "neg"], ["more of it", "pos"]]
@@ -127,8 +128,8 @@ def test_error_cells_are_warned_of():
 
 
 def test_a_workbook_is_measured_once_for_all_corrections_but_again_when_it_changes(tmp_path, monkeypatch):
-    survey, surveys = extents.Survey, []
-    monkeypatch.setattr(extents, "Survey", lambda *given: surveys.append(1) or survey(*given))
+    survey, surveys = xlsx_limits.Survey, []
+    monkeypatch.setattr(xlsx_limits, "Survey", lambda *given: surveys.append(1) or survey(*given))
     path = tmp_path / "moods.xlsx"
     path.write_bytes(workbook({"Data": MOODS}))
     assert inspect(path, path.name, Choices(), LIMITS).label == "label"

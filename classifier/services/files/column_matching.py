@@ -8,7 +8,7 @@ from classifier.columns import Column, Kind
 from classifier.errors import Refusal
 from classifier.models import Upload
 from classifier.services import uploads
-from classifier.tabular.formulas import unescape
+from classifier.tabular.formula_escaping import unescape
 from classifier.tabular.names import find, listed
 from classifier.tabular.source import Native
 

@@ -8,10 +8,10 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from classifier.errors import Refusal
-from classifier.tabular import json_items
-from classifier.tabular.json_items import Items
 from classifier.tabular.limits import MAX_DEPTH, MB, Limits, too_deep
 from classifier.tabular.names import key, quote
+from classifier.tabular.readers import json_items
+from classifier.tabular.readers.json_items import Items
 from classifier.tabular.source import Broken, Native, Records, Several, Source
 
 KEYS_WITHIN = 20 * MB  # how much of a file is searched for keys

@@ -8,10 +8,11 @@ from typing import BinaryIO, NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 from classifier.errors import Refusal
-from classifier.tabular import archives, decoding
+from classifier.tabular import decoding
 from classifier.tabular.layout import Choices
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import listed, quote
+from classifier.tabular.readers import archives
 from classifier.tabular.source import Broken, Records, Source
 
 LITTER = re.compile(

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
-from classifier.tabular import asides
-from classifier.tabular.guessing import DATE
+from classifier.tabular.guess import non_data_rows
+from classifier.tabular.guess.kinds import DATE
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import USUAL_NAMES, key
 from classifier.tabular.numbers import is_missing, is_number
@@ -41,7 +41,13 @@ def locate(sample: list[Record], choices: Choices, separator: str | None) -> Tab
     heading = rows[0][margin:end] if header else None
     start = sample[top][0] + header
     return Table(
-        sample[:top], heading, start, margin, end - margin, asides.find(sample[top + header :]), doubtful
+        sample[:top],
+        heading,
+        start,
+        margin,
+        end - margin,
+        non_data_rows.find(sample[top + header :]),
+        doubtful,
     )
 
 

@@ -16,9 +16,9 @@ from zipfile import ZipFile, ZipInfo
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from classifier.errors import Refusal
-from classifier.tabular import archives
 from classifier.tabular.limits import Limits, size
 from classifier.tabular.names import quote
+from classifier.tabular.readers import archives
 
 DAMAGED = "The workbook is damaged. Open it in a spreadsheet program and save it again."
 CELL_BYTES = 32  # what calamine takes for each cell, even an empty one

@@ -9,10 +9,10 @@ from zipfile import ZipFile
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from classifier.errors import Refusal
-from classifier.tabular import extents
 from classifier.tabular.layout import Choices
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import find, listed, quote
+from classifier.tabular.readers import xlsx_limits
 from classifier.tabular.source import Native, Records, Source
 
 
@@ -26,12 +26,12 @@ def _workbook(file: BinaryIO) -> Iterator[CalamineWorkbook]:
         # A panic in calamine is no Exception, and its class cannot be imported.
         damage = CalamineError | OSError | ValueError | OverflowError
         if isinstance(error, damage) or type(error).__name__ == "PanicException":
-            raise Refusal(extents.DAMAGED) from None
+            raise Refusal(xlsx_limits.DAMAGED) from None
         raise
 
 
 def probe(file: BinaryIO, archive: ZipFile, choices: Choices, limits: Limits) -> Source:
-    survey = extents.Survey(archive, limits)
+    survey = xlsx_limits.Survey(archive, limits)
     with _workbook(file) as book:
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
@@ -56,7 +56,7 @@ def probe(file: BinaryIO, archive: ZipFile, choices: Choices, limits: Limits) ->
     )
 
 
-def _notes(chosen: str, names: list[str], extent: extents.Extent) -> Iterator[str]:
+def _notes(chosen: str, names: list[str], extent: xlsx_limits.Extent) -> Iterator[str]:
     if others := [name for name in names if name != chosen]:
         yield f"Only the sheet {quote(chosen)} is read, not {listed(others, 10)}."
     if extent.unsaved:
@@ -68,7 +68,7 @@ def _notes(chosen: str, names: list[str], extent: extents.Extent) -> Iterator[st
         yield f"The sheet has errors such as #N/A or #NAME? ({extent.errors:,}), which are read as blanks."
 
 
-def _promise(extent: extents.Extent, limits: Limits) -> tuple[bool, bool, bool, int]:
+def _promise(extent: xlsx_limits.Extent, limits: Limits) -> tuple[bool, bool, bool, int]:
     """Ranks a table above a cover sheet or a page of notes."""
     rows = extent.height - extent.top
     return rows > 0, extent.width > extent.left, extent.fits(limits), min(rows, 50)

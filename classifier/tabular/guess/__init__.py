@@ -1,0 +1,1 @@
+"""Guesses about a table: where it starts, and what each column holds."""
