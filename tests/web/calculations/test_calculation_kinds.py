@@ -14,7 +14,7 @@ from classifier.web.calculations.links import calculation_url
 from tests.support import build
 from tests.support.reading import links_to, said
 
-EXAMPLES = Path(__file__).parent.parent / "fixtures" / "worked-examples"
+EXAMPLES = Path(__file__).parents[2] / "fixtures" / "worked-examples"
 CASES = json.loads((EXAMPLES / "cases.json").read_text())
 MARKUP = '"><img src=x onerror=alert(1)>'
 
