@@ -1,14 +1,38 @@
-"""A dataset's columns, as the readers, the maths and the database all understand them."""
+"""A dataset's columns, as the readers, the maths and the database all understand them.
 
-from collections.abc import Sequence
+`TRAITS` is the one table of kinds. Other modules ask a column for its traits, and never compare its kind.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 Kind = Literal["text", "category", "number", "ignore"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
+# What a model learns from a cell. Branch on it with `match` and `assert_never`, so that mypy names
+# every branch that a new one lacks.
+Evidence = Literal["words", "value", "number"]
+
 # One example's cells, in column order. A blank is None; a number is spelled as float() reads it.
 Cells = Sequence[str | None]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the rest of the product needs to know about a kind of column."""
+
+    title: str
+    use: str  # completes a sentence that starts with the column's name
+    evidence: Evidence | None  # None for a column that is kept and exported, but is no feature
+
+
+TRAITS: Mapping[Kind, Traits] = {
+    "text": Traits("Text", "is read as words, and each word is evidence", "words"),
+    "category": Traits("Category", "is a category: each whole value is evidence", "value"),
+    "number": Traits("Number", "is a number: its size is evidence", "number"),
+    "ignore": Traits("Ignore", "is kept as it is written, and not used to predict", None),
+}
 
 
 @dataclass(frozen=True)
@@ -17,3 +41,32 @@ class Column:
 
     name: str
     kind: Kind
+
+    @property
+    def traits(self) -> Traits:
+        return TRAITS[self.kind]
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return self.traits.evidence
+
+    @property
+    def is_feature(self) -> bool:
+        return self.evidence is not None
+
+    @property
+    def is_text(self) -> bool:
+        return self.evidence == "words"
+
+    @property
+    def is_category(self) -> bool:
+        return self.evidence == "value"
+
+    @property
+    def is_number(self) -> bool:
+        return self.evidence == "number"
+
+
+def features_among(columns: Sequence[Column]) -> list[Column]:
+    """The columns that a model learns from."""
+    return [column for column in columns if column.is_feature]
