@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 import polars as pl
@@ -180,13 +180,21 @@ def textbook_plan(columns: tuple[Column, ...], labels: tuple[str, ...], settings
     alpha, event = 1.0 if settings.alpha is None else settings.alpha, settings.event_model or "multinomial"
     presence = settings.presence or event == "bernoulli"
     recipe = Recipe(pairs=settings.pairs, presence=presence, stop_words=tuple(settings.stop_words))
-    readings = tuple(
-        Reading(index, event, alpha, recipe) if column.kind == "text" else Reading(index, alpha=alpha)
-        for index, column in enumerate(columns)
-        if column.kind in ("text", "category")
-    )
-    gaussians = tuple(index for index, column in enumerate(columns) if column.kind == "number")
-    return Plan(settings, columns, labels, readings, gaussians)
+    readings = []
+    gaussians = []
+    for index, column in enumerate(columns):
+        match column.evidence:
+            case "words":
+                readings.append(Reading(index, event, alpha, recipe))
+            case "value":
+                readings.append(Reading(index, alpha=alpha))
+            case "number":
+                gaussians.append(index)
+            case None:
+                pass
+            case unknown:
+                assert_never(unknown)
+    return Plan(settings, columns, labels, tuple(readings), tuple(gaussians))
 
 
 def count(table: Table, plan: Plan, progress: Progress = quiet) -> Counts:

@@ -24,7 +24,7 @@ def copy_groups(table: Table) -> np.ndarray:
     """For each row, the first row with the same cells. A row with no written text stands alone, since equal
     categories, numbers and canned texts are separate observations and not copies."""
     groups = np.arange(len(table))
-    texts = [index for index, column in enumerate(table.columns) if column.kind == "text"]
+    texts = [index for index, column in enumerate(table.columns) if column.is_text]
     texts = [index for index in texts if not _is_canned(table.cells(index))]
     if not texts:
         return groups

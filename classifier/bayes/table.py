@@ -99,7 +99,7 @@ class Table:
 
     def text_bytes(self) -> np.ndarray:
         """How long each row's texts are, together."""
-        texts = [index for index, column in enumerate(self.columns) if column.kind == "text"]
+        texts = [index for index, column in enumerate(self.columns) if column.is_text]
         lengths = (self.cells(index).str.len_bytes().fill_null(0).to_numpy() for index in texts)
         return sum(lengths, np.zeros(len(self), np.int64))
 
@@ -124,4 +124,4 @@ class Table:
 
 
 def feature_columns(columns: Sequence[Column]) -> list[int]:
-    return [index for index, column in enumerate(columns) if column.kind != "ignore"]
+    return [index for index, column in enumerate(columns) if column.is_feature]

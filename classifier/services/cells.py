@@ -29,8 +29,8 @@ def from_text(columns: Sequence[Column], text: str) -> Cells:
 
 def text_column(columns: Sequence[Column]) -> Column:
     """Where a bare text goes: the only text column, or else the only column."""
-    features = [column for column in columns if column.kind != "ignore"]
-    texts = [column for column in features if column.kind == "text"] or features
+    features = [column for column in columns if column.is_feature]
+    texts = [column for column in features if column.is_text] or features
     if len(texts) != 1:
         names = ", ".join(column.name for column in features)
         raise BadField("text", f"Say which column each value belongs to. The columns are: {names}.")
@@ -40,7 +40,7 @@ def text_column(columns: Sequence[Column]) -> Column:
 def clean(column: Column, value: str | None) -> str | None:
     try:
         cell = cleaning.clean_cell(column.name, value)
-        if cell is None or column.kind != "number":
+        if cell is None or not column.is_number:
             return cell
         return tabular.parse_number(cell)
     except Refusal as refusal:

@@ -143,7 +143,7 @@ def _names(source: Source, table: Table, values: list[Values], choices: Choices)
 def _by_position(source: Source, table: Table, values: list[Values], choices: Choices) -> list[str]:
     """Names for a file that has none of its own."""
     expected = [column.name for column in choices.expected]
-    features = [column.name for column in choices.expected if column.kind != "ignore"]
+    features = [column.name for column in choices.expected if column.is_feature]
     label = choices.expected_label or "label"
     if source.names is not None:
         if len(features) == 1 and source.format != "arff":
@@ -154,7 +154,7 @@ def _by_position(source: Source, table: Table, values: list[Values], choices: Ch
             return wanted
         if table.width == len(wanted) + 1:
             first = kinds.likeliest_label([""] * table.width, values, [0, len(wanted)]) == 0
-            return [label, *wanted] if first and choices.expected[0].kind != "category" else [*wanted, label]
+            return [label, *wanted] if first and not choices.expected[0].is_category else [*wanted, label]
     if expected and not choices.renames:
         raise Refusal(
             f"The file has no header, and its {table.width} columns do not match {listed(expected)}. "

@@ -43,7 +43,7 @@ class RowMaker:
         by_name = dict(zip(layout.names, raw, strict=True))
         cells = [
             self._numbers(column.name, by_name[column.name], faults)
-            if column.kind == "number"
+            if column.is_number
             else _without_spaces(by_name[column.name])
             for column in layout.columns
         ]

@@ -59,7 +59,7 @@ def _write_csv(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells])
 
 def _write_jsonl(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
     string = json.JSONEncoder(ensure_ascii=False).encode
-    fields = [(string(column.name) + ": ", column.kind == "number") for column in columns]
+    fields = [(string(column.name) + ": ", column.is_number) for column in columns]
 
     def line(row: Cells) -> str:
         pairs = [
@@ -83,14 +83,14 @@ class _AllDigits(float):
 
 
 def _write_xlsx(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
-    numeric = {index for index, column in enumerate(columns) if column.kind == "number"}
+    numeric = {index for index, column in enumerate(columns) if column.is_number}
     with tempfile.TemporaryDirectory() as folder:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         sheet = book.add_worksheet()
         try:
             sheet.freeze_panes(1, 0)
             for index, column in enumerate(columns):
-                sheet.set_column(index, index, 60 if column.kind == "text" else 16)
+                sheet.set_column(index, index, 60 if column.is_text else 16)
             _write_row(sheet, 0, [column.name for column in columns], set())
             for number, row in enumerate(rows, 1):
                 _write_row(sheet, number, row, numeric)

@@ -43,7 +43,7 @@ def changed_in(difference: Difference, dataset: Dataset) -> list[Shown]:
         dataset.columns, padded(either, dataset), padded(difference.before or either, dataset), strict=False
     )
     cells = [Shown(column, now, was, now != was) for column, now, was in sides]
-    features = [cell for cell in cells if cell.text and cell.column.kind != "ignore"]
+    features = [cell for cell in cells if cell.text and cell.column.is_feature]
     return [cell for cell in cells if cell.changed] or features[:4]
 
 

@@ -73,7 +73,7 @@ def read(model: Model, cells: Cells) -> dict[int, Cell]:
     return {
         index: _read_cell(model.parts.get(index), (cells[index] if index < len(cells) else None) or "")
         for index, column in enumerate(model.columns)
-        if column.kind != "ignore"
+        if column.is_feature
     }
 
 
@@ -181,7 +181,7 @@ def ignored(
                 reason = STRUCK
             elif part is None:
                 reason = CONSTANT
-            elif model.columns[column].kind == "number" and cell.number is None:
+            elif model.columns[column].is_number and cell.number is None:
                 reason = NOT_A_NUMBER
             elif recipe and word in recipe.stopped:
                 reason = STOP_WORD

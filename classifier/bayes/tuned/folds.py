@@ -58,8 +58,8 @@ class Folds:
         """The first of the wanted rows that fit budgets of text and of scores. Many labels or columns
         make each row dearer."""
         rows, labels = np.flatnonzero(wanted), self.leaving.shape[1]
-        kinds = [column.kind for column in self.table.columns if column.kind != "ignore"]
-        shared_weights = len(kinds) + 15 * kinds.count("text")
+        evidence = [column.evidence for column in self.table.columns if column.is_feature]
+        shared_weights = len(evidence) + 15 * evidence.count("words")
         rows = rows[: max(cells * 16 // (max(labels, 8) * max(shared_weights, 16)), 200)]
         spent = np.cumsum(self.table.text_bytes()[rows])
         return rows[: max(int(np.searchsorted(spent, text_bytes * 32 // max(labels, 32))), 20)]

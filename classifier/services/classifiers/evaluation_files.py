@@ -75,7 +75,7 @@ class EvaluationFile:
 
     def arranged(self, rows: list[tabular.Row]) -> list[Cells]:
         in_file = {column.name: index for index, column in enumerate(self.layout.columns)}
-        places = [in_file.get(each.name) if each.kind != "ignore" else None for each in self.model.columns]
+        places = [in_file.get(each.name) if each.is_feature else None for each in self.model.columns]
         return [[None if place is None else row.cells[place] for place in places] for row in rows]
 
     def tables(self, progress: Progress) -> Iterator[bayes.Table]:

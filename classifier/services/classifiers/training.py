@@ -61,7 +61,7 @@ def labels_to_learn(dataset: Dataset) -> list[str]:
     if len(labels) < 2:
         has = f"only one label, “{labels[0]}”" if labels else "no labelled examples"
         raise Refusal(f"Training needs at least two labels with examples, and “{dataset}” has {has}.")
-    if all(column.kind == "ignore" for column in dataset.columns):
+    if not any(column.is_feature for column in dataset.columns):
         raise Refusal(f"Every column of “{dataset}” is ignored. Make one of them text, category or number.")
     return labels
 

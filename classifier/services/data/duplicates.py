@@ -68,7 +68,7 @@ def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
     """The examples that have a copy, in order. Only a 128-bit hash of each is held."""
     examples = revisions.snapshot(dataset)
     columns = dataset.columns
-    if all(column.kind == "ignore" for column in columns):
+    if not any(column.is_feature for column in columns):
         columns = tuple(replace(column, kind="category") for column in columns)
     frames = [pl.DataFrame(schema=SCHEMA)]
     size = min(AT_ONCE, batches.capacity(examples))
@@ -80,7 +80,7 @@ def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
 
 
 def hashed(table: bayes.Table) -> pl.DataFrame:
-    texts = pl.col([str(index) for index, column in enumerate(table.columns) if column.kind == "text"])
+    texts = pl.col([str(index) for index, column in enumerate(table.columns) if column.is_text])
     features = table.frame.drop("number", "label").with_columns(
         texts.str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
     )

@@ -132,7 +132,7 @@ def restore_columns(change: Change, made: Change) -> bool:
         column_kinds.assign(dataset, was["index"], was["from"], made)
     later = dataset.changes.filter(revision__gte=change.revision, details__has_key="column")
     for index in {details["column"]["index"] for details in later.values_list("details", flat=True)}:
-        if dataset.columns[index].kind == "number":
+        if dataset.columns[index].is_number:
             whole = was and was["index"] == index
             rows = Example.objects.live(dataset) if whole else revisions.added_by(made)
             column_kinds.require_numbers(dataset, rows, index)

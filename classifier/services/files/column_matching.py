@@ -21,7 +21,7 @@ class Unmatched(Refusal):
 
 
 def features(columns: Sequence[Column]) -> list[Column]:
-    return [column for column in columns if column.kind != "ignore"]
+    return [column for column in columns if column.is_feature]
 
 
 def inspect(upload: Upload, columns: Sequence[Column], choices: tabular.Choices) -> tabular.Layout:
@@ -36,10 +36,10 @@ def inspect(upload: Upload, columns: Sequence[Column], choices: tabular.Choices)
 def guess(columns: Sequence[Column], layout: tabular.Layout) -> dict[str, str | None]:
     """By name. A text column with no namesake takes the file's spare text, if there is just one of each."""
     sources = {each.name: each.name if each.name in layout.names else None for each in features(columns)}
-    lacking = [each.name for each in columns if each.kind == "text" and not sources[each.name]]
+    lacking = [each.name for each in columns if each.is_text and not sources[each.name]]
     spare = [each for each in layout.columns if each.name not in sources]
-    texts = [each for each in spare if each.kind == "text"] or features(spare) or spare
-    if len(lacking) == len(texts) == 1 and (texts[0].kind == "text" or len(sources) == 1):
+    texts = [each for each in spare if each.is_text] or features(spare) or spare
+    if len(lacking) == len(texts) == 1 and (texts[0].is_text or len(sources) == 1):
         sources[lacking[0]] = texts[0].name
     return sources
 
@@ -67,7 +67,7 @@ def fitted(
     """The layout with the columns that feed numbers read as numbers, which settles the decimal mark."""
     layout = inspect(upload, columns, choices)
     numbers: dict[str, Kind] = {
-        source: "number" for each in columns if each.kind == "number" and (source := sources[each.name])
+        source: "number" for each in columns if each.is_number and (source := sources[each.name])
     }
     if all(Column(name, "number") in layout.columns for name in numbers):
         return layout

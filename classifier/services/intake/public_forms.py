@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 def columns(classifier: Classifier) -> list[Column]:
     """The form's inputs: the live version's features or, while there is none, the dataset's."""
     source = classifier.live.model if classifier.live else classifier.dataset
-    return [column for column in (source.columns if source else ()) if column.kind != "ignore"]
+    return [column for column in (source.columns if source else ()) if column.is_feature]
 
 
 def known_values(classifier: Classifier, column: Column) -> list[str]:

@@ -177,9 +177,7 @@ def _with_blanks(
 
 
 def _blanks(cells: Cells, columns: Sequence[Column]) -> str | None:
-    names = [
-        each.name for each, cell in zip(columns, cells, strict=False) if not cell and each.kind != "ignore"
-    ]
+    names = [each.name for each, cell in zip(columns, cells, strict=False) if not cell and each.is_feature]
     return f"blank: {', '.join(names)}" if names else None
 
 

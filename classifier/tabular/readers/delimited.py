@@ -88,7 +88,7 @@ def _is_prose(sample: list[str], choices: Choices, limits: Limits) -> bool:
     starts, ends = [row[0] for row in split], [row[-1] for row in split]
     if len(set(ends)) < len(ends) * 0.8 or len(set(starts)) < len(starts) * 0.6:
         return False
-    if choices.unlabelled and [each.kind for each in choices.expected if each.kind != "ignore"] == ["text"]:
+    if choices.unlabelled and [each.kind for each in choices.expected if each.is_feature] == ["text"]:
         return _are_wordy(starts) or (_are_wordy(ends) and not any(map(str.isdecimal, starts)))
     # Some programs write a space after every comma. Their files are likelier to begin with an id or a label.
     return _are_wordy(ends) and (_are_wordy(starts) or not _is_padded(sample, ","))

@@ -38,11 +38,11 @@ def trace_url(version: Version, column: int, word: str, label: str) -> str:
 
 def field_names(columns: Sequence[Column]) -> dict[int, str]:
     """Each feature column's name in an address: `text` for the first text column, else c0, c1…"""
-    first = next((index for index, column in enumerate(columns) if column.kind == "text"), None)
+    first = next((index for index, column in enumerate(columns) if column.is_text), None)
     return {
         index: "text" if index == first else f"c{index}"
         for index, column in enumerate(columns)
-        if column.kind != "ignore"
+        if column.is_feature
     }
 
 

@@ -126,13 +126,13 @@ class QuestionForm(forms.Form):
         return [self[name] for name in self.names.values()]
 
     def _widget(self, index: int, value: str) -> forms.Widget:
-        kind = self.model.columns[index].kind
-        if kind == "text":
+        column = self.model.columns[index]
+        if column.is_text:
             return forms.Textarea({"rows": 2, "dir": "auto"})
-        if kind == "category" and (rows := self.subject.small_vocabularies().get(index)):
+        if column.is_category and (rows := self.subject.small_vocabularies().get(index)):
             values = dict.fromkeys(["", *(row.word for row in rows), value])
             return forms.Select(choices=[(each, each or "(blank)") for each in values])
-        return forms.TextInput({"inputmode": "decimal"} if kind == "number" else {"dir": "auto"})
+        return forms.TextInput({"inputmode": "decimal"} if column.is_number else {"dir": "auto"})
 
     def prior_fields(self) -> list[forms.BoundField]:
         return [self[f"prior:{label}"] for label in self.model.labels]

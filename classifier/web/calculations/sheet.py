@@ -127,7 +127,7 @@ class Sheet:
     @cached_property
     def ignored(self) -> list[tuple[str, str, list[str], int]]:
         """For each reason: a title, the reason, the first words or columns, and how many more there are."""
-        texts = {column.name for column in self.model.columns if column.kind == "text"}
+        texts = {column.name for column in self.model.columns if column.is_text}
         names = defaultdict(list)
         for each in self.calculation.ignored:
             name = each.feature if each.column in texts else f"{each.column} = {each.feature}"

@@ -44,6 +44,6 @@ def _telling(version: Version) -> list[Cells]:
                 for each in label["words"]
                 if each["column"] == index and each["word"] == each["text"]
             ]
-            cells.append(" ".join(words[: 3 if column.kind == "text" else 1]) or None)
+            cells.append(" ".join(words[: 3 if column.is_text else 1]) or None)
         found.append(cells)
     return [cells for cells in found if any(cells)]

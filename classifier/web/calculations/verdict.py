@@ -129,7 +129,7 @@ def passages(
     found = []
     for index, column in enumerate(calculation.model.columns):
         cell = cells[index] if index < len(cells) else None
-        if cell and column.kind != "ignore":
+        if cell and column.is_feature:
             end = len(cell) if len(cell) <= length else max(cell.rfind(" ", 0, length), length // 2)
             spans = _spans(calculation, index, cell, end)
             pieces = list(_pieces(spans, index, groups, labels, numbers))
@@ -139,7 +139,7 @@ def passages(
 
 def _spans(calculation: bayes.Calculation, index: int, cell: str, end: int) -> list[bayes.Span]:
     column = calculation.model.columns[index]
-    if column.kind == "text":
+    if column.is_text:
         return calculation.spans(index, end)
     for each in calculation.ignored:
         if each.column == column.name:

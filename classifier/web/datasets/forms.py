@@ -159,7 +159,7 @@ def plain_breaks(text: str) -> str:
 
 
 def cell_field(column: Column, cell: str | None) -> forms.CharField:
-    long = column.kind == "text" or "\n" in plain_breaks(cell or "")
+    long = column.is_text or "\n" in plain_breaks(cell or "")
     rows = min(max(len(cell or "") // 80 + 1, 2), 12)
     widget = forms.Textarea({"rows": rows, "dir": "auto"}) if long else forms.TextInput({"dir": "auto"})
     return forms.CharField(label=column.name, required=False, strip=False, initial=cell, widget=widget)

@@ -114,7 +114,7 @@ def evaluate_file(request: Request, pk: int) -> HttpResponse:
                 skip_bad_rows=data["skip_bad_rows"],
             )
             return redirect(job)
-    features = [column.name for column in version.model.columns if column.kind != "ignore"]
+    features = [column.name for column in version.model.columns if column.is_feature]
     return page(request, "evaluations/file.html", model=model, version=version, form=form, features=features)
 
 

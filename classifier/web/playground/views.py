@@ -129,7 +129,7 @@ def shown(request: Request, grid: Grid, data: QueryDict, **context: Any) -> Http
         example=example,
         examples=EXAMPLES,
         event_model=event_model,
-        has_text=any(column.kind == "text" for column in grid.columns),
+        has_text=any(column.is_text for column in grid.columns),
         action=reverse("playground"),
         link=site_address(request) + (address or ""),
         editable_teams=editable_teams(request),

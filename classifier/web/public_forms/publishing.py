@@ -56,9 +56,7 @@ class SettingsForm(forms.Form):
     def __init__(self, model: Classifier, published: PublicForm | None, **kwargs: Any) -> None:
         super().__init__(initial=vars(published) if published else None, **kwargs)
         self.columns = public_forms.columns(model)
-        self.categories = {
-            f"options_{n}": each for n, each in enumerate(self.columns) if each.kind == "category"
-        }
+        self.categories = {f"options_{n}": each for n, each in enumerate(self.columns) if each.is_category}
         for name, column in self.categories.items():
             self.fields[name] = LinesField(
                 label=f"Choices for “{column.name}”",

@@ -42,9 +42,9 @@ def card(version: Version, number: int, cells: Cells, traced: tracing.Count | No
     shown: list[Cell] = []
     for index, (column, text) in enumerate(zip(version.model.columns, cells, strict=False)):
         is_traced = traced is not None and traced.column == index
-        if text and column.kind != "ignore" and (is_traced or len(shown) < MOST_CELLS):
+        if text and column.is_feature and (is_traced or len(shown) < MOST_CELLS):
             places = tracing.places(traced, text) if traced and is_traced else []
-            shown.append(Cell(column.name, column.kind == "text", list(excerpt(text, places))))
+            shown.append(Cell(column.name, column.is_text, list(excerpt(text, places))))
     return Card(number, shown, None if version.pruned else calculation_url(version, cells))
 
 

@@ -47,22 +47,23 @@ def curl(address: str, body: dict[str, Any]) -> str:
 
 def sample(version: Version) -> dict[str, Any]:
     """An input made of what is most telling for the first label, so that it gets a real answer."""
-    columns = [(index, each) for index, each in enumerate(version.model.columns) if each.kind != "ignore"]
+    columns = [(index, each) for index, each in enumerate(version.model.columns) if each.is_feature]
     fields = {column.name: value(version, index) for index, column in columns}
-    if [column.kind for _, column in columns] == ["text"]:
+    if len(columns) == 1 and columns[0][1].is_text:
         return {"text": fields.popitem()[1]}
     return {"fields": fields}
 
 
 def value(version: Version, column: int) -> str | float:
-    kind, part = version.model.columns[column].kind, version.model.parts.get(column)
-    if kind == "number":
+    described = version.model.columns[column]
+    part = version.model.parts.get(column)
+    if described.is_number:
         edges = part.reading.edges if isinstance(part, bayes.Counted) else None
         return float(f"{part.centre if isinstance(part, bayes.Gaussian) else (edges or [0])[0]:.3g}")
     telling = [
         [each["word"] for each in label["words"] if each["column"] == column] for label in version.telling
     ]
     words = next(filter(None, telling), [])
-    if kind == "category":
+    if described.is_category:
         return words[0] if words else ""
     return " ".join([word for word in words if word.isalpha()][:4]) or "your text"

@@ -76,7 +76,7 @@ def telling(version: Version, number: str | None) -> dict[str, Any]:
 
     def shown(label: str, word: dict[str, Any]) -> dict[str, Any]:
         column = columns[word["column"]]
-        name = word["text"] if column.kind == "text" else f"{column.name} = {word['text']}"
+        name = word["text"] if column.is_text else f"{column.name} = {word['text']}"
         return {**word, "name": name, "url": links.trace_url(version, word["column"], word["word"], label)}
 
     return {
