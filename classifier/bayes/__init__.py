@@ -15,8 +15,9 @@ from classifier.bayes.explain.calculation import Calculation, WhatIf, calculate
 from classifier.bayes.explain.contributions import Contribution, Flip, Group, Span
 from classifier.bayes.explain.factors import Ignored
 from classifier.bayes.explain.terms import AbsentWords, Bell, Ratio, Term, Working, scientific
+from classifier.bayes.extractors import Description, describe
 from classifier.bayes.formulas import STATUSES, Status
-from classifier.bayes.model import FORMAT, Counted, Description, Gaussian, Model, Reading, describe
+from classifier.bayes.model import FORMAT, Counted, Gaussian, Model, Reading
 from classifier.bayes.model_checks import check_model
 from classifier.bayes.progress import Progress
 from classifier.bayes.settings import EVENT_MODELS, PRESETS, Settings

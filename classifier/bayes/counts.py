@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from classifier.bayes import features
+from classifier.bayes import extractors, features
 from classifier.bayes.features import Features
 from classifier.bayes.model import Counted, Gaussian, Model, Reading
 from classifier.bayes.progress import Progress, quiet
@@ -135,7 +135,7 @@ class Counts:
 def read(table: Table, plan: Plan) -> dict[int, Any]:
     inputs: dict[int, Any] = {index: features.number_values(table.cells(index)) for index in plan.gaussians}
     for reading in plan.readings:
-        found = features.extract(reading, table.cells(reading.column))
+        found = extractors.extract(reading, table.cells(reading.column))
         inputs[reading.column] = found.within(plan.vocabularies.get(reading.column, found.words))
     return inputs
 

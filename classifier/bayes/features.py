@@ -10,10 +10,12 @@ import polars as pl
 from scipy import sparse
 
 from classifier.bayes import words as tokeniser
-from classifier.bayes.model import Reading
 from classifier.bayes.words import BLANKS, Recipe
 
 _FEW = 2_000  # below this, a dictionary is quicker than Polars
+_SPARE_BITS = 2  # a hash table has four slots or more for each string
+_MOST_BITS = 21  # and stays small enough for the processor's cache
+_END_MARKS = len("<>")  # what an n-gram's word is wrapped in
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +27,19 @@ class Features:
     filled: np.ndarray
 
     def take(self, rows: np.ndarray | slice) -> "Features":
+        """The features of some of the examples."""
         return Features(self.words, self.matrix[rows], self.filled[rows])
 
     def within(self, vocabulary: pl.Series) -> "Features":
         """The same examples over another list of words. Words that it lacks are dropped."""
         if vocabulary is self.words:
             return self
-        places = find(self.words, vocabulary)[self.matrix.indices]
         shape = (self.matrix.shape[0], len(vocabulary))
-        moved = (self.matrix.data * (places >= 0), np.maximum(places, 0), self.matrix.indptr.copy())
-        matrix = (
-            sparse.csr_array(moved, shape=shape)
-            if len(vocabulary)
-            else sparse.csr_array(shape, dtype=np.int32)
-        )
+        if not len(vocabulary):
+            return Features(vocabulary, sparse.csr_array(shape, dtype=np.int32), self.filled)
+        places = find(self.words, vocabulary)[self.matrix.indices]
+        counts = np.where(places >= 0, self.matrix.data, 0)
+        matrix = sparse.csr_array((counts, np.maximum(places, 0), self.matrix.indptr.copy()), shape=shape)
         matrix.eliminate_zeros()
         return Features(vocabulary, matrix, self.filled)
 
@@ -52,16 +53,15 @@ class Stream:
     bounds: np.ndarray
 
 
-def extract(reading: Reading, cells: pl.Series) -> Features:
-    filled = is_filled(cells)
-    if reading.recipe is None:
-        values = bin_values(cells, reading.edges) if reading.edges is not None else category_values(cells)
-        words, codes = factorise(values.drop_nulls())
-        return Features(words, _matrix(codes, _bounds(values.is_not_null().to_numpy()), len(words)), filled)
-    return of_stream(read_words(cells, reading.recipe), reading.recipe, filled)
+def of_values(values: pl.Series, filled: np.ndarray) -> Features:
+    """The features of cells that give one value each, or null for none."""
+    words, codes = factorise(values.drop_nulls())
+    bounds = _bounds(values.is_not_null().to_numpy())
+    return Features(words, _matrix(codes, bounds, len(words)), filled)
 
 
 def of_stream(stream: Stream, recipe: Recipe, filled: np.ndarray) -> Features:
+    """The features that a recipe makes of texts that have been split into words."""
     families = [word_features(stream)]
     if recipe.pairs:
         families.append(pair_features(stream))
@@ -74,6 +74,7 @@ def of_stream(stream: Stream, recipe: Recipe, filled: np.ndarray) -> Features:
 def combine(
     families: list[tuple[pl.Series, sparse.csr_array]], filled: np.ndarray, presence: bool
 ) -> Features:
+    """Several families of features side by side. With `presence`, every count becomes 1."""
     names, matrices = zip(*families, strict=True)
     matrix = sparse.hstack(matrices, format="csr") if len(matrices) > 1 else matrices[0]
     if presence:
@@ -82,6 +83,7 @@ def combine(
 
 
 def read_words(cells: pl.Series, recipe: Recipe) -> Stream:
+    """Splits each cell into its words, without the recipe's stop words."""
     pieces = cells.fill_null("").rechunk().str.split(" ")
     distinct, piece_codes = factorise(flatten(pieces))
     found = _split_pieces(distinct, recipe)
@@ -113,10 +115,12 @@ def _split_pieces(pieces: pl.Series, recipe: Recipe) -> pl.Series:
 
 
 def word_features(stream: Stream) -> tuple[pl.Series, sparse.csr_array]:
+    """The distinct words, and how often each text has each."""
     return stream.words, _matrix(stream.codes, stream.bounds, len(stream.words))
 
 
 def pair_features(stream: Stream) -> tuple[pl.Series, sparse.csr_array]:
+    """The distinct pairs of neighbouring words, and how often each text has each."""
     sizes = np.diff(stream.bounds)
     has_next = np.ones(len(stream.codes), bool)
     has_next[stream.bounds[1:][sizes > 0] - 1] = False
@@ -129,28 +133,36 @@ def pair_features(stream: Stream) -> tuple[pl.Series, sparse.csr_array]:
 
 
 def end_features(stream: Stream) -> tuple[pl.Series, sparse.csr_array]:
+    """Each text's first and last word, paired with the marks for its start and end."""
     some = np.diff(stream.bounds) > 0
     firsts = f"{tokeniser.START} " + stream.words.gather(stream.codes[stream.bounds[:-1][some]])
     lasts = stream.words.gather(stream.codes[stream.bounds[1:][some] - 1]) + f" {tokeniser.END}"
     names, codes = factorise(pl.concat([firsts, lasts]))
-    return names, _matrix(codes.reshape(2, -1).T.ravel(), _bounds(2 * some), len(names))
+    by_text = codes.reshape(2, -1).T.ravel()
+    return names, _matrix(by_text, _bounds(np.where(some, 2, 0)), len(names))
 
 
 def ngram_features(
     words: pl.Series, matrix: sparse.csr_array, size: int
 ) -> tuple[pl.Series, sparse.csr_array]:
-    """A word so short that it would be its own only n-gram has none."""
-    numbers = words.str.len_chars().to_numpy().astype(np.int64) + 3 - size
+    """The distinct runs of `size` letters in the words, and how often each text has each.
+
+    A word so short that it would be its own only n-gram has none.
+    """
+    lengths = words.str.len_chars().to_numpy().astype(np.int64) + _END_MARKS
+    numbers = lengths - size + 1
     numbers[numbers < 2] = 0
     bounds = _bounds(numbers)
     owners = np.repeat(np.arange(len(words)), numbers)
     starts = pl.Series(np.arange(len(owners)) - bounds[owners])
-    grams = pl.select(pl.lit(("<" + words + ">").gather(owners)).str.slice(pl.lit(starts), size)).to_series()
+    wrapped = ("<" + words + ">").gather(owners)
+    grams = pl.select(pl.lit(wrapped).str.slice(pl.lit(starts), size)).to_series()
     names, codes = factorise(grams)
     return tokeniser.NGRAM + names, matrix @ _matrix(codes, bounds, len(names))
 
 
 def category_values(cells: pl.Series) -> pl.Series:
+    """Each cell as a category's value is stored, or null for a blank."""
     values = cells.str.strip_chars(BLANKS).replace("", None)
     odd = (values.str.len_chars() > tokeniser.LONGEST_FEATURE) | values.str.contains("\0", literal=True)
     odd |= values.is_in(tokeniser.BOOLEANS)
@@ -160,23 +172,25 @@ def category_values(cells: pl.Series) -> pl.Series:
 
 
 def number_values(cells: pl.Series) -> np.ndarray:
-    """NaN stands for a blank, and for anything else that is no finite number."""
+    """Each cell as a float. NaN stands for a blank, and for anything else that is no finite number."""
     values = cells.str.strip_chars(BLANKS).cast(pl.Float64, strict=False).to_numpy()
     return np.where(np.isfinite(values), values, np.nan)
 
 
 def bin_values(cells: pl.Series, edges: tuple[float, ...]) -> pl.Series:
-    """Bin i holds the numbers from `edges[i - 1]` up to, but not including, `edges[i]`."""
+    """Each cell's bin, or null. Bin i holds the numbers from `edges[i - 1]` to under `edges[i]`."""
     values = number_values(cells)
     bins = pl.Series(np.searchsorted(edges, values, side="right")).cast(pl.String)
     return bins.scatter(np.flatnonzero(np.isnan(values)), None)
 
 
 def is_filled(cells: pl.Series) -> np.ndarray:
+    """Whether each cell holds more than spaces."""
     return (cells.str.strip_chars(BLANKS) != "").fill_null(False).to_numpy()
 
 
 def flatten(lists: pl.Series) -> pl.Series:
+    """The items of all the lists, in order."""
     return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
@@ -190,7 +204,7 @@ def factorise(values: pl.Series, seed: int = 0) -> tuple[pl.Series, np.ndarray]:
         seen: dict[str, int] = {}
         order = [seen.setdefault(value, len(seen)) for value in values.to_list()]
         return pl.Series("word", list(seen), pl.String), np.array(order, np.int32)
-    size = 1 << min(len(values).bit_length() + 2, 21)
+    size = 1 << min(len(values).bit_length() + _SPARE_BITS, _MOST_BITS)
     slots = values.hash(seed).to_numpy().view(np.int64) & (size - 1)
     table = np.full(size, -1, np.int32)
     table[slots] = np.arange(len(values), dtype=np.int32)
@@ -222,16 +236,19 @@ def used_columns(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array
     """Which columns have entries, and the matrix of those alone."""
     used = np.zeros(matrix.shape[1], bool)
     used[matrix.indices] = True
-    places, columns = np.cumsum(used, dtype=np.int32) - 1, np.flatnonzero(used)
+    places = np.cumsum(used, dtype=np.int32) - 1
+    columns = np.flatnonzero(used)
     entries = (matrix.data, places[matrix.indices], matrix.indptr)
     return columns, sparse.csr_array(entries, shape=(matrix.shape[0], len(columns)))
 
 
 def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
+    """The row of each of a matrix's stored entries."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
 def _bounds(sizes: np.ndarray) -> np.ndarray:
+    """Where each of some runs starts when they are laid end to end, and where the last one ends."""
     bounds = np.zeros(len(sizes) + 1, np.int32)
     np.cumsum(sizes, out=bounds[1:])
     return bounds

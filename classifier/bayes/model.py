@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from classifier.bayes import words as tokeniser
 from classifier.bayes.settings import Settings
 from classifier.bayes.words import Recipe
-from classifier.columns import Column
+from classifier.columns import Column, Evidence
 from classifier.errors import Refusal
 
 FORMAT = 1
-Sort = Literal["word", "pair", "n-gram", "value", "bin"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,12 @@ class Reading:
     recipe: Recipe | None = None
     edges: tuple[float, ...] | None = None
     damping: float = 0.0
+
+    @property
+    def evidence(self) -> Evidence:
+        if self.recipe is not None:
+            return "words"
+        return "value" if self.edges is None else "number"
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Reading":
@@ -144,36 +149,6 @@ class Model:
             biases=data["biases"],
             notes=data["notes"],
         )
-
-
-@dataclass(frozen=True)
-class Description:
-    text: str
-    sort: Sort
-
-
-def describe(model: Model, column: int, word: str) -> Description:
-    """A stored feature as a person would read it: `~<goo` is the n-gram "goo…", a bin is "18 to under 25"."""
-    part = model.parts.get(column)
-    if isinstance(part, Counted) and part.reading.edges is not None:
-        return Description(_bin_name(part.reading.edges, word), "bin")
-    if not isinstance(part, Counted) or part.reading.recipe is None:
-        return Description(word, "value")
-    if " " in word:
-        return Description(word.replace(tokeniser.START, "(start)").replace(tokeniser.END, "(end)"), "pair")
-    if tokeniser.is_ngram(word):
-        return Description(f"…{word[1:]}…".replace("…<", "").replace(">…", ""), "n-gram")
-    return Description(word, "word")
-
-
-def _bin_name(edges: tuple[float, ...], word: str) -> str:
-    bounds = [f"{edge:.12g}" for edge in edges]
-    if word not in map(str, range(len(edges) + 1)) or not edges:
-        return "any number"
-    index = int(word)
-    if index == 0:
-        return f"under {bounds[0]}"
-    return f"{bounds[-1]} or more" if index == len(edges) else f"{bounds[index - 1]} to under {bounds[index]}"
 
 
 def frozen(data: Any) -> Any:

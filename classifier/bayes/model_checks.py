@@ -1,7 +1,6 @@
 """Checking a model that came from somewhere else."""
 
 import math
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +13,7 @@ from classifier.bayes.model import Counted, Gaussian, Model, Reading
 from classifier.bayes.settings import EVENT_MODELS, LARGEST_ALPHA, MOST_STOP_WORDS, prior_weights
 from classifier.bayes.training import MOST_LABELS
 from classifier.bayes.words import LONGEST_FEATURE
-from classifier.columns import KINDS
+from classifier.columns import KINDS, Evidence
 from classifier.errors import Refusal
 
 _LARGEST_COUNT = 10**12
@@ -125,9 +124,11 @@ def _check_outline(model: Model) -> None:
     prior_weights(priors, labels, model.examples)
 
 
-def _check_column(model: Model, column: Any, kinds: Sequence[str]) -> None:
+def _check_column(model: Model, column: Any, evidence: Evidence) -> None:
     _require(
-        type(column) is int and 0 <= column < len(model.columns) and model.columns[column].kind in kinds,
+        type(column) is int
+        and 0 <= column < len(model.columns)
+        and model.columns[column].evidence == evidence,
         "it describes a column that is missing or of another kind",
     )
 
@@ -139,7 +140,7 @@ def _check_weight(model: Model, weight: Any) -> None:
 
 def _check_gaussian(model: Model, part: Gaussian) -> None:
     size, largest = len(model.labels), float(np.finfo(float).max)
-    _check_column(model, part.column, ["number"])
+    _check_column(model, part.column, "number")
     _check_weight(model, part.weight)
     _require(
         _is_number(part.centre, -largest, largest)
@@ -156,7 +157,7 @@ def _check_gaussian(model: Model, part: Gaussian) -> None:
 
 def _check_reading(model: Model, reading: Reading) -> None:
     recipe, edges = reading.recipe, reading.edges
-    _check_column(model, reading.column, ["text" if recipe else "category" if edges is None else "number"])
+    _check_column(model, reading.column, reading.evidence)
     _require(_is_number(reading.alpha, 0, LARGEST_ALPHA), "a column's α is out of range")
     _require(
         reading.event_model in (EVENT_MODELS if recipe else ["multinomial"]), "an event model is unknown"

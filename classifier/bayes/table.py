@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes.model import Reading
+from classifier.bayes.words import Recipe
 from classifier.columns import Cells, Column
 
 _TEXT_AT_ONCE = 56_000_000
 _CELLS_AT_ONCE = 6_000_000
+_FAMILY_COST = 4  # the memory that pairs, or one size of n-gram, take beside the words
 
 Labels = Sequence[str | None] | pl.Series
 Numbers = Sequence[int] | pl.Series
@@ -35,7 +37,7 @@ class Table:
         labels: Labels | None = None,
         numbers: Numbers | None = None,
     ) -> "Table":
-        """A row shorter than `columns` ends in blanks."""
+        """A table of rows of cells. A row shorter than `columns` ends in blanks."""
         cells = [
             pl.Series(str(index), [row[index] if index < len(row) else None for row in rows], pl.String)
             for index in feature_columns(columns)
@@ -50,7 +52,7 @@ class Table:
         labels: Labels | None = None,
         numbers: Numbers | None = None,
     ) -> "Table":
-        """Each row is the text of a JSON array of strings and nulls."""
+        """A table of stored examples. Each row is the text of a JSON array of strings and nulls."""
         rows = pl.Series(values=cells_json, dtype=pl.String).str.json_decode(pl.List(pl.String))
         cells = [
             rows.list.get(index, null_on_oob=True).alias(str(index)) for index in feature_columns(columns)
@@ -65,13 +67,13 @@ class Table:
         labels: Labels | None = None,
         numbers: Numbers | None = None,
     ) -> "Table":
-        """One Polars series of strings for each of `columns`."""
+        """A table of one Polars series of strings for each of `columns`."""
         named = [cells[index].cast(pl.String).alias(str(index)) for index in feature_columns(columns)]
         return cls._of(columns, named, len(cells[0]), labels, numbers)
 
     @classmethod
     def concat(cls, tables: Iterable["Table"]) -> "Table":
-        """Takes one table or more, all with the same columns."""
+        """The rows of one table or more, all with the same columns, end to end."""
         parts = list(tables)
         return cls(parts[0].columns, pl.concat([part.frame for part in parts], rechunk=True))
 
@@ -84,17 +86,23 @@ class Table:
         labels: Labels | None,
         numbers: Numbers | None,
     ) -> "Table":
-        number = pl.Series("number", np.arange(1, size + 1) if numbers is None else numbers, pl.Int64)
-        label = pl.Series("label", [None] * size if labels is None else labels, pl.String)
+        if numbers is None:
+            numbers = pl.Series(np.arange(1, size + 1))
+        if labels is None:
+            labels = [None] * size
+        number = pl.Series("number", numbers, pl.Int64)
+        label = pl.Series("label", labels, pl.String)
         return cls(tuple(columns), pl.DataFrame([number, label, *cells]))
 
     def __len__(self) -> int:
         return self.frame.height
 
     def cells(self, column: int) -> pl.Series:
+        """The cells of the feature column with this index."""
         return self.frame[str(column)]
 
     def take(self, rows: np.ndarray | slice) -> "Table":
+        """The table of some of the rows."""
         return Table(self.columns, self.frame[rows])
 
     def text_bytes(self) -> np.ndarray:
@@ -105,14 +113,15 @@ class Table:
 
     def pieces(self, readings: Sequence[Reading], labels: int = 1) -> list[slice]:
         """Slices whose features and scores fit in memory. There is always one, even of no rows."""
-        recipes = [reading.recipe for reading in readings if reading.recipe]
-        growth = max((1 + 4 * each.pairs + 4 * len(each.ngrams) for each in recipes), default=0)
-        costs = self.text_bytes() * growth / _TEXT_AT_ONCE
-        pieces = np.cumsum(np.maximum(costs, max(labels, len(self.columns)) / _CELLS_AT_ONCE)).astype(int)
+        growth = max((_growth(reading.recipe) for reading in readings if reading.recipe), default=0)
+        text_costs = self.text_bytes() * growth / _TEXT_AT_ONCE
+        cell_cost = max(labels, len(self.columns)) / _CELLS_AT_ONCE
+        pieces = np.cumsum(np.maximum(text_costs, cell_cost)).astype(int)
         starts = [0, *(np.flatnonzero(np.diff(pieces)) + 1).tolist(), len(self)]
         return [slice(start, stop) for start, stop in pairwise(starts)]
 
     def labelled(self) -> "Table":
+        """The table of the rows that have a label."""
         if not self.frame["label"].has_nulls():
             return self
         return Table(self.columns, self.frame.drop_nulls("label"))
@@ -124,4 +133,13 @@ class Table:
 
 
 def feature_columns(columns: Sequence[Column]) -> list[int]:
+    """The indexes of the columns that a model learns from."""
     return [index for index, column in enumerate(columns) if column.is_feature]
+
+
+def _growth(recipe: Recipe) -> int:
+    """How many times the memory of its words a text's features take."""
+    families = len(recipe.ngrams)
+    if recipe.pairs:
+        families += 1
+    return 1 + _FAMILY_COST * families

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes import formulas
+from classifier.bayes.extractors import describe
 from classifier.bayes.features import entry_rows
-from classifier.bayes.model import Counted, Model, describe
+from classifier.bayes.model import Counted, Model
 from classifier.bayes.vocabulary import Tally
 
 TELLING_WORDS = 20

@@ -97,5 +97,11 @@ MODULES = {
 # By a module's present path: each released name that it no longer defines, and what answers to that name.
 # The answer is a new name in the same module, or "path.of.module:name".
 NAMES: dict[str, dict[str, str]] = {
+    "classifier.bayes.features": {"extract": "classifier.bayes.extractors:extract"},
+    "classifier.bayes.model": {
+        "Description": "classifier.bayes.extractors:Description",
+        "Sort": "classifier.bayes.extractors:Sort",
+        "describe": "classifier.bayes.extractors:describe",
+    },
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
 }

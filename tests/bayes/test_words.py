@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier import bayes
-from classifier.bayes import features, vocabulary, words
+from classifier.bayes import extractors, features, vocabulary, words
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ recipes = st.builds(
 
 @given(st.lists(st.none() | texts, max_size=6), recipes)
 def test_a_whole_column_gives_the_features_that_each_text_gives_alone(texts, recipe):
-    found = features.extract(bayes.Reading(0, recipe=recipe), pl.Series(texts, dtype=pl.String))
+    found = extractors.extract(bayes.Reading(0, recipe=recipe), pl.Series(texts, dtype=pl.String))
 
     assert found.words.is_unique().all()
     assert all(0 < len(word) <= bayes.LONGEST_FEATURE and "\0" not in word for word in found.words)

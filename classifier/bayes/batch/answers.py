@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import features, formulas, vocabulary
+from classifier.bayes import extractors, features, formulas, vocabulary
 from classifier.bayes import words as tokeniser
 from classifier.bayes.batch import scoring
 from classifier.bayes.explain import factors
@@ -78,7 +78,7 @@ def _answers(
 def _count(part: Counted, cells: pl.Series, source: Source) -> _Counted:
     recipe = part.reading.recipe
     if not recipe:
-        tally, within, _ = _narrow(features.extract(part.reading, cells), part.column, source)
+        tally, within, _ = _narrow(extractors.extract(part.reading, cells), part.column, source)
         return _Counted(tally, within, np.diff(within.matrix.indptr) > 0, [])
     words = [tokeniser.split(text or "", recipe.punctuation) for text in cells.to_list()]
     stream = _stream(words, recipe)

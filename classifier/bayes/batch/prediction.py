@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import features, formulas, vocabulary
+from classifier.bayes import extractors, features, formulas, vocabulary
 from classifier.bayes.batch import scoring
 from classifier.bayes.counts import Inputs
+from classifier.bayes.extractors import describe
 from classifier.bayes.formulas import Verdicts
-from classifier.bayes.model import Counted, Gaussian, Model, describe
+from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.table import Table
 from classifier.bayes.vocabulary import Tally
 
@@ -63,7 +64,7 @@ def needed(model: Model, table: Table) -> list[tuple[int, str]]:
     for part in model.counted:
         words = pl.Series("word", [], pl.String)
         for rows in table.pieces([part.reading]):
-            found = features.extract(part.reading, table.cells(part.column)[rows]).words
+            found = extractors.extract(part.reading, table.cells(part.column)[rows]).words
             words = pl.concat([words, found]).unique() if len(words) else found
         keys += [(part.column, word) for word in words.to_list()]
     return keys
@@ -77,7 +78,7 @@ def contains(model: Model, table: Table, column: int, word: str) -> np.ndarray:
     if isinstance(part, Gaussian):
         return ~np.isnan(features.number_values(table.cells(column)))
     pieces = (
-        features.extract(part.reading, table.cells(column)[rows]) for rows in table.pieces([part.reading])
+        extractors.extract(part.reading, table.cells(column)[rows]) for rows in table.pieces([part.reading])
     )
     return np.concatenate([found.matrix @ (found.words == word).to_numpy() > 0 for found in pieces])
 
@@ -94,7 +95,7 @@ def score_table(model: Model, table: Table, words: pl.DataFrame, threshold: floa
             if isinstance(part, Gaussian):
                 inputs[column] = features.number_values(piece.cells(column))
                 continue
-            found = features.extract(part.reading, piece.cells(column))
+            found = extractors.extract(part.reading, piece.cells(column))
             tallies[column] = vocabulary.from_frame(words, column, len(model.labels), found.words)
             inputs[column] = found.within(tallies[column].words)
         scores, informed = scoring.score(model, tallies, inputs, len(piece))

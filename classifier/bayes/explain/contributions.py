@@ -86,16 +86,17 @@ class _Share:
 def gather(model: Model, cells: Mapping[int, Cell], found: Sequence[Found]) -> Iterator[Group]:
     first_term = 0
     for each in found:
-        column, kind = each.part.column, model.columns[each.part.column].kind
+        column = each.part.column
+        evidence = model.columns[column].evidence
         shares = _shares(each, first_term)
         first_term += len(each.features)
         occurrences: dict[str, int] = {}
         for word in cells[column].words:
             occurrences[word] = occurrences.get(word, 0) + 1
-        sort = {"text": "word", "category": "value"}.get(kind, "number")
+        sort = "word" if evidence == "words" else str(evidence)
         for word, times in occurrences.items():
             if word in shares:
-                name = word if kind == "text" else f"{model.columns[column].name} = {word}"
+                name = word if sort == "word" else f"{model.columns[column].name} = {word}"
                 yield _group(model, column, word, name, sort, times, shares[word])
         if each.absent is not None:
             logs = np.maximum(formulas.weigh(each.absent, each.absent_weight), RULED_OUT)

@@ -1,12 +1,11 @@
 """What one input holds, and the log factors that it gives each label."""
 
-from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.bayes import formulas
+from classifier.bayes import extractors, formulas
 from classifier.bayes import words as tokeniser
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.vocabulary import Lookup, WordCount
@@ -78,18 +77,15 @@ def read(model: Model, cells: Cells) -> dict[int, Cell]:
 
 
 def _read_cell(part: Counted | Gaussian | None, text: str) -> Cell:
-    if isinstance(part, Counted) and part.reading.recipe:
-        words = tokeniser.split(text, part.reading.recipe.punctuation)
-        features: dict[str, list[tuple[str, ...]]] = {}
-        for feature, source in part.reading.recipe.features(words):
-            features.setdefault(feature, []).append(source)
-        return Cell(text, words, features)
-    value, number = tokeniser.category_value(text), tokeniser.number_value(text)
-    feature = value
-    if isinstance(part, Counted) and part.reading.edges is not None:
-        feature = "" if number is None else str(bisect_right(part.reading.edges, number))
-    counted = isinstance(part, Counted) and feature
-    return Cell(text, [value] if value else [], {feature: [(value,)]} if counted else {}, number)
+    number = tokeniser.number_value(text)
+    if not isinstance(part, Counted):
+        return Cell(text, extractors.Values().split(text), {}, number)
+    extractor = extractors.extractor_for(part.reading)
+    words = extractor.split(text)
+    features: dict[str, list[tuple[str, ...]]] = {}
+    for feature, source in extractor.of_cell(text, words):
+        features.setdefault(feature, []).append(source)
+    return Cell(text, words, features, number)
 
 
 def look_up(cells: Mapping[int, Cell], lookup: Lookup) -> dict[Key, WordCount]:

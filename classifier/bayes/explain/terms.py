@@ -10,7 +10,8 @@ from typing import Any
 
 from classifier.bayes import formulas
 from classifier.bayes.explain.factors import Found
-from classifier.bayes.model import Counted, Gaussian, Model, describe
+from classifier.bayes.extractors import describe
+from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.settings import Priors, prior_weights
 
 READABLE_DIGITS = 60

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import counts, features, formulas, leave_one_out
+from classifier.bayes import counts, extractors, features, formulas, leave_one_out
 from classifier.bayes.counts import Plan
 from classifier.bayes.features import Features
 from classifier.bayes.model import Counted, Gaussian, Reading
@@ -194,7 +194,7 @@ class _Bench:
         if reading.recipe and column in self.texts and self.texts[column][0] == reading.recipe:
             _, found, counted = self.texts[column]
         else:
-            found = features.extract(reading, self.table.cells(column))
+            found = extractors.extract(reading, self.table.cells(column))
             counted = counts.count_inputs({column: found}, self.truth, len(self.examples))
             if reading.recipe:
                 self.texts[column] = reading.recipe, found, counted
@@ -216,7 +216,7 @@ def vocabulary(table: Table, reading: Reading, most: int, tick: Tick) -> pl.Seri
 
     for rows in table.pieces([reading]):
         tick()
-        found = features.extract(reading, table.take(rows).cells(reading.column))
+        found = extractors.extract(reading, table.take(rows).cells(reading.column))
         piece = pl.DataFrame({"word": found.words, "total": found.matrix.sum(axis=0)}, totals.schema)
         totals = pl.concat([commonest(4 * most), piece]).group_by("word").sum()
     return commonest(most)["word"].sort()
