@@ -93,16 +93,20 @@ def compare(
 
 def train(file: Path, preset: str) -> Pipeline:
     from classifier.services import uploads
-    from classifier.services.background import jobs, runner
+    from classifier.services.background import runner
     from classifier.services.classifiers import training
     from classifier.services.files import imports
     from classifier.services.people import teams
 
-    with jobs.unsent(), file.open("rb") as opened:
+    with file.open("rb") as opened:
         upload = uploads.store(teams.find(None), File(opened), user=None)
-        job = runner.run_here(imports.start(upload, name="corpus", choices=tabular.Choices(), user=None))
+        job = runner.run_here(
+            imports.start(upload, name="corpus", choices=tabular.Choices(), user=None, send=False)
+        )
         assert job.dataset
-        runner.run_here(training.start(job.dataset, settings=bayes.Settings(preset=preset), user=None))
+        runner.run_here(
+            training.start(job.dataset, settings=bayes.Settings(preset=preset), user=None, send=False)
+        )
     frame = pd.read_csv(file)
     pipeline = make_pipeline(CountVectorizer(), MultinomialNB()).fit(frame["text"], frame["label"])
     # As fitted, this array is copied by every prediction. In this order it is not, which is fairer.
@@ -149,7 +153,7 @@ def requests(folder: Path, pipeline: Pipeline) -> None:
 def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
     from classifier.models import Classifier
     from classifier.services import uploads
-    from classifier.services.background import jobs, runner
+    from classifier.services.background import runner
     from classifier.services.serving import classifying, file_predictions
 
     model = Classifier.objects.get()
@@ -157,11 +161,13 @@ def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
     def ours() -> None:
         """The whole job, with its reasons, in a worker that has not seen this model."""
         classifying.held_words.cache_clear()
-        with jobs.unsent(), file.open("rb") as opened:
+        with file.open("rb") as opened:
             upload = uploads.store(model.team, File(opened), user=None)
             choices = tabular.Choices()
             runner.run_here(
-                file_predictions.start(model, upload, choices=choices, sources={}, format="csv", user=None)
+                file_predictions.start(
+                    model, upload, choices=choices, sources={}, format="csv", user=None, send=False
+                )
             )
 
     def theirs() -> None:

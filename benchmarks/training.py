@@ -22,16 +22,18 @@ COLUMNS = [Column("text", "text")]
 
 def importing(file: Path) -> None:
     from classifier.services import uploads
-    from classifier.services.background import jobs, runner
+    from classifier.services.background import runner
     from classifier.services.files import imports
     from classifier.services.people import teams
 
     names = (f"corpus {number}" for number in itertools.count())
 
     def ours() -> None:
-        with jobs.unsent(), file.open("rb") as opened:
+        with file.open("rb") as opened:
             upload = uploads.store(teams.find(None), File(opened), user=None)
-            runner.run_here(imports.start(upload, name=next(names), choices=tabular.Choices(), user=None))
+            runner.run_here(
+                imports.start(upload, name=next(names), choices=tabular.Choices(), user=None, send=False)
+            )
 
     def theirs() -> None:
         with contextlib.closing(sqlite3.connect(file.with_name("pandas.sqlite3"))) as database:
@@ -44,7 +46,7 @@ def importing(file: Path) -> None:
 
 def training(file: Path) -> None:
     from classifier.models import Dataset
-    from classifier.services.background import jobs, runner
+    from classifier.services.background import runner
     from classifier.services.classifiers import training
 
     frame = pd.read_csv(file)
@@ -57,8 +59,7 @@ def training(file: Path) -> None:
         bayes.count(table, bayes.plan(table, sorted(set(labels)), TEXTBOOK))
 
     def job() -> None:
-        with jobs.unsent():
-            runner.run_here(training.start(dataset, settings=TEXTBOOK, user=None))
+        runner.run_here(training.start(dataset, settings=TEXTBOOK, user=None, send=False))
 
     def fit() -> None:
         make_pipeline(CountVectorizer(), MultinomialNB()).fit(texts, labels)

@@ -1,14 +1,14 @@
-"""Celery's side of a job."""
+"""Celery's side of background work."""
 
-import functools
 import logging
 import threading
 from typing import Any
 
 from celery import signals
-from django.db import Error, close_old_connections
+from django.db import Error, close_old_connections, connection
 
-from classifier.services.background import broker, heartbeats, runner
+from classifier.models import Lane
+from classifier.services.background import broker, heartbeats, kinds, runner
 from nbsite.celery import app
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,18 @@ def run_job(job_id: int, attempt: int) -> None:
         log.warning("Job %s is left to the sweep, as the database failed: %s", job_id, type(error).__name__)
 
 
+@app.task(name=broker.QUICK_TASK)
+def run_quick_task(name: str, *arguments: int | str) -> None:
+    try:
+        kinds.quick_task(name).handler(*arguments)
+    except Error as error:
+        log.warning("The task “%s” was cut short, as the database failed: %s", name, type(error).__name__)
+    except Exception:  # Celery's own report would quote the exception's words
+        log.exception("The task “%s” met an error", name)
+    finally:
+        connection.close()  # or each idle thread would hold one
+
+
 @signals.setup_logging.connect
 def keep_djangos_logging(**_: Any) -> None:
     """Celery sets up logging of its own unless this signal has a receiver."""
@@ -30,6 +42,12 @@ def keep_djangos_logging(**_: Any) -> None:
 
 @signals.worker_ready.connect
 def announce_worker(**_: Any) -> None:
-    beat = functools.partial(heartbeats.mark_alive, heartbeats.worker_name())
-    log.info("Worker %s is ready", heartbeats.worker_name())
-    heartbeats.start(beat, stop=threading.Event(), at_once=True)
+    """Log that this worker has started, and keep its row fresh."""
+    name = heartbeats.worker_name()
+    if broker.QUEUES[Lane.MAIN] in app.amqp.queues.consume_from:
+        lane = Lane.MAIN
+        log.info("Worker %s is ready", name)
+    else:
+        lane = Lane.QUICK
+        log.info("Quick worker %s has started", name)
+    heartbeats.start(lambda: heartbeats.mark_alive(name, lane), stop=threading.Event(), at_once=True)

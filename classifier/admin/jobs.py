@@ -8,7 +8,7 @@ from django.utils import timezone
 from classifier.admin.base import Listing, by_team
 from classifier.admin.sites import queue, site
 from classifier.errors import Refusal
-from classifier.models import Job, Stage, Worker
+from classifier.models import Job, ScheduleEntry, Stage, Worker
 from classifier.services.background import jobs
 
 
@@ -32,6 +32,7 @@ class JobAdmin(Listing):
         "parent",
         "attempt",
         "losses",
+        "not_before",
         "sent",
         "heartbeat",
         "finished",
@@ -62,7 +63,7 @@ def whole(job: Job) -> Job:
 
 @admin.register(Worker, site=site)
 class WorkerAdmin(Listing):
-    list_display = ["name", "alive", "started", "seen"]
+    list_display = ["name", "lane", "alive", "started", "seen"]
     search_fields = ["name"]
     ordering = ["-seen"]
     change_list_template = "admin/worker_list.html"
@@ -73,3 +74,10 @@ class WorkerAdmin(Listing):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"queue": queue()})
+
+
+@admin.register(ScheduleEntry, site=site)
+class ScheduleEntryAdmin(Listing):
+    list_display = ["name", "last_turn"]
+    search_fields = ["name"]
+    ordering = ["name"]

@@ -19,7 +19,7 @@ from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Team, Upload
 from classifier.services import uploads
-from classifier.services.background import jobs, runner
+from classifier.services.background import runner
 from classifier.services.operations import installation, migrating
 from classifier.services.people import teams
 
@@ -80,12 +80,10 @@ class DataCommand(PlainCommand):
             return uploads.store(self.team, File(file), user=None)
 
     def run_job(self, start: Callable[[], Job]) -> Job:
-        """Start a job and do it in this process, so that no worker is needed."""
-        with jobs.unsent():
-            job = start()
-            with progress_bar() as watcher:
-                runner.run_here(job, watcher)
-        return job
+        """Do in this process, so that no worker is needed, the job that `start` makes with `send=False`."""
+        job = start()
+        with progress_bar() as watcher:
+            return runner.run_here(job, watcher)
 
     def save_output(self, job: Job, path: Path) -> None:
         with job.output.open() as stored, path.open("wb") as file:

@@ -1,4 +1,4 @@
-"""The worker processes that `serve` starts, watches and stops."""
+"""The worker processes that `serve` and `worker` start, watch and stop."""
 
 import logging
 import os
@@ -11,8 +11,11 @@ from typing import Self
 from django.conf import settings
 from django.db import Error
 
+from classifier.models import Lane
 from classifier.services.background import heartbeats
 from classifier.services.operations import sweep
+
+QUICK_GRACE_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +23,10 @@ log = logging.getLogger(__name__)
 class Child:
     """One worker. It writes to its standard output every second, and ends when its standard input closes."""
 
-    def __init__(self) -> None:
+    def __init__(self, lane: Lane = Lane.MAIN) -> None:
+        self.lane = lane
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "nbsite", "worker", "--exit-with-parent"],
+            [sys.executable, "-P", "-m", "nbsite", "worker", "--lane", lane, "--exit-with-parent"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # It keeps this folder, so that a relative path in a setting means the same.
@@ -47,14 +51,22 @@ class Child:
                 self.kill()
         return self.process.poll() is not None
 
+    def stop(self) -> None:
+        """End the worker. Quick work gets a moment to finish, or a delivery might be made twice."""
+        if self.lane == Lane.QUICK:
+            self.process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(QUICK_GRACE_SECONDS)
+        self.kill()
+
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
 
 
 class Workers:
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, quick: int = 0) -> None:
+        self.wanted = {Lane.MAIN: count, Lane.QUICK: quick}
         self.children: list[Child] = []
         self.stop = threading.Event()
         self.changing = threading.Lock()
@@ -67,7 +79,7 @@ class Workers:
         self.stop.set()
         with self.changing:
             for child in self.children:
-                child.kill()
+                child.stop()
         # A job that is cut short has published nothing, and starts again with the next worker.
         with suppress(Error):
             for child in self.children:
@@ -79,8 +91,9 @@ class Workers:
                 return
             ended = [child for child in self.children if child.has_ended()]
             self.children = [child for child in self.children if child not in ended]
-            while len(self.children) < self.count:
-                self.children.append(Child())
+            for lane, wanted in self.wanted.items():
+                running = [child for child in self.children if child.lane == lane]
+                self.children += [Child(lane) for _ in range(wanted - len(running))]
         for child in ended:
             log.warning(
                 "Worker %s ended with status %s, and was replaced", child.name, child.process.returncode

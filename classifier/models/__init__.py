@@ -1,6 +1,6 @@
 from classifier.models.classifiers import Classifier, Evaluation, Version
 from classifier.models.datasets import Change, Dataset, Example, Label
-from classifier.models.jobs import Job, Upload, Worker
+from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
 from classifier.models.kept_labels import KeptLabel
 from classifier.models.queues import Claim, Ranking, Skip
 from classifier.models.saved_inputs import SavedInput
@@ -21,11 +21,13 @@ __all__ = [
     "Job",
     "KeptLabel",
     "Label",
+    "Lane",
     "Membership",
     "PublicForm",
     "Ranking",
     "Role",
     "SavedInput",
+    "ScheduleEntry",
     "Skip",
     "Stage",
     "Submission",

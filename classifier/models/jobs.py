@@ -29,15 +29,28 @@ class Upload(models.Model):
         return self.name
 
 
+class Lane(models.TextChoices):
+    """Each lane has its own Celery queue and its own workers, so quick work never waits for a training."""
+
+    MAIN = "main"
+    QUICK = "quick"
+
+
 class JobQuerySet(models.QuerySet["Job"]):
     def active(self) -> Self:
         return self.filter(state__in=Job.ACTIVE)
+
+    def due(self) -> Self:
+        """Those that wait only for a worker."""
+        return self.filter(state=Job.State.QUEUED).exclude(not_before__gt=timezone.now())
 
 
 class Job(models.Model):
     """The truth about a piece of background work. Celery's message carries only its id and attempt."""
 
     class Kind(models.TextChoices):
+        """The kinds that code other than their own asks about. Any `JobKind` may name another."""
+
         IMPORT = "import"
         TRAIN = "train"
         EXPORT = "export"
@@ -57,10 +70,11 @@ class Job(models.Model):
         CANCELLED = "cancelled"
 
     ACTIVE = (State.QUEUED, State.RUNNING, State.WAITING)
-    READ_ONLY = (Kind.EXPORT, Kind.CLASSIFY, Kind.SUGGEST, Kind.DUPLICATES)
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="jobs")
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=40)
+    lane = models.CharField(max_length=10, choices=Lane, default=Lane.MAIN)
+    key = models.CharField(max_length=200, blank=True, help_text="Active jobs of one kind never share one.")
     title = models.TextField()
     params = models.JSONField(default=dict, blank=True)
     dataset = models.ForeignKey(Dataset, models.SET_NULL, null=True, blank=True, related_name="jobs")
@@ -75,6 +89,7 @@ class Job(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=1)
     losses = models.PositiveIntegerField(default=0, help_text="Attempts whose worker fell silent.")
+    not_before = models.DateTimeField(null=True, blank=True)
     sent = models.DateTimeField(null=True, blank=True)
     worker = models.CharField(max_length=300, blank=True, help_text="The host and process that took it last.")
     heartbeat = models.DateTimeField(null=True, blank=True)
@@ -89,6 +104,15 @@ class Job(models.Model):
 
     objects = JobQuerySet.as_manager()
 
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["team", "kind", "key"],
+                condition=models.Q(state__in=["queued", "running", "waiting"]) & ~models.Q(key=""),
+                name="one_active_job_per_key",
+            )
+        ]
+
     def __str__(self) -> str:
         return self.title
 
@@ -100,23 +124,41 @@ class Job(models.Model):
         return self.state in self.ACTIVE
 
     @property
+    def is_postponed(self) -> bool:
+        return self.state == self.State.QUEUED and bool(self.not_before and self.not_before > timezone.now())
+
+    @property
     def can_retry(self) -> bool:
         return self.state in (self.State.FAILED, self.State.CANCELLED)
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
-    def alive(self) -> Self:
-        return self.filter(seen__gte=timezone.now() - Worker.SILENCE)
+    def alive(self, lane: str = Lane.MAIN) -> Self:
+        return self.filter(lane=lane, seen__gte=timezone.now() - Worker.SILENCE)
 
 
 class Worker(models.Model):
     SILENCE = timedelta(seconds=8)
 
     name = models.CharField(max_length=300, unique=True)
+    lane = models.CharField(max_length=10, choices=Lane, default=Lane.MAIN)
     started = models.DateTimeField(auto_now_add=True)
     seen = models.DateTimeField()
 
     objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ScheduleEntry(models.Model):
+    """When a sweep last took up one entry of the timetable."""
+
+    name = models.CharField(max_length=100, unique=True)
+    last_turn = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "schedule entries"
 
     def __str__(self) -> str:
         return self.name

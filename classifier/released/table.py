@@ -103,5 +103,9 @@ NAMES: dict[str, dict[str, str]] = {
         "Sort": "classifier.bayes.extractors:Sort",
         "describe": "classifier.bayes.extractors:describe",
     },
+    "classifier.services.background.jobs": {
+        "send": "send_after_commit",
+        "unsent": "classifier.released.jobs:unsent",
+    },
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
 }

@@ -3,7 +3,7 @@ from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
-from classifier.models import Job, Worker
+from classifier.models import Job, Lane, Worker
 
 
 @login_not_required
@@ -11,7 +11,16 @@ from classifier.models import Job, Worker
 def healthz(request: HttpRequest) -> JsonResponse:
     try:
         workers = Worker.objects.alive().count()
-        queued = Job.objects.filter(state=Job.State.QUEUED).count()
+        quick_workers = Worker.objects.alive(Lane.QUICK).count()
+        queued = Job.objects.due().count()
     except Error:
         return JsonResponse({"status": "the database is not answering", "worker_alive": False}, status=503)
-    return JsonResponse({"status": "ok", "worker_alive": workers > 0, "workers": workers, "queued": queued})
+    return JsonResponse(
+        {
+            "status": "ok",
+            "worker_alive": workers > 0,
+            "workers": workers,
+            "quick_workers": quick_workers,
+            "queued": queued,
+        }
+    )

@@ -19,11 +19,13 @@ def health(site):
 def test_serve_starts_a_worker_and_ctrl_c_stops_both(site):
     site.serve()
     assert f"Data folder: {site.folder / 'data'}" in site.server.log.read_text()
-    servers.wait_for(lambda: health(site)["worker_alive"], "the worker")
-    worker = int(site.python("print(Worker.objects.get().name)").rpartition(":")[2])
+    servers.wait_for(lambda: health(site)["worker_alive"] and health(site)["quick_workers"], "the workers")
+    names = site.python("print(*Worker.objects.all())").split()
+    assert len(names) == 2
     assert site.interrupt() == 0
-    with pytest.raises(ProcessLookupError):
-        os.kill(worker, 0)
+    for name in names:
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(name.rpartition(":")[2]), 0)
 
 
 def test_a_taken_port_gets_a_plain_message(site):

@@ -8,12 +8,12 @@ from django.test import Client
 from django.utils import timezone
 
 from classifier.models import Example, Role, User
-from classifier.services.background import heartbeats
+from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import dial, evaluations, pinning, portable, training
 from classifier.services.data import examples
 from classifier.services.files import exports
 from classifier.services.intake import inbox, public_forms
-from classifier.services.operations import installation
+from classifier.services.operations import installation, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
 from classifier.services.serving import saved_inputs
@@ -88,6 +88,7 @@ def djangos_own(ada):
     LogEntry.objects.log_actions(ada.pk, User.objects.all(), CHANGE)
     Client().force_login(ada, "django.contrib.auth.backends.ModelBackend")
     heartbeats.mark_alive("host:1")
+    schedule.claim_due(timetable.ENTRIES)
     who = {"username": "nobody", "ip_address": "192.0.2.7"}
     attempt = AccessAttempt.objects.create(**who, failures_since_start=1)
     AccessAttemptExpiration.objects.create(access_attempt=attempt, expires_at=timezone.now())

@@ -9,6 +9,7 @@ from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Upload
 from classifier.services import cells
+from classifier.services.background import jobs
 from classifier.services.serving import classifying, file_predictions
 from tests.support import build
 from tests.support.commands import command, command_json
@@ -139,7 +140,7 @@ def test_a_job_keeps_to_the_version_that_was_live_when_it_started(movie_model, m
     job.state = "failed"
     job.save()
     build.model(movies, alpha=5)
-    file_predictions.jobs.retry(job)
+    jobs.retry(job)
     assert float(rows_of(job)[1][2]) == pytest.approx(2 / 3)
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from classifier.errors import Conflict
 from classifier.models import Claim, Dataset, Job, Ranking, Skip
-from classifier.services.background import heartbeats, jobs
+from classifier.services.background import heartbeats
 from classifier.services.data import examples
 from classifier.services.operations import deletion
 from classifier.services.review import labelling, suggestions
@@ -99,8 +99,7 @@ def test_deleting_a_dataset_removes_its_queue(waiting, cast):
 
 @pytest.mark.django_db(transaction=True)
 def test_people_labelling_at_once_never_meet_on_an_example(team, cast):
-    with jobs.unsent():
-        dataset = build.dataset(team, [("text", "label"), *[(f"text number {n}", "") for n in range(40)]])
+    dataset = build.dataset(team, [("text", "label"), *[(f"text number {n}", "") for n in range(40)]])
 
     def work(user):
         with closing(connection):

@@ -6,7 +6,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from classifier.services.background import jobs
 from classifier.services.data import examples, history, revisions, searching
 from classifier.services.review import labelling
 from tests.support import build
@@ -28,7 +27,7 @@ def plan(sql):
 @pytest.fixture
 def large(team, django_capture_on_commit_callbacks):
     rows = [(f"text number {n}", ["a", "b", ""][n % 3]) for n in range(3 * revisions.LARGE)]
-    with jobs.unsent(), django_capture_on_commit_callbacks(execute=True):
+    with django_capture_on_commit_callbacks(execute=True):
         return build.dataset(team, [("text", "label"), *rows])
 
 

@@ -105,8 +105,9 @@ def test_a_shard_is_cancelled_and_retried_with_its_job(split):
 
 def test_a_command_runs_a_large_job_whole(dataset, allow_shards):
     allow_shards()
-    with jobs.unsent():
-        job = runner.run_here(training.start(dataset, settings=bayes.Settings(preset="textbook"), user=None))
+    job = runner.run_here(
+        training.start(dataset, settings=bayes.Settings(preset="textbook"), user=None, send=False)
+    )
     assert states(job) == ("done", [])
 
 

@@ -28,8 +28,8 @@ def as_csv(rows):
 
 
 def run_jobs():
-    """Do in this process what a worker would, until nothing is queued."""
-    while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
+    """Do in this process what a worker would, until nothing is due."""
+    while job := Job.objects.due().order_by("pk").first():
         runner.run(job.pk, job.attempt)
 
 
@@ -49,7 +49,9 @@ def upload(team, rows=MOVIES, name="rows.csv"):
 def dataset(team, rows=MOVIES, name="movies", user=None, **choices):
     """The first row is the header. An existing name is appended to."""
     choices = tabular.Choices(**{"header": True, **choices})
-    return finished(imports.start(upload(team, rows), name=name, choices=choices, user=user)).dataset
+    return finished(
+        imports.start(upload(team, rows), name=name, choices=choices, user=user, send=False)
+    ).dataset
 
 
 def model(dataset, name=None, user=None, **settings):

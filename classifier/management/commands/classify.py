@@ -73,7 +73,7 @@ class Command(DataCommand):
         try:
             job = self.run_job(
                 lambda: file_predictions.start(
-                    classifier, upload, choices=choices, sources=sources, format=format, user=None
+                    classifier, upload, choices=choices, sources=sources, format=format, user=None, send=False
                 )
             )
         except column_matching.Unmatched as refusal:
@@ -83,7 +83,7 @@ class Command(DataCommand):
         self.deliver(job, output)
 
     def deliver(self, job: Job, output: Path | None) -> None:
-        sources = job.params["sources"]
+        sources = file_predictions.params_of(job).sources or {}
         taken = [
             f"Read “{name}” from “{source}”."
             for name, source in sources.items()

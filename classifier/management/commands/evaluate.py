@@ -29,7 +29,12 @@ class Command(DataCommand):
         if file:
             job = self.run_job(
                 lambda: evaluations.start(
-                    version, self.upload(file), user=None, label_column=label, skip_bad_rows=skip_bad_rows
+                    version,
+                    self.upload(file),
+                    user=None,
+                    label_column=label,
+                    skip_bad_rows=skip_bad_rows,
+                    send=False,
                 )
             )
             evaluation = version.evaluations.defer("outcomes").get(pk=job.result["evaluation"])

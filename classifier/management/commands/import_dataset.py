@@ -59,7 +59,9 @@ class Command(DataCommand):
     def run_import(self, upload: Upload, name: str, choices: tabular.Choices, *, skipping: bool) -> Job:
         try:
             return self.run_job(
-                lambda: imports.start(upload, name=name, choices=choices, user=None, skip_bad_rows=skipping)
+                lambda: imports.start(
+                    upload, name=name, choices=choices, user=None, skip_bad_rows=skipping, send=False
+                )
             )
         except Refusal as refusal:
             if upload.jobs.filter(result__has_key="bad_row").exists():

@@ -46,7 +46,7 @@ class Command(PlainCommand):
         )
         for stopping in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stopping, signal.default_int_handler)
-        with Workers(workers):
+        with Workers(workers, quick=min(workers, 1)):
             if not options["no_sweep"]:
                 sweep.start(threading.Event())
             self.announce(host, listener.getsockname()[1])

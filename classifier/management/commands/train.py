@@ -33,7 +33,7 @@ class Command(DataCommand):
     def work(self, *, dataset: str, name: str | None, **options: Any) -> None:
         settings = settings_from(options)
         job = self.run_job(
-            lambda: training.start(self.dataset(dataset), name=name, settings=settings, user=None)
+            lambda: training.start(self.dataset(dataset), name=name, settings=settings, user=None, send=False)
         )
         assert job.classifier
         version = job.classifier.versions.get(number=job.result["version"])

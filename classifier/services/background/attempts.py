@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import IO, Any
 
 from django.core.files import File
@@ -16,6 +17,14 @@ Watcher = Callable[[str, float], None]
 
 class Superseded(Exception):
     """The job was cancelled, or given to another worker. This attempt must write nothing more."""
+
+
+class Postponed(Exception):
+    """A handler raises this to free its worker. The job starts afresh at that time, and is not a failure."""
+
+    def __init__(self, until: datetime) -> None:
+        super().__init__(until)
+        self.until = until
 
 
 class Attempt:

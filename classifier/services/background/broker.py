@@ -1,6 +1,7 @@
-"""Telling workers about jobs, through Redis or the embedded broker."""
+"""Telling workers about work, through Redis or the embedded broker."""
 
 import logging
+from collections.abc import Sequence
 
 from django.conf import settings
 from django.utils import timezone
@@ -9,32 +10,46 @@ from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 from sqlalchemy.exc import SQLAlchemyError
 
-from classifier.models import Job
+from classifier.models import Job, Lane
 from nbsite.celery import app
 
 TASK = "clearbayes.run_job"
+QUICK_TASK = "clearbayes.run_quick_task"
+QUEUES: dict[str, str] = dict(zip(Lane, settings.CELERY_TASK_QUEUES, strict=True))
 TROUBLE = (OperationalError, RedisError, SQLAlchemyError, OSError)
+EMBEDDED_POLLING_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
 
 
-def send(job_id: int, attempt: int) -> bool:
-    """With the broker down, the job stays queued and the sweep sends it later."""
-    try:
-        app.send_task(TASK, args=[job_id, attempt])
-    except TROUBLE as error:
-        log.warning("Job %s waits for the broker (see REDIS_URL): %s", job_id, type(error).__name__)
+def send(job_id: int, attempt: int, lane: str = Lane.MAIN) -> bool:
+    """Put a job's message on its lane's queue. With the broker down, the sweep sends it later."""
+    if not _publish(TASK, [job_id, attempt], lane, f"Job {job_id}"):
         return False
     Job.objects.filter(pk=job_id, attempt=attempt).update(sent=timezone.now())
     return True
 
 
-def depth() -> int | None:
-    """How many messages wait for a worker. None if the broker does not answer."""
+def send_quick_task(name: str, arguments: Sequence[int | str]) -> bool:
+    """Put a quick task's message on the quick queue. Gives False if the broker did not take it."""
+    return _publish(QUICK_TASK, [name, *arguments], Lane.QUICK, f"The task “{name}”")
+
+
+def _publish(task: str, arguments: list[int | str], lane: str, subject: str) -> bool:
+    try:
+        app.send_task(task, args=arguments, queue=QUEUES[lane])
+    except TROUBLE as error:
+        log.warning("%s waits for the broker (see REDIS_URL): %s", subject, type(error).__name__)
+        return False
+    return True
+
+
+def depth(lane: str = Lane.MAIN) -> int | None:
+    """Count the messages that wait for a worker. Gives None if the broker does not answer."""
     try:
         with app.connection_for_write() as connection:
             channel = connection.ensure_connection(max_retries=0).default_channel
-            return channel.queue_declare(settings.CELERY_TASK_DEFAULT_QUEUE, passive=True).message_count
+            return channel.queue_declare(QUEUES[lane], passive=True).message_count
     except ChannelError:  # Redis keeps no empty queue
         return 0
     except TROUBLE:
@@ -42,18 +57,20 @@ def depth() -> int | None:
 
 
 def prepare() -> None:
-    """Set the embedded broker up one process at a time: they would race to make its queue."""
+    """Make the embedded broker's queues, or warn if Redis is not answering."""
     if settings.REDIS_URL:
         if depth() is None:
             log.warning("Redis is not answering, or refuses us (see REDIS_URL). Jobs will wait for it.")
         return
+    # One process at a time, or they would race to make the tables.
     with FileLock(settings.DATA_DIR / "broker.lock"), app.connection_for_write() as connection:
-        type(connection.transport).polling_interval = 0.1
-        app.amqp.queues[settings.CELERY_TASK_DEFAULT_QUEUE](connection.default_channel).declare()
+        type(connection.transport).polling_interval = EMBEDDED_POLLING_SECONDS
+        for name in QUEUES.values():
+            app.amqp.queues[name](connection.default_channel).declare()
 
 
 def prune() -> None:
-    """The embedded broker only hides the messages that it has delivered."""
+    """Delete the messages that the embedded broker has delivered, which it only hides."""
     if settings.REDIS_URL:
         return
     with app.connection_for_write() as connection:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from django.db import close_old_connections, connection
 from django.utils import timezone
 
-from classifier.models import Worker
+from classifier.models import Lane, Worker
 from classifier.services import failures
 
 SECONDS = 1.5
@@ -57,5 +57,5 @@ def worker_name(pid: int | None = None) -> str:
     return f"{socket.gethostname()}:{pid or os.getpid()}"
 
 
-def mark_alive(name: str) -> None:
-    Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
+def mark_alive(name: str, lane: str = Lane.MAIN) -> None:
+    Worker.objects.update_or_create(name=name, defaults={"lane": lane, "seen": timezone.now()})

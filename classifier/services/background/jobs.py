@@ -1,12 +1,10 @@
 """A job as its user sees it: start, cancel, retry."""
 
 import functools
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from datetime import datetime
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -17,68 +15,96 @@ from classifier.services.background import broker
 CANCELLED = "Cancelled. Nothing was changed."
 MAX_LOSSES = 3
 
-_unsent = ContextVar("unsent", default=False)
+
+def start(
+    kind: str,
+    *,
+    team: Team,
+    user: User | None,
+    title: str,
+    key: str = "",
+    not_before: datetime | None = None,
+    send: bool = True,
+    **fields: Any,
+) -> Job:
+    """Queue a job. Services call this through their `JobKind`, which checks the params.
+
+    While the team has an active job of this kind and `key`, that job is given and no other is made.
+    No worker begins the job until `not_before`. With `send=False` no worker is told of it, because the
+    caller will do it with `runner.run_here`.
+    """
+    job = Job(kind=kind, team=team, created_by=user, title=title, key=key, not_before=not_before, **fields)
+    if not send:
+        job.sent = timezone.now()  # or the sweep would send it
+    stored = _save_unless_duplicate(job)
+    if send and stored is job:
+        send_after_commit(job)
+    return stored
 
 
-def start(kind: Job.Kind, *, team: Team, user: User | None, title: str, **fields: Any) -> Job:
-    sent = timezone.now() if _unsent.get() else None
-    job = Job.objects.create(kind=kind, team=team, created_by=user, title=title, sent=sent, **fields)
-    send(job)
+def _save_unless_duplicate(job: Job) -> Job:
+    if not job.key:
+        job.save()
+        return job
+    duplicates = Job.objects.active().filter(team=job.team, kind=job.kind, key=job.key)
+    with transaction.atomic():
+        Team.objects.select_for_update(no_key=True).get(pk=job.team_id)
+        if duplicate := duplicates.first():
+            return duplicate
+        job.save()
     return job
 
 
-def send(job: Job) -> None:
-    if not _unsent.get():
-        transaction.on_commit(functools.partial(broker.send, job.pk, job.attempt))
-
-
-@contextmanager
-def unsent() -> Iterator[None]:
-    """Jobs started in here are not sent to a worker, because the caller will run them itself."""
-    token = _unsent.set(True)
-    try:
-        yield
-    finally:
-        _unsent.reset(token)
+def send_after_commit(job: Job) -> None:
+    """Tell the workers of a queued job. One that must wait is left for the sweep to send when it is due."""
+    if not job.is_postponed:
+        transaction.on_commit(functools.partial(broker.send, job.pk, job.attempt, job.lane))
 
 
 def cancel(job: Job) -> None:
-    """A running attempt notices at its next step, and can no longer publish anything."""
+    """End an active job. A running attempt notices at its next step, and can publish nothing."""
     if not stop(whole(job), Job.State.CANCELLED, CANCELLED):
         raise Refusal("This job has already ended.")
     job.refresh_from_db()
 
 
 def whole(job: Job) -> QuerySet[Job]:
-    """A shard is cancelled or retried with the job that it is part of."""
+    """Select the job itself or, for a shard, the job that it is part of."""
     return Job.objects.filter(pk=job.parent_id or job.pk)
 
 
 @transaction.atomic
 def stop(jobs: QuerySet[Job], state: Job.State, message: str) -> int:
-    """End those of the jobs that are active, and their shards."""
+    """End those of the jobs that are active, and their shards. Gives how many jobs ended."""
     ending = {"state": state, "message": message, "finished": timezone.now()}
-    ids = locked_ids(jobs.filter(state__in=Job.ACTIVE))
+    ids = _lock(jobs.filter(state__in=Job.ACTIVE))
     Job.objects.filter(pk__in=ids).update(**ending)
     Job.objects.active().filter(parent__in=ids).update(**ending)
     return len(ids)
 
 
-def locked_ids(jobs: QuerySet[Job]) -> list[int]:
-    """In order, so that a job is always locked before its shards."""
-    return list(jobs.order_by("pk").select_for_update(no_key=True, of=["self"]).values_list("pk", flat=True))
+def _lock(jobs: QuerySet[Job]) -> list[int]:
+    """Lock the jobs and give their ids. They go in order, so a job is always locked before its shards."""
+    locked = jobs.order_by("pk").select_for_update(no_key=True, of=["self"])
+    return list(locked.values_list("pk", flat=True))
 
 
 def retry(job: Job) -> None:
-    if not requeue(whole(job).filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]), losses=0):
+    """Queue a failed or cancelled job again, to begin at once."""
+    ended = whole(job).filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    try:
+        requeued = requeue(ended, losses=0)
+    except IntegrityError:
+        raise Refusal("The same work is already under way in another job.") from None
+    if not requeued:
         raise Refusal("Only a failed or cancelled job can be tried again.")
     job = job.parent or job
     job.refresh_from_db()
-    send(job)
+    send_after_commit(job)
 
 
 def lose(jobs: QuerySet[Job], reason: str) -> None:
-    """These jobs' attempts will never finish. Queue each again, unless that has happened too often."""
+    """Queue again these jobs, whose attempts will never finish. One that was lost too often fails."""
     for pk, losses in jobs.values_list("pk", "losses"):
         if losses + 1 < MAX_LOSSES:
             requeue(jobs.filter(pk=pk, losses=losses), losses=losses + 1)
@@ -87,13 +113,15 @@ def lose(jobs: QuerySet[Job], reason: str) -> None:
 
 
 @transaction.atomic
-def requeue(jobs: QuerySet[Job], *, losses: int) -> int:
-    ids = locked_ids(jobs)
+def requeue(jobs: QuerySet[Job], *, losses: int, not_before: datetime | None = None) -> int:
+    """Give each job a fresh attempt, which the sweep will send. Gives how many there were."""
+    ids = _lock(jobs)
     Job.objects.filter(parent__in=ids).delete()
     return Job.objects.filter(pk__in=ids).update(
         state=Job.State.QUEUED,
         attempt=F("attempt") + 1,
         losses=losses,
+        not_before=not_before,
         sent=None,
         finished=None,
         step="",

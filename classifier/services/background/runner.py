@@ -5,69 +5,66 @@ import time
 
 from django.db import Error, connection
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from classifier.errors import Refusal
 from classifier.models import Job
 from classifier.services import failures
-from classifier.services.background import cleanup, heartbeats, jobs, shards
-from classifier.services.background.attempts import Attempt, Superseded, Watcher
+from classifier.services.background import cleanup, heartbeats, jobs, kinds, shards
+from classifier.services.background.attempts import Attempt, Postponed, Superseded, Watcher
 
-# Each takes an Attempt. They are named, not imported, so that a process loads only those that it runs.
-HANDLERS: dict[str, str] = {
-    Job.Kind.IMPORT: "classifier.services.files.imports.run",
-    Job.Kind.TRAIN: "classifier.services.classifiers.training.run",
-    Job.Kind.SHARD: "classifier.services.background.shards.run",
-    Job.Kind.EXPORT: "classifier.services.files.exports.run",
-    Job.Kind.EVALUATE: "classifier.services.classifiers.evaluations.run",
-    Job.Kind.CLASSIFY: "classifier.services.serving.classify_job.run",
-    Job.Kind.SUGGEST: "classifier.services.review.suggestions.run",
-    Job.Kind.DUPLICATES: "classifier.services.data.duplicates.run",
-    Job.Kind.LOAD_MODEL: "classifier.services.classifiers.portable.run",
-}
+CLEARING_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
 def run(job_id: int, number: int, watcher: Watcher | None = None, *, inline: bool = False) -> None:
+    """Do attempt `number` of a job, unless it is not due or someone else has taken it."""
     job = claim(job_id, number)
     if job is None:
         return
-    name, began = f"Job {job.pk} ({job.kind}), attempt {number},", time.monotonic()
+    name = f"Job {job.pk} ({job.kind}), attempt {number},"
     level = logging.DEBUG if inline else logging.INFO
     log.log(level, "%s started", name)
-    outcome = perform(Attempt(job, watcher, inline=inline))
+    began = time.monotonic()
+    outcome = _perform(Attempt(job, watcher, inline=inline))
     log.log(level, "%s %s after %.1f s", name, outcome, time.monotonic() - began)
     if job.parent_id:
         shards.advance(job.parent_id)
 
 
 def claim(job_id: int, number: int) -> Job | None:
+    """Take an attempt for this process by conditional update. Only the winner is given the job."""
     this = Job.objects.filter(pk=job_id, attempt=number)
-    taken = {"state": Job.State.RUNNING, "heartbeat": timezone.now(), "worker": heartbeats.worker_name()}
-    return this.first() if this.filter(state=Job.State.QUEUED).update(**taken) else None
+    if this.due().update(state=Job.State.RUNNING, heartbeat=timezone.now(), worker=heartbeats.worker_name()):
+        return this.first()
+    return None
 
 
-def perform(attempt: Attempt) -> str:
-    """Gives what came of it, for the log."""
+def _perform(attempt: Attempt) -> str:
+    """Call the job's handler, and say for the log what came of it."""
     job = attempt.job
     try:
         if job.attempt > 1:
             cleanup.clear_earlier_attempts(job)
-        import_string(HANDLERS[job.kind])(attempt)
-        return "was split into shards" if job.state == Job.State.WAITING else "finished"
+        kinds.job_kind(job.kind).handler(attempt)
     except Superseded:
         outcome = "was superseded"
+    except Postponed as postponed:
+        jobs.requeue(attempt.current, losses=job.losses, not_before=postponed.until)
+        outcome = "was postponed"
     except Exception as error:
         outcome = fail(attempt, error)
+    else:
+        return "was split into shards" if job.state == Job.State.WAITING else "finished"
     try:
-        cleanup.clear(seconds=10)
+        cleanup.clear(seconds=CLEARING_SECONDS)
     except (Error, OSError) as error:
         log.warning("What job %s left behind is for the sweep to clear: %s", job.pk, type(error).__name__)
     return outcome
 
 
 def fail(attempt: Attempt, error: Exception) -> str:
+    """End a job that met an error, or queue it again after an outage. Says which, for the log."""
     if isinstance(error, Error) and not connection.in_atomic_block:
         connection.close()
     if failures.is_outage(error) and not attempt.inline:
@@ -86,13 +83,14 @@ def fail(attempt: Attempt, error: Exception) -> str:
 def run_with_heartbeat(
     job_id: int, number: int, watcher: Watcher | None = None, *, inline: bool = False
 ) -> None:
+    """Do as `run` does, while a thread tells the sweep that the job is alive."""
     running = Job.objects.filter(pk=job_id, attempt=number, state=Job.State.RUNNING)
     with heartbeats.beating(lambda: running.update(heartbeat=timezone.now())):
         run(job_id, number, watcher, inline=inline)
 
 
 def run_here(job: Job, watcher: Watcher | None = None) -> Job:
-    """Run a job that was started under `jobs.unsent()`. Its failure is raised as a Refusal."""
+    """Do in this process a job that was started with `send=False`. Its failure is raised as a Refusal."""
     try:
         run_with_heartbeat(job.pk, job.attempt, watcher, inline=True)
     except KeyboardInterrupt:

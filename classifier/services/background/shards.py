@@ -12,19 +12,12 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
-from django.utils.module_loading import import_string
 
 from classifier.models import Job, Worker
-from classifier.services.background import jobs
+from classifier.services.background import jobs, kinds
 from classifier.services.background.attempts import Attempt
 
 FOLDER = "shards"
-
-# Each takes the shard's Attempt and its parent, and gives the shard's result as bytes.
-HANDLERS: dict[str, str] = {
-    Job.Kind.TRAIN: "classifier.services.classifiers.training.count_shard",
-    Job.Kind.CLASSIFY: "classifier.services.serving.classify_job.classify",
-}
 
 
 def are_possible(attempt: Attempt) -> bool:
@@ -66,7 +59,7 @@ def advance(parent_id: int) -> None:
         release(left)
     else:
         waiting.update(state=Job.State.QUEUED, sent=None, progress=1.0)
-        jobs.send(parent)
+        jobs.send_after_commit(parent)
 
 
 def release(left: Sequence[Job]) -> None:
@@ -75,15 +68,21 @@ def release(left: Sequence[Job]) -> None:
     room = max(Worker.objects.alive().count(), 1) - (len(left) - len(held))
     for shard in held[: max(room, 0)]:
         Job.objects.filter(pk=shard.pk, state=Job.State.WAITING).update(state=Job.State.QUEUED)
-        jobs.send(shard)
+        jobs.send_after_commit(shard)
 
 
 def run(attempt: Attempt) -> None:
     shard = attempt.job
     assert shard.parent
-    result = import_string(HANDLERS[shard.parent.kind])(attempt, shard.parent)
+    handler = kinds.job_kind(shard.parent.kind).shard_handler
+    assert handler
+    result = handler(attempt, shard.parent)
     store(shard.parent, result_name(shard), result)
     attempt.finish("Done.")
+
+
+# Its params are for the shard handler of the job that it is part of.
+SHARD = kinds.JobKind(Job.Kind.SHARD, kinds.NoParams, run)
 
 
 def are_done(job: Job) -> bool:

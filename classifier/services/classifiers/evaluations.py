@@ -1,6 +1,7 @@
 """A version's evaluations: its own held-out estimate, and the job that tests it on a file."""
 
 import io
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -9,7 +10,7 @@ from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Evaluation, Job, Upload, User, Version
 from classifier.services import uploads
-from classifier.services.background import jobs
+from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import versions
 from classifier.services.classifiers.evaluation_files import EvaluationFile, layout_for
@@ -64,6 +65,13 @@ def cell(evaluation: Evaluation, label: str, predicted: str | None) -> pl.DataFr
     return found.sort("probability", "number", descending=[True, False])
 
 
+@dataclass(frozen=True)
+class Params:
+    version: int
+    label: str | None
+    skip_bad_rows: bool
+
+
 def start(
     version: Version,
     upload: Upload,
@@ -71,6 +79,7 @@ def start(
     user: User | None,
     label_column: str | None = None,
     skip_bad_rows: bool = False,
+    send: bool = True,
 ) -> Job:
     """A file that does not fit the version is refused at once, and not kept."""
     try:
@@ -79,24 +88,25 @@ def start(
     except Refusal:
         uploads.discard([upload])
         raise
-    return jobs.start(
-        Job.Kind.EVALUATE,
+    return JOB.start(
+        Params(version.number, label_column, skip_bad_rows),
         team=upload.team,
         user=user,
         title=f"Evaluate {version} on {upload}",
         classifier=version.classifier,
         upload=upload,
-        params={"version": version.number, "label": label_column, "skip_bad_rows": skip_bad_rows},
+        send=send,
     )
 
 
 def run(attempt: Attempt) -> None:
     job = attempt.job
+    params = JOB.params_of(job)
     version, upload = file_predictions.version_of(job), uploads.of(job)
     attempt.progress("Reading the file")
-    layout = layout_for(version, upload, job.params["label"])
+    layout = layout_for(version, upload, params.label)
     with uploads.local_path(upload) as path:
-        file = EvaluationFile(path, layout, version.model, job.params["skip_bad_rows"])
+        file = EvaluationFile(path, layout, version.model, params.skip_bad_rows)
         judged = bayes.evaluate(
             version.model,
             file.tables(lambda share: attempt.progress("Classifying the rows", share)),
@@ -115,6 +125,9 @@ def run(attempt: Attempt) -> None:
             version=version.number,
         )
         uploads.discard([upload])
+
+
+JOB = kinds.JobKind(Job.Kind.EVALUATE, Params, run)
 
 
 def delete(evaluation: Evaluation) -> None:

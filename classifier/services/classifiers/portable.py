@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from django.conf import settings
 from django.core.files import File
@@ -11,10 +12,15 @@ from classifier.errors import Refusal
 from classifier.models import Job, Team, User, Version
 from classifier.models.datasets import LABEL_LENGTH
 from classifier.services import cleaning, uploads
-from classifier.services.background import jobs
+from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import portable_reader, versions
 from classifier.services.serving import classifying
+
+
+@dataclass(frozen=True)
+class Params:
+    name: str | None
 
 
 def dump(version: Version) -> Iterator[bytes]:
@@ -54,9 +60,7 @@ def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job
         versions.model_named(name, None, team)
     upload = uploads.store(team, file, user=user)
     title = f"Load the model in {upload}"
-    return jobs.start(
-        Job.Kind.LOAD_MODEL, team=team, user=user, title=title, upload=upload, params={"name": name}
-    )
+    return JOB.start(Params(name), team=team, user=user, title=title, upload=upload)
 
 
 def run(attempt: Attempt) -> None:
@@ -69,12 +73,16 @@ def run(attempt: Attempt) -> None:
     tallies = {part.column: bayes.tally_of(model, found.words, part.column) for part in model.counted}
     telling = bayes.telling_words(model, tallies)
     with attempt.fenced():
-        attempt.record(params={"name": job.params["name"] or cleaning.clean_name(found.name)})
+        name = JOB.params_of(job).name or cleaning.clean_name(found.name)
+        attempt.record(params=JOB.to_json(Params(name)))
         version = versions.begin(
             job, None, settings=model.settings.to_json(), size=sum(model.examples), threshold=found.threshold
         )
     versions.store(attempt, version, model, found.words, telling, None)
     uploads.discard([upload])
+
+
+JOB = kinds.JobKind(Job.Kind.LOAD_MODEL, Params, run)
 
 
 def checked(found: portable_reader.Document) -> bayes.Model:

@@ -1,7 +1,8 @@
 """Training: from a dataset as it stands to a model's next version."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from django.conf import settings as site
 
@@ -11,7 +12,7 @@ from classifier.columns import Column
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, User, Version
 from classifier.services import cleaning
-from classifier.services.background import jobs, shards
+from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import versions
 from classifier.services.data import batches, revisions
@@ -21,28 +22,50 @@ BATCH = 50_000
 COUNTING = "Counting words"
 
 
+@dataclass(frozen=True)
+class Params:
+    name: str
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ShardParams:
+    """The examples numbered from `start` up to `stop`, counted at most `room` at a time."""
+
+    start: int
+    stop: int
+    room: int
+
+
 def start(
-    dataset: Dataset, *, name: str | None = None, settings: bayes.Settings | None = None, user: User | None
+    dataset: Dataset,
+    *,
+    name: str | None = None,
+    settings: bayes.Settings | None = None,
+    user: User | None,
+    send: bool = True,
 ) -> Job:
     """The model takes the dataset's name unless given one. A new model appears with its first version."""
     name = cleaning.clean_name(name or dataset.name)
     settings = settings or bayes.Settings()
     require_priors(settings, labels_to_learn(dataset))
-    return jobs.start(
-        Job.Kind.TRAIN,
+    return JOB.start(
+        Params(name, settings.to_json()),
         team=dataset.team,
         user=user,
         title=f"Train {name}",
         dataset=dataset,
         classifier=versions.model_named(name, dataset),
-        params={"name": name, "settings": settings.to_json()},
+        send=send,
     )
 
 
-def retrain(classifier: Classifier, *, user: User | None) -> Job:
+def retrain(classifier: Classifier, *, user: User | None, send: bool = True) -> Job:
     if classifier.dataset is None:
         raise Refusal(f"“{classifier}” was uploaded, so there is no dataset to train it on.")
-    return start(classifier.dataset, name=classifier.name, settings=last_settings(classifier), user=user)
+    return start(
+        classifier.dataset, name=classifier.name, settings=last_settings(classifier), user=user, send=send
+    )
 
 
 def last_settings(classifier: Classifier) -> bayes.Settings:
@@ -76,7 +99,7 @@ def run(attempt: Attempt) -> None:
         raise Refusal("The dataset has been deleted.")
     if shards.are_done(job):
         return join(attempt)
-    dataset, settings = job.dataset, bayes.Settings.from_json(job.params["settings"])
+    dataset, settings = job.dataset, bayes.Settings.from_json(JOB.params_of(job).settings)
     attempt.progress("Reading the examples")
     with attempt.fenced():
         revisions.lock(dataset)
@@ -120,9 +143,7 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
 def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:
     shards.store(attempt.job, "plan", plan.to_bytes())
     pieces = batches.ranges(last_number, min(site.SHARD_EXAMPLES, room))
-    shards.split(
-        attempt, COUNTING, [{"start": each.start, "stop": each.stop, "room": room} for each in pieces]
-    )
+    shards.split(attempt, COUNTING, [asdict(ShardParams(each.start, each.stop, room)) for each in pieces])
 
 
 def begun(job: Job) -> tuple[Version, bayes.Plan]:
@@ -130,8 +151,8 @@ def begun(job: Job) -> tuple[Version, bayes.Plan]:
 
 
 def count_shard(attempt: Attempt, parent: Job) -> bytes:
-    params = attempt.job.params
-    return count(attempt, *begun(parent), range(params["start"], params["stop"]), params["room"]).to_bytes()
+    params = ShardParams(**attempt.job.params)
+    return count(attempt, *begun(parent), range(params.start, params.stop), params.room).to_bytes()
 
 
 def join(attempt: Attempt) -> None:
@@ -139,3 +160,6 @@ def join(attempt: Attempt) -> None:
     counts = bayes.merge(map(bayes.Counts.from_bytes, shards.results(attempt, "Adding the counts up")))
     sample = sample_of(version, plan.columns, batches.capacity(version.training_examples()))
     store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress))
+
+
+JOB = kinds.JobKind(Job.Kind.TRAIN, Params, run, shard_handler=count_shard)

@@ -8,7 +8,7 @@ import polars as pl
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User
-from classifier.services.background import jobs
+from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
 
@@ -21,8 +21,9 @@ IS_EXTRA = ~pl.struct(*KEY, "label").is_first_distinct()
 
 
 def start(dataset: Dataset, *, user: User | None) -> Job:
-    return dataset.jobs.active().filter(kind=Job.Kind.DUPLICATES).first() or jobs.start(
-        Job.Kind.DUPLICATES,
+    return JOB.start(
+        kinds.NoParams(),
+        key=f"dataset {dataset.pk}",
         team=dataset.team,
         user=user,
         title=f"Find duplicates in {dataset}",
@@ -36,6 +37,9 @@ def run(attempt: Attempt) -> None:
     found = report(attempt.job.dataset, attempt.progress)
     with attempt.fenced():
         attempt.finish(f"Found {revisions.counted(found['groups'], 'group')} of copies.", **found)
+
+
+JOB = kinds.JobKind(Job.Kind.DUPLICATES, kinds.NoParams, run, read_only=True)
 
 
 def latest(dataset: Dataset) -> dict[str, Any] | None:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 from classifier import tabular
@@ -10,7 +11,7 @@ from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Dataset, Job, User
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.background import jobs
+from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
 from classifier.tabular.writing import SHEET_ROWS
@@ -19,15 +20,19 @@ FORMATS = {"csv": "CSV", "xlsx": "XLSX", "jsonl": "JSON Lines"}
 BATCH = 10_000
 
 
+@dataclass(frozen=True)
+class Params:
+    format: str
+
+
 def start(dataset: Dataset, format: str, *, user: User | None) -> Job:
     require_room(dataset, format)
-    return jobs.start(
-        Job.Kind.EXPORT,
+    return JOB.start(
+        Params(format),
         team=dataset.team,
         user=user,
         title=f"Export {dataset} as {FORMATS[format]}",
         dataset=dataset,
-        params={"format": format},
     )
 
 
@@ -38,7 +43,8 @@ def require_room(dataset: Dataset, format: str) -> None:
 
 
 def run(attempt: Attempt) -> None:
-    dataset, format = attempt.job.dataset, attempt.job.params["format"]
+    dataset = attempt.job.dataset
+    format = JOB.params_of(attempt.job).format
     if dataset is None:
         raise Refusal("The dataset has been deleted.")
     with tempfile.TemporaryFile() as file:
@@ -46,6 +52,9 @@ def run(attempt: Attempt) -> None:
         attempt.attach(file, f"{dataset}.{format}")
     with attempt.fenced():
         attempt.finish(summary(dataset), examples=dataset.size, revision=dataset.revision)
+
+
+JOB = kinds.JobKind(Job.Kind.EXPORT, Params, run, read_only=True)
 
 
 def summary(dataset: Dataset) -> str:

@@ -6,8 +6,9 @@ publishes them. Housekeeping removes the rows of an attempt that never got that 
 
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import PurePath
+from typing import Any
 
 from django.conf import settings
 from django.db import IntegrityError
@@ -18,10 +19,18 @@ from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, Stage, Team, Upload, User, bulk
 from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
-from classifier.services.background import jobs
+from classifier.services.background import jobs, kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import revisions
 from classifier.services.files.skipped_rows import SkippedRows
+
+
+@dataclass(frozen=True)
+class Params:
+    name: str
+    append: bool
+    choices: dict[str, Any]
+    skip_bad_rows: bool
 
 
 def fitted(choices: tabular.Choices, dataset: Dataset | None) -> tabular.Choices:
@@ -49,6 +58,7 @@ def start(
     choices: tabular.Choices,
     user: User | None,
     skip_bad_rows: bool = False,
+    send: bool = True,
 ) -> Job:
     """Importing to a name that exists appends."""
     name = cleaning.clean_name(name)
@@ -57,19 +67,14 @@ def start(
     merged_columns(dataset, layout)
     if upload.jobs.active().exists():
         raise Refusal(f"{upload} is already being imported.")
-    return jobs.start(
-        Job.Kind.IMPORT,
+    return JOB.start(
+        Params(name, dataset is not None, choices.to_json(), skip_bad_rows),
         team=upload.team,
         user=user,
         title=f"Import {upload} into {name}",
         dataset=dataset,
         upload=upload,
-        params={
-            "name": name,
-            "append": dataset is not None,
-            "choices": choices.to_json(),
-            "skip_bad_rows": skip_bad_rows,
-        },
+        send=send,
     )
 
 
@@ -77,18 +82,20 @@ def skip_bad_rows(job: Job) -> None:
     """Try a refused import again without the rows that cannot be read."""
     if not (job.can_retry and job.result.get("bad_row")):
         raise Refusal("This job did not stop at a bad row.")
-    Job.objects.filter(pk=job.pk).update(params={**job.params, "skip_bad_rows": True}, result={})
+    skipping = replace(JOB.params_of(job), skip_bad_rows=True)
+    Job.objects.filter(pk=job.pk).update(params=JOB.to_json(skipping), result={})
     jobs.retry(job)
 
 
 def run(attempt: Attempt) -> None:
     job = attempt.job
-    if job.params["append"] and (job.dataset is None or job.dataset.stage != Stage.READY):
-        raise Refusal(f"The dataset “{job.params['name']}” has been deleted.")
-    existing = job.dataset if job.params["append"] else None
+    params = JOB.params_of(job)
+    if params.append and (job.dataset is None or job.dataset.stage != Stage.READY):
+        raise Refusal(f"The dataset “{params.name}” has been deleted.")
+    existing = job.dataset if params.append else None
     upload = uploads.of(job)
     attempt.progress("Reading the file")
-    layout = preview(upload, tabular.Choices.from_json(job.params["choices"]), existing)
+    layout = preview(upload, tabular.Choices.from_json(params.choices), existing)
     columns = merged_columns(existing, layout)
     with attempt.fenced():
         change = open_revision(job, existing, layout)
@@ -110,6 +117,9 @@ def run(attempt: Attempt) -> None:
             warnings=[*layout.warnings, *warnings],
         )
         uploads.discard([upload])
+
+
+JOB = kinds.JobKind(Job.Kind.IMPORT, Params, run)
 
 
 def merged_columns(dataset: Dataset | None, layout: tabular.Layout) -> tuple[Column, ...]:
@@ -141,7 +151,7 @@ def arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cel
 def open_revision(job: Job, existing: Dataset | None, layout: tabular.Layout) -> Change:
     dataset = existing or Dataset.objects.create(
         team=job.team,
-        name=job.params["name"],
+        name=JOB.params_of(job).name,
         stage=Stage.BUILDING,
         label_column=layout.label or unused_name("label", layout.names),
         created_by=job.created_by,
@@ -172,7 +182,7 @@ def write_rows(
     dataset = change.dataset
     with uploads.local_path(uploads.of(attempt.job)) as path:
         for batch in tabular.read(path, layout, cleaning.for_files()):
-            if batch.bad and not attempt.job.params["skip_bad_rows"]:
+            if batch.bad and not JOB.params_of(attempt.job).skip_bad_rows:
                 attempt.record(result={"bad_row": batch.bad[0].line})
                 raise Refusal(f"Nothing was imported, because of {batch.bad[0]}")
             skipped.add(batch.bad)

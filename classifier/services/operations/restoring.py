@@ -18,6 +18,7 @@ from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.exceptions import InvalidMigrationPlan
+from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, User, Worker, bulk
@@ -45,7 +46,8 @@ def restore(path: Path, *, replace: bool = False, watcher: Watcher = lambda step
                 undo.pop_all()
         migrating.bring_up_to_date()
     # Their workers and their messages were left behind.
-    jobs.requeue(Job.objects.active().filter(parent=None), losses=0)
+    for job in Job.objects.active().filter(parent=None):
+        jobs.requeue(jobs.whole(job), losses=0, not_before=job.not_before)
     if connection.vendor == "postgresql":
         migrating.execute("ANALYZE")
     return Contents(sum(table["rows"] for table in manifest["tables"].values()), len(manifest["files"]))
@@ -92,7 +94,8 @@ def require_room(replace: bool) -> None:
             "This installation already has users, datasets or models. Restore into an empty one, "
             "or add --replace to overwrite everything in it."
         )
-    if Worker.objects.alive().exists():
+    # Only the oldest column is asked about, since the tables may be an earlier release's.
+    if Worker.objects.filter(seen__gte=timezone.now() - Worker.SILENCE).exists():
         raise Refusal("A worker is running. Stop the site and its workers, then restore again.")
 
 

@@ -12,7 +12,7 @@ from classifier.columns import Kind
 from classifier.errors import Refusal
 from classifier.models import Dataset, Team, User
 from classifier.services import uploads
-from classifier.services.background import jobs, runner
+from classifier.services.background import runner
 from classifier.services.classifiers import training
 from classifier.services.files import imports
 
@@ -92,9 +92,10 @@ def install(team: Team, *, user: User | None) -> None:
 
 def load(sample: Sample, team: Team, user: User | None) -> Dataset:
     choices = tabular.Choices(header=True, label=sample.label, kinds=sample.kinds)
-    with jobs.unsent(), (FOLDER / sample.file).open("rb") as file:
+    with (FOLDER / sample.file).open("rb") as file:
         upload = uploads.store(team, File(file), user=user)
-        dataset = runner.run_here(imports.start(upload, name=sample.name, choices=choices, user=user)).dataset
+    job = imports.start(upload, name=sample.name, choices=choices, user=user, send=False)
+    dataset = runner.run_here(job).dataset
     assert dataset
     dataset.description = sample.description
     dataset.save(update_fields=["description"])
@@ -106,5 +107,4 @@ def train(dataset: Dataset, preset: str, user: User | None) -> None:
     if preset == "tuned":
         training.start(dataset, settings=settings, user=user)
     else:
-        with jobs.unsent():
-            runner.run_here(training.start(dataset, settings=settings, user=user))
+        runner.run_here(training.start(dataset, settings=settings, user=user, send=False))

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from classifier.models import Job, Worker
-from classifier.services.background import attempts, broker, cleanup, heartbeats, jobs, shards
-from classifier.services.intake import public_forms
+from classifier.models import Job, Lane, Worker
+from classifier.services.background import attempts, broker, heartbeats, jobs, schedule, shards
+from classifier.services.operations import timetable
 
 LOST = f"Its worker stopped {jobs.MAX_LOSSES} times while running it, perhaps for want of memory."
 
@@ -18,9 +18,7 @@ log = logging.getLogger(__name__)
 
 def start(stop: threading.Event) -> None:
     heartbeats.start(recover, stop=stop, at_once=True)
-    heartbeats.start(cleanup.clear, stop=stop, seconds=5)
-    heartbeats.start(public_forms.classify_waiting, stop=stop, seconds=5)
-    heartbeats.start(cleanup.expire, stop=stop, seconds=600)
+    heartbeats.start(schedule.Schedule(timetable.ENTRIES).start_what_is_due, stop=stop, seconds=1)
 
 
 def recover() -> None:
@@ -28,9 +26,10 @@ def recover() -> None:
     take_back(long_ago)
     for pk in Job.objects.filter(state=Job.State.WAITING, parent=None).values_list("pk", flat=True):
         shards.advance(pk)
-    for job in undelivered(long_ago):
-        if not broker.send(job.pk, job.attempt):
-            break
+    for lane in Lane:
+        for job in undelivered(long_ago, lane):
+            if not broker.send(job.pk, job.attempt, lane):
+                return
 
 
 def take_back(long_ago: datetime) -> None:
@@ -41,15 +40,15 @@ def take_back(long_ago: datetime) -> None:
         jobs.lose(silent.filter(pk=job.pk, attempt=job.attempt), LOST)
 
 
-def undelivered(long_ago: datetime) -> list[Job]:
+def undelivered(long_ago: datetime, lane: str = Lane.MAIN) -> list[Job]:
     """Jobs never sent, and as many of the longest waiting as the broker is short of messages.
 
     So the broker never holds more copies than there are jobs, however long they wait.
     """
-    queued = Job.objects.filter(state=Job.State.QUEUED).only("attempt")
+    queued = Job.objects.due().filter(lane=lane).only("attempt")
     overdue = queued.filter(sent__lt=long_ago).order_by("sent")
     missing = 0
-    if overdue.exists() and (depth := broker.depth()) is not None:
+    if overdue.exists() and (depth := broker.depth(lane)) is not None:
         missing = max(queued.exclude(sent=None).count() - depth, 0)
     return [*overdue[:missing], *queued.filter(sent=None).order_by("pk")]
 

@@ -11,7 +11,7 @@ from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Example, Job, Ranking, User, Version, Worker
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.background import jobs
+from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
 from classifier.services.serving import classifying
@@ -55,8 +55,9 @@ def start(version: Version, dataset: Dataset, *, user: User) -> Job | None:
     if dataset.unlabelled <= WINDOW or not Worker.objects.alive().exists():
         return None
     model = version.classifier
-    return model.jobs.active().filter(kind=Job.Kind.SUGGEST).first() or jobs.start(
-        Job.Kind.SUGGEST,
+    return JOB.start(
+        kinds.NoParams(),
+        key=f"model {model.pk}",
         team=dataset.team,
         user=user,
         title=f"Find the examples that {model} is least certain of",
@@ -79,6 +80,9 @@ def run(attempt: Attempt) -> None:
     with attempt.fenced():
         store(version, dataset, least)
         attempt.finish(f"Ranked {revisions.counted(dataset.unlabelled, 'unlabelled example')}.")
+
+
+JOB = kinds.JobKind(Job.Kind.SUGGEST, kinds.NoParams, run, read_only=True)
 
 
 def scored(version: Version, table: bayes.Table) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 
 from classifier.columns import Cells, Column
 from classifier.models import Job
-from classifier.services.background import shards
+from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
 from classifier.services.serving import file_predictions
 from classifier.services.serving.file_predictions import Batch
@@ -54,7 +54,7 @@ def classify(attempt: Attempt, parent: Job) -> bytes:
     batch = Batch(*from_json(shards.load(parent, attempt.job.params["rows"])))
     tally: Counter[str] = Counter()
     version = file_predictions.version_of(parent)
-    rows = file_predictions.predict(version, batch, parent.params["threshold"], tally)
+    rows = file_predictions.predict(version, batch, JOB.params_of(parent).threshold, tally)
     return to_json([rows, tally])
 
 
@@ -69,3 +69,6 @@ def join(attempt: Attempt) -> None:
 
     file_predictions.write(attempt, stem, [Column(**column) for column in columns], rows())
     file_predictions.finish(attempt, tally)
+
+
+JOB = kinds.JobKind(Job.Kind.CLASSIFY, file_predictions.Params, run, read_only=True, shard_handler=classify)

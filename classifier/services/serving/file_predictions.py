@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import PurePath
+from typing import Any
 
 import polars as pl
 
@@ -18,7 +19,7 @@ from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Upload, User, Version
 from classifier.services import cleaning, uploads
-from classifier.services.background import jobs
+from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
 from classifier.services.files import column_matching
@@ -36,6 +37,19 @@ ADDED = (
 REASONS = 3
 BATCH_ROWS = 40_000
 BATCH_CHARACTERS = 12_000_000
+
+
+@dataclass(frozen=True)
+class Params:
+    """A job with `sources` reads a file. One without reads its dataset."""
+
+    version: int
+    threshold: float
+    format: str
+    choices: dict[str, Any] = field(default_factory=dict)
+    sources: dict[str, str | None] | None = None
+    warnings: Sequence[str] = ()
+    with_labelled: bool = False
 
 
 @dataclass
@@ -56,6 +70,7 @@ def start(
     sources: Sources,
     format: str,
     user: User | None,
+    send: bool = True,
 ) -> Job:
     """`sources` corrects the guess of which column is which."""
     columns = classifying.live_version(classifier).model.columns
@@ -63,29 +78,41 @@ def start(
     sources = column_matching.resolve(columns, layout, sources)
     if upload.jobs.active().exists():
         raise Refusal(f"A job is already reading {upload}.")
-    params = {"choices": choices.to_json(), "sources": sources, "format": format, "warnings": layout.warnings}
-    return _start(classifier, upload.name, user, params, upload=upload)
+    params = replace(
+        _live_params(classifier, format),
+        choices=choices.to_json(),
+        sources=dict(sources),
+        warnings=layout.warnings,
+    )
+    return _start(classifier, upload.name, user, params, upload=upload, send=send)
 
 
 def start_on_dataset(classifier: Classifier, *, with_labelled: bool, format: str, user: User | None) -> Job:
     dataset = classifier.dataset
     if dataset is None or not dataset.unlabelled:
         raise Refusal(f"“{classifier}” has no dataset with unlabelled examples.")
-    params = {"with_labelled": with_labelled, "format": format}
+    params = replace(_live_params(classifier, format), with_labelled=with_labelled)
     return _start(classifier, f"the unlabelled examples of {dataset}", user, params, dataset=dataset)
 
 
-def _start(classifier: Classifier, what: str, user: User | None, params: dict, **source: object) -> Job:
+def _live_params(classifier: Classifier, format: str) -> Params:
     """The job keeps to the version and threshold of this moment, whatever goes live while it waits."""
-    version = classifying.live_version(classifier)
-    return jobs.start(
-        Job.Kind.CLASSIFY,
+    return Params(classifying.live_version(classifier).number, classifier.threshold, format)
+
+
+def params_of(job: Job) -> Params:
+    """Read the params of a job that classifies."""
+    return kinds.job_kind(Job.Kind.CLASSIFY).params_of(job)
+
+
+def _start(classifier: Classifier, what: str, user: User | None, params: Params, **options: Any) -> Job:
+    return kinds.job_kind(Job.Kind.CLASSIFY).start(
+        params,
         team=classifier.team,
         user=user,
         title=f"Classify {what} with {classifier}",
         classifier=classifier,
-        params={**params, "version": version.number, "threshold": classifier.threshold},
-        **source,
+        **options,
     )
 
 
@@ -97,7 +124,7 @@ def run(
 
     def rows() -> Iterator[Cells]:
         for batch in source:
-            yield from predict(version, batch, job.params["threshold"], tally)
+            yield from predict(version, batch, params_of(job).threshold, tally)
             attempt.progress("Classifying", batch.progress)
 
     write(attempt, stem, columns, rows())
@@ -115,17 +142,16 @@ def version_of(job: Job) -> Version:
 
 def read(job: Job, version: Version) -> tuple[str, list[Column], Iterator[Batch]]:
     """The start of the output's name, the original columns, and their rows."""
-    if "sources" in job.params:
-        upload, sources, columns = uploads.of(job), job.params["sources"], version.model.columns
-        layout = column_matching.fitted(
-            upload, columns, tabular.Choices.from_json(job.params["choices"]), sources
-        )
+    params = params_of(job)
+    if params.sources is not None:
+        upload, sources, columns = uploads.of(job), params.sources, version.model.columns
+        layout = column_matching.fitted(upload, columns, tabular.Choices.from_json(params.choices), sources)
         rows = file_batches(upload, layout, columns, sources)
         return PurePath(upload.name).stem, column_matching.as_written(layout), rows
     if job.dataset is None:
         raise Refusal("The dataset has been deleted.")
     originals = [*job.dataset.columns, Column(job.dataset.label_column, "category")]
-    return job.dataset.name, originals, example_batches(job.dataset, job.params["with_labelled"])
+    return job.dataset.name, originals, example_batches(job.dataset, params.with_labelled)
 
 
 def file_batches(
@@ -212,7 +238,7 @@ def predict(version: Version, batch: Batch, threshold: float, tally: Counter[str
 
 
 def write(attempt: Attempt, stem: str, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
-    format = attempt.job.params["format"]
+    format = params_of(attempt.job).format
     with tempfile.TemporaryFile() as file:
         tabular.write(file, format, [*columns, *added_columns(columns)], rows)
         attempt.attach(file, f"{stem}-predictions.{format}")
@@ -233,10 +259,10 @@ def finish(attempt: Attempt, tally: Counter[str]) -> None:
     job, flagged = attempt.job, tally["flagged"]
     statuses = {status: tally[status] for status in bayes.STATUSES if tally[status]}
     rows = sum(statuses.values())
-    message = f"Classified {rows:,} row{'s' * (rows != 1)} with version {job.params['version']}."
+    message = f"Classified {rows:,} row{'s' * (rows != 1)} with version {params_of(job).version}."
     if flagged:
         message += f" {flagged:,} had a blank or unreadable cell, which the last column names."
     with attempt.fenced():
-        warnings = job.params.get("warnings", [])
+        warnings = params_of(job).warnings
         attempt.finish(message, rows=rows, statuses=statuses, flagged=flagged, warnings=warnings)
         uploads.discard(Upload.objects.filter(pk=job.upload_id or 0))

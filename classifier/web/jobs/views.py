@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Job, Role, Worker
-from classifier.services.background import jobs
+from classifier.services.background import jobs, kinds
 from classifier.web.pages import Request, page
 
 PATIENCE = timedelta(seconds=2)
@@ -51,11 +51,13 @@ def job(request: Request, pk: int) -> HttpResponse:
 def holdup(job: Job) -> str | None:
     """Why a job is not moving, if it is not."""
     now = timezone.now()
-    if not job.is_active or now - job.created < PATIENCE:
+    if job.is_postponed:
+        return "postponed"
+    if not job.is_active or now - (job.not_before or job.created) < PATIENCE:
         return None
     if job.state == Job.State.RUNNING and job.heartbeat and now - job.heartbeat < Worker.SILENCE:
         return None
-    if not Worker.objects.alive().exists():
+    if not Worker.objects.alive(job.lane).exists():
         return "no_worker"
     if job.state == Job.State.RUNNING:
         return "silent"
@@ -72,7 +74,7 @@ def worker_command() -> str:
 def controlled(request: Request, pk: int) -> Job:
     """Anyone may stop or repeat a job of their own that changes nothing. Any other takes an editor."""
     job = access.job(request.user, pk, Role.VIEWER)
-    if job.kind not in Job.READ_ONLY or job.created_by != request.user:
+    if not kinds.job_kind(job.kind).read_only or job.created_by != request.user:
         access.require(access.role_in(request.user, job.team_id), Role.EDITOR)
     return job
 

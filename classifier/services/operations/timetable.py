@@ -1,0 +1,13 @@
+"""Everything that the sweep does at intervals."""
+
+from datetime import timedelta
+
+from classifier.services.background import cleanup
+from classifier.services.background.schedule import Entry
+from classifier.services.intake import public_forms
+
+ENTRIES = [
+    Entry("clear what was deleted", timedelta(seconds=5), cleanup.clear),
+    Entry("sort waiting messages", timedelta(seconds=5), public_forms.classify_waiting),
+    Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),
+]
