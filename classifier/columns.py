@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Kind = Literal["text", "category", "number", "ignore"]
+from classifier.dates import Order
+
+Kind = Literal["text", "category", "number", "ignore", "date", "date_day_first", "date_month_first"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 # What a model learns from a cell. Branch on it with `match` and `assert_never`, so that mypy names
@@ -25,19 +27,26 @@ class Traits:
     title: str
     use: str  # completes a sentence that starts with the column's name
     evidence: Evidence | None  # None for a column that is kept and exported, but is no feature
+    date_order: Order | None = None  # None for a column that holds no dates
 
+
+_DATED = "says when each example arose. It is not used to predict, but to test on the newest examples"
 
 TRAITS: Mapping[Kind, Traits] = {
     "text": Traits("Text", "is read as words, and each word is evidence", "words"),
     "category": Traits("Category", "is a category: each whole value is evidence", "value"),
     "number": Traits("Number", "is a number: its size is evidence", "number"),
     "ignore": Traits("Ignore", "is kept as it is written, and not used to predict", None),
+    "date": Traits("Date", _DATED, None, "unstated"),
+    "date_day_first": Traits("Date, day first", _DATED, None, "day first"),
+    "date_month_first": Traits("Date, month first", _DATED, None, "month first"),
 }
+KIND_CHOICES = [(kind, traits.title) for kind, traits in TRAITS.items()]
 
 
 @dataclass(frozen=True)
 class Column:
-    """An ignored column is kept and exported, but is no feature."""
+    """An ignored column or a date is kept and exported, but is no feature."""
 
     name: str
     kind: Kind
@@ -66,7 +75,16 @@ class Column:
     def is_number(self) -> bool:
         return self.evidence == "number"
 
+    @property
+    def is_date(self) -> bool:
+        return self.traits.date_order is not None
+
 
 def features_among(columns: Sequence[Column]) -> list[Column]:
     """The columns that a model learns from."""
     return [column for column in columns if column.is_feature]
+
+
+def date_kind(order: Order) -> Kind:
+    """The kind of a column whose dates are read in this order."""
+    return next(kind for kind, traits in TRAITS.items() if traits.date_order == order)

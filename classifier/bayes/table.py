@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from classifier import dates
 from classifier.bayes.model import Reading
 from classifier.bayes.words import Recipe
 from classifier.columns import Cells, Column
@@ -21,7 +22,8 @@ Numbers = Sequence[int] | pl.Series
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`frame` has `number`, `label`, and a string column named by its index for each feature column.
+    """`frame` has `number`, `label`, and a string column named by its index for each feature column,
+    and for the first date column.
 
     Numbers default to 1, 2, 3… Rows without a label take no part in training or evaluation.
     """
@@ -40,7 +42,7 @@ class Table:
         """A table of rows of cells. A row shorter than `columns` ends in blanks."""
         cells = [
             pl.Series(str(index), [row[index] if index < len(row) else None for row in rows], pl.String)
-            for index in feature_columns(columns)
+            for index in _held_columns(columns)
         ]
         return cls._of(columns, cells, len(rows), labels, numbers)
 
@@ -54,9 +56,7 @@ class Table:
     ) -> "Table":
         """A table of stored examples. Each row is the text of a JSON array of strings and nulls."""
         rows = pl.Series(values=cells_json, dtype=pl.String).str.json_decode(pl.List(pl.String))
-        cells = [
-            rows.list.get(index, null_on_oob=True).alias(str(index)) for index in feature_columns(columns)
-        ]
+        cells = [rows.list.get(index, null_on_oob=True).alias(str(index)) for index in _held_columns(columns)]
         return cls._of(columns, cells, len(rows), labels, numbers)
 
     @classmethod
@@ -68,7 +68,7 @@ class Table:
         numbers: Numbers | None = None,
     ) -> "Table":
         """A table of one Polars series of strings for each of `columns`."""
-        named = [cells[index].cast(pl.String).alias(str(index)) for index in feature_columns(columns)]
+        named = [cells[index].cast(pl.String).alias(str(index)) for index in _held_columns(columns)]
         return cls._of(columns, named, len(cells[0]), labels, numbers)
 
     @classmethod
@@ -100,6 +100,23 @@ class Table:
     def cells(self, column: int) -> pl.Series:
         """The cells of the feature column with this index."""
         return self.frame[str(column)]
+
+    @property
+    def date_column(self) -> int | None:
+        """The index of the column that says when each example arose: the first that holds dates."""
+        return _date_column(self.columns)
+
+    def moments(self) -> pl.Series | None:
+        """When each example arose, with null for a blank or unreadable date. None with no date column."""
+        index = self.date_column
+        if index is None:
+            return None
+        order = self.columns[index].traits.date_order
+        assert order is not None
+        cells = self.cells(index)
+        written = cells.drop_nulls().unique()
+        read = pl.Series([dates.read(cell, order) for cell in written], dtype=pl.Datetime)
+        return cells.replace_strict(written, read, default=None, return_dtype=pl.Datetime).cast(pl.Datetime)
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         """The table of some of the rows."""
@@ -135,6 +152,15 @@ class Table:
 def feature_columns(columns: Sequence[Column]) -> list[int]:
     """The indexes of the columns that a model learns from."""
     return [index for index, column in enumerate(columns) if column.is_feature]
+
+
+def _date_column(columns: Sequence[Column]) -> int | None:
+    return next((index for index, column in enumerate(columns) if column.is_date), None)
+
+
+def _held_columns(columns: Sequence[Column]) -> list[int]:
+    dated = _date_column(columns)
+    return [index for index, column in enumerate(columns) if column.is_feature or index == dated]
 
 
 def _growth(recipe: Recipe) -> int:

@@ -5,16 +5,17 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from classifier.columns import KINDS, Column, Kind
+from classifier.columns import KINDS, TRAITS, Column, Kind
 from classifier.errors import Refusal
 from classifier.tabular import decoding, formats
 from classifier.tabular.formula_escaping import unescape
-from classifier.tabular.guess import kinds, non_data_rows
+from classifier.tabular.guess import date_order, kinds, non_data_rows
 from classifier.tabular.guess.header import Table, locate
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.layout import Choices, Layout
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import find, key, listed, lookalike_note, lookalikes, position, quote, unique
+from classifier.tabular.numbers import is_missing
 from classifier.tabular.reading import NO_EXAMPLES
 from classifier.tabular.rows import RowMaker
 from classifier.tabular.source import Broken, Native, Record, Source, take
@@ -94,7 +95,7 @@ def _layout(source: Source, table: Table, values: list[Values], choices: Choices
     names = _names(source, table, values, choices)
     label = _label(source, names, values, choices)
     column_kinds, reasons = _kinds(source, names, values, label, choices, _jottings(table, values))
-    numbers = [values[index] for index, kind in column_kinds.items() if kind == "number"]
+    numbers = [values[index] for index, kind in column_kinds.items() if TRAITS[kind].evidence == "number"]
     decimal, doubt = (choices.decimal, None) if choices.decimal else kinds.decimal_mark(numbers, source)
     titles = {line: f"a title: {quote(' '.join(cells))}" for line, cells in table.titles}
     passed = [non_data_rows.note(source.unit, line, what) for line, what in (titles | table.asides).items()]
@@ -203,6 +204,11 @@ def _kinds(
         if index == label:
             continue
         kind = given.get(index) or expected.get(name) or declared.get(index)
+        if kind and TRAITS[kind].date_order:
+            present = [value for value in values[index] if not is_missing(value)]
+            if index in given:
+                kind = date_order.settled_kind(name, present, kind)
+            notes += filter(None, [date_order.doubt(name, present, kind)])
         if kind is None and index in jottings:
             kind = "ignore"
         elif kind is None:

@@ -36,7 +36,7 @@ def test_a_csv_with_fasttexts_labels_is_a_csv():
 
 def test_arff_declares_its_kinds_and_keeps_its_values():
     loaded = load(HEAD + "'it\\'s, so\\nslow', 3, 2024-01-02, 007\n% aside\n?,?,?,'first line'\n")
-    assert loaded.kinds == {"the text": "text", "seats": "number", "opened": "ignore"}
+    assert loaded.kinds == {"the text": "text", "seats": "number", "opened": "date"}
     assert loaded.table == [["it's, so\nslow", "3", "2024-01-02", "007"], [None, None, None, "first line"]]
 
 

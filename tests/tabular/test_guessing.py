@@ -23,6 +23,7 @@ DATASET = {
         ("mobile", [f"+1415555{number * 37:04}" for number in range(12)], "ignore"),
         ("order", [f"A-{number * 37}" for number in range(6)], "ignore"),
         ("opened", ["2024-03-01", "13 Mar 2024", "March 3, 2024", "1/2/24 10:30"], "ignore"),
+        ("opened", ["2024-03-01", "13 Mar 2024", "March 3, 2024"], "date"),
         ("branch", ["007", "12", "007", "450"], "category"),
         ("paid", ["17", "4", "NA", "#DIV/0!", "8"], "number"),
         ("plan", ["free", "team", "free"], "category"),
@@ -98,7 +99,7 @@ def test_choices_survive_being_stored():
     [
         ({"encoding": "rot13"}, "no encoding"),
         ({"separator": "x"}, "cannot be the separator"),
-        ({"kinds": {"text": "date"}}, "no kind"),
+        ({"kinds": {"text": "colour"}}, "no kind"),
         ({"kinds": {"body": "text"}}, "no column “body”"),
         ({"decimal": ";"}, "decimal mark"),
     ],

@@ -44,7 +44,7 @@ def test_cells_read_as_the_sheet_shows_them():
         [2, False, datetime(2024, 3, 2, 9, 30), "008", 1.5],
     ]
     loaded = load(workbook({"S": rows}), decimal=",")
-    assert loaded.kinds == {"size": "number", "paid": "category", "day": "ignore", "code": "category"}
+    assert loaded.kinds == {"size": "number", "paid": "category", "day": "date", "code": "category"}
     assert loaded.table == [
         ["1.234", "TRUE", "2024-03-01", "007", "1"],
         ["2", "FALSE", "2024-03-02 09:30:00", "008", "1.5"],

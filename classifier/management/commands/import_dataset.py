@@ -5,6 +5,7 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from classifier import tabular
+from classifier.columns import KINDS
 from classifier.errors import Refusal
 from classifier.management import reading
 from classifier.management.base import DataCommand, pair
@@ -27,7 +28,7 @@ class Command(DataCommand):
             metavar="COLUMN=KIND",
             action="append",
             default=[],
-            help="text, category, number or ignore",
+            help=", ".join(KINDS),
         )
         reading.add_flags(add)
         add("--skip-bad-rows", metavar="FILE", type=Path, help="import the rest, and write the bad rows here")

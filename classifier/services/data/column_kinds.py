@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterator
 
-from classifier.columns import Kind
+from classifier import dates
+from classifier.columns import TRAITS, Kind
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User, bulk
 from classifier.models.datasets import ExampleQuerySet, encode_cells
 from classifier.services.data import batches, revisions
 from classifier.services.data.searching import Cell
 from classifier.tabular import numbers
+from classifier.tabular.guess import date_order
 from classifier.tabular.layout import Mark
 from classifier.tabular.names import quote
 
@@ -24,8 +26,10 @@ def change(dataset: Dataset, index: int, kind: Kind, *, decimal: Mark = ".", use
             raise Refusal(f"The kind of “{column.name}” is already {kind}.")
         assign(dataset, index, kind, made)
         made.summary = f"Changed the kind of “{column.name}” from {column.kind} to {kind}"
-        if kind == "number":
+        if dataset.columns[index].is_number:
             respell(dataset, index, decimal, made)
+        if TRAITS[kind].date_order == "unstated":
+            _require_plain_dates(dataset, index)
     return made
 
 
@@ -66,6 +70,17 @@ def require_numbers(dataset: Dataset, examples: ExampleQuerySet, index: int) -> 
                     f"Nothing was undone: example {number} would have {quote(cell)} in the number column "
                     f"“{dataset.columns[index].name}”. Change the column's kind, or that example, first."
                 )
+
+
+def _require_plain_dates(dataset: Dataset, index: int) -> None:
+    """Refuses a column whose first dates can be read in two ways."""
+    cells = Example.objects.live(dataset).order_by("number").values_list(Cell(index), flat=True)
+    written = list(filter(None, cells[:STRETCH]))
+    if dates.first_ambiguous(written):
+        raise Refusal(
+            f"In “{dataset.columns[index].name}”, {date_order.question(written)}. "
+            "Choose “Date, day first” or “Date, month first”."
+        )
 
 
 def stretches(dataset: Dataset, examples: ExampleQuerySet) -> Iterator[ExampleQuerySet]:

@@ -85,7 +85,8 @@ def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
 
 def hashed(table: bayes.Table) -> pl.DataFrame:
     texts = pl.col([str(index) for index, column in enumerate(table.columns) if column.is_text])
-    features = table.frame.drop("number", "label").with_columns(
+    compared = [str(index) for index, column in enumerate(table.columns) if column.is_feature]
+    features = table.frame.select(compared).with_columns(
         texts.str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
     )
     return table.frame.select("number", "label", high=features.hash_rows(1), low=features.hash_rows(2))

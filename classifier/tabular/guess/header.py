@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
+from classifier import dates
 from classifier.tabular.guess import non_data_rows
-from classifier.tabular.guess.kinds import DATE
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import USUAL_NAMES, key
 from classifier.tabular.numbers import is_missing, is_number
@@ -124,8 +124,8 @@ def _vote(cell: str, below: list[str], known: frozenset[str]) -> float:
     if cell in below or is_missing(cell):
         return -2
     values = [value for value in below[:100] if not is_missing(value)]
-    if values and all(map(DATE.fullmatch, values)):
-        return -2 if DATE.fullmatch(cell) else 4
+    if values and all(map(dates.is_date, values)):
+        return -2 if dates.is_date(cell) else 4
     numeric = sum(map(is_number, values)) > len(values) * 0.7
     if is_number(cell):
         is_year = cell.isdecimal() and 1900 <= int(cell) <= 2100

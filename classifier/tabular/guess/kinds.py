@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import filterfalse, islice, pairwise
 
+from classifier import dates
 from classifier.columns import Kind
+from classifier.tabular.guess import date_order
 from classifier.tabular.layout import Mark
 from classifier.tabular.limits import MAX_NAME
 from classifier.tabular.names import LABEL_NAMES, TEXT_NAMES, key, quote
@@ -14,11 +16,6 @@ from classifier.tabular.source import Native, Source
 Values = Sequence[str]  # one column's cells, without the blanks
 
 CODE = re.compile(r"0\d+|\+\d{9,}")
-MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-DATE = re.compile(
-    rf"(\d{{4}}[/-]\d\d?[/-]\d\d?|\d\d?[./-]\d\d?[./-]\d\d(\d\d)?"
-    rf"|\d\d?\.?[ -]{MONTH}[ -]\d\d(\d\d)?|{MONTH} \d\d?,? \d{{4}})(,?[ T]\d.{{0,25}})?"
-)
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|row|#|no\.?|nr\.?|key|unnamed: \d+)|.*[a-z](Id|ID)"
 )
@@ -36,8 +33,11 @@ def kind_of(name: str, values: Values, alone: bool = False) -> tuple[Kind, str |
     present = [value for value in values if not is_missing(value)] or values
     if _is_identifier(name, present):
         return "ignore", "it looks like an identifier"
-    if all(map(DATE.fullmatch, present)):
-        return "ignore", "it holds dates"
+    if are_dates(present):
+        kind = date_order.shown_kind(present)
+        if kind is None:
+            return "ignore", f"{date_order.question(present)}. To use its dates, say which comes first"
+        return kind, None
     odd = [value for value in present if not is_number(value)]
     if len(odd) < len(present) / 2:
         if code := next(filter(CODE.fullmatch, present), None):
@@ -48,6 +48,13 @@ def kind_of(name: str, values: Values, alone: bool = False) -> tuple[Kind, str |
         return "category", f"{quote(odd[0])} is not a number"
     unrepeated = alone and len(set(present)) == len(present) > 1 and all(map(str.isalpha, present))
     return ("text" if key(name) in TEXT_NAMES or unrepeated or _is_text(present) else "category"), None
+
+
+def are_dates(values: Values) -> bool:
+    """Whether all but a stray few of the values are spelled as dates."""
+    allowed = len(values) // 20
+    others = filterfalse(dates.is_date, values)
+    return bool(values) and len(list(islice(others, allowed + 1))) <= allowed
 
 
 def _words(values: Values) -> float:
@@ -78,7 +85,7 @@ def _is_identifier(name: str, values: Values) -> bool:
             or bool(SERIAL_NAME.fullmatch(name))
         )
     tokens = all(re.fullmatch(r"(?=.*[\d@/])[!-~]+", value[:300]) for value in values)
-    return tokens and len(values) >= 5 and not any(is_number(v) or DATE.fullmatch(v) for v in values)
+    return tokens and len(values) >= 5 and not any(is_number(v) or dates.is_date(v) for v in values)
 
 
 def named_label(names: Sequence[str], among: Sequence[int]) -> int | None:

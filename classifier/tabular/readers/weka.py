@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 import arff
 
-from classifier.columns import Kind
+from classifier.columns import TRAITS, Kind
 from classifier.errors import Refusal
 from classifier.tabular import decoding
 from classifier.tabular.limits import Limits
@@ -26,7 +26,7 @@ KINDS: dict[str, Kind] = {
     "real": "number",
     "integer": "number",
     "string": "text",
-    "date": "ignore",
+    "date": "date",
 }
 UNREADABLE = (arff.ArffException, csv.Error, ValueError)
 
@@ -46,7 +46,7 @@ def recognises(lines: list[str]) -> bool:
 
 def probe(file: BinaryIO, encoding: str, limits: Limits) -> Source:
     attributes = _attributes(_lines(file, encoding, limits), limits)
-    nominal = [each.name for each in attributes if each.kind == "category"]
+    nominal = [each.name for each in attributes if TRAITS[each.kind].evidence == "value"]
     named = [name for name in nominal if key(name) in LABEL_NAMES[:3]]
     return Source(
         "arff",
@@ -72,7 +72,7 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
 
 
 def _converter(attribute: Attribute) -> Callable[[str | int], str]:
-    spell = Native if attribute.kind == "number" else str
+    spell = Native if TRAITS[attribute.kind].evidence == "number" else str
     return lambda value: attribute.omitted if value == 0 else spell(value)
 
 
@@ -103,7 +103,9 @@ def _attribute(line: str, number: int) -> Attribute:
             f"line {number}: the type {quote(type_)} is not numeric, string, date or a list of values."
         )
     first = re.match(r"""\{\s*('[^']*'|"[^"]*"|[^,}]*)""", type_)
-    return Attribute(name, kind, _unquoted(first[1].strip()) if first else "0" * (kind == "number"))
+    if first:
+        return Attribute(name, kind, _unquoted(first[1].strip()))
+    return Attribute(name, kind, "0" if TRAITS[kind].evidence == "number" else "")
 
 
 def _unquoted(word: str) -> str:

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from classifier import access
-from classifier.columns import KINDS
+from classifier.columns import KIND_CHOICES
 from classifier.errors import Refusal
 from classifier.models import Role, Stage
 from classifier.services.data import column_kinds, datasets
@@ -25,7 +25,7 @@ def describe(request: Request, pk: int) -> HttpResponse:
             datasets.describe(dataset, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("dataset_settings", pk)
-    return page(request, "datasets/settings.html", dataset=dataset, form=form, kinds=KINDS)
+    return page(request, "datasets/settings.html", dataset=dataset, form=form, kinds=KIND_CHOICES)
 
 
 @require_POST

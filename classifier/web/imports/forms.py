@@ -7,10 +7,10 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 
 from classifier import tabular
-from classifier.columns import KINDS, Kind
+from classifier.columns import KIND_CHOICES, KINDS, Kind
 
 GUESS = [("", "Work it out")]
-ROLES = [("label", "Label"), *((kind, kind.capitalize()) for kind in KINDS)]
+ROLES = [("label", "Label"), *KIND_CHOICES]
 
 
 class UploadForm(forms.Form):

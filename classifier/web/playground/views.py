@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import push_url, replace_url
 
 from classifier import access, bayes
-from classifier.columns import KINDS
+from classifier.columns import TRAITS
 from classifier.errors import Refusal
 from classifier.models import Role, Team
 from classifier.services.files import playground_tables
@@ -124,7 +124,7 @@ def shown(request: Request, grid: Grid, data: QueryDict, **context: Any) -> Http
         partial=request.htmx.target if request.htmx.target in PARTIALS else "workbench",
         grid=grid,
         rows=table_rows(grid),
-        kinds=KINDS,
+        kinds=[kind for kind, traits in TRAITS.items() if traits.date_order is None],
         limit=LIMIT,
         example=example,
         examples=EXAMPLES,
