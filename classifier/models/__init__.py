@@ -3,6 +3,7 @@ from classifier.models.datasets import Change, Dataset, Example, Label
 from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
 from classifier.models.kept_labels import KeptLabel
 from classifier.models.queues import Claim, Ranking, Skip
+from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
 from classifier.models.stages import Stage
 from classifier.models.submissions import PublicForm, Submission
@@ -25,6 +26,7 @@ __all__ = [
     "Membership",
     "PublicForm",
     "Ranking",
+    "Receipt",
     "Role",
     "SavedInput",
     "ScheduleEntry",

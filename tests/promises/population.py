@@ -8,6 +8,7 @@ from django.test import Client
 from django.utils import timezone
 
 from classifier.models import Example, Role, User
+from classifier.services import receipts
 from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import dial, evaluations, pinning, portable, training
 from classifier.services.data import examples
@@ -42,6 +43,7 @@ def populate():
     with_columns(team, ada)
     invitations.create(team, Role.LABELLER, note="A colleague", user=ada)
     djangos_own(ada)
+    receipts.claim("a form that is being sent")
     print(tokens.create(team, name="Scripts", role=Role.EDITOR, user=ada))
 
 

@@ -18,6 +18,7 @@ from classifier.models import (
     Dataset,
     Example,
     Job,
+    Receipt,
     SavedInput,
     Stage,
     Team,
@@ -100,6 +101,7 @@ def expire() -> None:
     uploads.discard(Upload.objects.filter(created__lt=now - FILE_LIFE, jobs=None))
     Worker.objects.filter(seen__lt=now - timedelta(days=1)).delete()
     Session.objects.filter(expire_date__lt=now).delete()
+    Receipt.objects.filter(expires__lt=now).delete()
     SavedInput.objects.filter(expires__lt=now).delete()
     Job.objects.filter(parent__finished__lt=now - FILE_LIFE).delete()
     broker.prune()

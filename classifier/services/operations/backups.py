@@ -27,7 +27,7 @@ from classifier.services.operations import migrating
 
 FORMAT: dict[str, Any] = {"format": "clearbayes-backup", "version": 1}
 MANIFEST = "manifest.json"
-FLEETING = ("django_session", "classifier_worker", "classifier_scheduleentry")
+FLEETING = ("django_session", "classifier_receipt", "classifier_worker", "classifier_scheduleentry")
 
 Watcher = Callable[[str, float], None]
 
