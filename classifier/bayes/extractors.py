@@ -50,7 +50,7 @@ class Words:
     recipe: Recipe
 
     def split(self, cell: str) -> list[str]:
-        return tokeniser.split(cell, self.recipe.punctuation)
+        return self.recipe.split(cell)
 
     def of_cell(self, cell: str, words: Sequence[str]) -> Iterator[Occurrence]:
         return self.recipe.features(words)

@@ -104,9 +104,7 @@ def _split_pieces(pieces: pl.Series, recipe: Recipe) -> pl.Series:
     plain = pieces.str.contains(rf"^[[:ascii:]]{{0,{tokeniser.LONGEST_WORD}}}$").to_numpy()
     found = pieces.filter(plain).str.to_lowercase().str.extract_all(pattern)
     if not plain.all():
-        others = [
-            " ".join(tokeniser.split(piece, recipe.punctuation)) for piece in pieces.filter(~plain).to_list()
-        ]
+        others = [" ".join(recipe.split(piece)) for piece in pieces.filter(~plain).to_list()]
         both = pl.concat([found, pl.Series(others, dtype=pl.String).str.extract_all("[^ ]+")])
         found = both.gather(np.where(plain, np.cumsum(plain), len(found) + np.cumsum(~plain)) - 1)
     if recipe.stopped:

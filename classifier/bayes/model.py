@@ -5,13 +5,12 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from classifier.bayes import words as tokeniser
 from classifier.bayes.settings import Settings
-from classifier.bayes.words import Recipe
+from classifier.bayes.stored import shapes
+from classifier.bayes.stored.shapes import FORMAT, ModelJson, ReadingJson
+from classifier.bayes.words import TOKENISER, Recipe
 from classifier.columns import Column, Evidence
 from classifier.errors import Refusal
-
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,8 @@ class Reading:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Reading":
-        data = frozen(data)
-        return cls(**{**data, "recipe": None if data["recipe"] is None else Recipe(**data["recipe"])})
+        """Read a reading that was stored in this format or an older one."""
+        return shapes.read(cls, ReadingJson, data)
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,7 @@ class Model:
 
     A feature column in neither `counted` nor `gaussians` was constant or empty, and is left out.
     `biases` is empty unless weights were fitted. `notes` says in plain words what training chose.
+    `tokeniser` is the newest that its recipes may name. A new field needs a line in `stored/shapes.py`.
     """
 
     settings: Settings
@@ -90,7 +90,7 @@ class Model:
     biases: tuple[float, ...] = ()
     notes: tuple[str, ...] = ()
     format: int = FORMAT
-    tokeniser: int = tokeniser.TOKENISER
+    tokeniser: int = TOKENISER
 
     @cached_property
     def parts(self) -> dict[int, Counted | Gaussian]:
@@ -107,15 +107,20 @@ class Model:
     def alpha(self) -> float:
         """The α of the text columns, or else of the other counted columns."""
         readings = self.texts or [part.reading for part in self.counted]
-        return readings[0].alpha if readings else 1.0
+        if not readings:
+            return 1.0
+        return readings[0].alpha
 
     @property
     def event_model(self) -> str:
-        return self.texts[0].event_model if self.texts else "multinomial"
+        """The event model of the text columns."""
+        if not self.texts:
+            return "multinomial"
+        return self.texts[0].event_model
 
     @property
     def uses_priors(self) -> bool:
-        """Plain complement has no prior, and its result is a normalised score, not a probability."""
+        """Whether scores start from a prior. Plain complement has none, and gives a normalised score."""
         return self.weighted or self.event_model != "complement"
 
     @property
@@ -128,37 +133,13 @@ class Model:
         """How each text column is read."""
         return [part.reading for part in self.counted if part.reading.recipe]
 
-    def to_json(self) -> dict[str, Any]:
-        return thawed(asdict(self))
+    def to_json(self) -> ModelJson:
+        """Give the model as it is stored, in the present format."""
+        return shapes.thawed(asdict(self))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Model":
-        """Reads what `to_json` wrote. For a user's upload, call `check_model` instead."""
-        if data["format"] != FORMAT or data["tokeniser"] != tokeniser.TOKENISER:
+        """Read what any release's `to_json` wrote. For a user's upload, call `check_model` instead."""
+        if data["format"] > FORMAT or data["tokeniser"] > TOKENISER:
             raise Refusal("This model was made by a newer release of ClearBayes. Upgrade to use it.")
-        data = frozen(data)
-        return cls(
-            settings=Settings.from_json(data["settings"]),
-            columns=tuple(Column(**column) for column in data["columns"]),
-            labels=data["labels"],
-            examples=data["examples"],
-            counted=tuple(
-                Counted(**{**part, "reading": Reading.from_json(part["reading"])}) for part in data["counted"]
-            ),
-            gaussians=tuple(Gaussian(**part) for part in data["gaussians"]),
-            biases=data["biases"],
-            notes=data["notes"],
-        )
-
-
-def frozen(data: Any) -> Any:
-    """JSON with tuples for its lists."""
-    if isinstance(data, Mapping):
-        return {key: frozen(value) for key, value in data.items()}
-    return tuple(map(frozen, data)) if isinstance(data, list) else data
-
-
-def thawed(data: Any) -> Any:
-    if isinstance(data, Mapping):
-        return {key: thawed(value) for key, value in data.items()}
-    return list(map(thawed, data)) if isinstance(data, tuple) else data
+        return shapes.read(cls, ModelJson, {**data, "format": FORMAT})

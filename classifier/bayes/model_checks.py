@@ -12,7 +12,7 @@ from classifier.bayes.counts import summarise
 from classifier.bayes.model import Counted, Gaussian, Model, Reading
 from classifier.bayes.settings import EVENT_MODELS, LARGEST_ALPHA, MOST_STOP_WORDS, prior_weights
 from classifier.bayes.training import MOST_LABELS
-from classifier.bayes.words import LONGEST_FEATURE
+from classifier.bayes.words import LONGEST_FEATURE, TOKENISER
 from classifier.columns import KINDS, Evidence
 from classifier.errors import Refusal
 
@@ -26,7 +26,7 @@ def check_model(model_json: Any, words: pl.DataFrame) -> Model:
     try:
         model = Model.from_json(model_json)
     except (KeyError, TypeError, AttributeError, ValueError, IndexError, RecursionError) as error:
-        raise _unsound("its description has a missing, unknown or misshapen field") from error
+        raise unusable("its description has a missing, unknown or misshapen field") from error
     _check_frame(words)
     _check_outline(model)
     for gaussian in model.gaussians:
@@ -43,13 +43,14 @@ def check_model(model_json: Any, words: pl.DataFrame) -> Model:
     return model
 
 
-def _unsound(fault: str) -> Refusal:
+def unusable(fault: str) -> Refusal:
+    """Word the refusal of a model that has this fault."""
     return Refusal(f"This is not a usable ClearBayes model: {fault}.")
 
 
 def _require(holds: object, fault: str) -> None:
     if not holds:
-        raise _unsound(fault)
+        raise unusable(fault)
 
 
 def _is_text(value: Any, longest: int) -> bool:
@@ -60,6 +61,10 @@ def _is_text(value: Any, longest: int) -> bool:
 
 def _is_number(value: Any, low: float, high: float) -> bool:
     return type(value) in (int, float) and low <= value <= high
+
+
+def _is_count(value: Any, low: int, high: int) -> bool:
+    return type(value) is int and low <= value <= high
 
 
 def _are_numbers(values: Any, size: int, low: float, high: float) -> bool:
@@ -117,6 +122,7 @@ def _check_outline(model: Model) -> None:
         model.biases == () or _are_numbers(model.biases, len(labels), -_LARGEST_WEIGHT, _LARGEST_WEIGHT),
         "its biases are not one number for each label",
     )
+    _require(_is_count(model.tokeniser, 1, TOKENISER), "its tokeniser is unknown")
     _require(_are_texts(model.notes, 1000, 5000), "its notes are not short texts")
     priors = model.settings.priors
     names = (*model.settings.stop_words, *(() if isinstance(priors, str) else priors))
@@ -176,6 +182,7 @@ def _check_reading(model: Model, reading: Reading) -> None:
         _require(
             all(type(on) is bool for on in (recipe.pairs, recipe.presence, recipe.punctuation, recipe.ends))
             and (recipe.presence or reading.event_model != "bernoulli")
+            and _is_count(recipe.tokeniser, 1, model.tokeniser)
             and isinstance(recipe.ngrams, tuple)
             and all(type(size) is int and 2 <= size <= 8 for size in recipe.ngrams)
             and len(set(recipe.ngrams)) == len(recipe.ngrams)

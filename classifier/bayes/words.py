@@ -2,6 +2,9 @@
 
 A word is stored as itself, a pair as two words with a space between, and a character n-gram after a
 tilde, with < and > for the ends of its word: `good`, `very good`, `~<goo`.
+
+A version splits texts for good by the tokeniser that it was trained with, so use its recipe's `split`.
+Tokeniser 2 differs from 1 only in overlooking characters that leave a word the same word.
 """
 
 import hashlib
@@ -10,17 +13,19 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import regex
 
-TOKENISER = 1
+TOKENISER = 2
 LONGEST_FEATURE = 200
 BOOLEANS = ("TRUE", "FALSE", "True", "False")  # as Excel and pandas spell the true and false of JSON
 LONGEST_WORD = 99  # so that a pair fits in a feature
+_DIGEST_LENGTH = 16
 NGRAM = "~"
-START, END = "<start>", "<end>"
+START = "<start>"
+END = "<end>"
 BLANKS = " \t\n\r\x0b\x0c\x85\xa0\u2007\u202f\u3000"
 
 # Rust's and Python's engines read these alike, so ASCII text can skip the slower Unicode pattern.
@@ -32,14 +37,19 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _PICTURE = r"\p{Extended_Pictographic}[\p{Emoji_Modifier}\U000E0020-\U000E007F]*"
 _LETTER = rf"[\w--{_UNSPACED}--\p{{Extended_Pictographic}}]"
 _RUN = rf"[{_LETTER}--\p{{M}}--\p{{Join_Control}}]{_LETTER}*"
-_WORD = (
-    rf"[#*0-9]\u20E3|{_RUN}(?:'{_RUN})*|[{_UNSPACED}&&\w]\p{{M}}*"
-    rf"|{_PICTURE}(?:\u200D{_PICTURE})*|\p{{Regional_Indicator}}{{1,2}}"
+_RUN_WITHOUT_LAST_JOINER = rf"{_RUN}(?<!\p{{Join_Control}})"
+_INVISIBLE = r"[\u00AD\u034F\u061C\u200E\u200F\u202A-\u202E\u2060-\u2064\u2066-\u2069\uFEFF]"
+_ARABIC_TATWEEL_OR_VOWEL = r"[\u0640\u064B-\u0652\u0670]"
+_HEBREW_POINT = r"[[\u0591-\u05C7]&&\p{M}]"
+_JOINER_IN_ALPHABET = r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{Join_Control}+"
+_OVERLOOKED = regex.compile(
+    "|".join([_INVISIBLE, _ARABIC_TATWEEL_OR_VOWEL, _HEBREW_POINT, _JOINER_IN_ALPHABET]), regex.V1
 )
-_UNICODE = {False: regex.compile(_WORD, regex.V1), True: regex.compile(_WORD + r"|[\p{P}\p{S}]", regex.V1)}
+_RUNS = {1: _RUN, 2: _RUN_WITHOUT_LAST_JOINER}
 _ASCII = {False: re.compile(ASCII_WORD), True: re.compile(ASCII_WORD + ASCII_PUNCTUATION)}
 _NUMBER = re.compile(NUMBER)
-_SPACED = bytes(byte if _ASCII[False].match(chr(byte)) else 32 for byte in bytes(range(256)).lower())
+# A translation that lower-cases the bytes of words, and turns all others into spaces.
+_SPACED = re.sub(rb"[^a-z0-9_]", b" ", bytes(range(256)).lower())
 
 
 @dataclass(frozen=True)
@@ -52,13 +62,23 @@ class Recipe:
     ends: bool = False
     ngrams: tuple[int, ...] = ()
     stop_words: tuple[str, ...] = ()
+    tokeniser: int = TOKENISER
 
     @cached_property
     def stopped(self) -> frozenset[str]:
-        return frozenset(split(" ".join(self.stop_words), self.punctuation))
+        """The stop words, as the tokeniser spells them."""
+        return frozenset(self.split(" ".join(self.stop_words)))
+
+    def split(self, text: str) -> list[str]:
+        """Split a text into its words, stop words included."""
+        return split(text, self.punctuation, self.tokeniser)
+
+    def locate(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """Yield the start and end of each word in the text as it was typed, and the word."""
+        return locate(text, self.punctuation, self.tokeniser)
 
     def features(self, words: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Every occurrence of a feature in a text's words, with the words that it comes from."""
+        """Yield every occurrence of a feature in a text's words, with the words that it comes from."""
         kept = [word for word in words if word not in self.stopped]
         for word in kept:
             yield word, (word,)
@@ -70,14 +90,13 @@ class Recipe:
             yield f"{kept[-1]} {END}", (kept[-1],)
         for size in self.ngrams:
             for word in kept:
-                if len(word) + 2 > size:
-                    padded, source = f"<{word}>", (word,)
-                    for start in range(len(padded) - size + 1):
-                        yield NGRAM + padded[start : start + size], source
+                source = (word,)
+                for ngram in _ngrams(word, size):
+                    yield ngram, source
 
 
-def split(text: str, punctuation: bool = False) -> list[str]:
-    """The words of a text, in order.
+def split(text: str, punctuation: bool = False, tokeniser: int = TOKENISER) -> list[str]:
+    """Split a text into its words, in order.
 
     >>> split("Isn’t it GOOD? 好吃")
     ["isn't", 'it', 'good', '好', '吃']
@@ -87,44 +106,79 @@ def split(text: str, punctuation: bool = False) -> list[str]:
     elif text.isascii():
         found = _ASCII[punctuation].findall(text.lower())
     else:
-        found = _UNICODE[punctuation].findall(_unify(text).lower())
-    fits = max(map(len, found), default=0) <= LONGEST_WORD
-    return found if fits else [word[:LONGEST_WORD] for word in found]
+        found = _unicode_pattern(punctuation, tokeniser).findall(_unify(text, tokeniser).lower())
+    if max(map(len, found), default=0) <= LONGEST_WORD:
+        return found
+    return [word[:LONGEST_WORD] for word in found]
 
 
-def locate(text: str, punctuation: bool = False) -> Iterator[tuple[int, int, str]]:
-    """Each word with its start and end in the text as it was typed."""
+def locate(
+    text: str, punctuation: bool = False, tokeniser: int = TOKENISER
+) -> Iterator[tuple[int, int, str]]:
+    """Yield the start and end of each word in the text as it was typed, and the word."""
     starts: list[int] = []
     ends: list[int] = []
     pieces = []
     for cluster in regex.finditer(r"\X", text):
-        pieces.append(_unify(cluster[0]))
-        starts += [cluster.start()] * len(pieces[-1])
-        ends += [cluster.end()] * len(pieces[-1])
-    for match in _UNICODE[punctuation].finditer("".join(pieces).lower()):
+        piece = _unify(cluster[0], tokeniser)
+        pieces.append(piece)
+        starts += [cluster.start()] * len(piece)
+        ends += [cluster.end()] * len(piece)
+    for match in _unicode_pattern(punctuation, tokeniser).finditer("".join(pieces).lower()):
         yield starts[match.start()], ends[match.end() - 1], match[0][:LONGEST_WORD]
 
 
 def category_value(cell: str) -> str:
-    """A category's value as it is stored: trimmed, and if too long cut and ended with its digest."""
+    """Spell a category's value as it is stored: trimmed, and if too long cut and ended with its digest."""
     value = cell.strip(BLANKS).replace("\0", "\ufffd").encode(errors="replace").decode()
     if value in BOOLEANS:
         return value.lower()
     if len(value) <= LONGEST_FEATURE:
         return value
-    return f"{value[: LONGEST_FEATURE - 17]}…{hashlib.sha256(value.encode()).hexdigest()[:16]}"
+    ending = "…" + hashlib.sha256(value.encode()).hexdigest()[:_DIGEST_LENGTH]
+    return value[: LONGEST_FEATURE - len(ending)] + ending
 
 
 def number_value(cell: str) -> float | None:
+    """Read a cell as a finite number, or give None."""
     spelled = cell.strip(BLANKS)
-    return float(spelled) if _NUMBER.fullmatch(spelled) and math.isfinite(float(spelled)) else None
+    if _NUMBER.fullmatch(spelled) and math.isfinite(float(spelled)):
+        return float(spelled)
+    return None
 
 
 def is_ngram(feature: str) -> bool:
+    """Tell whether a stored feature is a part of a word."""
     return feature.startswith(NGRAM) and len(feature) > 1 and " " not in feature
 
 
-def _unify(text: str) -> str:
-    """An emoji is the same word with or without the selector that asks for colour."""
+def _ngrams(word: str, size: int) -> list[str]:
+    """A word's parts of one size. One that would be the whole word is left out."""
+    padded = f"<{word}>"
+    if len(padded) <= size:
+        return []
+    return [NGRAM + padded[start : start + size] for start in range(len(padded) - size + 1)]
+
+
+@cache
+def _unicode_pattern(punctuation: bool, tokeniser: int) -> regex.Pattern[str]:
+    run = _RUNS[tokeniser]
+    choices = [
+        r"[#*0-9]\u20E3",  # a keycap
+        rf"{run}(?:'{run})*",
+        rf"[{_UNSPACED}&&\w]\p{{M}}*",
+        rf"{_PICTURE}(?:\u200D{_PICTURE})*",
+        r"\p{Regional_Indicator}{1,2}",  # a flag
+    ]
+    if punctuation:
+        choices.append(r"[\p{P}\p{S}]")
+    return regex.compile("|".join(choices), regex.V1)
+
+
+def _unify(text: str, tokeniser: int) -> str:
+    """Give one spelling to what is the same word, such as an emoji with or without its colour selector."""
     text = unicodedata.normalize("NFKC", text)
-    return text.replace("İ", "i").replace("’", "'").replace("\ufe0f", "").replace("\ufe0e", "")
+    text = text.replace("İ", "i").replace("’", "'").replace("\ufe0f", "").replace("\ufe0e", "")
+    if tokeniser == 1:
+        return text
+    return _OVERLOOKED.sub("", text)

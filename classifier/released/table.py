@@ -55,7 +55,7 @@ MODULES = {
     "classifier.services.lifecycle": "classifier.services.classifiers.pinning",
     "classifier.services.limits": "classifier.services.cleaning",
     "classifier.services.members": "classifier.services.people.members",
-    "classifier.services.model_files": "classifier.services.classifiers.portable_reader",
+    "classifier.services.model_files": "classifier.bayes.stored.model_file",
     "classifier.services.portable": "classifier.services.classifiers.portable",
     "classifier.services.provenance": "classifier.services.review.provenance",
     "classifier.services.public_forms": "classifier.services.intake.public_forms",
@@ -99,6 +99,8 @@ MODULES = {
 NAMES: dict[str, dict[str, str]] = {
     "classifier.bayes.features": {"extract": "classifier.bayes.extractors:extract"},
     "classifier.bayes.model": {
+        "frozen": "classifier.bayes.stored.shapes:frozen",
+        "thawed": "classifier.bayes.stored.shapes:thawed",
         "Description": "classifier.bayes.extractors:Description",
         "Sort": "classifier.bayes.extractors:Sort",
         "describe": "classifier.bayes.extractors:describe",

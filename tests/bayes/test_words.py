@@ -30,7 +30,9 @@ def test_a_text_splits_into_its_words(text, expected):
     assert [word for _, _, word in words.locate(text)] == expected
 
 
-pieces = st.sampled_from([" ", " ", "a", "Go", "'", "~", "<", "!\n", "ΟΣ", "好", "👍🏽", "\u0301", "z" * 120])
+pieces = st.sampled_from(
+    [" ", " ", "a", "Go", "'", "~", "<", "!\n", "ΟΣ", "好", "👍🏽", "\u0301", "z" * 120, "\xad", "\u200c"]
+)
 texts = st.lists(pieces | st.text(max_size=3), max_size=12).map("".join)
 recipes = st.builds(
     bayes.Recipe,
@@ -39,6 +41,7 @@ recipes = st.builds(
     ends=st.booleans(),
     ngrams=st.sampled_from([(), (3, 5)]),
     stop_words=st.sampled_from([(), ("A",)]),
+    tokeniser=st.sampled_from([1, 2]),
 )
 
 
@@ -49,9 +52,7 @@ def test_a_whole_column_gives_the_features_that_each_text_gives_alone(texts, rec
     assert found.words.is_unique().all()
     assert all(0 < len(word) <= bayes.LONGEST_FEATURE and "\0" not in word for word in found.words)
     for text, row in zip(texts, found.matrix.toarray(), strict=True):
-        alone = Counter(
-            feature for feature, _ in recipe.features(bayes.split(text or "", recipe.punctuation))
-        )
+        alone = Counter(feature for feature, _ in recipe.features(recipe.split(text or "")))
         assert {word: times for word, times in zip(found.words, row, strict=True) if times} == alone
 
 
@@ -84,3 +85,21 @@ def test_stored_counts_read_back_as_json_reads_them(rows):
     frame = pl.DataFrame([(0, "w", 0, each, None) for each in spelled], bayes.WORDS_SCHEMA, orient="row")
     counts = vocabulary.from_frame(frame, 0, 1000).counts.toarray()
     assert [{label: row[label] for label in row.nonzero()[0]} for row in counts] == rows
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("re\xadfund\xad", "refund"),
+        ("\u2060re\u2060fund", "refund"),
+        ("\u200fre\ufefffund\u200e", "refund"),
+        ("refund\u200c refund\u200d Auf\u200clage", "refund refund auflage"),
+        ("می\u200cخواهم\u200c", "می\u200cخواهم"),
+        ("جمـــيل كِتَابٌ", "جميل كتاب"),
+        ("שָׁלוֹם", "שלום"),
+    ],
+)
+def test_characters_that_leave_a_word_the_same_are_overlooked_from_tokeniser_2(typed, plain):
+    assert bayes.split(typed) == plain.split(" ")
+    assert [word for _, _, word in words.locate(typed)] == plain.split(" ")
+    assert bayes.Recipe(tokeniser=1).split(typed) != plain.split(" ")

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classifier import bayes
+from classifier.bayes.stored import model_file
 from classifier.errors import Refusal
 from classifier.models import Classifier, Job, Upload, Version
-from classifier.services.classifiers import portable, portable_reader
+from classifier.services.classifiers import portable
 from classifier.services.serving import classifying
 from tests.api.test_classify import KINDS, mixed_rows
 from tests.support import build
@@ -52,7 +53,7 @@ def test_an_uploaded_model_gives_the_same_answers(team, cast, chosen, monkeypatc
 
 
 def test_the_document_may_be_reformatted_and_read_in_any_pieces(cast, movie_model, monkeypatch):
-    monkeypatch.setattr(portable_reader, "PIECE", 200)
+    monkeypatch.setattr(model_file, "PIECE", 200)
     document = json.loads(dumped(movie_model))
     assert [0, "good", [[1, 1]], None] in document["word_counts"]
     document["word_counts"].reverse()
@@ -146,7 +147,7 @@ def test_a_damaged_document_is_refused_or_gives_a_model_that_answers(team, chose
 
 def use(content):
     try:
-        found = portable_reader.read(io.BytesIO(content), lambda done: None)
+        found = model_file.read(io.BytesIO(content), lambda done: None)
         model = portable.checked(found)
     except Refusal:
         return

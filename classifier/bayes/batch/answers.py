@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes import extractors, features, formulas, vocabulary
-from classifier.bayes import words as tokeniser
 from classifier.bayes.batch import scoring
 from classifier.bayes.explain import factors
 from classifier.bayes.explain.factors import Cell, Found
@@ -80,7 +79,7 @@ def _count(part: Counted, cells: pl.Series, source: Source) -> _Counted:
     if not recipe:
         tally, within, _ = _narrow(extractors.extract(part.reading, cells), part.column, source)
         return _Counted(tally, within, np.diff(within.matrix.indptr) > 0, [])
-    words = [tokeniser.split(text or "", recipe.punctuation) for text in cells.to_list()]
+    words = [recipe.split(text or "") for text in cells.to_list()]
     stream = _stream(words, recipe)
     found = features.of_stream(stream, recipe, features.is_filled(cells))
     tally, within, is_known = _narrow(found, part.column, source)

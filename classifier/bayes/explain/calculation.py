@@ -138,7 +138,8 @@ class Calculation:
             return [Span(text)]
         groups = {group.word: group for group in self.groups if group.column == column}
         reasons = {word: each.reason for (at, word), each in self._ignored.items() if at == column}
-        return list(contributions.spans(text, part.reading.recipe.punctuation, groups, reasons))
+        recipe = part.reading.recipe
+        return list(contributions.spans(text, recipe.punctuation, groups, reasons, recipe.tokeniser))
 
     def contributions(self, rival: str | None = None) -> list[Contribution]:
         """The prior and then each group, for the winner against a rival (by default the runner-up)."""

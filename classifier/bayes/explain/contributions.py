@@ -137,10 +137,14 @@ def _group(model: Model, column: int, word: str, name: str, sort: str, times: in
 
 
 def spans(
-    text: str, punctuation: bool, groups: Mapping[str, Group], reasons: Mapping[str, str]
+    text: str,
+    punctuation: bool,
+    groups: Mapping[str, Group],
+    reasons: Mapping[str, str],
+    tokeniser_number: int = tokeniser.TOKENISER,
 ) -> Iterator[Span]:
     done = 0
-    for start, end, word in tokeniser.locate(text, punctuation):
+    for start, end, word in tokeniser.locate(text, punctuation, tokeniser_number):
         if end <= done:
             continue  # one typed character, such as ½, can hold two words
         if start > done:

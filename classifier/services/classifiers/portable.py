@@ -8,13 +8,14 @@ from django.conf import settings
 from django.core.files import File
 
 from classifier import bayes
+from classifier.bayes.stored import model_file
 from classifier.errors import Refusal
 from classifier.models import Job, Team, User, Version
 from classifier.models.datasets import LABEL_LENGTH
 from classifier.services import cleaning, uploads
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
-from classifier.services.classifiers import portable_reader, versions
+from classifier.services.classifiers import versions
 from classifier.services.serving import classifying
 
 
@@ -28,8 +29,8 @@ def dump(version: Version) -> Iterator[bytes]:
     classifying.require_counts(version)
     classifier = version.classifier
     head = {
-        "format": portable_reader.FORMAT,
-        "format_version": portable_reader.FORMAT_VERSION,
+        "format": model_file.FORMAT,
+        "format_version": model_file.FORMAT_VERSION,
         "name": classifier.name,
         "version": version.number,
         "threshold": classifier.threshold if classifier.live_id == version.pk else version.threshold,
@@ -67,7 +68,7 @@ def run(attempt: Attempt) -> None:
     job, upload = attempt.job, uploads.of(attempt.job)
     size = upload.file.size
     with upload.file.open("rb") as file:
-        found = portable_reader.read(file, lambda done: attempt.progress("Reading the file", done, size))
+        found = model_file.read(file, lambda done: attempt.progress("Reading the file", done, size))
     attempt.progress("Checking the model")
     model = checked(found)
     tallies = {part.column: bayes.tally_of(model, found.words, part.column) for part in model.counted}
@@ -85,7 +86,7 @@ def run(attempt: Attempt) -> None:
 JOB = kinds.JobKind(Job.Kind.LOAD_MODEL, Params, run)
 
 
-def checked(found: portable_reader.Document) -> bayes.Model:
+def checked(found: model_file.Document) -> bayes.Model:
     """Sound, and within what this installation can store."""
     model = bayes.check_model(found.model_json, found.words)
     names = (*model.labels, *(column.name for column in model.columns))

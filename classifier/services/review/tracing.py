@@ -108,7 +108,7 @@ def occurrences(count: Count, example: Example) -> int:
     recipe = count.recipe
     if recipe is None or recipe.presence or count.column is None:
         return 1
-    words = bayes.split(example.cells[count.column] or "", recipe.punctuation)
+    words = recipe.split(example.cells[count.column] or "")
     return sum(feature == count.word for feature, _ in recipe.features(words))
 
 
@@ -117,7 +117,7 @@ def places(count: Count, text: str) -> list[tuple[int, int]]:
     recipe = count.recipe
     if recipe is None:
         return [(0, len(text))]
-    found = [each for each in tokeniser.locate(text, recipe.punctuation) if each[2] not in recipe.stopped]
+    found = [each for each in recipe.locate(text) if each[2] not in recipe.stopped]
     if tokeniser.is_ngram(count.word):
         return [(start, end) for start, end, word in found if count.word[1:] in f"<{word}>"]
     if not found:

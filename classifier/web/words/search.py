@@ -25,7 +25,7 @@ def find(version: Version, part: bayes.Counted, text: str, after: str, *, with_p
     """The features that contain the text, in the order of their spelling, but an exact match first."""
     column, recipe = version.word_counts.filter(column=part.column), part.reading.recipe
     if recipe and not column.filter(word=text).exists():
-        text = " ".join(bayes.split(text, recipe.punctuation)) or text
+        text = " ".join(recipe.split(text)) or text
     rows = column.filter(word__gt=after).order_by("word")
     end = rows.values_list("word", flat=True)[STRETCH : STRETCH + 1].first() if part.size > STRETCH else None
     if end is not None:

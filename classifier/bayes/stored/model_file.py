@@ -1,0 +1,179 @@
+"""Reading a portable model's JSON a value at a time, since as one tree it takes many times its size."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Annotated, Any
+
+import ijson
+import polars as pl
+from pydantic import BaseModel, Field, StrictFloat, StrictInt, StrictStr, TypeAdapter, ValidationError
+
+from classifier.bayes.model_checks import unusable
+from classifier.bayes.training import MOST_LABELS
+from classifier.bayes.vocabulary import WORDS_SCHEMA
+from classifier.bayes.words import LONGEST_FEATURE
+from classifier.errors import Refusal
+
+FORMAT = "clearbayes-model"
+FORMAT_VERSION = 1
+PIECE = 64 * 1024
+LONGEST_VALUE = 10_000_000
+MOST_FIELDS = 100
+MOST_WORDS = 5_000_000
+_ROWS_PER_FRAME = 20_000
+
+Index = Annotated[StrictInt, Field(ge=0, le=9_999)]
+Count = Annotated[StrictInt, Field(ge=1, lt=10**12)]
+Counts = Annotated[list[tuple[Index, Count]], Field(min_length=1, max_length=MOST_LABELS)]
+Word = Annotated[StrictStr, Field(max_length=LONGEST_FEATURE)]
+Weight = Annotated[StrictFloat, Field(allow_inf_nan=False)]
+WORD_COUNT = TypeAdapter(tuple[Index, Word, Counts, Weight | None])
+COUNTS = TypeAdapter(Counts)
+
+# ijson reads the first half of a surrogate pair, alone, as "?". The second half alone it refuses.
+_LONE_FIRST_HALF = re.compile(rb"\\(?<!\\\\)u[dD][89abAB]..(?=[^\\])")
+_SECOND_HALF = rb"\\udc00"
+
+
+class Head(BaseModel, strict=True):
+    name: str
+    version: int | None = None
+    threshold: float = Field(0.0, ge=0, le=1)
+    model: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file of the right shape, which has not yet been through `check_model`."""
+
+    name: str
+    threshold: float
+    model_json: dict[str, Any]
+    words: pl.DataFrame
+    version: int | None = None
+
+
+def read(file: IO[bytes], progress: Callable[[int], object]) -> Document:
+    """Read a downloaded model. `progress` is told how many bytes have been read."""
+    reader = _Reader(file, progress)
+    try:
+        fields = reader.fields()
+    except (ijson.JSONError, ValueError, RecursionError):
+        raise unusable(f"{reader.place} is not whole and valid JSON in UTF-8") from None
+    _check_format(fields)
+    try:
+        head = Head.model_validate(fields)
+    except ValidationError as error:
+        raise unusable(f"its “{error.errors()[0]['loc'][0]}” is missing or wrong") from None
+    if "word_counts" not in fields:
+        raise unusable("it has no “word_counts”")
+    return Document(head.name, head.threshold, head.model, fields["word_counts"], head.version)
+
+
+def _check_format(fields: dict[str, Any]) -> None:
+    if fields.get("format") != FORMAT:
+        raise unusable(f"its “format” is not “{FORMAT}”. Download a model from its API page")
+    if fields.get("format_version") != FORMAT_VERSION:
+        raise Refusal("This model's format is unknown here. It may come from a newer release of ClearBayes.")
+
+
+class _Reader:
+    """Builds values from ijson's events, none of them longer than `LONGEST_VALUE`.
+
+    `place` names the part of the file that is being read, for a message.
+    """
+
+    def __init__(self, file: IO[bytes], progress: Callable[[int], object]) -> None:
+        self.place = "it"
+        self._file = file
+        self._progress = progress
+        self._bytes_read = 0
+        self._value_start = 0
+        self._events = self._parse()
+
+    def fields(self) -> dict[str, Any]:
+        """Read the whole file. Fields that this release does not know are kept as None."""
+        known = ("format", "format_version", *Head.model_fields)
+        fields: dict[str, Any] = {}
+        self._expect("start_map")
+        for _, key in iter(self._events.__next__, ("end_map", None)):
+            if key in fields or len(fields) > MOST_FIELDS:
+                raise unusable("its fields are repeated, or too many")
+            self._value_start = self._bytes_read
+            if key == "word_counts":
+                fields[key] = self._word_counts()
+            elif key in known:
+                self.place = f"its “{key}”"
+                fields[key] = self._value(*next(self._events))
+            else:
+                self._value(*next(self._events))
+                fields[key] = None
+            self.place = "it"
+            if key == "format_version" and fields.get("format") == FORMAT:
+                _check_format(fields)
+        next(self._events, None)  # raises if anything follows
+        return fields
+
+    def _parse(self) -> Iterator[tuple[str, Any]]:
+        """Yield the file's events, and all that precede a fault before raising it."""
+        events = ijson.sendable_list()
+        parser = ijson.basic_parse_coro(events, use_float=True)
+        while piece := self._read_piece():
+            try:
+                parser.send(piece)
+            except (ijson.JSONError, ValueError):
+                yield from events
+                raise
+            yield from events
+            events.clear()
+        parser.close()
+        yield from events
+
+    def _read_piece(self) -> bytes:
+        if self._bytes_read - self._value_start > LONGEST_VALUE:
+            raise ValueError("a value is too long")
+        piece = self._file.read(PIECE)
+        is_first = self._bytes_read == 0
+        self._bytes_read += len(piece)
+        self._progress(self._bytes_read)
+        if is_first:
+            piece = piece.removeprefix(codecs.BOM_UTF8)
+        return _LONE_FIRST_HALF.sub(_SECOND_HALF, piece)
+
+    def _expect(self, expected: str) -> None:
+        event, _ = next(self._events)
+        if event != expected:
+            raise ValueError(expected)
+
+    def _value(self, event: str, scalar: Any) -> Any:
+        """Build the value that this event starts."""
+        following = self._events.__next__
+        if event == "start_array":
+            return [self._value(*item) for item in iter(following, ("end_array", None))]
+        if event == "start_map":
+            return {key: self._value(*following()) for _, key in iter(following, ("end_map", None))}
+        return scalar
+
+    def _word_counts(self) -> pl.DataFrame:
+        rows = self._word_rows()
+        frames = [WORDS_SCHEMA.to_frame()]
+        while chunk := list(islice(rows, _ROWS_PER_FRAME)):
+            frames.append(pl.DataFrame(chunk, schema=WORDS_SCHEMA, orient="row"))
+        return pl.concat(frames).sort("column", "word")
+
+    def _word_rows(self) -> Iterator[tuple[int, str, int, str, float | None]]:
+        self._expect("start_array")
+        for number, start in enumerate(iter(self._events.__next__, ("end_array", None)), 1):
+            if number > MOST_WORDS:
+                raise Refusal(f"This model is past the limit of {MOST_WORDS:,} word counts.")
+            self.place = f"word count {number:,}"
+            self._value_start = self._bytes_read
+            try:
+                column, word, counts, weight = WORD_COUNT.validate_python(self._value(*start))
+            except ValidationError:
+                raise unusable(f"{self.place} is not [column, word, [[label, count], …], weight]") from None
+            total = sum(count for _, count in counts)
+            yield column, word, total, COUNTS.dump_json(counts).decode(), weight
