@@ -85,8 +85,8 @@ def test_a_deactivated_members_token_stops(cast, team):
 def test_a_deleted_teams_tokens_stop_at_once_and_are_then_removed(team, monkeypatch):
     call = caller(team)
     with monkeypatch.context() as patch:
-        patch.setattr(deletion.housekeeping, "clear", lambda seconds: None)
+        patch.setattr(deletion.cleanup, "clear", lambda seconds: None)
         deletion.delete_team(team)
     assert fault(call("get", "/models")) == (401, None)
-    deletion.housekeeping.clear()
+    deletion.cleanup.clear()
     assert not Token.objects.exists()

@@ -1,0 +1,6 @@
+"""Reading mail: `read` takes a whole mail apart, and `cut` finds the message itself in any text."""
+
+from classifier.mail.cutting import Cut, Removal, cut
+from classifier.mail.reading import Mail, read
+
+__all__ = ["Cut", "Mail", "Removal", "cut", "read"]
