@@ -154,13 +154,13 @@ def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
     from classifier.models import Classifier
     from classifier.services import uploads
     from classifier.services.background import runner
-    from classifier.services.serving import classifying, file_predictions
+    from classifier.services.serving import cache, file_predictions
 
     model = Classifier.objects.get()
 
     def ours() -> None:
         """The whole job, with its reasons, in a worker that has not seen this model."""
-        classifying.held_words.cache_clear()
+        cache.empty()
         with file.open("rb") as opened:
             upload = uploads.store(model.team, File(opened), user=None)
             choices = tabular.Choices()

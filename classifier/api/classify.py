@@ -6,7 +6,7 @@ from classifier import bayes
 from classifier.api.auth import Request
 from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import MOST_ITEMS, Body, Input, Reader, rendered
-from classifier.services.serving import live_models
+from classifier.services.serving import batch_answers, live_models
 
 router = Router(tags=["Classifying"])
 
@@ -74,7 +74,7 @@ def classify(request: Request, name: str, body: Question) -> HttpResponse:
     model = live(request, name)
     cells = Reader(model.columns).read(body)
     with blaming("explain"):
-        return rendered(live_models.one_by_one(model, [cells], explain=body.explain)[0])
+        return rendered(batch_answers.answer_one_by_one(model, [cells], explain=body.explain)[0])
 
 
 @router.post("/models/{name}/classify-batch", response=Answers)
@@ -84,5 +84,5 @@ def classify_batch(request: Request, name: str, body: Questions) -> HttpResponse
     reader = Reader(model.columns)
     rows = [reader.read(item, index) for index, item in enumerate(body.items)]
     with blaming("items"):
-        found = live_models.many(model, rows, [body.explain or item.explain for item in body.items])
+        found = batch_answers.answer_rows(model, rows, [body.explain or item.explain for item in body.items])
     return rendered({"answers": found})

@@ -30,6 +30,9 @@ class Classifier(Staged):
         null=True, blank=True, help_text="The dial. It sets the threshold of whichever version is live."
     )
     threshold = models.FloatField(default=0.0, help_text="An answer less probable than this is unsure.")
+    dial_off_through = models.PositiveIntegerField(
+        default=0, help_text="Uploaded versions up to this number have had their own threshold turned off."
+    )
 
     class Meta:
         verbose_name = "model"
@@ -55,6 +58,9 @@ class Version(Staged):
     size = models.PositiveIntegerField("examples", default=0)
     words = models.PositiveIntegerField("word counts", default=0)
     pruned = models.BooleanField(default=False, help_text="Its word counts are gone, so it cannot answer.")
+    cache_generation = models.PositiveIntegerField(
+        default=0, help_text="Raised to empty every process's cache."
+    )
     threshold = models.FloatField(default=0.0, help_text="The one that an uploaded version came with.")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
 

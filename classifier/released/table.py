@@ -109,5 +109,12 @@ NAMES: dict[str, dict[str, str]] = {
         "send": "send_after_commit",
         "unsent": "classifier.released.jobs:unsent",
     },
+    "classifier.services.serving.live_models": {
+        "FEW_ROWS": "classifier.services.serving.batch_answers:FEW_ROWS",
+        "MOST_TERMS": "classifier.services.serving.batch_answers:MOST_TERMS",
+        "many": "classifier.services.serving.batch_answers:answer_rows",
+        "one_by_one": "classifier.services.serving.batch_answers:answer_one_by_one",
+        "together": "classifier.services.serving.batch_answers:answer_together",
+    },
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
 }

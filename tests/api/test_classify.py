@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from classifier.models import Classifier
-from classifier.services.serving import classifying, live_models
+from classifier.services.serving import batch_answers, classifying
 from tests.support import build
 from tests.support.api import fault
 
@@ -111,7 +111,7 @@ def test_one_classification_takes_three_queries_whatever_the_size(api, team, mov
 
 
 def test_calculations_too_long_to_send_are_refused(api, movie_model, monkeypatch):
-    monkeypatch.setattr(live_models, "MOST_TERMS", 7)
+    monkeypatch.setattr(batch_answers, "MOST_TERMS", 7)
     assert fault(api("post", ONE, {"text": "very good movie", "explain": True})) == (422, "explain")
     assert fault(api("post", MANY, {"items": [{"text": "good"}] * 2, "explain": True})) == (422, "items")
 

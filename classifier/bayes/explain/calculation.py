@@ -80,6 +80,12 @@ class Calculation:
     def ignored(self) -> list[Ignored]:
         return list(self._ignored.values())
 
+    @property
+    def term_count(self) -> int:
+        """How many terms each label's working has, without working any."""
+        absent_terms = [each for each in self._found if each.absent is not None]
+        return sum(len(each.features) for each in self._found) + len(absent_terms)
+
     @cached_property
     def ranking(self) -> list[str]:
         """All labels, the verdict first and then by falling score."""

@@ -10,11 +10,14 @@ from classifier.services.serving import classifying
 
 @transaction.atomic
 def turn(classifier: Classifier, target_accuracy: float | None) -> None:
-    """None turns it off. A target that the live version cannot reach is refused."""
+    """Set the dial to a target, or with None turn it off. Refuses one that the live version cannot reach."""
     versions.lock(classifier)
     threshold = 0.0
     if target_accuracy is not None:
         estimate = evaluations.require_held_out(classifying.live_version(classifier))
         threshold = bayes.threshold_for(estimate.report, target_accuracy)
-    classifier.target_accuracy, classifier.threshold = target_accuracy, threshold
-    classifier.save(update_fields=["target_accuracy", "threshold"])
+    else:
+        classifier.dial_off_through = classifier.last_number
+    classifier.target_accuracy = target_accuracy
+    classifier.threshold = threshold
+    classifier.save(update_fields=["target_accuracy", "threshold", "dial_off_through"])

@@ -16,7 +16,7 @@ from classifier.services import cleaning, uploads
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import versions
-from classifier.services.serving import classifying
+from classifier.services.serving import classifying, thresholds
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def dump(version: Version) -> Iterator[bytes]:
         "format_version": model_file.FORMAT_VERSION,
         "name": classifier.name,
         "version": version.number,
-        "threshold": classifier.threshold if classifier.live_id == version.pk else version.threshold,
+        "threshold": thresholds.threshold_of(classifier, version),
         "model": version.model_json,
     }
     return _pieces(json.dumps(head, ensure_ascii=False), version)

@@ -14,6 +14,7 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Evaluation, Job, Stage, Team, Version, WordCount, bulk
 from classifier.models.word_counts import FIELDS
 from classifier.services.background.attempts import Attempt
+from classifier.services.serving import thresholds
 
 WORDS_PER_WRITE = 25_000
 
@@ -123,12 +124,6 @@ def make_live(version: Version) -> None:
 
 
 def set_live(classifier: Classifier, version: Version) -> None:
-    estimate = version.evaluations.filter(file_name="").values_list("report", flat=True).first()
-    target = classifier.target_accuracy
-    # A version that cannot reach the dial's target must still go live, so it comes as near as it can.
-    best = max((at["accuracy"] for at in estimate["dial"]), default=0.0) if estimate else 0.0
-    reachable = min(target or 0.0, best)
-    classifier.threshold = bayes.threshold_for(estimate, reachable) if estimate and reachable else 0.0
+    classifier.threshold = thresholds.work_out(classifier, version)
     classifier.live = version
-    classifier.threshold = classifier.threshold or version.threshold
     classifier.save(update_fields=["live", "pinned", "threshold"])

@@ -1,36 +1,55 @@
-"""Asking a stored version. The page, the API, files and the command all come through here."""
+"""Asking a stored version. The page, the API, forms, files and the command all come through here."""
 
-import functools
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import Any
 
 import polars as pl
 import pydantic_core
 
 from classifier import bayes
+from classifier.bayes.vocabulary import Tally
 from classifier.columns import Cells
 from classifier.errors import Refusal
 from classifier.models import Classifier, Version, WordCount
 from classifier.models.word_counts import FIELDS, WordRow
+from classifier.services.serving import cache, live_models
+from classifier.services.serving.live_models import Answer, Live
 
 MANY_ROWS = 200
 MOST_WORDS_HELD = 1_000_000
 WORDS_PER_READ = 50_000
 
 
+def ask(model: Live, cells: Cells, what_if: bayes.WhatIf | None = None) -> bayes.Calculation:
+    """The model's answer to one input, under its dial. `cells` follow `model.columns`."""
+    return calculate(model.version, cells, what_if=what_if, threshold=model.threshold)
+
+
+def answer(classifier: Classifier, cells: Cells, *, explain: bool) -> Answer:
+    """The live version's answer to one input, as the API gives it."""
+    model = live_models.live_model(classifier)
+    return model.signed(ask(model, cells).to_json(explain))
+
+
+def calculate(
+    version: Version, cells: Cells, *, what_if: bayes.WhatIf | None = None, threshold: float = 0.0
+) -> bayes.Calculation:
+    """Work one input through on any version. `cells` come from `services.cells`, for its columns."""
+    return bayes.calculate(version.model, cells, lookup(version), what_if, threshold)
+
+
 def live_version(classifier: Classifier) -> Version:
-    if classifier.live is None:
-        raise Refusal(f"“{classifier}” has no live version. Train it first.")
-    return classifier.live
+    """The version that answers for the model. Refuses a model that has none."""
+    return live_models.live_model(classifier).version
 
 
 def require_counts(version: Version) -> None:
+    """Refuse a version whose word counts are gone."""
     if version.pruned:
         raise Refusal(f"The word counts of {version} were pruned, so it can no longer answer.")
 
 
 def lookup(version: Version) -> bayes.Lookup:
+    """A function that fetches some of the version's word counts, in one query."""
     require_counts(version)
 
     def look_up(keys: Sequence[tuple[int, str]]) -> list[bayes.WordCount]:
@@ -44,25 +63,23 @@ def lookup(version: Version) -> bayes.Lookup:
     return look_up
 
 
-def calculate(
-    version: Version, cells: Cells, *, what_if: bayes.WhatIf | None = None, threshold: float = 0.0
-) -> bayes.Calculation:
-    """`cells` come from `services.cells`, for `version.model.columns`."""
-    return bayes.calculate(version.model, cells, lookup(version), what_if, threshold)
-
-
-def answer(classifier: Classifier, cells: Cells, *, explain: bool) -> dict[str, Any]:
-    version = live_version(classifier)
-    calculation = calculate(version, cells, threshold=classifier.threshold)
-    return {"model": classifier.name, "version": version.number, **calculation.to_json(explain)}
-
-
 def words_for(version: Version, table: bayes.Table) -> pl.DataFrame:
     """At least the word counts that `bayes.predict` needs for this table."""
     require_counts(version)
-    if worth_holding(version, len(table)):
-        return held_words(version, version.created)
-    return words_at(version, bayes.needed(version.model, table))
+    if not worth_holding(version, len(table)):
+        return words_at(version, bayes.needed(version.model, table))
+    return cache.fetch(cache.stamp_of(version), "words", lambda: read_words(version), _size_of_frame)
+
+
+def tally_for(version: Version, column: int, words: pl.Series, rows: int) -> Tally:
+    """At least these words' counts in one column, as `bayes.answer_all` needs them for so many rows."""
+    if not worth_holding(version, rows):
+        found = words_at(version, [(column, word) for word in words])
+        return bayes.tally_of(version.model, found, column)
+    tallies = cache.fetch(
+        cache.stamp_of(version), "tallies", lambda: _read_tallies(version), _size_of_tallies
+    )
+    return tallies[column]
 
 
 def worth_holding(version: Version, rows: int) -> bool:
@@ -71,27 +88,46 @@ def worth_holding(version: Version, rows: int) -> bool:
 
 
 def words_at(version: Version, keys: Sequence[tuple[int, str]]) -> pl.DataFrame:
-    return pl.DataFrame(WordCount.objects.look_up(version, keys), schema=bayes.WORDS_SCHEMA, orient="row")
-
-
-@functools.lru_cache(maxsize=1)
-def held_words(version: Version, created: datetime) -> pl.DataFrame:
-    """A version never changes. `created` tells it from one that had its id before a restore."""
-    return read_words(version)
+    """The word counts of these (column, word) keys."""
+    return _as_frame(WordCount.objects.look_up(version, keys))
 
 
 def read_words(version: Version) -> pl.DataFrame:
-    frames = [pl.DataFrame(rows, schema=bayes.WORDS_SCHEMA, orient="row") for rows in word_rows(version)]
+    """All of a version's word counts, from the database."""
+    frames = [_as_frame(rows) for rows in word_rows(version)]
     return pl.concat([bayes.WORDS_SCHEMA.to_frame(), *frames], rechunk=True)
 
 
 def word_rows(version: Version) -> Iterator[list[WordRow]]:
     """All of a version's word counts, by column and word, in lists of a bounded length."""
     count = 0
-    for part in sorted(version.model.counted, key=lambda part: part.column):
-        words, last = version.word_counts.filter(column=part.column).order_by("word").values_list(*FIELDS), ""
-        while rows := list(words.filter(word__gt=last)[:WORDS_PER_READ]):
-            count, last = count + len(rows), rows[-1][1]
+    for column in sorted(part.column for part in version.model.counted):
+        words = version.word_counts.filter(column=column).order_by("word").values_list(*FIELDS)
+        last_word = ""
+        while rows := list(words.filter(word__gt=last_word)[:WORDS_PER_READ]):
+            count += len(rows)
+            last_word = rows[-1][1]
             yield rows
     if count != version.words:
         raise Refusal(f"{version} was pruned or deleted while it was being read.")
+
+
+def _as_frame(rows: Sequence[WordRow]) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema=bayes.WORDS_SCHEMA, orient="row")
+
+
+def _read_tallies(version: Version) -> dict[int, Tally]:
+    words = read_words(version)
+    return {part.column: bayes.tally_of(version.model, words, part.column) for part in version.model.counted}
+
+
+def _size_of_frame(words: pl.DataFrame) -> int:
+    return int(words.estimated_size())
+
+
+def _size_of_tallies(tallies: dict[int, Tally]) -> int:
+    size = 0
+    for tally in tallies.values():
+        arrays = (tally.counts.data, tally.counts.indices, tally.counts.indptr, tally.weights_or(1.0))
+        size += int(tally.words.estimated_size()) + sum(array.nbytes for array in arrays)
+    return size

@@ -1,35 +1,32 @@
-"""Answers for programs, at the least cost a request. They equal those of `classifying.answer`."""
+"""Which version of a model answers, and with what threshold. One small query says so."""
 
-import functools
-from collections.abc import Sequence
+import copy
+import json
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
 from django.db import connection
 
-from classifier import bayes
-from classifier.bayes.vocabulary import Tally
-from classifier.columns import Cells, Column
+from classifier.columns import Column
 from classifier.errors import Refusal
-from classifier.models import Stage, Version
-from classifier.services.serving import classifying
+from classifier.models import Classifier, Stage, Version
+from classifier.services.serving import cache, thresholds
 
-FEW_ROWS = 8
-MOST_TERMS = 250_000
 # The ORM takes longer to write this than the whole calculation takes.
-LIVE = f"""
-    SELECT model.threshold, live.id, live.created FROM classifier_classifier model
-    LEFT JOIN classifier_version live ON live.id = model.live_id
-    WHERE model.team_id = %s AND model.name = %s AND model.stage = '{Stage.READY}'
+_LIVE = """
+    SELECT model.name, model.threshold, live.id, live.created, live.cache_generation
+    FROM classifier_classifier model LEFT JOIN classifier_version live ON live.id = model.live_id
 """
+_BY_NAME = f"{_LIVE} WHERE model.team_id = %s AND model.name = %s AND model.stage = '{Stage.READY}'"
+_BY_ID = f"{_LIVE} WHERE model.id = %s"
+_BYTES_PER_JSON_CHARACTER = 25  # a model's totals as Python objects, both as JSON and as a `bayes.Model`
 
 Answer = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Live:
-    """A model as it answers at this moment."""
+    """A model as it answers at this moment, or as it would with an older version."""
 
     name: str
     threshold: float
@@ -40,67 +37,57 @@ class Live:
         return self.version.model.columns
 
     def signed(self, answer: Answer) -> Answer:
+        """The answer, headed by the model and version that gave it."""
         return {"model": self.name, "version": self.version.number} | answer
 
 
 def live(team_id: int, name: str) -> Live | None:
-    """One small query says which version is live. Its totals are read once by each process."""
-    with connection.cursor() as cursor:
-        cursor.execute(LIVE, [team_id, name])
-        found = cursor.fetchall()
-    for threshold, pk, created in found:
-        if pk is None:
-            raise Refusal(f"“{name}” has no live version. Train it first.")
-        return Live(name, threshold, _version(pk, created))
-    return None
+    """The team's model of this name, or None if it has none. Refuses one with no live version."""
+    return _look_up(_BY_NAME, [team_id, name])
 
 
-@functools.lru_cache(maxsize=64)
-def _version(pk: int, created: object) -> Version:
-    """`created` tells a version from one that had its id before a restore. A live one is never pruned."""
-    return Version.objects.defer("telling").get(pk=pk)
-
-
-def one_by_one(model: Live, rows: Sequence[Cells], *, explain: bool) -> list[Answer]:
-    found, terms = [], 0
-    for cells in rows:
-        calculation = classifying.calculate(model.version, cells, threshold=model.threshold)
-        if explain:
-            labels = calculation.ranking
-            terms += len(labels) * (len(calculation.working(labels[0]).terms) + 1)
-            if terms > MOST_TERMS:
-                raise Refusal(
-                    f"One response can explain at most {MOST_TERMS:,} terms, which is features times labels. "
-                    "Ask for fewer calculations at once, or for none."
-                )
-        found.append(model.signed(calculation.to_json(explain)))
+def live_model(classifier: Classifier) -> Live:
+    """This model as it answers now, however long ago it was fetched. Refuses one with no live version."""
+    found = _look_up(_BY_ID, [classifier.pk])
+    if found is None:
+        raise Refusal(f"The model “{classifier}” has been deleted.")
+    found.version.classifier = classifier
     return found
 
 
-def many(model: Live, rows: Sequence[Cells], explain: Sequence[bool]) -> list[Answer]:
-    """In order. Those with no calculation are scored together."""
-    plain = [cells for cells, wanted in zip(rows, explain, strict=True) if not wanted]
-    detailed = [cells for cells, wanted in zip(rows, explain, strict=True) if wanted]
-    found = {True: iter(one_by_one(model, detailed, explain=True)), False: iter(together(model, plain))}
-    return [next(found[wanted]) for wanted in explain]
+def numbered(classifier: Classifier, number: int) -> Live | None:
+    """The model as it would answer if this version were live, or None if it has no such version."""
+    row = classifier.versions.ready().only("classifier", "created", "cache_generation", "pruned")
+    found = row.filter(number=number).first()
+    if found is None:
+        return None
+    version = _version(cache.stamp_of(found))
+    version.classifier = classifier
+    version.pruned = found.pruned
+    return Live(classifier.name, thresholds.threshold_of(classifier, version), version)
 
 
-def together(model: Live, rows: Sequence[Cells]) -> list[Answer]:
-    if len(rows) <= FEW_ROWS:
-        return one_by_one(model, rows, explain=False)
-    version = model.version
-
-    def source(column: int, words: pl.Series) -> Tally:
-        if classifying.worth_holding(version, len(rows)):
-            return _tallies(version, version.created)[column]
-        return bayes.tally_of(
-            version.model, classifying.words_at(version, [(column, w) for w in words]), column
-        )
-
-    return list(map(model.signed, bayes.answer_all(version.model, rows, source, model.threshold)))
+def _look_up(query: str, params: list[Any]) -> Live | None:
+    with connection.cursor() as cursor:
+        cursor.execute(query, params)
+        row = cursor.fetchone()
+    if row is None:
+        return None
+    name, threshold, pk, created, generation = row
+    if pk is None:
+        raise Refusal(f"“{name}” has no live version. Train it first.")
+    return Live(name, threshold, _version(cache.Stamp(pk, created.replace(tzinfo=None), generation)))
 
 
-@functools.lru_cache(maxsize=3)
-def _tallies(version: Version, created: object) -> dict[int, Tally]:
-    words = classifying.read_words(version)
-    return {part.column: bayes.tally_of(version.model, words, part.column) for part in version.model.counted}
+def _version(stamp: cache.Stamp) -> Version:
+    """The caller's own copy of the version. Its parsed totals are read once by each process, and shared."""
+
+    def load() -> Version:
+        version = Version.objects.defer("telling").get(pk=stamp.pk)
+        version.model  # noqa: B018 (parsed before it is copied)
+        return version
+
+    def size_of(version: Version) -> int:
+        return _BYTES_PER_JSON_CHARACTER * len(json.dumps(version.model_json))
+
+    return copy.copy(cache.fetch(stamp, "version", load, size_of))

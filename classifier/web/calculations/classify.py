@@ -4,14 +4,15 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url
 
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Classifier, Role, Version
-from classifier.services.serving import classifying, saved_inputs
+from classifier.services.serving import live_models, saved_inputs
+from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links, subject, suggestions
 from classifier.web.calculations.question import Question, QuestionForm
 from classifier.web.calculations.sheet import Sheet
@@ -24,8 +25,9 @@ def model(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     data = request.POST if request.method == "POST" else request.GET
     try:
-        version = chosen_version(model, data)
-        form = QuestionForm(subject.of_version(version), with_saved_cells(version, data))
+        chosen = chosen_version(model, data)
+        version = chosen.version
+        form = QuestionForm(subject.of_model(chosen), with_saved_cells(version, data))
     except Refusal as refusal:
         if request.htmx:
             raise
@@ -43,24 +45,26 @@ def model(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def save(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
-    version = chosen_version(model, request.POST)
-    form = QuestionForm(subject.of_version(version), request.POST)
+    chosen = chosen_version(model, request.POST)
+    version = chosen.version
+    form = QuestionForm(subject.of_model(chosen), request.POST)
     if not form.is_valid():
         raise Refusal(" ".join(form.mistakes()))
     question = form.question()
     return redirect(address_of(version, [("saved", saved_inputs.keep(model, question.cells))], question))
 
 
-def chosen_version(model: Classifier, data: QueryDict) -> Version:
-    """The version that the address names, or else the live one."""
+def chosen_version(model: Classifier, data: QueryDict) -> Live:
+    """The model with the version that the address names, or else with the live one."""
     number = data.get("version", "")
     if not number:
-        version = classifying.live_version(model)
-        version.classifier = model
-        return version
+        return live_models.live_model(model)
     if not number.isdecimal() or len(number) > 9:
         raise Http404
-    return get_object_or_404(model.versions.ready(), number=int(number))
+    chosen = live_models.numbered(model, int(number))
+    if chosen is None:
+        raise Http404
+    return chosen
 
 
 def with_saved_cells(version: Version, data: QueryDict) -> QueryDict:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from classifier import bayes
-from classifier.models import Version
 from classifier.services.serving import classifying
+from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links
 
 SMALL_VOCABULARY = 100
@@ -25,7 +25,9 @@ class Subject:
     trace: Callable[[int, str, str], str] = lambda column, word, label: ""
 
 
-def of_version(version: Version) -> Subject:
+def of_model(model: Live) -> Subject:
+    version = model.version
+
     @cache
     def small_vocabularies() -> dict[int, list[bayes.WordCount]]:
         rows = version.word_counts.filter(column__in=_small_columns(version.model)).order_by("column", "word")
@@ -36,7 +38,7 @@ def of_version(version: Version) -> Subject:
         classifying.lookup(version),
         version.label_colours,
         small_vocabularies,
-        _threshold(version),
+        model.threshold,
         partial(links.trace_url, version),
     )
 
@@ -58,12 +60,3 @@ def _by_column(rows: list[tuple[int, str, str, float | None]]) -> dict[int, list
     for row in rows:
         found.setdefault(row[0], []).append(bayes.WordCount.from_row(*row))
     return found
-
-
-def _threshold(version: Version) -> float:
-    """The model's, or what it would be if this version were live."""
-    model = version.classifier
-    if model.live_id == version.pk or not model.target_accuracy:
-        return model.threshold
-    estimate = version.evaluations.filter(file_name="").values_list("report", flat=True).first()
-    return bayes.threshold_for(estimate, model.target_accuracy) if estimate else 0.0

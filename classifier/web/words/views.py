@@ -19,7 +19,7 @@ LABELS_PER_PAGE = 12
 def words(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     try:
-        version = chosen_version(model, request.GET)
+        version = chosen_version(model, request.GET).version
     except Refusal as refusal:
         return page(request, TEMPLATE, model=model, problem=str(refusal))
     context = counts(request, version) if version.model.counted and not version.pruned else {}
