@@ -12,6 +12,7 @@ from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
@@ -115,6 +116,16 @@ class Deletable(Listing):
     def remove(self, row: Any) -> None:
         raise NotImplementedError
 
+    def require_removable(self, row: Any) -> None:
+        """Raise the refusal that `remove` would, so that nobody is asked to confirm in vain."""
+
+    def obstacle(self, row: Any) -> str | None:
+        try:
+            self.require_removable(row)
+        except Refusal as refusal:
+            return str(refusal)
+        return None
+
     def goes_with(self, row: Any) -> list[str]:
         return []
 
@@ -130,15 +141,32 @@ class Deletable(Listing):
     @admin.action(description="Delete the selected %(verbose_name_plural)s")
     def delete_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse | None:
         rows = few(queryset)
-        if not request.POST.get("post"):
-            return confirm_deletion(self, request, queryset)
-        self.remove_all(request, rows)
-        return None
+        if request.POST.get("post"):
+            self.remove_all(request, rows)
+            return None
+        removable = []
+        for row in rows:
+            if obstacle := self.obstacle(row):
+                messages.error(request, obstacle)
+            else:
+                removable.append(row.pk)
+        if not removable:
+            return None
+        return confirm_deletion(self, request, queryset.filter(pk__in=removable))
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        if request.POST and (row := self.get_object(request, unquote(object_id))):
+        row = self.get_object(request, unquote(object_id))
+        if row and request.POST:
             self.remove_all(request, [row])
             return redirect(list_address(self.model))
+        if row and (obstacle := self.obstacle(row)):
+            context = {
+                **self.admin_site.each_context(request),
+                "title": f"“{row}” cannot be deleted",
+                "obstacle": obstacle,
+                "back": list_address(self.model),
+            }
+            return TemplateResponse(request, "admin/cannot_delete.html", context)
         return super().delete_view(request, object_id, extra_context)
 
     def remove_all(self, request: HttpRequest, rows: list) -> None:
@@ -193,6 +221,9 @@ def by_team(lookup: str = "team") -> type[Recent]:
 
         def candidates(self) -> QuerySet:
             return Team.objects.ready()
+
+        def name_of(self, row: Team) -> str:
+            return row.full_name
 
     return ByTeam
 

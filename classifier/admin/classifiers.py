@@ -117,6 +117,9 @@ class VersionAdmin(Deletable):
     def remove(self, row: Version) -> None:
         deletion.delete_version(row)
 
+    def require_removable(self, row: Version) -> None:
+        deletion.require_not_live(row, row.classifier)
+
     def goes_with(self, row: Version) -> list[str]:
         return [f"{amount(0 if row.pruned else row.words, 'word count')} and its evaluations"]
 

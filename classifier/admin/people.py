@@ -50,6 +50,9 @@ class UserAdmin(Editable, auth.UserAdmin):
     def remove(self, row: User) -> None:
         accounts.delete(row)
 
+    def require_removable(self, row: User) -> None:
+        accounts.require_deletable(row)
+
     def goes_with(self, row: User) -> list[str]:
         return ["Their memberships, API tokens and invitations. Their work stays, without their name."]
 
@@ -122,6 +125,9 @@ class MembershipAdmin(Editable):
 
     def remove(self, row: Membership) -> None:
         members.remove(row)
+
+    def require_removable(self, row: Membership) -> None:
+        members.require_other_owner(row.team, row.user)
 
     def goes_with(self, row: Membership) -> list[str]:
         return ["Their API tokens and invitations for this team"]

@@ -1,10 +1,11 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.db.models import Count, Min, Q
 from django.http import HttpRequest
 
-from classifier.models import Job, Worker
+from classifier.models import Job, Team, Worker
 
 
 def queue() -> dict[str, Any]:
@@ -17,6 +18,14 @@ def queue() -> dict[str, Any]:
     return {**figures, "workers": Worker.objects.alive().count()}
 
 
+class Suggestions(AutocompleteJsonView):
+    def serialize_result(self, obj: Any, to_field_name: str) -> dict[str, str]:
+        result = super().serialize_result(obj, to_field_name)
+        if isinstance(obj, Team):
+            result["text"] = obj.full_name
+        return result
+
+
 class Site(admin.AdminSite):
     site_header = site_title = "ClearBayes admin"
     index_title = "Overview"
@@ -24,6 +33,9 @@ class Site(admin.AdminSite):
     def has_permission(self, request: Any) -> bool:
         """The admin shows every team's data, so there are no lesser staff."""
         return request.user.is_active and request.user.is_superuser
+
+    def autocomplete_view(self, request: HttpRequest) -> Any:
+        return Suggestions.as_view(admin_site=self)(request)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         return super().index(request, {"queue": queue(), **(extra_context or {})})

@@ -2,7 +2,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ninja import Query, Router, Status
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from classifier.api import auth
 from classifier.api.auth import Request
@@ -23,6 +23,10 @@ class NewExample(Input):
 
 
 class NewExamples(Body):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"items": [{"text": "a wonderful film", "label": "Positive"}]}]}
+    )
+
     items: list[NewExample] = Field(min_length=1, max_length=MOST_ITEMS)
 
 
@@ -91,6 +95,8 @@ def add_examples(request: Request, name: str, body: NewExamples) -> Status:
     reader = Reader(dataset.columns)
     for index, item in enumerate(body.items):
         cells = reader.read(item, index)
+        if not any(cells):
+            raise ApiError(422, "An example needs a value in at least one column.", f"items.{index}")
         with blaming(f"items.{index}.label"):
             rows.append((cells, cleaning.clean_label(item.label)))
     with blaming("items"):

@@ -9,7 +9,7 @@ from classifier.models.stages import IS_READY, Stage, Staged
 
 
 class User(AbstractUser):
-    pass
+    reset_mailed = models.DateTimeField(null=True, blank=True, help_text="When a reset link was last mailed.")
 
 
 class Role(models.IntegerChoices):
@@ -26,7 +26,7 @@ class Team(Staged):
     slug = models.SlugField(max_length=60)
 
     class Meta:
-        ordering = ["name"]
+        ordering = ["name", "slug"]
         constraints = [models.UniqueConstraint("slug", condition=IS_READY, name="one_team_per_slug")]
 
     def __str__(self) -> str:
@@ -34,6 +34,11 @@ class Team(Staged):
 
     def get_absolute_url(self) -> str:
         return reverse("team", args=[self.slug])
+
+    @property
+    def full_name(self) -> str:
+        """The name with the slug, which no other team has."""
+        return f"{self.name} ({self.slug})"
 
 
 class Membership(models.Model):

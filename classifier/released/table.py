@@ -117,4 +117,5 @@ NAMES: dict[str, dict[str, str]] = {
         "together": "classifier.services.serving.batch_answers:answer_together",
     },
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
+    "classifier.services.people.accounts": {"wait": "pause_remaining"},
 }

@@ -1,11 +1,14 @@
 """Tags and filters that every template has."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
 from django.urls import reverse
 from django.utils.html import format_html
 
+from classifier.models import Team
 from classifier.web import tabs as sections
 
 COLOURS = 10
@@ -52,3 +55,11 @@ def percent(share: float | None, places: int = 1) -> str:
     if 0 < 100 - share * 100 <= step / 2:
         return f">{100 - step:.{places}f}%"
     return f"{share:.{places}%}"
+
+
+@register.filter
+def told_apart(teams: Iterable[Team]) -> list[tuple[Team, str]]:
+    """Each team with its name, and with its slug too if another of them has that name."""
+    teams = list(teams)
+    uses = Counter(team.name.casefold() for team in teams)
+    return [(team, team.full_name if uses[team.name.casefold()] > 1 else team.name) for team in teams]

@@ -82,4 +82,4 @@ def test_every_post_sent_again_changes_nothing_and_leads_where_the_first_led(thi
 
 
 def test_the_routes_that_are_treated_apart_exist():
-    assert set(PAGES) >= middleware.ONLY_CALCULATE | middleware.USED_UP
+    assert set(PAGES) >= middleware.NO_RECEIPT | middleware.USED_UP

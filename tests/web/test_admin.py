@@ -270,3 +270,16 @@ def test_a_form_is_closed_and_its_submission_deleted(admin_client):
     act(admin_client, "delete_selected", Submission.objects.get(), post="yes")
     form.refresh_from_db()
     assert (form.is_open, form.submissions.count()) == (False, 0)
+
+
+def test_a_delete_that_would_be_refused_is_not_put_up_for_confirming(admin_client, cast, team, movie_model):
+    for row in (cast.owner, team.memberships.get(user=cast.owner), movie_model.live):
+        for page in (
+            admin_client.get(address(type(row), "delete", row.pk)),
+            act(admin_client, "delete_selected", row),
+        ):
+            assert "Are you sure" not in page.text
+            assert re.search(">owner is the only owner|is live. Make", page.text)
+    mixed = act(admin_client, "delete_selected", cast.owner, cast.viewer)
+    assert ">owner is the only owner" in mixed.text
+    assert list(mixed.context["queryset"]) == [cast.viewer]

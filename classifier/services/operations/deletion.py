@@ -34,11 +34,16 @@ def delete_classifier(classifier: Classifier) -> None:
     cleanup.clear(seconds=1)
 
 
+def require_not_live(version: Version, classifier: Classifier) -> None:
+    """Refuse to delete the version that answers for its model."""
+    if classifier.live_id == version.pk:
+        raise Refusal(f"{version} is live. Make another version live first, or delete the model.")
+
+
 def delete_version(version: Version) -> None:
     with transaction.atomic():
         classifier = Classifier.objects.select_for_update().get(pk=version.classifier_id)
-        if classifier.live_id == version.pk:
-            raise Refusal(f"{version} is live. Make another version live first, or delete the model.")
+        require_not_live(version, classifier)
         Version.objects.filter(pk=version.pk).update(stage=Stage.DELETING)
     cleanup.clear(seconds=1)
 

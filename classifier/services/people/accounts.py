@@ -4,7 +4,9 @@ from datetime import timedelta
 
 from axes.models import AccessAttempt
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.tokens import default_token_generator
+from django.contrib.sessions.models import Session
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.urls import reverse
@@ -17,6 +19,7 @@ from classifier.services.people import members
 
 
 def create(user: User) -> None:
+    """Save a new account, unless its username was taken a moment ago."""
     user.is_staff = user.is_superuser
     try:
         with transaction.atomic():
@@ -29,9 +32,11 @@ def create(user: User) -> None:
 def update(user: User) -> None:
     """Save what an administrator may change."""
     if not (user.is_active and user.is_superuser):
-        require_other_administrator(user)
+        _require_other_administrator(user)
     if not user.is_active:
-        require_other_owners(user)
+        _require_other_owners(user)
+    if not User.objects.filter(pk=user.pk, is_active=user.is_active).exists():
+        _sign_out_everywhere(user)
     user.is_staff = user.is_superuser
     user.save(update_fields=["username", "email", "is_active", "is_staff", "is_superuser"])
     members.drop_dead_invitations(user)
@@ -39,39 +44,55 @@ def update(user: User) -> None:
 
 @transaction.atomic
 def delete(user: User) -> None:
-    require_other_administrator(user)
-    require_other_owners(user)
+    """Delete the account, with its memberships, tokens and invitations."""
+    require_deletable(user)
     User.objects.filter(pk=user.pk).delete()
 
 
-def require_other_administrator(user: User) -> None:
-    """This also locks the user's row, so that they join no team meanwhile."""
+@transaction.atomic
+def require_deletable(user: User) -> None:
+    """Refuse if the site or a team would have nobody in charge without this user."""
+    _require_other_administrator(user)
+    _require_other_owners(user)
+
+
+def _sign_out_everywhere(user: User) -> None:
+    """End the user's sessions, which would otherwise work again once the account is active."""
+    sessions = Session.objects.filter(expire_date__gt=timezone.now())
+    theirs = [each.pk for each in sessions if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
+
+
+def _require_other_administrator(user: User) -> None:
+    """Refuse for the only administrator. It locks the user's row too, so that they join no team meanwhile."""
     locked = User.objects.filter(Q(is_superuser=True) | Q(pk=user.pk)).select_for_update().order_by("pk")
-    if [each for each in locked if each.is_superuser and each.is_active] == [user]:
+    administrators = [each for each in locked if each.is_superuser and each.is_active]
+    if administrators == [user]:
         raise Refusal(f"{user} is the only administrator. Make someone else an administrator first.")
 
 
-def require_other_owners(user: User) -> None:
+def _require_other_owners(user: User) -> None:
     theirs = Team.objects.ready().filter(pk__in=user.memberships.values("team"))
     for team in theirs.select_for_update(no_key=True).order_by("pk"):
         members.require_other_owner(team, user)
 
 
 def set_email(user: User, email: str) -> None:
+    """Store the address to which a reset link would go."""
     user.email = email
     user.save(update_fields=["email"])
 
 
 def reset_path(user: User) -> str:
-    """Where the user can choose a new password. It dies when used, at their next sign-in, or in a day."""
+    """Make a link for choosing a new password. It dies when used, at their next sign-in, or in a day."""
     if not user.is_active:
         raise Refusal(f"The account of {user} is not active.")
     name = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("password_reset_confirm", args=[name, default_token_generator.make_token(user)])
 
 
-def wait(username: str, address: str | None) -> timedelta:
-    """How long until enough wrong passwords have been forgotten. django-axes keeps a row per browser."""
+def pause_remaining(username: str, address: str | None) -> timedelta:
+    """Give the time until enough wrong passwords are forgotten. django-axes keeps a row per browser."""
     attempts = AccessAttempt.objects.filter(username=username, ip_address=address).order_by("-attempt_time")
     failures = 0
     for attempt in attempts:
@@ -82,4 +103,5 @@ def wait(username: str, address: str | None) -> timedelta:
 
 
 def unlock(user: User) -> None:
+    """End any sign-in pause of this user, from every address."""
     AccessAttempt.objects.filter(username=user.username).delete()

@@ -15,6 +15,8 @@ from classifier.services import cleaning
 
 ROLES = (Role.VIEWER, Role.LABELLER, Role.EDITOR)
 PREFIX = "cb_"
+RANDOM_BYTES = 24
+HINT_LENGTH = len(PREFIX) + 6
 # Every request asks this, and the ORM takes longer to write it than a whole calculation takes.
 HOLDER = f"""
     SELECT token.id, token.team_id, token.user_id, token.role,
@@ -42,16 +44,17 @@ class Grant:
 
 
 def create(team: Team, *, name: str, role: Role, user: User | None) -> str:
-    """The token itself, which cannot be had again."""
-    if role not in ROLES or (user and role > (access.role_in(user, team.pk) or 0)):
+    """Make a token, and give its secret, which cannot be had again."""
+    outranks_maker = user is not None and role > (access.role_in(user, team.pk) or 0)
+    if role not in ROLES or outranks_maker:
         raise Refusal("A token can be a viewer, a labeller or an editor, and cannot outrank you.")
-    secret = PREFIX + secrets.token_hex(24)
+    secret = PREFIX + secrets.token_hex(RANDOM_BYTES)
     Token.objects.create(
         team=team,
         name=cleaning.storable(name).strip()[: cleaning.NAME_LENGTH],
         role=role,
         digest=digest(secret),
-        hint=secret[: len(PREFIX) + 6],
+        hint=secret[:HINT_LENGTH],
         user=user,
         membership=team.memberships.filter(user=user).first() if user else None,
     )
@@ -59,27 +62,33 @@ def create(team: Team, *, name: str, role: Role, user: User | None) -> str:
 
 
 def digest(secret: str) -> str:
-    """A token is too random to guess, so it needs neither salt nor a slow hash."""
+    """Hash a token for storing. It is too random to guess, so it needs neither salt nor a slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def authenticate(secret: str) -> Grant | None:
+    """Find what a token allows, or None if it is unknown or its maker has lost their place."""
     with connection.cursor() as cursor:
         cursor.execute(HOLDER, [digest(secret)])
-        found = cursor.fetchall()
-    for pk, team_id, user_id, role, is_active, is_superuser, members_role in found:
-        if user_id is None or (is_active and is_superuser):
-            return Grant(pk, team_id, user_id, Role(role))
-        if is_active and members_role:
-            return Grant(pk, team_id, user_id, Role(min(role, members_role)))
+        found = cursor.fetchone()
+    if found is None:
+        return None
+    pk, team_id, user_id, role, is_active, is_superuser, members_role = found
+    if user_id is None or (is_active and is_superuser):
+        return Grant(pk, team_id, user_id, Role(role))
+    if is_active and members_role:
+        return Grant(pk, team_id, user_id, Role(min(role, members_role)))
     return None
 
 
 def managed_by(user: User, team: Team) -> QuerySet[Token]:
-    """Owners see and revoke all of a team's tokens; other members, their own."""
+    """List the tokens that a user may see and revoke: all of them for an owner, or else their own."""
     everyones = Token.objects.filter(team=team)
-    return everyones if access.role_in(user, team.pk) == Role.OWNER else everyones.filter(user=user)
+    if access.role_in(user, team.pk) == Role.OWNER:
+        return everyones
+    return everyones.filter(user=user)
 
 
 def revoke(token: Token) -> None:
+    """Stop the token from working."""
     token.delete()

@@ -7,37 +7,34 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordResetForm
 from django.contrib.auth.views import PasswordResetConfirmView
-from django.core.cache import cache
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse_lazy
 
-from classifier.services.people import accounts
-from classifier.web.pages import Request, page, posted, site_address
+from classifier.errors import Refusal
+from classifier.services import rate_limits
+from classifier.services.people import accounts, reset_mail
+from classifier.web.pages import Request, page, posted, refusals_on, site_address
 
-SECONDS_BETWEEN_MAILS = 300
-
-
-class MailForm(PasswordResetForm):
-    def get_users(self, email: str) -> Any:
-        """Nobody's inbox can be flooded from here."""
-        users = super().get_users(email)
-        return [user for user in users if cache.add(f"reset-mail:{user.pk}", True, SECONDS_BETWEEN_MAILS)]
+REQUESTS_PER_MINUTE = 10
+ASKED = (
+    "If an account has that address, it is being sent a link, which works for a day. "
+    "If none comes, ask again in five minutes, or ask an administrator."
+)
 
 
 @login_not_required
 def ask(request: Request) -> HttpResponse:
-    form = MailForm(**posted(request)) if settings.EMAIL_URL else None
-    if form is None or not form.is_valid():
-        return page(request, "accounts/reset.html", form=form)
-    form.save(
-        request=request,
-        subject_template_name="accounts/reset_subject.txt",
-        email_template_name="accounts/reset_mail.txt",
-        extra_email_context={"address": site_address(request)},
-    )
-    messages.success(request, "If an account has that address, a link is on its way. It works for a day.")
-    return redirect("sign_in")
+    form = PasswordResetForm(**posted(request)) if settings.EMAIL_URL else None
+    if form is not None and form.is_valid():
+        with refusals_on(form):
+            if seconds := rate_limits.wait(f"reset:{request.META['REMOTE_ADDR']}", REQUESTS_PER_MINUTE):
+                raise Refusal(f"Too many at once. Ask again in {seconds} seconds.")
+            users: Any = form.get_users(form.cleaned_data["email"])
+            reset_mail.send(list(users), site=site_address(request))
+            messages.success(request, ASKED)
+            return redirect("sign_in")
+    return page(request, "accounts/reset.html", form=form)
 
 
 class Choose(PasswordResetConfirmView):

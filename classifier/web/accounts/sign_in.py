@@ -19,7 +19,7 @@ def sign_in_as(request: Request, user: User) -> None:
 
 def locked_out(request: Any, response: HttpResponse, credentials: dict[str, str]) -> HttpResponse:
     """django-axes calls this in place of either sign-in page. It is the same for a name that nobody has."""
-    wait = accounts.wait(credentials["username"], request.axes_ip_address)
+    wait = accounts.pause_remaining(credentials["username"], request.axes_ip_address)
     seconds = max(1, math.ceil(wait.total_seconds()))
     response = page(request, "accounts/locked_out.html", status=429, minutes=math.ceil(seconds / 60))
     response["Retry-After"] = seconds

@@ -19,6 +19,8 @@ from classifier.web.repeats.replies import Reply
 
 # These post at every key press, and store nothing.
 ONLY_CALCULATE = {"playground", "model"}
+# Asking for a reset link has an allowance of its own, and must work again if the mail failed.
+NO_RECEIPT = {*ONLY_CALCULATE, "password_reset"}
 # Sending one of these pages' forms removes the page. Coming back to it leads where the form led.
 USED_UP = {
     "setup",
@@ -107,7 +109,7 @@ def _identify(request: HttpRequest) -> tickets.Sending | None:
     if getattr(route.func, "csrf_exempt", False):
         return tickets.read_public(request)
     sending = tickets.read(request)
-    return None if route.view_name in ONLY_CALCULATE else sending
+    return None if route.view_name in NO_RECEIPT else sending
 
 
 def _remember(request: HttpRequest, response: HttpResponse, sending: tickets.Sending) -> None:

@@ -119,3 +119,11 @@ def test_more_members_and_invitations_mean_no_more_queries(
         invitations.create(team, Role.VIEWER, user=cast.owner)
     with django_assert_max_num_queries(before):
         assert "member9" in owner.get(address).text
+
+
+def test_the_menu_tells_two_teams_of_one_name_apart_and_marks_the_current_one(cast, signed_in):
+    owner = signed_in("owner")
+    assert "<bdi>Support</bdi></a>" in owner.get("/account/").text
+    page = owner.post("/new-team/", {"name": "Support"}, follow=True).text
+    assert '<a href="/teams/support/"><bdi>Support (support)</bdi>' in page
+    assert '<a href="/teams/support-2/" aria-current="true"><bdi>Support (support-2)</bdi>' in page
