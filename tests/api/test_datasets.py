@@ -78,7 +78,7 @@ def test_relabelling_what_has_changed_since_is_a_conflict(api, movies, cast):
         ("/datasets", {"name": "a/b"}, (422, "name")),
         ("/datasets", {"name": "a", "description": "\0"}, (422, "description")),
         ("/datasets", {"name": "a", "label_column": "TEXT"}, (422, "label_column")),
-        ("/datasets", {"name": "a", "columns": [{"name": "b", "kind": "date"}]}, (422, "columns.0.kind")),
+        ("/datasets", {"name": "a", "columns": [{"name": "b", "kind": "hue"}]}, (422, "columns.0.kind")),
         ("/datasets", {"name": "a", "columns": [{"name": "b", "kind": "text"}] * 2}, (422, "columns")),
         (EXAMPLES, {"items": [{"text": "a"}, {"text": "b", "label": "c" * 201}]}, (422, "items.1.label")),
         ("/datasets/movies/train", {"alpha": -1}, (422, "alpha")),

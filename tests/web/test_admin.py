@@ -1,5 +1,6 @@
 import html
 import re
+from datetime import timedelta
 
 import pytest
 from django.contrib.admin.models import LogEntry
@@ -26,7 +27,7 @@ from classifier.models import (
     WordCount,
     Worker,
 )
-from classifier.services.background import heartbeats
+from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import training
 from classifier.services.data import examples
 from classifier.services.intake import public_forms
@@ -63,6 +64,7 @@ def populate(name):
     rows = [(name, "label"), (name, name), ("plain", "other")]
     model = build.model(build.dataset(team, rows, name, user, kinds={name: "category"}), user=user)
     heartbeats.mark_alive(name)
+    schedule.claim_due([schedule.Entry(name, timedelta(), print)])
     tokens.create(team, name=name, role=Role.VIEWER, user=user)
     public_forms.submit(public_forms.publish(model, title=name), {name: name})
     return model
