@@ -1,5 +1,6 @@
 """Naive Bayes that shows its working. Nothing here knows of Django.
 
+>>> from classifier.columns import Column
 >>> table = Table.from_rows([Column("text", "text")], [["good film"], ["bad film"]], ["yes", "no"])
 >>> trained = train(table, Settings(preset="textbook"))
 >>> calculation = calculate(trained.model, ["good"], trained.lookup)

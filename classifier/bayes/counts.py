@@ -26,6 +26,11 @@ from classifier.errors import Refusal
 # A table's feature columns by index: features for counted columns, values for Gaussian ones.
 Inputs = Mapping[int, Any]
 
+_MANTISSA_BITS = 53
+_LEAST_EXPONENT = -1074
+_GREATEST_EXPONENT = 1023
+_CSR = ("data", "indices", "indptr")
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -78,13 +83,16 @@ class Sums:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Sums":
+        """Sums the values exactly, as whole multiples of the smallest power of two among them."""
         distinct, times = np.unique(values[~np.isnan(values)], return_counts=True)
         if not len(distinct):
             return cls()
         mantissas, exponents = np.frexp(distinct)
         lowest = int(exponents.min())
-        whole = np.ldexp(mantissas, 53).astype(np.int64).astype(object) << (exponents - lowest).astype(object)
-        repeated, unit = whole * times.astype(object), Fraction(2) ** (lowest - 53)
+        unit = Fraction(2) ** (lowest - _MANTISSA_BITS)
+        digits = np.ldexp(mantissas, _MANTISSA_BITS).astype(np.int64).astype(object)
+        whole = digits << (exponents - lowest).astype(object)
+        repeated = whole * times.astype(object)
         return cls(int(times.sum()), repeated.sum() * unit, (repeated * whole).sum() * unit**2)
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -95,6 +103,7 @@ class Sums:
 
     @property
     def deviations(self) -> Fraction:
+        """Σ(x − mean)²."""
         return self.squares - self.total**2 / max(self.size, 1)
 
 
@@ -120,7 +129,8 @@ class Counts:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Counts":
         header, arrays = _unpack(data)
-        examples, tallies = arrays["examples"], {}
+        examples = arrays["examples"]
+        tallies = {}
         for column in header["tallies"]:
             words = _unpack_words(arrays[f"words{column}"])
             entries = tuple(arrays[f"{name}{column}"] for name in _CSR)
@@ -132,7 +142,8 @@ class Counts:
         return cls(examples, tallies, sums)
 
 
-def read(table: Table, plan: Plan) -> dict[int, Any]:
+def read_inputs(table: Table, plan: Plan) -> dict[int, Any]:
+    """The table's columns as the plan reads them: features, or values for a bell curve."""
     inputs: dict[int, Any] = {index: features.number_values(table.cells(index)) for index in plan.gaussians}
     for reading in plan.readings:
         found = extractors.extract(reading, table.cells(reading.column))
@@ -145,16 +156,19 @@ def read_for(table: Table, model: Model, tallies: Mapping[int, Tally]) -> dict[i
     readings = tuple(part.reading for part in model.counted)
     gaussians = tuple(part.column for part in model.gaussians)
     plan = Plan(model.settings, model.columns, model.labels, readings, gaussians)
-    return read(table, _over(plan, tallies))
+    return read_inputs(table, _limited_to(plan, tallies))
 
 
-def _over(plan: Plan, tallies: Mapping[int, Tally]) -> Plan:
+def _limited_to(plan: Plan, tallies: Mapping[int, Tally]) -> Plan:
     return replace(plan, vocabularies={column: tally.words for column, tally in tallies.items()})
 
 
-def narrow(tallies: Mapping[int, Tally], inputs: Inputs) -> tuple[dict[int, Tally], dict[int, Any]]:
-    """The same, without the words that no row has."""
-    kept, narrowed = {}, dict(inputs)
+def drop_unused_words(
+    tallies: Mapping[int, Tally], inputs: Inputs
+) -> tuple[dict[int, Tally], dict[int, Any]]:
+    """The tallies and the inputs, without the words that no row has."""
+    kept = {}
+    narrowed = dict(inputs)
     for column, tally in tallies.items():
         words, matrix = features.used_columns(inputs[column].matrix)
         kept[column] = tally.take(words)
@@ -162,7 +176,8 @@ def narrow(tallies: Mapping[int, Tally], inputs: Inputs) -> tuple[dict[int, Tall
     return kept, narrowed
 
 
-def take(inputs: Inputs, rows: np.ndarray | slice) -> dict[int, Any]:
+def take_rows(inputs: Inputs, rows: np.ndarray | slice) -> dict[int, Any]:
+    """The inputs of some rows."""
     return {
         column: part.take(rows) if isinstance(part, Features) else part[rows]
         for column, part in inputs.items()
@@ -170,6 +185,7 @@ def take(inputs: Inputs, rows: np.ndarray | slice) -> dict[int, Any]:
 
 
 def truth_of(table: Table, plan: Plan) -> np.ndarray:
+    """Each row's label, as its place among the plan's labels."""
     truth = table.label_indexes(plan.labels)
     if (truth < 0).any():
         raise Refusal("The dataset's labels changed during training. Train again.")
@@ -177,7 +193,9 @@ def truth_of(table: Table, plan: Plan) -> np.ndarray:
 
 
 def textbook_plan(columns: tuple[Column, ...], labels: tuple[str, ...], settings: Settings) -> Plan:
-    alpha, event = 1.0 if settings.alpha is None else settings.alpha, settings.event_model or "multinomial"
+    """Reads every column as the settings say, and where they are silent as a textbook would."""
+    alpha = 1.0 if settings.alpha is None else settings.alpha
+    event = settings.event_model or "multinomial"
     presence = settings.presence or event == "bernoulli"
     recipe = Recipe(pairs=settings.pairs, presence=presence, stop_words=tuple(settings.stop_words))
     readings = []
@@ -204,30 +222,33 @@ def count(table: Table, plan: Plan, progress: Progress = quiet) -> Counts:
     def count_rows(rows: slice) -> Counts:
         progress("Counting words", rows.start, len(table))
         piece = table.take(rows)
-        return count_inputs(read(piece, plan), truth_of(piece, plan), len(plan.labels))
+        return count_inputs(read_inputs(piece, plan), truth_of(piece, plan), len(plan.labels))
 
     return merge(map(count_rows, table.pieces(plan.readings)))
 
 
-def without(counts: Counts, table: Table, plan: Plan) -> Counts:
+def subtract_examples(counts: Counts, table: Table, plan: Plan) -> Counts:
     """What is left after taking out some examples that were counted. The tallies keep their words."""
-    theirs = count(table, _over(plan, counts.tallies))
-    return Counts(
-        counts.examples - theirs.examples,
-        {
-            key: Tally(each.words, each.counts - theirs.tallies[key].counts)
-            for key, each in counts.tallies.items()
-        },
-        {key: list(map(Sums.__sub__, each, theirs.sums[key])) for key, each in counts.sums.items()},
-    )
+    theirs = count(table, _limited_to(plan, counts.tallies))
+    tallies = {
+        column: Tally(tally.words, tally.counts - theirs.tallies[column].counts)
+        for column, tally in counts.tallies.items()
+    }
+    sums = {
+        column: list(map(Sums.__sub__, ours, theirs.sums[column])) for column, ours in counts.sums.items()
+    }
+    return Counts(counts.examples - theirs.examples, tallies, sums)
 
 
 def count_inputs(inputs: Inputs, truth: np.ndarray, labels: int) -> Counts:
+    """Adds up each label's rows, by multiplying the features with a matrix of labels by rows."""
     examples = np.bincount(truth, minlength=labels)
-    order, bounds = np.argsort(truth, kind="stable"), np.concatenate([[0], np.cumsum(examples)])
+    order = np.argsort(truth, kind="stable")
+    bounds = np.concatenate([[0], np.cumsum(examples)])
     entries = (np.ones(len(truth), np.int32), order.astype(np.int32), bounds.astype(np.int32))
     members = sparse.csr_array(entries, shape=(labels, len(truth)))
-    tallies, sums = {}, {}
+    tallies = {}
+    sums = {}
     for column, part in inputs.items():
         if isinstance(part, Features):
             tallies[column] = Tally(part.words, (members @ part.matrix).T.tocsr().astype(np.int64))
@@ -242,14 +263,9 @@ def merge(counts: Iterable[Counts]) -> Counts:
 
 
 def _add(one: Counts, other: Counts) -> Counts:
-    return Counts(
-        one.examples + other.examples,
-        {column: _add_tallies(tally, other.tallies[column]) for column, tally in one.tallies.items()},
-        {
-            column: [a + b for a, b in zip(sums, other.sums[column], strict=True)]
-            for column, sums in one.sums.items()
-        },
-    )
+    tallies = {column: _add_tallies(tally, other.tallies[column]) for column, tally in one.tallies.items()}
+    sums = {column: list(map(Sums.__add__, ours, other.sums[column])) for column, ours in one.sums.items()}
+    return Counts(one.examples + other.examples, tallies, sums)
 
 
 def _add_tallies(one: Tally, other: Tally) -> Tally:
@@ -266,23 +282,28 @@ def _add_tallies(one: Tally, other: Tally) -> Tally:
     return Tally(words, ours + sparse.csr_array((theirs.data, (places[theirs.row], theirs.col)), shape))
 
 
-def build(counts: Counts, plan: Plan) -> tuple[Model, dict[int, Tally]]:
+def build_model(counts: Counts, plan: Plan) -> tuple[Model, dict[int, Tally]]:
     """The unweighted model that the counts make, and its tallies without the words that never occurred."""
-    tallies = {
-        column: tally if tally.totals.all() else tally.take(np.flatnonzero(tally.totals))
-        for column, tally in counts.tallies.items()
-    }
+    tallies = {column: _without_zeros(tally) for column, tally in counts.tallies.items()}
     return model_of(counts, plan), tallies
 
 
+def _without_zeros(tally: Tally) -> Tally:
+    if tally.totals.all():
+        return tally
+    return tally.take(np.flatnonzero(tally.totals))
+
+
 def model_of(counts: Counts, plan: Plan) -> Model:
+    """The unweighted model that the counts make."""
     counted = tuple(summarise(each, counts.tallies[each.column], counts.examples) for each in plan.readings)
-    gaussians = tuple(filter(None, (moments(column, counts.sums[column]) for column in plan.gaussians)))
+    gaussians = tuple(filter(None, (gaussian_part(column, counts.sums[column]) for column in plan.gaussians)))
     examples = tuple(counts.examples.tolist())
     return Model(plan.settings, plan.columns, plan.labels, examples, counted, gaussians, notes=plan.notes)
 
 
 def summarise(reading: Reading, tally: Tally, examples: np.ndarray) -> Counted:
+    """What a model keeps of a counted column, beside its word counts."""
     size = int(np.count_nonzero(tally.totals))
     if reading.event_model != "bernoulli":
         return Counted(reading, size, tuple(tally.counts.sum(axis=0).tolist()))
@@ -294,21 +315,23 @@ def summarise(reading: Reading, tally: Tally, examples: np.ndarray) -> Counted:
     return Counted(reading, size, tuple(examples.tolist()), tuple(spectrum))
 
 
-def moments(column: int, sums: Sequence[Sums]) -> Gaussian | None:
-    """None for a column that is constant or empty. The scale is a power of two near its deviation."""
+def gaussian_part(column: int, sums: Sequence[Sums]) -> Gaussian | None:
+    """What a model keeps of a number column, or None if it is constant or empty.
+
+    The scale is a power of two near the column's deviation.
+    """
     everyone = sum(sums, Sums())
     if not everyone.deviations:
         return None
     variance = everyone.deviations / everyone.size
     power = (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
-    centre, scale = float(everyone.total / everyone.size), 2.0 ** min(max(power, -1074), 1023)
-    origin, unit = Fraction(centre), Fraction(scale)
+    centre = float(everyone.total / everyone.size)
+    scale = 2.0 ** min(max(power, _LEAST_EXPONENT), _GREATEST_EXPONENT)
+    origin = Fraction(centre)
+    unit = Fraction(scale)
     means = (float((part.total / part.size - origin) / unit) if part.size else 0.0 for part in sums)
     squares = (float(part.deviations / unit**2) for part in sums)
     return Gaussian(column, centre, scale, tuple(part.size for part in sums), tuple(means), tuple(squares))
-
-
-_CSR = ("data", "indices", "indptr")
 
 
 def _pack(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> bytes:
@@ -328,3 +351,12 @@ def _pack_words(words: pl.Series) -> np.ndarray:
 
 def _unpack_words(array: np.ndarray) -> pl.Series:
     return pl.read_ipc(array.tobytes())["word"]
+
+
+# Released names.
+build = build_model
+moments = gaussian_part
+narrow = drop_unused_words
+read = read_inputs
+take = take_rows
+without = subtract_examples

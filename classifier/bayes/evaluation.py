@@ -19,6 +19,9 @@ MOST_SUSPECTS = 500
 TINY_LABEL = 10
 UNBALANCED = 5
 _LEAST_PROBABILITY = 1e-15
+_CALIBRATION_BINS = 10
+_DIAL_POINTS = 200
+_LABELS_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,23 +57,27 @@ def evaluate(
     model: Model, tables: Table | Iterable[Table], words: pl.DataFrame | Callable[[Table], pl.DataFrame]
 ) -> Evaluation:
     """Judges a model on a test file. A label that the model does not know counts as wrong."""
-    frames = [
-        judge(model, scored.table, scored.scores, scored.verdicts)
-        for table in ([tables] if isinstance(tables, Table) else tables)
-        for scored in score_table(model, table.labelled(), words(table) if callable(words) else words)
-    ]
+    if isinstance(tables, Table):
+        tables = [tables]
+    frames = []
+    for table in tables:
+        word_counts = words(table) if callable(words) else words
+        for scored in score_table(model, table.labelled(), word_counts):
+            frames.append(judge(model, scored.table, scored.scores, scored.verdicts))
     if not sum(frame.height for frame in frames):
         raise Refusal("The test file has no labelled examples. Check which column holds the label.")
     judged = pl.concat(frames)
-    unknown = sorted(set(judged["label"].unique()) - set(model.labels))
-    message = f"The model does not know {_named(unknown)}, so those examples count as wrong."
-    warnings = [{"kind": "unknown_labels", "message": message}] if unknown else []
+    warnings = []
+    if unknown := sorted(set(judged["label"].unique()) - set(model.labels)):
+        message = f"The model does not know {_named(unknown)}, so those examples count as wrong."
+        warnings.append({"kind": "unknown_labels", "message": message})
     return summarise(judged, "test file", "Measured on a separate test file.", warnings)
 
 
 def judge(model: Model, table: Table, scores: np.ndarray, verdicts: Verdicts) -> pl.DataFrame:
-    """What the report needs of each example. `doubt` is how far the label's score is behind the best."""
-    truth, rows = table.label_indexes(model.labels), np.arange(len(table))
+    """Sets each example's verdict beside its label. `doubt` is how far the label's score is behind."""
+    truth = table.label_indexes(model.labels)
+    rows = np.arange(len(table))
     with np.errstate(invalid="ignore"):
         doubt = np.nan_to_num(scores[rows, verdicts.winners] - scores[rows, truth])
     return table.frame.select("number", "label").with_columns(
@@ -89,9 +96,12 @@ def summarise(
     warnings: Sequence[Mapping[str, str]],
     suspected: pl.DataFrame | None = None,
 ) -> Evaluation:
+    """Makes the report from rows that `judge` gave. Suspects come from `suspected`, if it is given."""
     judged = judged.with_columns(right=pl.col("label").eq_missing(pl.col("predicted")))
-    size, right = judged.height, int(judged["right"].sum())
-    labels, bins = _per_label(judged), _calibration(judged)
+    size = judged.height
+    right = int(judged["right"].sum())
+    labels = _per_label(judged)
+    bins = _calibration(judged)
     commonest = max(labels, key=lambda row: row["examples"])
     likelihoods = np.maximum(judged["label_probability"].to_numpy(), _LEAST_PROBABILITY)
     report = {
@@ -117,8 +127,9 @@ def summarise(
 
 def wilson(right: int, size: int, z: float = 1.96) -> list[float]:
     """Wilson's interval for a share, at 95% by default."""
-    middle, reach = right + z * z / 2, z * math.sqrt(right * (size - right) / size + z * z / 4)
-    return [max((middle - reach) / (size + z * z), 0.0), min((middle + reach) / (size + z * z), 1.0)]
+    middle = (right + z**2 / 2) / (size + z**2)
+    reach = z * math.sqrt(right * (size - right) / size + z**2 / 4) / (size + z**2)
+    return [max(middle - reach, 0.0), min(middle + reach, 1.0)]
 
 
 def dial_at(report: Mapping[str, Any], target_accuracy: float) -> DialPoint | None:
@@ -141,8 +152,10 @@ def threshold_for(report: Mapping[str, Any], target_accuracy: float) -> float:
 
 
 def label_warnings(model: Model) -> list[dict[str, str]]:
+    """Warns of labels that have few examples, or far fewer than another."""
     sizes = dict(zip(model.labels, model.examples, strict=True))
-    largest, smallest = max(sizes, key=sizes.__getitem__), min(sizes, key=sizes.__getitem__)
+    largest = max(sizes, key=sizes.__getitem__)
+    smallest = min(sizes, key=sizes.__getitem__)
     warnings = []
     if sizes[largest] >= UNBALANCED * sizes[smallest]:
         message = (
@@ -159,9 +172,12 @@ def label_warnings(model: Model) -> list[dict[str, str]]:
 
 
 def _named(labels: Sequence[str]) -> str:
-    names = ", ".join(f"“{label}”" for label in labels[:5])
-    more = f" and {len(labels) - 5:,} more" if len(labels) > 5 else ""
-    return f"the label{'s' * (len(labels) > 1)} {names}{more}"
+    if len(labels) == 1:
+        return f"the label “{labels[0]}”"
+    names = ", ".join(f"“{label}”" for label in labels[:_LABELS_NAMED])
+    if len(labels) > _LABELS_NAMED:
+        names += f" and {len(labels) - _LABELS_NAMED:,} more"
+    return f"the labels {names}"
 
 
 def _per_label(judged: pl.DataFrame) -> list[dict[str, Any]]:
@@ -183,9 +199,9 @@ def _per_label(judged: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def _calibration(judged: pl.DataFrame) -> list[dict[str, Any]]:
-    tenth = (pl.col("probability") * 10).floor().clip(0, 9)
+    place = (pl.col("probability") * _CALIBRATION_BINS).floor().clip(0, _CALIBRATION_BINS - 1)
     return (
-        judged.group_by(low=tenth / 10, high=(tenth + 1) / 10)
+        judged.group_by(low=place / _CALIBRATION_BINS, high=(place + 1) / _CALIBRATION_BINS)
         .agg(examples=pl.len(), confidence=pl.col("probability").mean(), accuracy=pl.col("right").mean())
         .sort("low")
         .to_dicts()
@@ -205,7 +221,7 @@ def _dial(judged: pl.DataFrame) -> list[dict[str, float]]:
         return []
     confidence = decided["probability"].to_numpy()
     right_from = np.cumsum(decided["right"].to_numpy()[::-1])[::-1]
-    steps = np.arange(200) * len(confidence) // 200
+    steps = np.arange(_DIAL_POINTS) * len(confidence) // _DIAL_POINTS
     return [
         {
             "threshold": float(confidence[start]) if start else 0.0,

@@ -1,6 +1,27 @@
-"""Leave-one-out by subtraction: each example's scores under the model trained without it and its copies."""
+"""Leave-one-out by subtraction: each example's scores under the model trained without it and its copies.
 
-from collections.abc import Callable, Mapping
+Three examples have the words good (3 times), film (2) and bad (1):
+
+>>> from classifier.bayes import Settings
+>>> from classifier.columns import Column
+>>> rows = [["good film"], ["good good"], ["bad film"]]
+>>> table = Table.from_rows([Column("text", "text")], rows, ["yes", "yes", "no"])
+>>> plan = counts.textbook_plan(table.columns, ("no", "yes"), Settings("textbook"))
+>>> model, tallies = counts.build_model(counts.count(table, plan), plan)
+
+Take the first one's counts away, and each label has one example of two words, from a vocabulary of three.
+So "good film" scores 1/2 × (0+1)/(2+3) × (1+1)/(2+3) = 0.04 for no,
+and 1/2 × (2+1)/(2+3) × (0+1)/(2+3) = 0.06 for yes. No model was trained again to find that:
+
+>>> leaving = leaving_counts(copy_groups(table), counts.truth_of(table, plan), labels=2)
+>>> scores, _ = score_rows(model, tallies, counts.read_for(table, model, tallies), leaving)
+>>> np.exp(scores[0]).round(4).tolist()
+[0.04, 0.06]
+
+Throughout, `leaving` says what goes with each row, as `leaving_counts` gives it.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +34,15 @@ from classifier.bayes.batch.scoring import Scores, product
 from classifier.bayes.counts import Inputs
 from classifier.bayes.features import Features, entry_rows, is_filled, used_columns, with_data
 from classifier.bayes.model import Counted, Gaussian, Model
+from classifier.bayes.progress import Tick
 from classifier.bayes.table import Table, feature_columns
 from classifier.bayes.vocabulary import Tally
 
 MOST_CANNED = 50
 CANNED_REPEATS = 10
+# What subtraction leaves of a sum of squares, as a share of it, when the true result is 0.
+_ROUNDING_IN_A_LABEL = 1e-13
+_ROUNDING_IN_A_COLUMN = 1e-24
 
 
 def copy_groups(table: Table) -> np.ndarray:
@@ -39,13 +64,16 @@ def _is_canned(cells: pl.Series) -> bool:
     return filled.n_unique() <= min(MOST_CANNED, len(filled) / CANNED_REPEATS)
 
 
-def leavers(groups: np.ndarray, truth: np.ndarray, labels: int) -> sparse.csr_array:
+def leaving_counts(groups: np.ndarray, truth: np.ndarray, labels: int) -> sparse.csr_array:
     """Rows by labels: how many examples of each label leave with the row, itself included."""
     shape = (int(groups.max(initial=0)) + 1, labels)
     return sparse.csr_array((np.ones(len(truth), np.int32), (groups, truth)), shape=shape)[groups]
 
 
-def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, leaving: sparse.csr_array) -> Scores:
+def score_rows(
+    model: Model, tallies: Mapping[int, Tally], inputs: Inputs, leaving: sparse.csr_array
+) -> Scores:
+    """Each row's log scores, and whether what is left of the model knows anything of the row."""
     scores = _log_priors(model, leaving)
     informed = np.zeros(len(scores), bool)
     for column, part in model.parts.items():
@@ -57,8 +85,9 @@ def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, leaving: s
 
 def _log_priors(model: Model, leaving: sparse.csr_array) -> np.ndarray:
     """Most rows leave alone, and share one of a few sets of priors."""
-    examples, firsts = np.array(model.examples), leaving.indices[leaving.indptr[:-1]]
-    priors = formulas.log_priors(model, examples=examples - np.eye(len(examples)))[firsts]
+    examples = np.array(model.examples)
+    first_labels = leaving.indices[leaving.indptr[:-1]]
+    priors = formulas.log_priors(model, examples=examples - np.eye(len(examples)))[first_labels]
     together = np.flatnonzero(leaving.sum(axis=1) > 1)
     priors[together] = formulas.log_priors(model, examples=examples - leaving[together].toarray())
     return priors
@@ -70,6 +99,7 @@ def column_scores(
     cells: Features | np.ndarray,
     leaving: sparse.csr_array,
 ) -> Scores:
+    """One column's part in `score_rows`."""
     if isinstance(part, Counted):
         assert isinstance(cells, Features)
         return counted_scores(part, tallies[part.column], cells, leaving)
@@ -90,12 +120,17 @@ class Removal:
     denominators: np.ndarray
 
 
-def remove(part: Counted, tally: Tally, matrix: sparse.csr_array, leaving: sparse.csr_array) -> Removal:
-    event, copies = part.reading.event_model, leaving.sum(axis=1)
+def remove_own_counts(
+    part: Counted, tally: Tally, matrix: sparse.csr_array, leaving: sparse.csr_array
+) -> Removal:
+    """Takes each row's features, once for each of its copies, out of the column's totals."""
+    event = part.reading.event_model
+    copies = leaving.sum(axis=1)
+    removed = matrix.data
+    if copies.max(initial=0) > 1:
+        removed = removed * np.repeat(copies, np.diff(matrix.indptr))
     remaining = tally.totals.take(matrix.indices)
-    remaining -= (
-        matrix.data * np.repeat(copies, np.diff(matrix.indptr)) if copies.max(initial=0) > 1 else matrix.data
-    )
+    remaining -= removed
     lost = np.flatnonzero(remaining <= 0)
     kept = with_data(matrix, matrix.data.astype(float))
     kept.data[lost] = 0.0
@@ -112,7 +147,9 @@ def remove(part: Counted, tally: Tally, matrix: sparse.csr_array, leaving: spars
 
 def by_remainder(removal: Removal, tally: Tally) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
     """The kept matrix with a column for each (word, count that remains of it), and those two lists."""
-    kept, size = removal.kept, len(tally.words)
+    kept = removal.kept
+    size = len(tally.words)
+    # Most entries leave their word's total less one, and keep its column. The odd ones get new columns.
     odd = np.flatnonzero((removal.remaining != tally.totals[kept.indices] - 1) & (removal.remaining > 0))
     keys, places = np.unique(removal.remaining[odd] * size + kept.indices[odd], return_inverse=True)
     codes = kept.indices.copy()
@@ -123,22 +160,25 @@ def by_remainder(removal: Removal, tally: Tally) -> tuple[np.ndarray, np.ndarray
     matrix.eliminate_zeros()
     used, matrix = used_columns(matrix)
     words = np.concatenate([np.arange(size), keys % max(size, 1)])
-    return words[used], np.concatenate([tally.totals - 1, keys // max(size, 1)])[used], matrix
+    remainders = np.concatenate([tally.totals - 1, keys // max(size, 1)])
+    return words[used], remainders[used], matrix
 
 
 def log_numerators(event_model: str, counts: np.ndarray, totals: Any, alpha: float) -> np.ndarray:
+    """log(count + α), as a log that can be subtracted again. Complement counts the other labels."""
     smoothed = np.maximum(formulas.evidence(event_model, counts, totals), 0.0)
     smoothed += alpha
     return formulas.countable_log(smoothed, alpha)
 
 
 def counted_scores(part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array) -> Scores:
-    event, removal = part.reading.event_model, remove(part, tally, features.matrix, leaving)
+    """Σ weight × times × (log numerator − log denominator), over the features of each row."""
+    event = part.reading.event_model
+    removal = remove_own_counts(part, tally, features.matrix, leaving)
     logs, weight = _numerators(part, tally, removal, leaving)
     logs -= weight[:, None] * removal.denominators
     if event == "complement":
-        sole = logs.imag
-        logs = np.where(sole < sole.sum(axis=1, keepdims=True) - 0.5, -np.inf, -logs.real)
+        logs = _complement(logs)
     elif not part.reading.alpha:
         logs = formulas.settle(logs)
     if event == "bernoulli":
@@ -148,6 +188,13 @@ def counted_scores(part: Counted, tally: Tally, features: Features, leaving: spa
     return logs, removal.known > 0
 
 
+def _complement(logs: np.ndarray) -> np.ndarray:
+    """The reciprocal. With α = 0, a word that only one label has rules the other labels out."""
+    sole_words = logs.imag.round()
+    is_ruled_out = sole_words < sole_words.sum(axis=1, keepdims=True)
+    return np.where(is_ruled_out, -np.inf, -logs.real)
+
+
 def _numerators(
     part: Counted, tally: Tally, removal: Removal, leaving: sparse.csr_array
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -155,13 +202,18 @@ def _numerators(
 
     One product serves the labels that lose nothing, and the rest are done again.
     """
-    event, alpha, matrix, totals = part.reading.event_model, part.reading.alpha, removal.kept, tally.totals
+    event = part.reading.event_model
+    alpha = part.reading.alpha
+    matrix = removal.kept
+    totals = tally.totals
     if event == "complement":  # every label's count depends on what remains of the word
         words, totals, matrix = by_remainder(removal, tally)
         tally = tally.take(words)
 
     def weighted(times: sparse.csr_array) -> sparse.csr_array:
-        return times if tally.weights is None else with_data(times, times.data * tally.weights[times.indices])
+        if tally.weights is None:
+            return times
+        return with_data(times, times.data * tally.weights[times.indices])
 
     sums = product(
         weighted(matrix),
@@ -173,18 +225,25 @@ def _numerators(
     logs = log_numerators(event, tally.at(own.indices, labels) - copies * own.data, left, alpha)
     logs *= weighted(own).data
     sums[rows, leaving.indices] = with_data(own, logs).sum(axis=1)
-    return sums, removal.known if tally.weights is None else matrix @ tally.weights
+    if tally.weights is None:
+        return sums, removal.known
+    return sums, matrix @ tally.weights
 
 
 def absent_scores(part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array) -> np.ndarray:
-    alpha, totals, matrix = part.reading.alpha, np.array(part.totals, float), features.matrix
+    """Bernoulli's Σ log(1 − p) over the words that each row lacks: the sum over all words, less its own."""
+    alpha = part.reading.alpha
+    totals = np.array(part.totals, float)
+    matrix = features.matrix
     present = product(matrix, tally, lambda _, counts: formulas.log_absent(counts, totals, alpha))
     absent = formulas.log_empty_text(part, alpha) - present
 
     rows, own, labels, copies = own_entries(matrix, leaving)
     logs = formulas.log_absent(tally.at(own.indices, labels), totals[labels] - copies, alpha)
     cases, case = np.unique(np.stack([leaving.indices, leaving.data]), axis=1, return_inverse=True)
-    empty = [formulas.log_all_absent(part, int(y), totals[int(y)] - gone, alpha) for y, gone in cases.T]
+    empty = [
+        formulas.log_all_absent(part, label, totals[label] - gone, alpha) for label, gone in cases.T.tolist()
+    ]
     absent[rows, leaving.indices] = np.array(empty)[case] - with_data(own, logs).sum(axis=1)
     return np.where(features.filled[:, None], formulas.settle(absent), 0.0)
 
@@ -200,17 +259,21 @@ def own_entries(
 
 
 def gaussian_scores(part: Gaussian, values: np.ndarray, leaving: sparse.csr_array) -> Scores:
-    """Welford's update, run backwards. A column that is constant without the row is left out."""
+    """Each row's log density under bell curves without it, by Welford's update run backwards.
+
+    A column that is constant without the row is left out.
+    """
     known = ~np.isnan(values)
     standard = np.where(known, formulas.standardise(part, values), 0.0)[:, None]
     gone = leaving.toarray() * known[:, None]
-    sizes, offsets = np.array(part.sizes) - gone, standard - np.array(part.means)
+    sizes = np.array(part.sizes) - gone
+    offsets = standard - np.array(part.means)
     share = gone / np.maximum(sizes, 1)
     means = np.array(part.means) - share * offsets
     squares = np.array(part.squares) - share * np.array(part.sizes) * offsets**2
-    squares[(sizes < 2) | (squares < 1e-13 * np.array(part.squares))] = 0.0
+    squares[(sizes < 2) | (squares < _ROUNDING_IN_A_LABEL * np.array(part.squares))] = 0.0
     curves = formulas.bells(sizes, means, squares)
-    known &= curves.spread[:, 0] > 1e-24 * formulas.bells_of(part).spread
+    known &= curves.spread[:, 0] > _ROUNDING_IN_A_COLUMN * formulas.bells_of(part).spread
     return np.where(known[:, None], part.weight * formulas.log_density(part, curves, standard), 0.0), known
 
 
@@ -218,23 +281,29 @@ _GIVEAWAY = 0.99
 _GIVEAWAY_EXAMPLES = 2_000
 
 
-def leave_one_out(
+def judge_rows(
     model: Model,
     tallies: Mapping[int, Tally],
     table: Table,
     leaving: sparse.csr_array,
-    tick: Callable[[], object],
+    tick: Tick,
     inputs: Inputs | None = None,
 ) -> pl.DataFrame:
-    """Each row's outcome. `inputs` saves reading the table again, and must be over the tallies' words."""
+    """Each row's verdict beside its label, as `evaluation.judge` gives them.
+
+    `inputs` saves reading the table again, and must be over the tallies' words.
+    """
     frames = []
     for rows in table.pieces([part.reading for part in model.counted], len(model.labels)):
         tick()
-        piece, used, some = table.take(rows), tallies, inputs
-        if some is None or len(piece) < len(table):
-            some = counts.read_for(piece, model, tallies) if inputs is None else counts.take(inputs, rows)
-            used, some = counts.narrow(tallies, some)
-        scores, informed = score(model, used, some, leaving[rows])
+        piece = table.take(rows)
+        if inputs is None:
+            known = counts.drop_unused_words(tallies, counts.read_for(piece, model, tallies))
+        elif len(piece) < len(table):
+            known = counts.drop_unused_words(tallies, counts.take_rows(inputs, rows))
+        else:
+            known = (dict(tallies), dict(inputs))
+        scores, informed = score_rows(model, *known, leaving[rows])
         frames.append(evaluation.judge(model, piece, scores, formulas.decide(scores, informed)))
     return pl.concat(frames)
 
@@ -248,7 +317,7 @@ def giveaways(
     stride = max(len(table) // _GIVEAWAY_EXAMPLES, int(table.text_bytes().sum()) // 2_000_000) + 1
     rows = np.arange(0, len(table), stride)
     some, warnings = table.take(rows), []
-    used, inputs = counts.narrow(tallies, counts.read_for(some, model, tallies))
+    used, inputs = counts.drop_unused_words(tallies, counts.read_for(some, model, tallies))
     for column, part in model.parts.items():
         logs, _ = column_scores(part, used, inputs[column], leaving[rows])
         guesses = (logs + formulas.log(model.examples)).argmax(axis=1)
@@ -260,3 +329,10 @@ def giveaways(
             )
             warnings.append({"kind": "giveaway", "message": message})
     return warnings
+
+
+# Released names.
+leave_one_out = judge_rows
+leavers = leaving_counts
+remove = remove_own_counts
+score = score_rows

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+# Takes the step's name, how much of it is done, and its total. It may raise, to cancel the work.
 Progress = Callable[[str, int, int], object]
+# Says that one more small piece of a step is done. It may raise too.
+Tick = Callable[[], object]
 
 
 @dataclass
@@ -21,4 +24,4 @@ class Ticker:
 
 
 def quiet(step: str, done: int, total: int) -> None:
-    pass
+    """Reports progress to nobody."""

@@ -13,11 +13,16 @@ from classifier.bayes.model import Counted, Model
 from classifier.bayes.vocabulary import Tally
 
 TELLING_WORDS = 20
+_LEAST_WORTH = 1e-12
+_PART_OF_A_WORD = "^~[^ ]+$"
 
 
 def telling_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str, Any]]:
-    """Ranks by p·log(p ÷ q), with p the feature's share in the label and q its share in the others,
-    so that a word must be both common and distinctive."""
+    """Lists the features that say most for each label.
+
+    A feature's worth is p·log(p ÷ q), with p its share in the label and q its share in the others,
+    so it must be both common and distinctive.
+    """
     found: list[list[dict[str, Any]]] = [[] for _ in model.labels]
     frames = [frame for part in model.counted for frame in _candidates(part, tallies[part.column])]
     if frames:
@@ -29,19 +34,20 @@ def telling_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str, 
 
 
 def _candidates(part: Counted, tally: Tally) -> Iterator[pl.DataFrame]:
-    by_label, totals = tally.counts.T.tocsr(), np.array(part.totals, float)
-    labels, ways = entry_rows(by_label), formulas.outcomes(part.reading.event_model, part.size)
+    """One column's worthiest features for each label, if it has any."""
+    by_label = tally.counts.T.tocsr()
+    labels = entry_rows(by_label)
+    totals = np.array(part.totals, float)
+    ways = formulas.outcomes(part.reading.event_model, part.size)
     seen = tally.totals[by_label.indices]
-    own = (by_label.data + 1) / (totals[labels] + ways)
-    ratios = own * (totals.sum() - totals[labels] + ways) / (seen - by_label.data + 1)
-    worth = own * np.log(ratios)
+    own_share = (by_label.data + 1) / (totals[labels] + ways)
+    others_share = (seen - by_label.data + 1) / (totals.sum() - totals[labels] + ways)
+    ratios = own_share / others_share
+    worth = own_share * np.log(ratios)
     if part.reading.recipe and part.reading.recipe.ngrams:
-        worth[tally.words.str.contains("^~[^ ]+$").to_numpy()[by_label.indices]] = 0.0
-    least = [
-        np.partition(each, -TELLING_WORDS)[-TELLING_WORDS] if len(each) > TELLING_WORDS else 0.0
-        for each in np.split(worth, by_label.indptr[1:-1])
-    ]
-    entries = np.flatnonzero((worth > 1e-12) & (worth >= np.array(least)[labels]))
+        worth[tally.words.str.contains(_PART_OF_A_WORD).to_numpy()[by_label.indices]] = 0.0
+    cutoffs = np.array([_cutoff(each) for each in np.split(worth, by_label.indptr[1:-1])])
+    entries = np.flatnonzero((worth > _LEAST_WORTH) & (worth >= cutoffs[labels]))
     if len(entries):
         yield pl.DataFrame(
             {
@@ -54,3 +60,10 @@ def _candidates(part: Counted, tally: Tally) -> Iterator[pl.DataFrame]:
                 "worth": worth[entries],
             }
         )
+
+
+def _cutoff(worth: np.ndarray) -> float:
+    """The least worth that gets a feature on one label's list."""
+    if len(worth) <= TELLING_WORDS:
+        return 0.0
+    return np.partition(worth, -TELLING_WORDS)[-TELLING_WORDS]

@@ -46,12 +46,13 @@ class Trained:
 
 def train(table: Table, settings: Settings, progress: Progress | None = None) -> Trained:
     """Trains on a table in memory. `progress(step, done, total)` may raise to cancel."""
-    report, table = progress or quiet, table.labelled()
+    report = progress or quiet
+    table = table.labelled()
     chosen = plan(table, table.frame["label"].unique().to_list(), settings, report)
     if chosen.tuned or len(table.pieces(chosen.readings)) > 1:
         return _finish(counting.count(table, chosen, report), chosen, table, report)
     report("Counting words", 0, len(table))
-    inputs = counting.read(table, chosen)
+    inputs = counting.read_inputs(table, chosen)
     counts = counting.count_inputs(inputs, counting.truth_of(table, chosen), len(chosen.labels))
     return _finish(counts, chosen, table, report, inputs)
 
@@ -91,27 +92,27 @@ def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings)
 def _finish(
     counts: Counts, plan: Plan, sample: Table, progress: Progress, inputs: Inputs | None = None
 ) -> Trained:
-    model, tallies = counting.build(counts, plan)
+    model, tallies = counting.build_model(counts, plan)
     if not model.vocabulary and not model.gaussians:
         raise Refusal(
             "There is nothing to learn from: the examples have no words, values or varying numbers."
         )
-    leaving = leave_one_out.leavers(
-        leave_one_out.copy_groups(sample), counting.truth_of(sample, plan), len(plan.labels)
-    )
+    truth = counting.truth_of(sample, plan)
+    leaving = leave_one_out.leaving_counts(leave_one_out.copy_groups(sample), truth, len(plan.labels))
     warnings = evaluation.label_warnings(model) + leave_one_out.giveaways(model, tallies, sample, leaving)
-    tuned = tuning.finish(counts, plan, sample, progress) if plan.tuned else None
-    if tuned:
-        model, tallies = tuned.model, dict(tuned.tallies)
+    tuned = None
+    step = "Evaluating"
+    if plan.tuned:
+        tuned = tuning.finish(counts, plan, sample, progress)
+        model = tuned.model
+        tallies = dict(tuned.tallies)
+        step = "Looking for suspect labels"
 
-    step = "Looking for suspect labels" if tuned else "Evaluating"
     tick = Ticker(progress, step, len(sample.pieces(plan.readings, len(plan.labels))) + 1)
     with ThreadPoolExecutor(1) as beside:  # Polars and SciPy release the interpreter's lock
-        words, telling = (
-            beside.submit(vocabulary.to_frame, tallies),
-            beside.submit(telling_words, model, tallies),
-        )
-        judged = leave_one_out.leave_one_out(model, tallies, sample, leaving, tick, inputs)
+        words = beside.submit(vocabulary.to_frame, tallies)
+        telling = beside.submit(telling_words, model, tallies)
+        judged = leave_one_out.judge_rows(model, tallies, sample, leaving, tick, inputs)
     tick()
     if tuned:
         summary = evaluation.summarise(tuned.judged, tuned.method, tuned.method_text, warnings, judged)

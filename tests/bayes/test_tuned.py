@@ -142,10 +142,10 @@ def test_raising_from_progress_cancels_training():
 def test_the_scores_that_weights_are_fitted_to_are_the_leave_one_out_scores(event_model):
     table = bayes.Table.from_rows(TEXT, ROWS[:30] + ROWS[:4], LABELS[:32] + LABELS[2:4])
     plan = bayes.plan(table, LABELS, bayes.Settings("textbook", event_model=event_model))
-    model, tallies = counts.build(bayes.count(table, plan), plan)
+    model, tallies = counts.build_model(bayes.count(table, plan), plan)
     part = replace(model.counted[0], reading=replace(plan.readings[0], damping=0.5))
     found, random = counts.read_for(table, model, tallies)[0], np.random.default_rng(0)
-    leaving = leave_one_out.leavers(leave_one_out.copy_groups(table), counts.truth_of(table, plan), 3)
+    leaving = leave_one_out.leaving_counts(leave_one_out.copy_groups(table), counts.truth_of(table, plan), 3)
     weights, residuals = random.normal(size=part.size), random.normal(size=(34, 3))
 
     linear = Linear.of(part, tallies[0], found, leaving)

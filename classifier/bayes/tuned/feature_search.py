@@ -11,10 +11,11 @@ from classifier.bayes import counts, extractors, features, formulas, leave_one_o
 from classifier.bayes.counts import Plan
 from classifier.bayes.features import Features
 from classifier.bayes.model import Counted, Gaussian, Reading
+from classifier.bayes.progress import Tick
 from classifier.bayes.settings import Settings
 from classifier.bayes.table import Table
 from classifier.bayes.tuned import weights
-from classifier.bayes.tuned.weights import Terms, Tick
+from classifier.bayes.tuned.weights import Terms
 from classifier.bayes.words import Recipe
 
 BINS = (5, 10, 20, 50)
@@ -130,7 +131,9 @@ class _Bench:
         self.table, self.tick, self.settings = table, tick, plan.settings
         self.truth = counts.truth_of(table, plan)
         self.examples = np.bincount(self.truth, minlength=len(plan.labels))
-        self.leaving = leave_one_out.leavers(leave_one_out.copy_groups(table), self.truth, len(plan.labels))
+        self.leaving = leave_one_out.leaving_counts(
+            leave_one_out.copy_groups(table), self.truth, len(plan.labels)
+        )
         self.terms: dict[Reading | int, Terms | None] = {}
         self.texts: dict[int, tuple[Recipe, Features, counts.Counts]] = {}
 
@@ -189,7 +192,7 @@ class _Bench:
         if isinstance(reading, int):
             inputs = {reading: features.number_values(self.table.cells(reading))}
             sums = counts.count_inputs(inputs, self.truth, len(self.examples)).sums[reading]
-            return counts.moments(reading, sums), {}, inputs
+            return counts.gaussian_part(reading, sums), {}, inputs
         column = reading.column
         if reading.recipe and column in self.texts and self.texts[column][0] == reading.recipe:
             _, found, counted = self.texts[column]

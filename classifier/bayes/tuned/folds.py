@@ -14,6 +14,15 @@ FOLDS = 5
 NESTED_EXAMPLES = 2_500
 ENOUGH_JUDGED = 6_000
 LARGEST_FOLD = 10_000
+_MOST_FOLDS_JUDGED = 3  # of a sample that is too large to be nested
+
+# Budgets are stated for a table of this shape, and shrink for a dearer one.
+_BUDGET_SHARED_WEIGHTS = 16
+_BUDGET_LABELS_FOR_TEXT = 32
+_CHEAPEST_LABELS = 8
+_SHARED_WEIGHTS_OF_A_TEXT = 16
+_FEWEST_ROWS_FOR_SCORES = 200
+_FEWEST_ROWS_FOR_TEXT = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +31,7 @@ class Folds:
 
     A small sample is `nested`: every fold is judged, by a tuning of its own on the other folds.
     In a larger one the choices are made once, on the folds that are never judged.
+    `distinct` counts the examples, with copies as one.
     """
 
     table: Table
@@ -33,33 +43,48 @@ class Folds:
 
     @classmethod
     def of(cls, sample: Table, labels: tuple[str, ...]) -> "Folds":
-        contents = pl.struct(*map(str, feature_columns(sample.columns)), "label").hash()
-        hashes = sample.frame.select(hash=contents)
-        keys = hashes.select(pl.struct("hash", repeat=pl.int_range(pl.len()).over("hash")).hash())
-        table = sample.take(np.argsort(keys.to_series().to_numpy(), kind="stable"))
-        truth, groups = table.label_indexes(labels), leave_one_out.copy_groups(table)
+        """Shuffles the sample and deals it out, label by label, so that every fold has its share of each."""
+        table = _shuffled(sample)
+        truth = table.label_indexes(labels)
+        groups = leave_one_out.copy_groups(table)
+        originals = np.flatnonzero(groups == np.arange(len(table)))
+        folds = max(FOLDS, math.ceil(len(originals) / LARGEST_FOLD))
 
-        # Dealing the groups out label by label gives every fold its share of each label.
-        firsts = np.flatnonzero(groups == np.arange(len(table)))
-        folds = max(FOLDS, math.ceil(len(firsts) / LARGEST_FOLD))
+        by_label = originals[np.argsort(truth[originals], kind="stable")]
         dealt = np.zeros(len(table), int)
-        dealt[firsts[np.argsort(truth[firsts], kind="stable")]] = np.arange(len(firsts)) % folds
+        dealt[by_label] = np.arange(len(originals)) % folds
+
         judged = FOLDS
-        if len(firsts) > NESTED_EXAMPLES:
-            judged = min(math.ceil(ENOUGH_JUDGED * folds / len(firsts)), 3)
-        leaving = leave_one_out.leavers(groups, truth, len(labels))
-        return cls(table, truth, leaving, dealt[groups], judged, len(firsts))
+        if len(originals) > NESTED_EXAMPLES:
+            judged = min(math.ceil(ENOUGH_JUDGED * folds / len(originals)), _MOST_FOLDS_JUDGED)
+        leaving = leave_one_out.leaving_counts(groups, truth, len(labels))
+        return cls(table, truth, leaving, dealt[groups], judged, len(originals))
 
     @property
     def nested(self) -> bool:
         return self.judged == FOLDS
 
     def affordable(self, wanted: np.ndarray, text_bytes: int, cells: int) -> np.ndarray:
-        """The first of the wanted rows that fit budgets of text and of scores. Many labels or columns
-        make each row dearer."""
-        rows, labels = np.flatnonzero(wanted), self.leaving.shape[1]
-        evidence = [column.evidence for column in self.table.columns if column.is_feature]
-        shared_weights = len(evidence) + 15 * evidence.count("words")
-        rows = rows[: max(cells * 16 // (max(labels, 8) * max(shared_weights, 16)), 200)]
+        """The first of the wanted rows that fit a budget of text and one of scores (rows × labels).
+
+        Many labels or columns make each row dearer.
+        """
+        labels = self.leaving.shape[1]
+        texts = sum(column.is_text for column in self.table.columns)
+        others = len(feature_columns(self.table.columns)) - texts
+        shared_weights = max(others + texts * _SHARED_WEIGHTS_OF_A_TEXT, _BUDGET_SHARED_WEIGHTS)
+        row_cost = max(labels, _CHEAPEST_LABELS) * shared_weights
+        most_rows = max(cells * _BUDGET_SHARED_WEIGHTS // row_cost, _FEWEST_ROWS_FOR_SCORES)
+        rows = np.flatnonzero(wanted)[:most_rows]
+
+        most_bytes = text_bytes * _BUDGET_LABELS_FOR_TEXT // max(labels, _BUDGET_LABELS_FOR_TEXT)
         spent = np.cumsum(self.table.text_bytes()[rows])
-        return rows[: max(int(np.searchsorted(spent, text_bytes * 32 // max(labels, 32))), 20)]
+        return rows[: max(int(np.searchsorted(spent, most_bytes)), _FEWEST_ROWS_FOR_TEXT)]
+
+
+def _shuffled(sample: Table) -> Table:
+    """Sorted by a hash of each row's contents and of how many equal rows came before it."""
+    contents = pl.struct(*map(str, feature_columns(sample.columns)), "label").hash()
+    repeat = pl.int_range(pl.len()).over("hash")
+    keys = sample.frame.select(hash=contents).select(pl.struct("hash", repeat=repeat).hash())
+    return sample.take(np.argsort(keys.to_series().to_numpy(), kind="stable"))

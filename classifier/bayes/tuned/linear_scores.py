@@ -31,34 +31,39 @@ class Linear:
 
     @classmethod
     def of(cls, part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array) -> "Linear":
-        event, alpha = part.reading.event_model, part.reading.alpha
+        """Works out once everything in the scores that does not depend on the weights."""
+        event = part.reading.event_model
+        alpha = part.reading.alpha
         sign = -1 if event == "complement" else 1
-        removal = leave_one_out.remove(part, tally, features.matrix, leaving)
+        removal = leave_one_out.remove_own_counts(part, tally, features.matrix, leaving)
         words, remaining, matrix = leave_one_out.by_remainder(removal, tally)
         scales = formulas.damped(part, removal.known)
         usual = removal.denominators.mean(axis=0)
 
-        used, table = tally.take(words), np.empty((len(words), len(usual)), np.float32)
+        used = tally.take(words)
+        table = np.empty((len(words), len(usual)), np.float32)
         for block, counts in used.blocks():
             logs = sign * (leave_one_out.log_numerators(event, counts, remaining[block, None], alpha) - usual)
             table[block] = logs - logs.mean(axis=1, keepdims=True)
 
         rows, own, labels, copies = leave_one_out.own_entries(matrix, leaving)
-        before, left = used.at(own.indices, labels), remaining[own.indices]
+        before = used.at(own.indices, labels)
+        left = remaining[own.indices]
         change = leave_one_out.log_numerators(event, before - copies * own.data, left, alpha)
         change -= leave_one_out.log_numerators(event, before, left, alpha)
         return cls(
-            words,
-            remaining,
-            _scaled(matrix, matrix.data, scales),
-            table,
-            (sign * (usual - removal.denominators)).astype(np.float32),
-            _scaled(own, sign * own.data * change, scales[rows]),
-            (rows, leaving.indices),
-            scales,
+            words=words,
+            remaining=remaining,
+            matrix=_scale_rows(matrix, matrix.data, scales),
+            table=table,
+            shifts=(sign * (usual - removal.denominators)).astype(np.float32),
+            own=_scale_rows(own, sign * own.data * change, scales[rows]),
+            cells=(rows, leaving.indices),
+            scales=scales,
         )
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
+        """Rows by labels, given a weight for each of the matrix's columns."""
         weights = weights.astype(np.float32)
         weighted = with_data(self.matrix, self.matrix.data * weights.take(self.matrix.indices))
         if np.count_nonzero(weights) < len(weights) / 2:
@@ -83,5 +88,5 @@ class Linear:
         return with_data(self.matrix, self.matrix.data**2).sum(axis=0) * self.table.var(axis=1)
 
 
-def _scaled(matrix: sparse.csr_array, data: np.ndarray, scales: np.ndarray) -> sparse.csr_array:
+def _scale_rows(matrix: sparse.csr_array, data: np.ndarray, scales: np.ndarray) -> sparse.csr_array:
     return with_data(matrix, (data * np.repeat(scales, np.diff(matrix.indptr))).astype(np.float32))

@@ -10,11 +10,11 @@ from classifier.bayes import counts as counting
 from classifier.bayes import leave_one_out
 from classifier.bayes.counts import Counts, Plan
 from classifier.bayes.model import Model
-from classifier.bayes.progress import Progress, Ticker
+from classifier.bayes.progress import Progress, Tick, Ticker
 from classifier.bayes.table import Table
 from classifier.bayes.tuned import feature_search, weights
 from classifier.bayes.tuned.folds import Folds
-from classifier.bayes.tuned.weights import Fit, Tick
+from classifier.bayes.tuned.weights import Fit
 from classifier.bayes.vocabulary import Tally
 
 FEWEST_EXAMPLES = 100
@@ -22,6 +22,9 @@ MOST_FEATURES = 400_000  # shared between the text columns
 MOST_VALUES = 50_000  # in each category column
 _CHOOSING = {"text_bytes": 1_000_000, "cells": 320_000}
 _WEIGHING = {"text_bytes": 5_000_000, "cells": 2_000_000}
+# Roughly how often each step ticks, for the progress bar.
+_TICKS_TO_CHOOSE = 350
+_TICKS_TO_WEIGH = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,24 +39,30 @@ class Tuned:
 
 
 def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
+    """Chooses how to read each column. Where it cannot tune, it gives Textbook's plan with a note."""
     if textbook.settings.alpha == 0:
         return replace(textbook, notes=("Tuning needs α above 0, so this version uses Textbook's settings.",))
-    folds, fewest = Folds.of(sample, textbook.labels), max(FEWEST_EXAMPLES, 3 * len(textbook.labels))
+    folds = Folds.of(sample, textbook.labels)
+    fewest = max(FEWEST_EXAMPLES, 3 * len(textbook.labels))
     if folds.distinct < fewest:
         note = (
             f"There are too few examples to tune ({folds.distinct:,} different ones, and tuning needs "
             f"{fewest:,}), so this version uses Textbook's settings."
         )
         return replace(textbook, notes=(note,))
-    tick = Ticker(progress, "Choosing features", 350)
+    tick = Ticker(progress, "Choosing features", _TICKS_TO_CHOOSE)
     chosen = _choose(folds, folds.nested | (folds.fold >= folds.judged), textbook, tick)
     return _with_vocabularies(chosen, folds.table, tick)
 
 
 def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tuned:
+    """Judges the tuning on folds that it never saw, then fits the model's weights on the whole sample."""
     folds = Folds.of(sample, plan.labels)
     textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
-    tick = Ticker(progress, "Evaluating", folds.judged * (420 if folds.nested else 85))
+    ticks_a_fold = _TICKS_TO_WEIGH
+    if folds.nested:
+        ticks_a_fold += _TICKS_TO_CHOOSE
+    tick = Ticker(progress, "Evaluating", folds.judged * ticks_a_fold)
     plain, weighted = zip(
         *(_judge_fold(folds, fold, counts, plan, textbook, tick) for fold in range(folds.judged)), strict=True
     )
@@ -64,15 +73,16 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
     ]
     if counts.examples.sum() == len(sample):
         rows = np.flatnonzero(folds.fold < folds.judged)
-        built = counting.build(counting.count(sample, textbook), textbook)
+        built = counting.build_model(counting.count(sample, textbook), textbook)
         before = _accuracy(
-            leave_one_out.leave_one_out(*built, folds.table.take(rows), folds.leaving[rows], tick)
+            leave_one_out.judge_rows(*built, folds.table.take(rows), folds.leaving[rows], tick)
         )
         notes.append(f"In all, on those examples: Textbook {before:.1%}, Tuned {_accuracy(judged):.1%}.")
 
-    tick = Ticker(progress, "Weighing features", 80)
-    model, tallies = counting.build(counts, plan)
-    model, tallies = _fit(model, tallies, folds, np.ones(len(sample), bool), tick)[1].apply(model, tallies)
+    tick = Ticker(progress, "Weighing features", _TICKS_TO_WEIGH)
+    model, tallies = counting.build_model(counts, plan)
+    _, fit = _fit(model, tallies, folds, np.ones(len(sample), bool), tick)
+    model, tallies = fit.apply(model, tallies)
     model = replace(model, notes=(*model.notes, *notes))
     return Tuned(model, tallies, judged, *_method(folds, judged.height))
 
@@ -108,10 +118,10 @@ def _judge_fold(
             own = _with_vocabularies(own, folds.table, tick)
             counts = counting.count(folds.table, own)
         plan = own
-    model, tallies = counting.build(counts, plan)
-    rest = counting.without(replace(counts, tallies=tallies), table, plan)
+    model, tallies = counting.build_model(counts, plan)
+    rest = counting.subtract_examples(replace(counts, tallies=tallies), table, plan)
     shared, full = (
-        leave_one_out.leave_one_out(*fit.apply(model, tallies), table, folds.leaving[rows], tick)
+        leave_one_out.judge_rows(*fit.apply(model, tallies), table, folds.leaving[rows], tick)
         for fit in _fit(counting.model_of(rest, plan), rest.tallies, folds, ~inside, tick)
     )
     return shared, full
@@ -125,8 +135,10 @@ def _features(plan: Plan) -> list[object]:
 def _fit(
     model: Model, tallies: Mapping[int, Tally], folds: Folds, wanted: np.ndarray, tick: Tick
 ) -> tuple[Fit, Fit]:
+    """Fits to the wanted rows: first the shared weights alone, then a weight for each feature."""
     rows = folds.affordable(wanted, **_WEIGHING)
-    inputs, leaving = counting.read_for(folds.table.take(rows), model, tallies), folds.leaving[rows]
+    inputs = counting.read_for(folds.table.take(rows), model, tallies)
+    leaving = folds.leaving[rows]
     terms = [weights.terms_of(part, tallies, inputs, leaving, tick) for part in model.parts.values()]
     objective = weights.Objective(terms, model.examples, folds.truth[rows], tick)
     shared = objective.fit_shared()

@@ -2,9 +2,29 @@
 
 score = log prior + bias + Σ w(f)·log P(f | label), with w(f) = g + δ(f). Features of one column, sort and
 rarity share their g, which also calibrates the probabilities. δ is held near 0 by λ·Σδ².
+
+In these three rows, the two "yes" examples agree on the sky and disagree on the day:
+
+>>> from classifier.bayes import Settings, Table, counts
+>>> from classifier.columns import Column
+>>> columns = (Column("sky", "category"), Column("day", "category"))
+>>> rows = [["sun", "Monday"], ["sun", "Friday"], ["rain", "Monday"]]
+>>> table = Table.from_rows(columns, rows, ["yes", "yes", "no"])
+>>> plan = counts.textbook_plan(columns, ("no", "yes"), Settings())
+>>> model, tallies = counts.build_model(counts.count(table, plan), plan)
+
+Left out, the first row is helped by its sky (2/3 for yes, 1/3 for no) and misled by its day (1/3 and 2/3).
+So the sky's weight rises from the usual 1, and the day's falls:
+
+>>> truth = counts.truth_of(table, plan)
+>>> leaving = leave_one_out.leaving_counts(np.arange(3), truth, labels=2)
+>>> inputs = counts.read_for(table, model, tallies)
+>>> terms = [terms_of(part, tallies, inputs, leaving, tick=lambda: None) for part in model.counted]
+>>> Objective(terms, model.examples, truth, tick=lambda: None).fit_shared().shared.round(1).tolist()
+[1.2, 0.9]
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,28 +33,42 @@ from scipy import sparse
 
 from classifier.bayes import formulas, leave_one_out
 from classifier.bayes.counts import Inputs
+from classifier.bayes.features import Features
 from classifier.bayes.model import Counted, Gaussian, Model
-from classifier.bayes.tuned.descent import minimise
+from classifier.bayes.progress import Tick
+from classifier.bayes.tuned import descent
 from classifier.bayes.tuned.linear_scores import Linear
 from classifier.bayes.vocabulary import Tally
+from classifier.bayes.words import END, NGRAM, START
 
 RARITIES = (3, 12)  # a feature seen fewer times than each of these shares a weight with its like
 TEXT_PENALTY = 30.0
 VALUE_PENALTY = 10.0
 SHARED_PENALTY = 1.0
 BIAS_PENALTY = 0.5
-_LOWEST_LOG = -200.0
-_DECIMALS = 4
+USUAL_TEXT_WEIGHT = 0.5
 
-Tick = Callable[[], object]
+# The sorts of feature. A part of a word has its length for its sort.
+_WORD, _PAIR, _END_PAIR, _SHORTEST_PART = range(4)
+_LONGEST_PART = 7
+_RARITY_LEVELS = len(RARITIES) + 1
+# Shared weights are numbered by sort and rarity. After them comes the column's own.
+COLUMN_WEIGHT = (_LONGEST_PART + 1) * _RARITY_LEVELS
+
+_LOWEST_LOG = -200.0
+_LOWEST_EXPONENT = -60  # e to anything lower is a denormal number in single precision, and those are slow
+_TYPICAL_CURVATURE = 0.1  # of one row's log loss, by a score: p·(1 − p)
+_FIRST_SHARE = 0.2  # of their usual size, at which the shared weights start
+_DECIMALS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """One column's part in a fit. `bases[k]` is the scores that shared weight k multiplies.
+    """One column's part in a fit. `bases[k]` is the scores that the shared weight `shared[k]` multiplies.
 
-    `classes` gives each word's shared weight. The last shared weight is the column's own where it has
+    `classes` gives each word's shared weight. The last shared weight is COLUMN_WEIGHT where the column has
     a term with no word: a Gaussian's density, or Bernoulli's absent words.
+    Shared weights are pulled towards `usual`, and `penalty` is the λ of the column's δs.
     """
 
     part: Counted | Gaussian
@@ -48,7 +82,7 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`scores` are the rows' leave-one-out scores under the fitted weights, which flatter them."""
+    """Fitted weights. `scores` are the rows' leave-one-out scores under them, which flatter them."""
 
     terms: Sequence[Terms]
     shared: np.ndarray
@@ -57,30 +91,30 @@ class Fit:
     deltas: Mapping[int, np.ndarray]
 
     def apply(self, model: Model, tallies: Mapping[int, Tally]) -> tuple[Model, dict[int, Tally]]:
-        """Weights are rounded, so that the ones shown are the ones used. A number column that never
-        varied in the fit gets no weight."""
-        column_weights, weighted, start = {}, {}, 0
+        """The model and its tallies with these weights, rounded so that the ones shown are the ones used.
+
+        A number column that never varied in the fit gets no weight.
+        """
+        column_weights = {}
+        weighted = {}
+        start = 0
         for terms in self.terms:
-            column, fitted = terms.part.column, self.shared[start : start + len(terms.shared)]
+            column = terms.part.column
+            fitted = self.shared[start : start + len(terms.shared)]
             start += len(fitted)
-            shared = np.full(_CLASSES + 1, terms.usual)
-            shared[terms.shared] = fitted
-            column_weights[column] = round(float(fitted[-1]) if len(fitted) else terms.usual, _DECIMALS)
+            last = float(fitted[-1]) if len(fitted) else terms.usual
+            column_weights[column] = round(last, _DECIMALS)
             if terms.classes is not None:
-                weights = shared[terms.classes] + self.deltas.get(column, 0.0)
+                by_class = np.full(COLUMN_WEIGHT + 1, terms.usual)
+                by_class[terms.shared] = fitted
+                weights = by_class[terms.classes] + self.deltas.get(column, 0.0)
                 weighted[column] = replace(tallies[column], weights=weights.round(_DECIMALS))
-        model = replace(
-            model,
-            counted=tuple(replace(part, weight=column_weights[part.column]) for part in model.counted),
-            gaussians=tuple(
-                replace(part, weight=column_weights.get(part.column, 0.0)) for part in model.gaussians
-            ),
-            biases=tuple(self.biases.round(_DECIMALS).tolist()),
+        counted = tuple(replace(part, weight=column_weights[part.column]) for part in model.counted)
+        gaussians = tuple(
+            replace(part, weight=column_weights.get(part.column, 0.0)) for part in model.gaussians
         )
-        return model, weighted
-
-
-_CLASSES = 8 * (len(RARITIES) + 1)
+        biases = tuple(self.biases.round(_DECIMALS).tolist())
+        return replace(model, counted=counted, gaussians=gaussians, biases=biases), weighted
 
 
 def terms_of(
@@ -90,56 +124,87 @@ def terms_of(
     leaving: sparse.csr_array,
     tick: Tick,
 ) -> Terms:
+    """Splits a column's leave-one-out scores by the shared weight that multiplies them."""
     tick()
     cells = inputs[part.column]
     if isinstance(part, Gaussian):
         logs, _ = leave_one_out.gaussian_scores(part, cells, leaving)
-        return Terms(part, _centred(logs)[None], np.array([_CLASSES]))
-    tally = tallies[part.column]
-    linear = Linear.of(part, tally, cells, leaving)
-    classes, columns = np.zeros(len(tally.words), int), np.zeros(len(linear.words), int)
+        return Terms(part, centred(logs)[None], np.array([COLUMN_WEIGHT]))
+    return _counted_terms(part, tallies[part.column], cells, leaving, tick)
+
+
+def _counted_terms(
+    part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array, tick: Tick
+) -> Terms:
+    linear = Linear.of(part, tally, features, leaving)
+    classes = np.zeros(len(tally.words), int)
+    classes_when_left_out = np.zeros(len(linear.words), int)
     if part.reading.recipe:
-        sorts = _sorts(tally.words) * (len(RARITIES) + 1)
-        classes = sorts + np.searchsorted(RARITIES, tally.totals, side="right")
-        columns = sorts[linear.words] + np.searchsorted(RARITIES, linear.remaining, side="right")
-    shared = np.flatnonzero(np.bincount(columns)).tolist()
+        sorts = _sorts(tally.words)
+        classes = _shared_weight_of(sorts, tally.totals)
+        classes_when_left_out = _shared_weight_of(sorts[linear.words], linear.remaining)
+
+    shared = np.flatnonzero(np.bincount(classes_when_left_out)).tolist()
     bases = []
     for each in shared:
         tick()
-        bases.append(linear.scores(columns == each))
+        bases.append(linear.scores(classes_when_left_out == each))
     if part.reading.event_model == "bernoulli":
-        absent = leave_one_out.absent_scores(part, tally, cells, leaving)
-        bases.append(_centred(absent * linear.scales[:, None]))
-        shared.append(_CLASSES)
+        absent = leave_one_out.absent_scores(part, tally, features, leaving)
+        bases.append(centred(absent * linear.scales[:, None]))
+        shared.append(COLUMN_WEIGHT)
+
     stacked = np.array(bases, np.float32).reshape(len(bases), *leaving.shape)
+    terms = Terms(part, stacked, np.array(shared, int), linear=linear, classes=classes)
     if not part.reading.recipe:
-        return Terms(part, stacked, np.array(shared, int), 1.0, linear, classes)
-    penalty = TEXT_PENALTY / float(np.mean(linear.scales**-2))
-    return Terms(part, stacked, np.array(shared, int), 0.5, linear, classes, penalty)
+        return terms
+    return replace(terms, usual=USUAL_TEXT_WEIGHT, penalty=TEXT_PENALTY / float(np.mean(linear.scales**-2)))
+
+
+def _shared_weight_of(sorts: np.ndarray, times_seen: np.ndarray) -> np.ndarray:
+    return sorts * _RARITY_LEVELS + np.searchsorted(RARITIES, times_seen, side="right")
 
 
 def _sorts(words: pl.Series) -> np.ndarray:
-    """0 for a word, 1 for a pair, 2 for a pair with an end of the text, and its length for an n-gram."""
     word = pl.col("word")
+    is_pair = word.str.contains(" ", literal=True)
+    part_length = word.str.len_chars().cast(pl.Int64) - len(NGRAM)
     sort = (
-        pl.when(word.str.contains(" ", literal=True))
-        .then(1 + (word.str.starts_with("<start>") | word.str.ends_with("<end>")).cast(pl.Int64))
-        .when(word.str.starts_with("~") & (word != "~"))
-        .then((word.str.len_chars().cast(pl.Int64) - 1).clip(3, 7))
-        .otherwise(0)
+        pl.when(is_pair & (word.str.starts_with(START) | word.str.ends_with(END)))
+        .then(_END_PAIR)
+        .when(is_pair)
+        .then(_PAIR)
+        .when(word.str.starts_with(NGRAM) & (word != NGRAM))
+        .then(part_length.clip(_SHORTEST_PART, _LONGEST_PART))
+        .otherwise(_WORD)
     )
     return words.to_frame("word").select(sort).to_series().to_numpy()
 
 
-def _centred(logs: np.ndarray) -> np.ndarray:
-    """One wild number must not steer the whole fit, so logs far behind the best are clipped."""
+def centred(logs: np.ndarray) -> np.ndarray:
+    """Rows of logs about their means. Those far behind the best are clipped, or one could steer the fit."""
     logs = np.maximum(logs - logs.max(axis=1, keepdims=True), _LOWEST_LOG)
     return (logs - logs.mean(axis=1, keepdims=True)).astype(np.float32)
 
 
+@dataclass(frozen=True, eq=False)
+class _Deltas:
+    """One column's δs: which `words` have one, and which `span` of the parameters they are.
+
+    `places` gives, for each column of the linear scores' matrix, its word's place in `words`.
+    """
+
+    terms: Terms
+    linear: Linear
+    words: np.ndarray
+    places: np.ndarray
+    span: slice
+
+
 class Objective:
-    """The penalised log loss and its gradient. Each parameter is scaled by a guess at its curvature,
-    with which L-BFGS needs only some tens of steps.
+    """The penalised log loss and its gradient, over the shared weights, then the biases, then the δs.
+
+    Each parameter is scaled by a guess at its curvature, with which L-BFGS needs only some tens of steps.
 
     Leaving an example out always lowers its own label's score a little. A negative shared weight could
     read the label from that, so none may go below 0.
@@ -148,57 +213,61 @@ class Objective:
     def __init__(
         self, terms: Sequence[Terms], examples: Sequence[int], truth: np.ndarray, tick: Tick
     ) -> None:
-        self.terms, self.truth, self.tick = terms, truth, tick
-        sizes = np.maximum(examples, 0.5)
-        self.log_priors = formulas.log(sizes / sizes.sum()).astype(np.float32)
-        empty = np.zeros((0, len(truth), len(sizes)), np.float32)
+        self.terms = terms
+        self.truth = truth
+        self.tick = tick
+        priors = smoothed_priors(examples)
+        self.log_priors = formulas.log(priors).astype(np.float32)
+        empty = np.zeros((0, len(truth), len(priors)), np.float32)
         bases = np.concatenate([empty, *(each.bases for each in terms)])
-        self.bases = bases.reshape(len(bases), len(truth) * len(sizes))
+        self.bases = bases.reshape(len(bases), len(truth) * len(priors))
         self.usual = np.array([each.usual for each in terms for _ in each.shared])
-        energy = np.einsum("ij,ij->i", self.bases, self.bases) / len(sizes)
-        self.steps = (
-            np.concatenate(
-                [SHARED_PENALTY + 0.1 * energy, BIAS_PENALTY + 0.1 * len(truth) * sizes / sizes.sum()]
-            )
-            ** -0.5
-        )
-        self.free: list[tuple[Terms, Linear, np.ndarray, np.ndarray, slice]] = []
+        energy = np.einsum("ij,ij->i", self.bases, self.bases) / len(priors)
+        shared_curvature = SHARED_PENALTY + _TYPICAL_CURVATURE * energy
+        bias_curvature = BIAS_PENALTY + _TYPICAL_CURVATURE * len(truth) * priors
+        self.steps = np.concatenate([shared_curvature, bias_curvature]) ** -0.5
+        self.free: list[_Deltas] = []
 
     def fit_shared(self, iterations: int = 30) -> Fit:
         """Fits the shared weights and the biases, with every δ at 0."""
         start = np.zeros(len(self.steps))
-        start[: len(self.usual)] = 0.2 * self.usual / max(len(self.usual), 1) ** 0.5
+        start[: len(self.usual)] = _FIRST_SHARE * self.usual / max(len(self.usual), 1) ** 0.5
         return self._minimise(start, iterations)
 
     def fit_all(self, shared: Fit, iterations: int = 40) -> Fit:
+        """Goes on from the result of `fit_shared`, with a δ for each feature that the rows have."""
         for terms in self.terms:
             if terms.linear and len(terms.linear.words):
                 words, places = np.unique(terms.linear.words, return_inverse=True)
                 span = slice(len(self.steps), len(self.steps) + len(words))
-                curvature = terms.penalty + 0.1 * np.bincount(places, terms.linear.curvature())
-                self.free.append((terms, terms.linear, words, places, span))
+                curvature = terms.penalty + _TYPICAL_CURVATURE * np.bincount(places, terms.linear.curvature())
+                self.free.append(_Deltas(terms, terms.linear, words, places, span))
                 self.steps = np.concatenate([self.steps, curvature**-0.5])
         start = np.concatenate([shared.shared, shared.biases])
         return self._minimise(np.pad(start, (0, len(self.steps) - len(start))), iterations)
 
     def _minimise(self, start: np.ndarray, iterations: int) -> Fit:
-        point = minimise(self._loss, start / self.steps, len(self.usual), iterations) * self.steps
+        point = descent.minimise(self._loss, start / self.steps, len(self.usual), iterations) * self.steps
         deltas = {}
-        for terms, _, words, _, span in self.free:
-            assert terms.classes is not None
-            deltas[terms.part.column] = np.bincount(words, point[span], len(terms.classes))
+        for free in self.free:
+            assert free.terms.classes is not None
+            deltas[free.terms.part.column] = np.bincount(
+                free.words, point[free.span], len(free.terms.classes)
+            )
         shared, biases = self._split(point)
         return Fit(self.terms, shared, biases, self._scores(point), deltas)
 
     def _split(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return point[: len(self.usual)], point[len(self.usual) :][: len(self.log_priors)]
+        """The shared weights and the biases."""
+        first_bias = len(self.usual)
+        return point[:first_bias], point[first_bias : first_bias + len(self.log_priors)]
 
     def _scores(self, point: np.ndarray) -> np.ndarray:
         shared, biases = self._split(point.astype(np.float32))
         scores = np.einsum("i,ij->j", shared, self.bases).reshape(len(self.truth), -1)
         scores += self.log_priors + biases
-        for _, linear, _, places, span in self.free:
-            scores += linear.scores(point[span][places])
+        for free in self.free:
+            scores += free.linear.scores(point[free.span][free.places])
         return scores
 
     def _loss(self, scaled: np.ndarray) -> tuple[float, np.ndarray]:
@@ -207,23 +276,34 @@ class Objective:
         shared, biases = self._split(point)
         losses, residuals = log_losses(self._scores(point), self.truth)
         residuals[np.arange(len(self.truth)), self.truth] -= 1
-        loss = losses.sum(dtype=float) + SHARED_PENALTY * ((shared - self.usual) ** 2).sum()
-        loss += BIAS_PENALTY * (biases**2).sum()
+        unusual = shared - self.usual
+        loss = (
+            losses.sum(dtype=float) + SHARED_PENALTY * (unusual**2).sum() + BIAS_PENALTY * (biases**2).sum()
+        )
         gradient = [
-            np.einsum("ij,j->i", self.bases, residuals.ravel()) + 2 * SHARED_PENALTY * (shared - self.usual),
+            np.einsum("ij,j->i", self.bases, residuals.ravel()) + 2 * SHARED_PENALTY * unusual,
             residuals.sum(axis=0) + 2 * BIAS_PENALTY * biases,
         ]
-        for terms, linear, _, places, span in self.free:
-            loss += terms.penalty * (point[span] ** 2).sum()
-            gradient.append(np.bincount(places, linear.gradient(residuals)) + 2 * terms.penalty * point[span])
+        for free in self.free:
+            deltas = point[free.span]
+            loss += free.terms.penalty * (deltas**2).sum()
+            by_word = np.bincount(free.places, free.linear.gradient(residuals))
+            gradient.append(by_word + 2 * free.terms.penalty * deltas)
         return loss, np.concatenate(gradient) * self.steps
+
+
+def smoothed_priors(examples: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Each label's share of the examples. One that a fold lacks counts as half an example."""
+    sizes = np.maximum(examples, 0.5)
+    return sizes / sizes.sum()
 
 
 def log_losses(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's −log P(its label), and all the probabilities."""
     shares = scores - scores.max(axis=1, keepdims=True)
     own = shares[np.arange(len(truth)), truth]
-    np.exp(np.maximum(shares, -60, out=shares), out=shares)  # denormal numbers are slow
+    np.maximum(shares, _LOWEST_EXPONENT, out=shares)
+    np.exp(shares, out=shares)
     totals = shares.sum(axis=1, keepdims=True)
     shares /= totals
     return np.log(totals[:, 0]) - own, shares
