@@ -54,6 +54,7 @@ class Version(Staged):
     settings = models.JSONField(default=dict, blank=True, help_text="What the user asked for.")
     model_json = models.JSONField("totals", default=dict)
     colours = models.JSONField(default=list, help_text="Each label's colour, in the order of the labels.")
+    label_ids = models.JSONField(default=list, help_text="Each label's identity, in the order of the labels.")
     telling = models.JSONField(default=list, blank=True, help_text="Each label's most telling words.")
     size = models.PositiveIntegerField("examples", default=0)
     words = models.PositiveIntegerField("word counts", default=0)
@@ -84,6 +85,10 @@ class Version(Staged):
     @cached_property
     def label_colours(self) -> dict[str, int]:
         return dict(zip(self.model.labels, self.colours, strict=True))
+
+    def label_id(self, name: str) -> int:
+        """The identity of the label that this version calls by that name."""
+        return self.label_ids[self.model.labels.index(name)]
 
     def training_examples(self) -> ExampleQuerySet:
         dataset = self.classifier.dataset

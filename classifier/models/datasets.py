@@ -17,6 +17,7 @@ from classifier.models.stages import IS_READY, Staged
 from classifier.models.teams import Team, User
 
 LABEL_LENGTH = 200
+IS_CURRENT = models.Q(successor=None)
 
 
 def encode_cells(cells: Cells) -> str:
@@ -61,26 +62,59 @@ class Dataset(Staged):
 
 
 class LabelQuerySet(models.QuerySet["Label"]):
+    def current(self) -> Self:
+        """The labels that have not been renamed or merged away. No two of them share a name."""
+        return self.filter(successor=None)
+
     def in_use(self) -> Self:
         return self.filter(size__gt=0)
 
+    def offered(self) -> Self:
+        """The labels that a person may choose from: those with examples, and those declared without."""
+        return self.current().filter(models.Q(size__gt=0) | models.Q(declared=True))
+
 
 class Label(models.Model):
-    """A label that the dataset has or once had. The row outlives its examples so that its colour stays."""
+    """A label's identity, which is what everything but an example refers to.
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="labels")
+    A row keeps its name for good. Renaming or merging points it at a successor and undoing points it back,
+    so no reference is ever rewritten. `services.data.label_book` follows the pointers.
+    """
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, blank=True, related_name="labels")
+    classifier = models.ForeignKey(
+        "Classifier",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="own_labels",
+        verbose_name="model",
+        help_text="In place of the dataset, for a model that was uploaded.",
+    )
     name = models.CharField(max_length=LABEL_LENGTH)
     colour = models.PositiveIntegerField(help_text="Counts the dataset's labels from 0, as they appeared.")
     size = models.PositiveIntegerField("examples", default=0)
+    declared = models.BooleanField(default=False, help_text="It is offered even while it has no examples.")
+    # DO_NOTHING, because an owner's labels are only ever deleted together.
+    successor = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, related_name="+")
 
     objects = LabelQuerySet.as_manager()
 
     class Meta:
         ordering = ["colour"]
-        constraints = [models.UniqueConstraint("dataset", "name", name="one_label_per_name")]
+        constraints = [
+            models.UniqueConstraint("dataset", "name", condition=IS_CURRENT, name="one_label_per_name"),
+            models.UniqueConstraint(
+                "classifier", "name", condition=IS_CURRENT, name="one_own_label_per_name"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_offered(self) -> bool:
+        return self.successor_id is None and (self.size > 0 or self.declared)
 
 
 class Change(models.Model):

@@ -116,6 +116,8 @@ NAMES: dict[str, dict[str, str]] = {
         "one_by_one": "classifier.services.serving.batch_answers:answer_one_by_one",
         "together": "classifier.services.serving.batch_answers:answer_together",
     },
+    "classifier.services.classifiers.versions": {"colours": "classifier.released.labels:colours"},
+    "classifier.services.data.labels": {"renamed_to": "classifier.released.labels:renamed_to"},
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
     "classifier.services.people.accounts": {"wait": "pause_remaining"},
 }

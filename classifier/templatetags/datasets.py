@@ -7,7 +7,7 @@ from django import template
 
 from classifier.columns import Column
 from classifier.models import Dataset, Example
-from classifier.services.data import labels
+from classifier.services.data import label_book, labels
 from classifier.services.data.history import Difference
 from classifier.templatetags.interface import chip
 
@@ -58,7 +58,7 @@ def label_chip(context: Any, name: str | None) -> str:
     """In the colour that the page's dataset gives it. The colours are read once for a request."""
     request = context["request"]
     if not hasattr(request, "label_colours"):
-        request.label_colours = dict(context["dataset"].labels.values_list("name", "colour"))
+        request.label_colours = label_book.read(context["dataset"]).colours()
     return chip(name, request.label_colours.get(name))
 
 

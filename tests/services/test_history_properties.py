@@ -25,6 +25,7 @@ class Walk:
         )
         self.past = {0: {}, 1: contents(self.dataset)}
         self.now = dict(self.past[1])
+        self.renamings = []
 
     def row(self):
         return self.random.choice(TEXTS), self.random.choice(LABELS)
@@ -83,12 +84,21 @@ class Walk:
     def rename(self):
         old, new = self.random.sample("abc", 2)
         with suppress(Refusal):
-            labels.rename(self.dataset, [old], new, user=None)
+            self.renamings.append((labels.rename(self.dataset, [old], new, user=None).revision, old, new))
         self.now = {n: (text, new if was == old else was) for n, (text, was) in self.now.items()}
 
+    def under_todays_names(self, revision):
+        then = self.past[revision]
+        for renamed_at, old, new in self.renamings:
+            if renamed_at > revision:
+                then = {n: (text, new if was == old else was) for n, (text, was) in then.items()}
+        return then
+
     def undo(self):
-        change = self.random.choice(list(self.dataset.changes.filter(undone_by=None).order_by("revision")))
-        before, after = self.past[change.revision - 1], self.past[change.revision]
+        """Renames are undone at random in test_label_identity.py."""
+        standing = self.dataset.changes.filter(undone_by=None).exclude(kind="rename")
+        change = self.random.choice(list(standing.order_by("revision")))
+        before, after = self.under_todays_names(change.revision - 1), self.under_todays_names(change.revision)
         touched = {
             each.number
             for each in Example.objects.filter(dataset=self.dataset)

@@ -14,6 +14,7 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Evaluation, Job, Stage, Team, Version, WordCount, bulk
 from classifier.models.word_counts import FIELDS
 from classifier.services.background.attempts import Attempt
+from classifier.services.data import labels
 from classifier.services.serving import thresholds
 
 WORDS_PER_WRITE = 25_000
@@ -92,15 +93,12 @@ def publish(version: Version) -> None:
     classifier.stage, classifier.settings = Stage.READY, version.settings
     classifier.save()
     version.classifier, version.number, version.stage = classifier, classifier.last_number, Stage.READY
-    version.colours = colours(classifier.dataset, version.model)
+    learnt = labels.identify(classifier, version.model.labels, version.revision)
+    version.label_ids = [label.pk for label in learnt]
+    version.colours = [label.colour for label in learnt]
     version.save()
     if not classifier.pinned or classifier.live_id is None:
         set_live(classifier, version)
-
-
-def colours(dataset: Dataset | None, model: bayes.Model) -> list[int]:
-    known = dict(dataset.labels.values_list("name", "colour")) if dataset else {}
-    return [known.get(label, index) for index, label in enumerate(model.labels)]
 
 
 def lock(classifier: Classifier) -> None:

@@ -1,68 +1,167 @@
-"""Renaming and merging labels, and telling which label a person means."""
+"""Making, renaming and merging labels, and telling which label a person means."""
 
 from collections.abc import Iterable, Sequence
 
+from django.conf import settings
+from django.db import transaction
+
 from classifier import tabular
 from classifier.errors import Refusal
-from classifier.models import Change, Dataset, Example, Label, User
+from classifier.models import Change, Classifier, Dataset, Label, User
 from classifier.services import cleaning
-from classifier.services.data import bulk_changes, revisions
+from classifier.services.data import label_book, label_moves, revisions
+from classifier.services.data.label_book import LabelBook, Owner
 from classifier.tabular.names import listed
+
+LISTED_IN_A_SUMMARY = 5
 
 
 def lookalikes(dataset: Dataset) -> list[list[Label]]:
-    """The groups that differ only in case or spacing, each with its commonest label first."""
+    """The groups of labels that differ only in case or spacing, each with its commonest label first."""
     labels = {label.name: label for label in dataset.labels.in_use().order_by("-size", "colour")}
     return [[labels[name] for name in group] for group in tabular.lookalikes(labels)]
 
 
 def meant(dataset: Dataset, typed: str) -> str | None:
-    """A label typed in another case or spacing is the existing one, so that no lookalike is made."""
-    names = list(dataset.labels.in_use().order_by("-size", "colour").values_list("name", flat=True))
-    for spelling in (typed, typed.strip()):
-        if spelling in names:
-            return spelling
-    alike = next((group for group in tabular.lookalikes([*names, typed]) if typed in group), None)
-    return alike[0] if alike else cleaning.clean_label(typed.strip())
+    """The name to store for what was typed: an existing label's, if only case or spacing differs."""
+    return spell(label_book.read(dataset), [typed])[0]
+
+
+def spell(book: LabelBook, typed: Iterable[str | None]) -> list[str | None]:
+    """The name to store for each of these, so that they make no lookalike of a label or of each other."""
+    spellings: dict[str | None, str | None] = {}
+    new: dict[str, str] = {}
+    typed = list(typed)
+    for each in dict.fromkeys(typed):
+        name = cleaning.clean_label(each)
+        if name is None:
+            spellings[each] = None
+        elif known := book.find(name):
+            spellings[each] = known.name
+        else:
+            spellings[each] = new.setdefault(label_book.spelling_key(name), name.strip())
+    return [spellings[each] for each in typed]
+
+
+@transaction.atomic
+def obtain(owner: Owner, typed: str, *, declare: bool = False) -> Label:
+    """Find the label that a person means, or make it. A declared one is offered even with no examples."""
+    name = _clean_name(typed)
+    _lock(owner)
+    book = label_book.read(owner)
+    label = book.find(name)
+    becomes_offered = label is None or (declare and not label.is_offered)
+    if becomes_offered and len(book.offered()) >= settings.MAX_LABELS:
+        raise Refusal(f"A dataset or model can have at most {settings.MAX_LABELS:,} labels.")
+    if label is None:
+        label = Label(**label_book.ownership(owner), name=name.strip(), colour=len(book.rows))
+    if label.pk is None or (declare and not label.declared):
+        label.declared = declare
+        label.save()
+    return label
+
+
+@transaction.atomic
+def withdraw(label: Label) -> None:
+    """Stop offering a label that has no examples. Whatever refers to it still can."""
+    if label.dataset:
+        revisions.lock(label.dataset)
+    label.refresh_from_db()
+    if label.size:
+        raise Refusal(f"“{label}” has examples. Merge it into another label, or relabel them, first.")
+    label.declared = False
+    label.save(update_fields=["declared"])
+
+
+def identify(classifier: Classifier, names: Sequence[str], revision: int | None) -> list[Label]:
+    """The labels behind the names that a new version learnt, at that revision of its dataset."""
+    dataset = classifier.dataset
+    if dataset is None or revision is None:
+        return _own_labels(classifier, names)
+    # The book is read first, so that a rename made between the two queries is seen by the second.
+    book = label_book.read(dataset)
+    given_up = label_book.given_up_since(dataset, revision)
+    return [given_up.get(name) or book.named(name) or obtain(dataset, name) for name in names]
+
+
+def _own_labels(classifier: Classifier, names: Sequence[str]) -> list[Label]:
+    """An uploaded model has no examples, so each of its labels is declared."""
+    book = label_book.read(classifier)
+    missing = [name for name in names if book.named(name) is None]
+    Label.objects.bulk_create(
+        Label(**label_book.ownership(classifier), name=name, colour=colour)
+        for colour, name in enumerate(missing, len(book.rows))
+    )
+    wanted = label_book.rows_of(classifier).current().filter(name__in=names)
+    wanted.update(declared=True)
+    by_name = {label.name: label for label in wanted}
+    return [by_name[name] for name in names]
 
 
 def names_now(dataset: Dataset, names: Iterable[str]) -> dict[str, str]:
-    """What each of an older version's labels is called, after any renames and merges."""
-    in_use = set(dataset.labels.in_use().values_list("name", flat=True))
+    """Today's name for each bare name. Where a version or an identity is at hand, ask `label_book`."""
+    book = label_book.read(dataset)
+    offered = {label.name for label in book.offered()}
+    latest = {label.name: label for label in sorted(book.rows.values(), key=lambda label: label.pk)}
 
-    def follow(name: str) -> str:
-        while name not in in_use and (new := renamed_to(dataset, name)):
-            name = new
-        return name
+    def today(name: str) -> str:
+        if name in offered or name not in latest:
+            return name
+        return book.follow(latest[name]).name
 
-    return {name: follow(name) for name in names}
-
-
-def renamed_to(dataset: Dataset, name: str) -> str | None:
-    """The label that its last examples were given, if they left by a rename or the undoing of one."""
-    rows = Example.objects.filter(dataset=dataset)
-    last = rows.filter(label=name).exclude(retired=None).order_by("-retired").first()
-    if last is None or dataset.changes.get(revision=last.retired or 0).original_kind != Change.Kind.RENAME:
-        return None
-    return rows.filter(number=last.number, added=last.retired or 0).values_list("label", flat=True).first()
+    return {name: today(name) for name in names}
 
 
 def rename(dataset: Dataset, old: Sequence[str], new: str, *, user: User | None) -> Change:
-    """Several old names, or a new one that is in use, make it a merge."""
-    name = cleaning.clean_label(new)
-    if name is None:
-        raise Refusal("A label needs a name.")
+    """Rename a label. Several old names, or a new one that another label has, make it a merge."""
+    typed = _clean_name(new)
     with revisions.change(dataset, Change.Kind.RENAME, "", user=user) as change:
-        sources = list(dataset.labels.in_use().filter(name__in=old).exclude(name=name))
+        book = label_book.read(dataset)
+        target = _existing_target(book, old, typed)
+        name = target.name if target else typed.strip()
+        sources = [label for label in book.offered() if label.name in old and label != target]
         if not sources:
             raise Refusal(
                 f"There is nothing to change: no other of those labels has examples to move to “{name}”."
             )
-        target, _ = dataset.labels.get_or_create(name=name, defaults={"colour": sources[0].colour})
-        names = [source.name for source in sources]
-        bulk_changes.give_label(Example.objects.live(dataset).filter(label__in=names), name, change)
-        merging = len(sources) > 1 or target.size
-        change.summary = (
-            f"Merged {listed(names, 5)} into “{name}”" if merging else f"Renamed “{names[0]}” to “{name}”"
-        )
+        change.summary = _summary(sources, name, is_merge=target is not None or len(sources) > 1)
+
+        successors: dict[int, int | None] = {}
+        if target is None:
+            target = dataset.labels.create(name=name, colour=sources[0].colour, successor=sources[0])
+            successors[target.pk] = None
+            if disused := book.named(name):
+                sources.append(disused)
+        successors |= {source.pk: target.pk for source in sources}
+        label_moves.move(successors, change)
     return change
+
+
+def _existing_target(book: LabelBook, old: Sequence[str], typed: str) -> Label | None:
+    """A lookalike of another label means that label. A lookalike of the renamed one is a new spelling."""
+    for spelling in (typed, typed.strip()):
+        if (exact := book.named(spelling)) and exact.is_offered:
+            return exact
+    others = LabelBook(label for label in book.offered() if label.name not in old)
+    return others.find(typed)
+
+
+def _summary(sources: Sequence[Label], name: str, *, is_merge: bool) -> str:
+    if is_merge:
+        return f"Merged {listed([source.name for source in sources], LISTED_IN_A_SUMMARY)} into “{name}”"
+    return f"Renamed “{sources[0]}” to “{name}”"
+
+
+def _clean_name(typed: str) -> str:
+    name = cleaning.clean_label(typed)
+    if name is None:
+        raise Refusal("A label needs a name.")
+    return name
+
+
+def _lock(owner: Owner) -> None:
+    dataset = owner if isinstance(owner, Dataset) else owner.dataset
+    if dataset:
+        revisions.lock(dataset)
+    else:
+        Classifier.objects.select_for_update(no_key=True).get(pk=owner.pk)

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, F, Min, Value
+from django.db.models import Count, Min, Value
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
 from classifier.errors import Refusal
@@ -59,7 +60,7 @@ def tally(examples: ExampleQuerySet) -> Tally:
     return Tally({group["name"] or None: group["size"] for group in groups.order_by("first")})
 
 
-def copy(examples: ExampleQuerySet, made: Change, label: F | Value) -> int:
+def copy(examples: ExampleQuerySet, made: Change, label: Combinable) -> int:
     """Add a successor of each of these rows under this revision, in one statement."""
     successors = examples.values_list("dataset_id", "number", "cells_json", label, Value(made.revision))
     select, params = successors.query.sql_with_params()
@@ -106,11 +107,16 @@ def publish(made: Change, added: Tally, retired: Tally) -> None:
 
 
 def tally_labels(dataset: Dataset, added: Tally, retired: Tally) -> None:
+    """Bring each label's size up to date, and make a row for any name that is new."""
     names = [name for name in added + retired if name is not None]
-    known = {label.name: label for label in dataset.labels.filter(name__in=names)}
+    known = {label.name: label for label in dataset.labels.current().filter(name__in=names)}
     gained = False
     for name in names:
-        label = known.get(name) or Label(dataset=dataset, name=name, colour=dataset.labels.count())
+        label = known.get(name)
+        if label is None and not added[name]:
+            continue  # this change renamed it away
+        if label is None:
+            label = Label(dataset=dataset, name=name, colour=dataset.labels.count())
         gained = gained or not label.size
         label.size += added[name] - retired[name]
         label.save()

@@ -1,18 +1,19 @@
 """Undoing a change, as a new revision that puts its examples back as they were before it.
 
 An example collides if it no longer reads as the change left it. Contents are compared, not rows, so
-changes can be undone one after another, the latest first.
+changes can be undone one after another, the latest first. Labels are compared and restored under today's
+names, so a rename in between neither collides nor comes back.
 """
 
 from typing import Literal
 
-from django.db.models import Exists, F, OuterRef, Q, Value
+from django.db.models import Case, CharField, Exists, F, OuterRef, Q, Value, When
 from django.db.models.functions import Coalesce
 
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Example, Role, User
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import column_kinds, revisions
+from classifier.services.data import column_kinds, label_book, label_moves, revisions
 
 LaterEdits = Literal["keep", "overwrite"]
 
@@ -27,31 +28,30 @@ class Collision(Conflict):
 
 
 def role_needed(change: Change, user: User) -> Role:
-    """Labellers may take back their own labelling."""
-    labelling = change.original_kind == Change.Kind.RELABEL
-    return Role.LABELLER if labelling and change.user_id == user.pk else Role.EDITOR
+    """The role that undoing this change takes. Labellers may take back their own labelling."""
+    if change.original_kind == Change.Kind.RELABEL and change.user_id == user.pk:
+        return Role.LABELLER
+    return Role.EDITOR
 
 
 def undo(
     change: Change, *, user: User | None, later_edits: LaterEdits | None = None, seen: int = 0
 ) -> Change:
-    """`later_edits` settles the collisions that there were at revision `seen`."""
+    """Undo a change, or redo what it undid. `later_edits` settles the collisions at revision `seen`."""
     with revisions.change(change.dataset, Change.Kind.UNDO, "", user=user) as made:
         describe(made, change)
-        size = settle(change, later_edits, seen)
-        if later_edits == "overwrite" or not size:
-            restored = restore_all(change, made)
-        else:
-            restored = restore_untouched(change, made)
-        if size:
-            did = "keeping" if later_edits == "keep" else "overwriting"
-            made.summary += f", {did} later changes to {revisions.counted(size)}"
-        if not (restore_columns(change, made) or restored):
+        if "labels" in change.details:
+            label_moves.reverse(change, made)
+            return made
+        examples_restored = _restore_examples(change, made, later_edits, seen)
+        columns_restored = restore_columns(change, made)
+        if not (examples_restored or columns_restored):
             raise Refusal("There is nothing left to undo: all of its examples have been changed since.")
     return made
 
 
 def describe(made: Change, change: Change) -> None:
+    """Fill in what the new revision undoes, unless that cannot be undone."""
     if change.is_open:
         raise Refusal("That import has not finished. Cancel its job instead.")
     if earlier := Change.objects.filter(undoes=change).first():
@@ -60,12 +60,25 @@ def describe(made: Change, change: Change) -> None:
         )
     original = change.details.get("original", {"kind": change.kind, "summary": change.summary})
     redo = change.kind == Change.Kind.UNDO and not change.details["redo"]
-    made.undoes, made.details = change, {"original": original, "redo": redo}
-    made.summary = f"{'Redid' if redo else 'Undid'}: {original['summary']}"
+    did = "Redid" if redo else "Undid"
+    made.undoes = change
+    made.details = {"original": original, "redo": redo}
+    made.summary = f"{did}: {original['summary']}"
+
+
+def _restore_examples(change: Change, made: Change, later_edits: LaterEdits | None, seen: int) -> int:
+    collided = settle(change, later_edits, seen)
+    if not collided:
+        return restore_all(change, made)
+    if later_edits == "overwrite":
+        made.summary += f", overwriting later changes to {revisions.counted(collided)}"
+        return restore_all(change, made)
+    made.summary += f", keeping later changes to {revisions.counted(collided)}"
+    return restore_untouched(change, made)
 
 
 def settle(change: Change, later_edits: LaterEdits | None, seen: int) -> int:
-    """How many examples collide, once it is clear what to do with them."""
+    """Count the examples that collide, or raise Collision if the user has yet to say what to do with them."""
     collided = collisions(change)
     size = sum(rows.count() for rows in collided)
     newer = Exists(same_number(change).filter(Q(since__gt=seen) | Q(until__gt=seen)))
@@ -78,52 +91,73 @@ def settle(change: Change, later_edits: LaterEdits | None, seen: int) -> int:
 def collisions(change: Change) -> tuple[ExampleQuerySet, ExampleQuerySet]:
     """The change's rows whose examples now read otherwise, and those it deleted that have come back."""
     now = same_number(change).filter(Q(until=None))
+    replaced = revisions.added_by(change).alias(until=F("retired") + 0).exclude(until=None)
+    replaced = replaced.annotate(label_today=_label_today(change))
     return (
-        revisions.added_by(change).alias(until=F("retired") + 0).exclude(until=None).exclude(alike(now)),
+        replaced.exclude(alike(now, "label_today")),
         revisions.retired_by(change).filter(~Exists(left_by(change)), Exists(now)),
     )
 
 
+def _label_today(change: Change) -> F | Case:
+    """Today's name for the label of a row that this change added or retired."""
+    renamed = label_book.renames_since(change.dataset, change.revision)
+    if not renamed:
+        return F("label")
+    cases = [When(label=old, then=Value(new)) for old, new in renamed.items()]
+    return Case(*cases, default=F("label"), output_field=CharField())
+
+
 def same_number(change: Change) -> ExampleQuerySet:
-    """For subqueries. Adding 0 hides the other indexes, each of which would scan a revision per row."""
+    """A subquery for every row of the outer row's example.
+
+    Adding 0 hides the other indexes, each of which would scan a revision per row.
+    """
     rows = Example.objects.filter(dataset_id=change.dataset_id, number=OuterRef("number"))
     return rows.alias(since=F("added") + 0, until=F("retired") + 0)
 
 
 def left_by(change: Change) -> ExampleQuerySet:
+    """A subquery for the outer row's example as the change left it."""
     return same_number(change).filter(Q(since=change.revision))
 
 
-def alike(rows: ExampleQuerySet) -> Exists:
-    named = rows.alias(name=Coalesce("label", Value("")))
+def alike(rows: ExampleQuerySet, outer_label: str = "label", label: F | Case | None = None) -> Exists:
+    """Whether any of these rows has the cells and the label of the outer row."""
+    named = rows.alias(name=Coalesce(label or F("label"), Value("")))
     return Exists(
-        named.filter(cells_json=OuterRef("cells_json"), name=Coalesce(OuterRef("label"), Value("")))
+        named.filter(cells_json=OuterRef("cells_json"), name=Coalesce(OuterRef(outer_label), Value("")))
     )
 
 
 def successors(rows: ExampleQuerySet, change: Change) -> ExampleQuerySet:
+    """The live rows of these rows' examples."""
     return Example.objects.filter(
         dataset_id=change.dataset_id, retired=None, number__in=rows.values("number")
     )
 
 
 def restore_all(change: Change, made: Change) -> int:
-    before, after = revisions.retired_by(change), revisions.added_by(change)
-    retired = sum(successors(rows, change).update(retired=made.revision) for rows in (after, before))
-    return retired + revisions.copy(before, made, F("label"))
+    """Put back every example that the change touched, and count the rows written."""
+    before = revisions.retired_by(change)
+    retired = successors(revisions.added_by(change), change).update(retired=made.revision)
+    retired += successors(before, change).update(retired=made.revision)
+    return retired + revisions.copy(before, made, _label_today(change))
 
 
 def restore_untouched(change: Change, made: Change) -> int:
-    untouched = successors(revisions.added_by(change), change).filter(alike(left_by(change)))
+    """Put back the examples that are still as the change left them, and count the rows written."""
+    label = _label_today(change)
+    untouched = successors(revisions.added_by(change), change).filter(alike(left_by(change), label=label))
     retired = untouched.update(retired=made.revision)
     just_retired = Exists(same_number(change).filter(Q(until=made.revision)))
     still_deleted = ~Exists(same_number(change).filter(Q(until=None) | Q(since=change.revision)))
-    return retired + revisions.copy(
-        revisions.retired_by(change).filter(just_retired | still_deleted), made, F("label")
-    )
+    before = revisions.retired_by(change).filter(just_retired | still_deleted)
+    return retired + revisions.copy(before, made, label)
 
 
 def restore_columns(change: Change, made: Change) -> bool:
+    """Put back a column's kind, if the change altered one, and say whether it did."""
     dataset = change.dataset
     if was := change.details.get("column"):
         column = dataset.columns[was["index"]]
@@ -132,7 +166,7 @@ def restore_columns(change: Change, made: Change) -> bool:
         column_kinds.assign(dataset, was["index"], was["from"], made)
     later = dataset.changes.filter(revision__gte=change.revision, details__has_key="column")
     for index in {details["column"]["index"] for details in later.values_list("details", flat=True)}:
-        if dataset.columns[index].is_number:
+        if dataset.columns[index].kind == "number":
             whole = was and was["index"] == index
             rows = Example.objects.live(dataset) if whole else revisions.added_by(made)
             column_kinds.require_numbers(dataset, rows, index)

@@ -7,7 +7,7 @@ from classifier.errors import Refusal
 from classifier.models import Dataset, Example
 from classifier.models.datasets import LABEL_LENGTH
 from classifier.services import cells
-from classifier.services.data import bulk_changes, labels
+from classifier.services.data import bulk_changes, label_book, labels
 from classifier.services.data.searching import Search
 
 UNLABELLED = "none"
@@ -55,12 +55,16 @@ class SearchForm(forms.Form):
     def __init__(self, dataset: Dataset, data: Any) -> None:
         super().__init__(data)
         columns = [(index, column.name) for index, column in enumerate(dataset.columns)]
-        self.labels = {str(label.pk): label for label in dataset.labels.order_by("name")}
-        shown = [
-            (key, each.name) for key, each in self.labels.items() if each.size or key == data.get("label")
-        ]
+        self.book = label_book.read(dataset)
+        shown = {str(label.pk): label.name for label in self.book.rows.values() if label.size}
+        # An address made before a rename still leads to its label.
+        asked = data.get("label", "")
+        if asked.isdecimal() and (label := self.book.current(int(asked[:18]))):
+            shown.pop(str(label.pk), None)
+            shown[asked] = label.name
+        choices = sorted(shown.items(), key=lambda choice: choice[1].casefold())
         self.fields["label"] = forms.ChoiceField(
-            required=False, choices=[("", "Any"), (UNLABELLED, "(no label)"), *shown]
+            required=False, choices=[("", "Any"), (UNLABELLED, "(no label)"), *choices]
         )
         for name, title in [("column", "In column"), ("blank", "Blank in")]:
             self.fields[name] = forms.TypedChoiceField(
@@ -73,14 +77,8 @@ class SearchForm(forms.Form):
 
     def search(self) -> Search:
         data = valid(self)
-        label = self.labels.get(data["label"])
-        return Search(
-            data["q"],
-            data["column"],
-            label.name if label else None,
-            data["label"] == UNLABELLED,
-            data["blank"],
-        )
+        label = self.book.name(int(data["label"])) if data["label"].isdecimal() else None
+        return Search(data["q"], data["column"], label, data["label"] == UNLABELLED, data["blank"])
 
 
 class BulkForm(forms.Form):
@@ -178,7 +176,7 @@ class RenameForm(forms.Form):
 
     def __init__(self, dataset: Dataset, **options: Any) -> None:
         super().__init__(**options)
-        names = {str(label.pk): label.name for label in dataset.labels.all()}
+        names = {str(label.pk): label.name for label in dataset.labels.current()}
         common: dict[str, Any] = {"choices": names, "coerce": names.get}
         self.fields["labels"] = forms.TypedMultipleChoiceField(
             error_messages={"required": "Tick the labels to rename or merge."}, **common

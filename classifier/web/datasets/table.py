@@ -35,7 +35,7 @@ def known_size(dataset: Dataset, search: Search) -> int | None:
     if search.scans:
         return None
     if search.label is not None:
-        return dataset.labels.get(name=search.label).size
+        return dataset.labels.current().get(name=search.label).size
     return dataset.unlabelled if search.unlabelled else dataset.size
 
 
