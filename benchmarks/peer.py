@@ -4,17 +4,26 @@ import functools
 import gc
 import json
 import pickle
+import signal
+import socket
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.http import HttpRequest, JsonResponse
 from django.urls import path
 
+from nbsite import children, environment
+from nbsite.server import process
+from nbsite.server.gateway import Gateway
+from nbsite.server.proxies import Proxy
+
 THREADS = 8
+PATIENCE_SECONDS = 30
 
 
 @functools.cache
@@ -44,10 +53,34 @@ urlpatterns = [
     path("api/v1/models/corpus/classify-batch", classify_batch),
 ]
 
-if __name__ == "__main__":
+
+def run_web_process(listener: int) -> None:
+    children.exit_with_parent()
     settings.configure(ROOT_URLCONF=__name__, ALLOWED_HOSTS=["127.0.0.1"])
-    server: Any = waitress.create_server(get_wsgi_application(), host="127.0.0.1", port=0, threads=THREADS)
+    gateway = Gateway(
+        get_wsgi_application(), threads=THREADS, proxy=Proxy(), body_limit=lambda _: sys.maxsize
+    )
     pipeline()
     gc.freeze()  # as our own site does
-    print(f"Running at http://127.0.0.1:{server.effective_port}/", flush=True)
-    server.run()
+    children.show_life()
+    process.run(gateway, listener)
+
+
+def serve() -> None:
+    """Run as many web processes as `serve` would, until SIGTERM."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    arguments = ["benchmarks.peer", sys.argv[1], str(listener.fileno())]
+    start = functools.partial(children.Child, "Peer", arguments, grace=0, shared=[listener.fileno()])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    starters = [start] * environment.web_processes("CLEARBAYES_WEB_PROCESSES")
+    with suppress(KeyboardInterrupt), children.Supervisor(starters, patience=PATIENCE_SECONDS) as web:
+        assert all(child.wait_until_started() for child in web.children)
+        print(f"Running at http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
+        threading.Event().wait()
+
+
+if __name__ == "__main__":
+    if sys.argv[2:]:
+        run_web_process(int(sys.argv[2]))
+    else:
+        serve()

@@ -24,6 +24,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from benchmarks import corpus, harness
 from classifier import bayes, tabular
+from tests.support.sites import web_processes
 
 ROUNDS = 5
 SINGLES = 300
@@ -54,9 +55,11 @@ class Server:
 
     def processor_time(self) -> float:
         """Only Linux tells it of a running process."""
-        stat = Path(f"/proc/{self.pid}/stat")
-        ticks = stat.read_text().rpartition(")")[2].split()[11:13] if stat.exists() else ["nan"]
-        return sum(map(float, ticks)) / os.sysconf("SC_CLK_TCK")
+        if not Path("/proc").is_dir():
+            return float("nan")
+        stats = [Path(f"/proc/{pid}/stat").read_text() for pid in web_processes(self.pid)]
+        ticks = [float(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:13]]
+        return sum(ticks) / os.sysconf("SC_CLK_TCK")
 
     def cost(self, route: str, bodies: list[bytes]) -> Cost:
         return cost(lambda: self.ask(route, bodies), self.processor_time)

@@ -5,9 +5,12 @@ import threading
 from typing import Any
 
 from celery import signals
+from celery.exceptions import WorkerShutdown
+from celery.worker import state
+from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
-from classifier.models import Lane
+from classifier.models import Job, Lane
 from classifier.services.background import broker, heartbeats, kinds, runner
 from nbsite.celery import app
 
@@ -18,7 +21,11 @@ log = logging.getLogger(__name__)
 def run_job(job_id: int, attempt: int) -> None:
     close_old_connections()
     try:
-        runner.run_with_heartbeat(job_id, attempt)
+        if state.should_stop is None:
+            runner.run_with_heartbeat(job_id, attempt)
+        else:
+            # On the embedded broker, Celery takes one more message after it is told to stop.
+            Job.objects.filter(pk=job_id, attempt=attempt).update(sent=None)
     except Error as error:
         log.warning("Job %s is left to the sweep, as the database failed: %s", job_id, type(error).__name__)
 
@@ -51,3 +58,10 @@ def announce_worker(**_: Any) -> None:
         lane = Lane.QUICK
         log.info("Quick worker %s has started", name)
     heartbeats.start(lambda: heartbeats.mark_alive(name, lane), stop=threading.Event(), at_once=True)
+
+
+@signals.worker_shutting_down.connect
+def stop_at_once_if_idle(**_: Any) -> None:
+    """On the embedded broker, an idle worker would first wait for messages for several seconds more."""
+    if not settings.REDIS_URL and not state.reserved_requests:
+        raise WorkerShutdown(0)

@@ -12,8 +12,13 @@ from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 import environ
+import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+# Each thread of each process holds a connection, and PostgreSQL allows 100 by default.
+MOST_WEB_PROCESSES_BY_DEFAULT = 4
+SQLITE_FILE = "clearbayes.sqlite3"
+REDIS_EXAMPLE = "redis://host:6379/0 or rediss://:password@host:6379/0"
 SWITCHES = {
     "1": True,
     "true": True,
@@ -44,8 +49,28 @@ def switch(name: str, default: bool) -> bool:
     return SWITCHES[value.lower()]
 
 
+def web_processes(name: str) -> int:
+    return positive(name, min(_cores(), MOST_WEB_PROCESSES_BY_DEFAULT))
+
+
+def _cores() -> int:
+    """Count the cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def usual_data_folder() -> Path:
+    return platformdirs.user_data_path("clearbayes")
+
+
+def location(name: str, default: str | Path) -> Path:
+    return Path(text(name) or default).expanduser().resolve()
+
+
 def folder(name: str, default: str | Path) -> Path:
-    path = Path(text(name) or default).expanduser().resolve()
+    """Give the folder that a setting names, making it if need be."""
+    path = location(name, default)
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -116,10 +141,9 @@ def database_config(name: str, default: Path) -> dict[str, Any]:
 
 def redis_url(name: str) -> str:
     if text(name):
-        example = "redis://host:6379/0 or rediss://:password@host:6379/0"
-        url = split_url(name, ("redis", "rediss"), example)
+        url = split_url(name, ("redis", "rediss"), REDIS_EXAMPLE)
         if not url.hostname or not (url.path.strip("/") or "0").isdecimal():
-            raise wrong_url(name, example)
+            raise wrong_url(name, REDIS_EXAMPLE)
     return text(name)
 
 

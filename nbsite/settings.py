@@ -1,23 +1,18 @@
 """Every setting comes from the environment. docs/deployment.md lists them."""
 
-import ssl
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
-import environ
-import platformdirs
 from csp.constants import NONE, SELF
 
-from nbsite import environment
+from nbsite import environment, service_urls
 from nbsite.environment import positive, switch
-
-env = environ.Env()
 
 # Files
 
-DATA_DIR = environment.folder("CLEARBAYES_DATA_DIR", platformdirs.user_data_dir("clearbayes"))
+DATA_DIR = environment.folder("CLEARBAYES_DATA_DIR", environment.usual_data_folder())
 MEDIA_ROOT = environment.folder("CLEARBAYES_FILES_DIR", DATA_DIR / "files")
 STORAGES = {
     "default": {"BACKEND": "nbsite.storage.Storage"},
@@ -55,6 +50,7 @@ PLAYGROUND = switch("CLEARBAYES_PLAYGROUND", True)
 PUBLIC_URL = environment.origin("CLEARBAYES_PUBLIC_URL")
 TRUSTED_PROXY = environment.proxy("CLEARBAYES_TRUSTED_PROXY")
 PROXY_COUNT = positive("CLEARBAYES_PROXY_COUNT", 1)
+WEB_PROCESSES = environment.web_processes("CLEARBAYES_WEB_PROCESSES")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if host := urlsplit(PUBLIC_URL).hostname:
     ALLOWED_HOSTS.append(f"[{host}]" if ":" in host else host)
@@ -76,7 +72,7 @@ CONTENT_SECURITY_POLICY = {
 
 # Database
 
-database: dict[str, Any] = environment.database_config("DATABASE_URL", DATA_DIR / "clearbayes.sqlite3")
+database: dict[str, Any] = environment.database_config("DATABASE_URL", DATA_DIR / environment.SQLITE_FILE)
 database.update(CONN_MAX_AGE=60, CONN_HEALTH_CHECKS=True)
 DATABASES = {"default": database}
 if database["ENGINE"] == "django.db.backends.sqlite3":
@@ -87,6 +83,7 @@ if database["ENGINE"] == "django.db.backends.sqlite3":
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000",
     }
 else:
+    database["ENGINE"] = "nbsite.postgresql"
     patience = {"connect_timeout": 3, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
     database["OPTIONS"] = {**patience, **database.get("OPTIONS", {})}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -96,14 +93,13 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 JOB_TIMEOUT = positive("CLEARBAYES_JOB_TIMEOUT", 30)
 SHARD_EXAMPLES = positive("CLEARBAYES_SHARD_EXAMPLES", 100_000)
 REDIS_URL = environment.redis_url("REDIS_URL")
-if REDIS_URL.startswith("rediss:") and "ssl_" not in REDIS_URL:
-    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # Celery's default checks no certificate
 if REDIS_URL:
-    CELERY_BROKER_URL = REDIS_URL
-    # Without these, a frozen Redis holds a request for most of a minute.
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
+    REDIS_ADDRESS, REDIS_OPTIONS = service_urls.redis("REDIS_URL")
+    CELERY_BROKER_URL = REDIS_ADDRESS
+    CELERY_BROKER_USE_SSL = {name: value for name, value in REDIS_OPTIONS.items() if name.startswith("ssl_")}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {**REDIS_OPTIONS, "max_retries": 0}
 else:
-    CELERY_BROKER_URL = "sqla+sqlite:///" + str(DATA_DIR / "broker.sqlite3")
+    CELERY_BROKER_URL = "sqla+sqlite:///" + quote(str(DATA_DIR / "broker.sqlite3"))
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -143,11 +139,7 @@ AXES_VERBOSE = False
 EMAIL_URL = environment.text("CLEARBAYES_EMAIL_URL")
 EMAIL_TIMEOUT = 10
 if EMAIL_URL:
-    schemes = ("smtp", "smtp+tls", "smtp+ssl", "consolemail")
-    environment.split_url("CLEARBAYES_EMAIL_URL", schemes, "smtp+tls://user:password@host:587")
-    mail = env.email_url_config(EMAIL_URL)
-    DEFAULT_FROM_EMAIL = mail.pop("OPTIONS", {}).get("FROM") or f"clearbayes@{mail['EMAIL_HOST']}"
-    globals().update({name: value for name, value in mail.items() if value})
+    globals().update(service_urls.mail("CLEARBAYES_EMAIL_URL"))
 
 # Django
 
@@ -168,9 +160,11 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
+    "classifier.web.proxying.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "classifier.web.body_limits.BodyLimitMiddleware",
     "classifier.web.repeats.middleware.RepeatMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -226,6 +220,6 @@ LOGGING = {
     "loggers": {
         "classifier": {"level": "INFO"},
         "django": {"handlers": [], "level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
+        "nbsite": {"level": "INFO"},
     },
 }

@@ -7,6 +7,7 @@ from django.test import Client
 from hypothesis import settings
 
 from classifier.models import Role, User
+from classifier.services import rate_limits
 from classifier.services.people import teams
 from tests.support import build
 from tests.support.sites import Site
@@ -32,6 +33,7 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def empty_cache():
     cache.clear()
+    rate_limits.reset()
 
 
 @pytest.fixture

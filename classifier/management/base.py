@@ -52,12 +52,15 @@ class DataCommand(PlainCommand):
     """Subclasses write `work`, and may use `self.team`."""
 
     team: Team
+    makes_installation = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--team", metavar="SLUG", help="default: the only team, made on first use")
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *args: Any, team: str | None, json: bool, **options: Any) -> None:
+        if not self.makes_installation:
+            installation.require_existing()
         installation.migrate()
         with migrating.locked():  # or two commands might each make the first team
             self.team, self.as_json = teams.find(team), json

@@ -17,6 +17,12 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) failure.hidden = true;
 });
 
+// An address that is too long for a proxy's headers comes at the end of the answer instead.
+document.addEventListener("htmx:beforeHistoryUpdate", ({ detail }) => {
+  const found = detail.xhr?.responseText.match(/<!--address (\S+) -->$/);
+  if (found) detail.history.path = found[1];
+});
+
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-dismiss]")) failure.hidden = true;
   if (target.closest("[data-back]")) history.back();

@@ -10,6 +10,7 @@ from classifier.services.serving import file_predictions
 from tests.promises.trials import Trial, rows
 from tests.support import servers
 from tests.support.servers import wait_for
+from tests.support.sites import web_processes
 from tests.support.visitors import Visitor
 
 pytestmark = pytest.mark.own_servers
@@ -204,12 +205,13 @@ def test_everything_recovers_from_a_restart_of_postgresql(cluster):
 
 def test_an_upload_with_no_space_gets_a_clean_error_and_leaves_no_file(cluster):
     before = set(cluster.folder.glob("files/*"))
-    limits = resource.prlimit(cluster.server.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(cluster.server.pid, resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    [web] = web_processes(cluster.server.pid)
+    limits = resource.prlimit(web, resource.RLIMIT_FSIZE)
+    resource.prlimit(web, resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
         page = cluster.ada.post("/teams/ours/import/", files={"file": ("rows.csv", rows(3_000))})
     finally:
-        resource.prlimit(cluster.server.pid, resource.RLIMIT_FSIZE, limits)
+        resource.prlimit(web, resource.RLIMIT_FSIZE, limits)
     assert page.status_code == 503
     assert "the disk is full" in page.text
     assert set(cluster.folder.glob("files/*")) <= before

@@ -14,6 +14,13 @@ ROOT = Path(__file__).parent.parent.parent
 PASSWORD = "a long and unusual password"
 
 
+def web_processes(server):
+    """The ids of the children of this process that are not workers. Linux only."""
+    lists = Path(f"/proc/{server}/task").glob("*/children")
+    children = [int(pid) for each in lists for pid in each.read_text().split()]
+    return [pid for pid in children if b"\0worker\0" not in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
 class Site:
     def __init__(self, folder, *, on_servers=servers.WANTED, program=None, **environment):
         self.folder = Path(folder)
@@ -21,6 +28,7 @@ class Site:
         self.env = {name: value for name, value in os.environ.items() if not servers.is_site_setting(name)}
         self.env.pop("DJANGO_SETTINGS_MODULE", None)
         self.env["CLEARBAYES_DATA_DIR"] = str(self.folder / "data")
+        self.env["CLEARBAYES_WEB_PROCESSES"] = "1"
         if on_servers:
             self.env["DATABASE_URL"] = servers.shared_postgres().new_database()
             self.env["REDIS_URL"] = servers.shared_redis().new_database()

@@ -2,8 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
+from classifier.errors import Refusal
 from classifier.management.base import PlainCommand, progress_bar
-from classifier.services.operations import backups, migrating
+from classifier.services.operations import backups, installation
 
 
 class Command(PlainCommand):
@@ -13,9 +16,12 @@ class Command(PlainCommand):
         parser.add_argument("file", metavar="FILE", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        with migrating.locked():
-            if not migrating.applied():
-                migrating.bring_up_to_date()
+        installation.require_existing()
+        if installation.is_empty() and file.is_file() and backups.is_backup(file):
+            raise Refusal(
+                f"The installation in {settings.DATA_DIR} has no users, datasets or models, so its backup "
+                f"may not replace {file}. Check CLEARBAYES_DATA_DIR and DATABASE_URL, or choose another name."
+            )
         with progress_bar() as watcher:
             contents = backups.write(file, watcher)
         self.stdout.write(f"Backed up {contents} to {file}.")

@@ -9,6 +9,7 @@ ROLES = {role.name.lower(): role for role in tokens.ROLES}
 
 class Command(DataCommand):
     help = "Make an API token and print it. It cannot be shown again."
+    makes_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--role", choices=ROLES, required=True)

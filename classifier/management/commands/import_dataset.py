@@ -16,6 +16,7 @@ from classifier.services.files import imports
 
 class Command(DataCommand):
     help = "Import a file as a dataset. Importing to an existing name appends."
+    makes_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument

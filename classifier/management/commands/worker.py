@@ -1,7 +1,4 @@
 import os
-import sys
-import threading
-import time
 import warnings
 from argparse import SUPPRESS, ArgumentParser
 from contextlib import suppress
@@ -15,6 +12,7 @@ from classifier.management.workers import Workers
 from classifier.models import Lane
 from classifier.services.background import broker, heartbeats, kinds
 from classifier.services.operations import installation, sweep
+from nbsite import children
 from nbsite.celery import app
 
 QUICK_THREADS = 16
@@ -34,8 +32,8 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, exit_with_parent: bool, lane: str | None = None, **options: Any) -> None:
         if exit_with_parent:
-            threading.Thread(target=_exit_when_input_closes, daemon=True).start()
-            threading.Thread(target=_show_life, daemon=True).start()
+            children.exit_with_parent()
+            children.show_life()
         installation.migrate()
         broker.prepare()
         if lane:
@@ -57,15 +55,3 @@ def _consume(lane: Lane) -> None:
     finally:
         with suppress(Error):
             sweep.forget_worker(heartbeats.worker_name(), on_purpose=True)
-
-
-def _exit_when_input_closes() -> None:
-    """The parent holds the other end of this pipe, so it closes however the parent dies."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
-def _show_life() -> None:
-    with suppress(BrokenPipeError):
-        while os.write(sys.stdout.fileno(), b"."):
-            time.sleep(0.5)

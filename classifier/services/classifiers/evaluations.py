@@ -88,6 +88,7 @@ def start(
     except Refusal:
         uploads.discard([upload])
         raise
+    assert version.number
     return JOB.start(
         Params(version.number, label_column, skip_bad_rows),
         team=upload.team,

@@ -1,24 +1,45 @@
 """Getting an installation ready: its schema, and its first administrator."""
 
 import logging
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.core import signing
 from django.db import connection, transaction
+from django.db.models import Model
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from classifier.errors import Refusal
-from classifier.models import Role, Team, User
+from classifier.models import Classifier, Dataset, Role, Team, User
 from classifier.services.operations import backups, migrating, samples
 from classifier.services.people import teams
 
 log = logging.getLogger(__name__)
 
 
+def require_existing() -> None:
+    """Refuse if the database has no tables, as when a setting is mistyped. It makes no SQLite file."""
+    name = connection.settings_dict["NAME"]
+    if connection.vendor != "sqlite" or Path(name).exists():
+        with migrating.locked():
+            if migrating.applied():
+                return
+    setting = "CLEARBAYES_DATA_DIR and DATABASE_URL"
+    raise Refusal(f"There is no ClearBayes installation in the database {name}. Check {setting}.")
+
+
+def is_empty() -> bool:
+    """Say whether there is no user, dataset or model. The tables may be any release's, or missing."""
+    present = connection.introspection.table_names()
+    kept: list[type[Model]] = [User, Dataset, Classifier]
+    return not any(model._meta.db_table in present and model._base_manager.exists() for model in kept)
+
+
 def migrate() -> None:
+    """Make the tables, or bring them up to date. An SQLite database is backed up first."""
     with migrating.locked():
         has_tables = bool(migrating.applied())
         if migrating.is_current():

@@ -1,7 +1,7 @@
 """The database's tables: which migrations made them, and changing them one process at a time."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from django.conf import settings
 from django.core.management import call_command
@@ -20,17 +20,37 @@ Migrations = Collection[tuple[str, str]]
 
 @contextmanager
 def locked() -> Iterator[None]:
-    """Take this before connecting: two processes that switch a new SQLite file to WAL at once collide."""
+    """Hold the lock on the schema.
+
+    Take it before connecting: two processes that switch a new SQLite file to WAL at once collide.
+    """
     if connection.vendor == "sqlite":
         with FileLock(settings.DATA_DIR / "database.lock"):
             yield
         return
-    execute(f"SELECT pg_advisory_lock({ADVISORY_LOCK})")
-    try:
-        yield
-    finally:
-        with suppress(Error):
-            execute(f"SELECT pg_advisory_unlock({ADVISORY_LOCK})")
+    _require_utf8()
+    # The lock belongs to a transaction on a connection of its own. A session's lock would leak in a pooler.
+    with closing(connection.copy()) as holder:
+        holder.set_autocommit(False)
+        with holder.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [ADVISORY_LOCK])
+        try:
+            yield
+        finally:
+            with suppress(Error):
+                holder.rollback()
+
+
+def _require_utf8() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW server_encoding")
+        [encoding] = cursor.fetchone()
+    if encoding != "UTF8":
+        raise Refusal(
+            f"The database in DATABASE_URL has the encoding {encoding}, which cannot hold every text. "
+            "Make one with: CREATE DATABASE name ENCODING 'UTF8' TEMPLATE template0"
+        )
 
 
 def execute(sql: str) -> None:

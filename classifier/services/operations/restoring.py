@@ -21,10 +21,10 @@ from django.db.migrations.exceptions import InvalidMigrationPlan
 from django.utils import timezone
 
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Job, User, Worker, bulk
+from classifier.models import Job, Worker, bulk
 from classifier.services import failures
 from classifier.services.background import jobs
-from classifier.services.operations import migrating
+from classifier.services.operations import installation, migrating
 from classifier.services.operations.backups import FLEETING, FORMAT, MANIFEST, Contents, Watcher
 
 BYTES_PER_WRITE = 4_000_000
@@ -85,9 +85,7 @@ def read_manifest(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
 
 
 def require_room(replace: bool) -> None:
-    present = connection.introspection.table_names()
-    kept: list[type[models.Model]] = [User, Dataset, Classifier]
-    if not any(model._meta.db_table in present and model._base_manager.exists() for model in kept):
+    if installation.is_empty():
         return
     if not replace:
         raise Refusal(

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from classifier.services import rate_limits
 from classifier.services.background import cleanup
 from classifier.services.background.schedule import Entry
 from classifier.services.intake import public_forms
@@ -9,5 +10,6 @@ from classifier.services.intake import public_forms
 ENTRIES = [
     Entry("clear what was deleted", timedelta(seconds=5), cleanup.clear),
     Entry("sort waiting messages", timedelta(seconds=5), public_forms.classify_waiting),
+    Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
     Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),
 ]

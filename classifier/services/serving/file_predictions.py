@@ -97,7 +97,9 @@ def start_on_dataset(classifier: Classifier, *, with_labelled: bool, format: str
 
 def _live_params(classifier: Classifier, format: str) -> Params:
     """The job keeps to the version and threshold of this moment, whatever goes live while it waits."""
-    return Params(classifying.live_version(classifier).number, classifier.threshold, format)
+    number = classifying.live_version(classifier).number
+    assert number
+    return Params(number, classifier.threshold, format)
 
 
 def params_of(job: Job) -> Params:

@@ -51,7 +51,8 @@ EXAMPLES = [
     WorkedExample(
         "heights",
         "Heights",
-        "Gaussian Naive Bayes: each label has a bell curve for each number column.",
+        "Gaussian Naive Bayes: each label has a bell curve for each number column. "
+        "From Wikipedia’s article “Naive Bayes classifier”.",
         dict.fromkeys(["height", "weight", "foot"], "number"),
         {"c0": "6", "c1": "130", "c2": "8"},
     ),
