@@ -5,7 +5,14 @@ from typing import Any
 
 from classifier import tabular
 
-SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "none": tabular.NO_SEPARATOR}
+SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "bar": "|",
+    "space": " ",
+    "none": tabular.NO_SEPARATOR,
+}
 
 
 def add_flags(add: Callable[..., object]) -> None:

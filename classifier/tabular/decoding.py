@@ -15,7 +15,8 @@ from classifier.tabular.names import quote
 
 BLOCK = 16 * 1024  # small, so that a stray byte further on makes one bad row and not a wrong guess
 
-# What spreadsheets and editors save. Left out are those, such as UTF-7, that give ASCII another meaning.
+# What spreadsheets and editors save. Among all that chardet knows, it takes English with ’ or € in cp1252
+# for a Mac or DOS code page, and some plain ASCII for UTF-7.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
@@ -23,18 +24,22 @@ ENCODINGS = (
 )
 
 
-def _sample(file: BinaryIO) -> bytes:
-    """The first block that is not plain ASCII, which tells nothing. It ends with a whole character."""
-    file.seek(0)
-    block = next(
-        (each for each in iter(partial(file.read, BLOCK), b"") if not each.isascii() or 0 in each), b""
-    )
-    return block if 0 in block else block + file.readline(BLOCK)
+def encoding_of(data: bytes) -> str:
+    """The encoding of some text. What chardet takes for no text is read as UTF-8, and fails row by row."""
+    return chardet.detect(data, include_encodings=ENCODINGS, compat_names=False)["encoding"] or "utf-8"
 
 
 def detect(file: BinaryIO) -> str:
-    found = chardet.detect(_sample(file), include_encodings=ENCODINGS, compat_names=False)
-    return found["encoding"] or "utf-8"
+    """The encoding of a file, which may be far too large to give to chardet whole."""
+    return encoding_of(_sample(file))
+
+
+def _sample(file: BinaryIO) -> bytes:
+    """The first block that is not plain ASCII, which tells nothing. It ends with a whole character."""
+    file.seek(0)
+    blocks = iter(partial(file.read, BLOCK), b"")
+    block = next((each for each in blocks if not each.isascii() or 0 in each), b"")
+    return block if 0 in block else block + file.readline(BLOCK)
 
 
 def doubt(file: BinaryIO, encoding: str) -> str:

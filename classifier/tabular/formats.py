@@ -1,6 +1,7 @@
 """Which format a file is in, judged by its content, and that format's reader."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -9,7 +10,18 @@ from classifier.errors import Refusal
 from classifier.tabular import decoding
 from classifier.tabular.layout import Choices
 from classifier.tabular.limits import Limits
-from classifier.tabular.readers import archives, delimited, fasttext, json_rows, weka, xlsx, zip_folders
+from classifier.tabular.readers import (
+    archives,
+    delimited,
+    fasttext,
+    json_rows,
+    mails,
+    packed,
+    parquet,
+    weka,
+    xlsx,
+    zip_folders,
+)
 from classifier.tabular.source import Records, Source
 
 READERS = {
@@ -21,15 +33,20 @@ READERS = {
     "fasttext": fasttext.records,
     "arff": weka.records,
     "zip": zip_folders.records,
+    "mail zip": zip_folders.records,
+    "mbox": mails.records,
+    "parquet": parquet.records,
 }
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 OTHER_STARTS = {
     b"\xd0\xcf\x11\xe0": "an old Office file, or one protected by a password",
-    b"\x1f\x8b": "packed with gzip",
+    b"BZh91AY&SY": "packed with bzip2",
+    b"\xfd7zXZ": "packed with xz",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard",
+    b"!BDN": "an Outlook data file",
     b"7z\xbc\xaf": "packed with 7-Zip",
     b"Rar!\x1a": "packed with RAR",
     b"%PDF-": "a PDF",
-    b"PAR1\x15": "in Parquet format",
     b"SQLite format 3\0": "a database",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
@@ -42,6 +59,9 @@ OTHER_MEMBERS = {
     "word/document.xml": "a Word document",
     "index/document.iwa": "a Numbers or Pages document",
 }
+TAR = re.compile(rb".{257}ustar[\0 ]", re.DOTALL)
+HTML = re.compile(r"\s*<(!doctype html|html|head|body|meta|style|table|div)\b.*<t[dh]\b", re.I | re.DOTALL)
+LABELLED_MARKUP = re.compile(r'>"?[,;\t][^<>]+$')  # a first example that is HTML, with its label after it
 JSON_OBJECT = re.compile(r'\s*\{\s*("[^\n]*?"\s*:|\})')
 JSON_ARRAY = re.compile(r'\s*\[\s*(\{\s*["}]|\[\s*["\[\d-]|"[^\n]*?"\s*[,\]]|\]\s*\Z)')
 
@@ -52,17 +72,53 @@ def is_zip(path: Path) -> bool:
 
 
 def probe(file: BinaryIO, name: str, choices: Choices, limits: Limits) -> Source:
-    start = file.read(16)
+    """The file's format, with all that its reader needs to know. A format that has no reader is refused."""
+    start = file.read(decoding.BLOCK)
     if start.startswith(ZIP):
         return _probe_zip(file, choices, limits)
+    if start.startswith(parquet.SIGN):
+        return parquet.probe(file, limits)
+    if not start.startswith(packed.SIGN):
+        return _probe_text(file, start, name, choices, limits)
+    content = packed.unpacked(file, limits)
+    start = content.read(decoding.BLOCK)
+    if start.startswith((*ZIP, parquet.SIGN, packed.SIGN)):
+        raise Refusal("The file is packed with gzip, and what it holds is packed too. Unpack it first.")
+    source = _probe_text(content, start, name.lower().removesuffix(".gz"), choices, limits)
+    return replace(source, packed=True)
+
+
+def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
+    """Every record of a file that `probe` has recognised."""
+    if source.packed:
+        file = packed.unpacked(file, limits)
+    return READERS[source.format](file, source, limits)
+
+
+def _probe_text(file: BinaryIO, start: bytes, name: str, choices: Choices, limits: Limits) -> Source:
     for sign, what in OTHER_STARTS.items():
         if start.startswith(sign):
             raise _unknown(what)
+    if TAR.match(start):
+        raise Refusal("The file is a tar archive, which cannot be read. Unpack it, and zip its folders.")
+    if not choices.separator and mails.recognises(start):
+        return mails.probe()
     encoding = decoding.checked(choices.encoding) if choices.encoding else decoding.detect(file)
+    source = _probe_lines(file, encoding, PurePath(name).suffix.lower(), choices, limits)
+    if choices.encoding or encoding.startswith("utf"):
+        return source
+    return replace(source, notes=(decoding.doubt(file, encoding), *source.notes))
+
+
+def _probe_lines(file: BinaryIO, encoding: str, suffix: str, choices: Choices, limits: Limits) -> Source:
     if choices.separator:
         return delimited.probe(file, encoding, choices, limits)
     head = [line for line in islice(decoding.pieces(file, encoding, 4096), 1000) if line.strip()]
-    suffix = PurePath(name).suffix.lower()
+    if HTML.match("".join(head)) and not LABELLED_MARKUP.search(head[0].rstrip()):
+        raise Refusal(
+            "The file is an HTML page (.html), whatever its name says. "
+            "Open it in a spreadsheet program, and save it as CSV or XLSX."
+        )
     if format := _json_format(head, suffix):
         return json_rows.probe(file, format, encoding, limits)
     if suffix == ".arff" or weka.recognises(head):
@@ -70,10 +126,6 @@ def probe(file: BinaryIO, name: str, choices: Choices, limits: Limits) -> Source
     if fasttext.recognises(head):
         return fasttext.probe(encoding)
     return delimited.probe(file, encoding, choices, limits)
-
-
-def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
-    return READERS[source.format](file, source, limits)
 
 
 def _unknown(what: str) -> Refusal:

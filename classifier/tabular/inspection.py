@@ -1,26 +1,39 @@
 """From a sample of a file and the user's choices to a Layout."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
-from classifier.columns import KINDS, TRAITS, Column, Kind
+from classifier.columns import KINDS
 from classifier.errors import Refusal
-from classifier.tabular import decoding, formats
+from classifier.tabular import formats, several_labels
 from classifier.tabular.formula_escaping import unescape
-from classifier.tabular.guess import date_order, kinds, non_data_rows
+from classifier.tabular.guess import column_uses, kinds, label, non_data_rows
 from classifier.tabular.guess.header import Table, locate
 from classifier.tabular.guess.kinds import Values
+from classifier.tabular.guess.label import Sample
 from classifier.tabular.layout import Choices, Layout
-from classifier.tabular.limits import Limits
-from classifier.tabular.names import find, key, listed, lookalike_note, lookalikes, position, quote, unique
-from classifier.tabular.numbers import is_missing
+from classifier.tabular.limits import MAX_NAME, Limits
+from classifier.tabular.names import (
+    find,
+    key,
+    listed,
+    lookalike_note,
+    lookalikes,
+    position,
+    quote,
+    tidy,
+    unique,
+)
 from classifier.tabular.reading import NO_EXAMPLES
 from classifier.tabular.rows import RowMaker
-from classifier.tabular.source import Broken, Native, Record, Source, take
+from classifier.tabular.source import Broken, Record, Source, take
 
 PREVIEW_ROWS = 10
+VARIES_WITHIN = 500_000  # rows
 
 
 def inspect(path: Path, name: str, choices: Choices, limits: Limits) -> Layout:
@@ -41,15 +54,18 @@ def inspect(path: Path, name: str, choices: Choices, limits: Limits) -> Layout:
     body = [record for record in sample if record[0] >= table.start and record[0] not in table.asides]
     if not body:
         raise Refusal(NO_EXAMPLES + " Its only row was taken as the header.")
-    layout = _layout(source, table, _values(body, table), choices)
-    return _with_preview(layout, body, limits)
+    rows = _whole_rows(body, table)
+    values: list[Values] = [[cell for cell in column if cell] for column in zip(*rows, strict=True)] or [
+        []
+    ] * table.width
+    varies = cache(partial(_varies_later, path, source, table, body, limits))
+    first_rows = Sample(_names(source, table, values, choices), rows, values, varies)
+    return _with_preview(_layout(source, table, first_rows, choices), body, limits)
 
 
 def _sample(path: Path, name: str, choices: Choices, limits: Limits) -> tuple[Source, list[Record]]:
     with path.open("rb") as file:
         source = formats.probe(file, name, choices, limits)
-        if source.encoding and not choices.encoding and not source.encoding.startswith("utf"):
-            source = replace(source, notes=(decoding.doubt(file, source.encoding), *source.notes))
         return source, take(formats.records(file, source, limits))
 
 
@@ -78,55 +94,92 @@ def _table(sample: list[Record], source: Source, choices: Choices) -> Table:
     return Table([], list(source.names), 0, 0, len(source.names), {})
 
 
-def _values(body: list[Record], table: Table) -> list[Values]:
+def _whole_rows(body: list[Record], table: Table) -> list[list[str]]:
+    """The records that fit the table, at its width, with their cells trimmed."""
     end = table.margin + table.width
-    whole = [cells for _, cells in body if not isinstance(cells, Broken) and not any(cells[end:])]
-    columns = (
-        [row[index] for row in whole if len(row) > max(index, end > 1)] for index in range(table.margin, end)
-    )
-    return [[value for value in map(_bare, column) if value] for column in columns]
+    fitting = [cells for _, cells in body if not isinstance(cells, Broken) and not any(cells[end:])]
+    rows = [cells[table.margin : end] for cells in fitting if len(cells) >= min(end, 2)]
+    return [[*map(_bare, row), *[""] * (table.width - len(row))] for row in rows]
 
 
 def _bare(cell: str) -> str:
-    return cell if isinstance(cell, Native) else cell.replace("\0", "").strip()
+    return cell.replace("\0", "").strip() if type(cell) is str else cell
 
 
-def _layout(source: Source, table: Table, values: list[Values], choices: Choices) -> Layout:
-    names = _names(source, table, values, choices)
-    label = _label(source, names, values, choices)
-    column_kinds, reasons = _kinds(source, names, values, label, choices, _jottings(table, values))
-    numbers = [values[index] for index, kind in column_kinds.items() if TRAITS[kind].evidence == "number"]
+def _varies_later(
+    path: Path, source: Source, table: Table, body: list[Record], limits: Limits, index: int
+) -> bool:
+    """Whether a column has a second value. A file that is sorted by its label starts with only one."""
+    place = table.margin + index
+    seen: set[str] = set()
+    with path.open("rb") as file:
+        for line, cells in islice(formats.records(file, source, limits), VARIES_WITHIN):
+            if (
+                line >= body[0][0]
+                and line not in table.asides
+                and not any(cells[table.margin + table.width :])
+            ):
+                seen.update(filter(None, map(_bare, cells[place : place + 1])))
+            if len(seen) > 1:
+                return True
+    return False
+
+
+def _layout(source: Source, table: Table, sample: Sample, choices: Choices) -> Layout:
+    names = sample.names
+    unused = column_uses.unused(table, sample)
+    chosen = label.choose(sample, choices, source.label, set(unused))
+    flags = tuple(names[index] for index in chosen.flags.indexes) if chosen.flags else ()
+    uses = column_uses.decide(source, sample, chosen, choices, unused)
+    numbers = [sample.values[index] for index, column in uses.columns.items() if column.is_number]
     decimal, doubt = (choices.decimal, None) if choices.decimal else kinds.decimal_mark(numbers, source)
-    titles = {line: f"a title: {quote(' '.join(cells))}" for line, cells in table.titles}
-    passed = [non_data_rows.note(source.unit, line, what) for line, what in (titles | table.asides).items()]
-    if table.doubtful:
-        place = f"{source.unit.capitalize()} {table.start - 1}"
-        passed.append(f"{place} was taken as the header. If it is an example, say that there is no header.")
+    label_cells = label.cells_of(sample, chosen)
+    if choices.yes_no and chosen.index is None and not chosen.is_spread:
+        raise Refusal(f"To ask about {quote(choices.yes_no)}, choose the column that holds the labels.")
+    has_several = choices.yes_no or several_labels.first_among(label_cells)
     return Layout(
         source=source,
         header=table.heading is not None,
         decimal=decimal,
         names=tuple(names),
-        columns=tuple(Column(names[index], kind) for index, kind in column_kinds.items()),
-        label=None if label is None else names[label],
+        columns=tuple(uses.columns.values()),
+        label=label.name_of(sample, chosen, choices),
         start=table.start,
         margin=table.margin,
         heading=tuple(table.heading or ()) if source.names is None else (),
         asides=table.asides,
-        warnings=[*source.notes, *passed, *filter(None, [doubt])],
-        remarks=reasons,
+        warnings=[
+            *source.notes,
+            *_assumptions(source, table),
+            *filter(None, [doubt]),
+            *label.warnings(sample, chosen, label_cells, choices),
+        ],
+        remarks=[*chosen.notes, *uses.notes],
+        flags=flags,
+        is_one_hot=chosen.is_spread,
+        yes_no=choices.yes_no,
+        single_labels=several_labels.commonest(label_cells) if has_several else (),
+        unordered=uses.unordered,
     )
 
 
-def _jottings(table: Table, values: list[Values]) -> set[int]:
-    """The columns with no name and few values, such as a remark typed beside the table."""
-    most = max(map(len, values))
-    named = enumerate(table.heading or ())
-    return {index for index, name in named if not name.strip() and len(values[index]) < most / 2}
+def _assumptions(source: Source, table: Table) -> Iterator[str]:
+    """What was passed over, shortened or only guessed at the top and the foot of the table."""
+    titles = {line: f"a title: {quote(' '.join(cells))}" for line, cells in table.titles}
+    for line, what in (titles | table.asides).items():
+        yield non_data_rows.note(source.unit, line, what)
+    if table.doubtful and table.heading is None:
+        place = f"{source.unit.capitalize()} {table.start}"
+        yield f"{place} was taken as an example. If it names the columns, say that it is the header."
+    elif table.doubtful:
+        place = f"{source.unit.capitalize()} {table.start - 1}"
+        yield f"{place} was taken as the header. If it is an example, say that there is no header."
+    if long := [name for name in table.heading or () if len(tidy(name)) > MAX_NAME]:
+        yield f"A column's name is shortened to the limit of {MAX_NAME} characters: {listed(long, 3)}."
 
 
 def _names(source: Source, table: Table, values: list[Values], choices: Choices) -> list[str]:
-    if table.heading is not None and source.label is None:
+    if table.heading is not None and not source.invented:
         names = unique([unescape(name) if source.separator else name for name in table.heading])
     else:
         names = unique(_by_position(source, table, values, choices))
@@ -145,79 +198,28 @@ def _by_position(source: Source, table: Table, values: list[Values], choices: Ch
     """Names for a file that has none of its own."""
     expected = [column.name for column in choices.expected]
     features = [column.name for column in choices.expected if column.is_feature]
-    label = choices.expected_label or "label"
+    label_name = choices.expected_label or "label"
     if source.names is not None:
-        if len(features) == 1 and source.format != "arff":
-            return [label if name == source.label else features[0] for name in source.names]
+        texts = [column.name for column in choices.expected if column.is_text] or features
+        if len(texts) == 1:
+            return [texts[0], *source.names[1:-1], label_name]
         return list(source.names)
     for wanted in filter(None, (expected, features)):
         if table.width == len(wanted):
             return wanted
         if table.width == len(wanted) + 1:
             first = kinds.likeliest_label([""] * table.width, values, [0, len(wanted)]) == 0
-            return [label, *wanted] if first and not choices.expected[0].is_category else [*wanted, label]
+            return (
+                [label_name, *wanted]
+                if first and not choices.expected[0].is_category
+                else [*wanted, label_name]
+            )
     if expected and not choices.renames:
         raise Refusal(
             f"The file has no header, and its {table.width} columns do not match {listed(expected)}. "
             "Add a header that names them."
         )
     return [""] * table.width
-
-
-def _label(source: Source, names: list[str], values: list[Values], choices: Choices) -> int | None:
-    if choices.unlabelled:
-        return None
-    if choices.label:
-        if len(names) == 1:
-            find(choices.label, names)
-            raise Refusal(f"The file has only the column {quote(names[0])}, so it cannot be the label.")
-        return find(choices.label, names)
-    if len(names) == 1:
-        return None
-    taken = {column.name for column in choices.expected}
-    free = [index for index, name in enumerate(names) if name not in taken]
-    for name in filter(None, (choices.expected_label, source.label)):
-        if (found := position(name, names)) in free:
-            return found
-    given = {find(name, names) for name in choices.kinds}
-    free = [index for index in free if index not in given]
-    named = kinds.named_label(names, free)
-    if named is not None or choices.expected:
-        return named
-    return kinds.likeliest_label(names, values, free)
-
-
-def _kinds(
-    source: Source,
-    names: Sequence[str],
-    values: list[Values],
-    label: int | None,
-    choices: Choices,
-    jottings: set[int],
-) -> tuple[dict[int, Kind], list[str]]:
-    expected = {column.name: column.kind for column in choices.expected}
-    given = {find(name, names): kind for name, kind in choices.kinds.items()}
-    declared = dict(enumerate(source.kinds))
-    column_kinds: dict[int, Kind] = {}
-    notes = []
-    for index, name in enumerate(names):
-        if index == label:
-            continue
-        kind = given.get(index) or expected.get(name) or declared.get(index)
-        if kind and TRAITS[kind].date_order:
-            present = [value for value in values[index] if not is_missing(value)]
-            if index in given:
-                kind = date_order.settled_kind(name, present, kind)
-            notes += filter(None, [date_order.doubt(name, present, kind)])
-        if kind is None and index in jottings:
-            kind = "ignore"
-        elif kind is None:
-            kind, reason = kinds.kind_of(name, values[index], alone=len(names) - (label is not None) == 1)
-            if reason:
-                start = "ignored" if kind == "ignore" else f"a {kind}"
-                notes.append(f"{quote(name)} starts as {start} because {reason}.")
-        column_kinds[index] = kind
-    return column_kinds, notes
 
 
 def _with_preview(layout: Layout, body: list[Record], limits: Limits) -> Layout:
@@ -227,4 +229,9 @@ def _with_preview(layout: Layout, body: list[Record], limits: Limits) -> Layout:
     notes += map(lookalike_note, lookalikes(row.label for row in rows if row.label)[:5])
     if bad:
         notes.append(f"{len(bad):,} of the first {len(body):,} rows cannot be read, such as {bad[0]}.")
-    return replace(layout, preview=rows[:PREVIEW_ROWS], remarks=notes)
+    counts = Counter(row.label for row in rows if row.label)
+    if layout.yes_no and layout.yes_no not in counts:
+        notes.append(f"None of the first {len(body):,} rows has the label {quote(layout.yes_no)}.")
+    return replace(
+        layout, preview=rows[:PREVIEW_ROWS], remarks=notes, label_counts=dict(counts.most_common())
+    )

@@ -5,13 +5,20 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, NamedTuple, Self
 
 from classifier.columns import Cells, Column, Kind
-from classifier.tabular.names import key
+from classifier.tabular.names import key, shortened
 from classifier.tabular.source import Source
 
 Mark = Literal[".", ","]
 
 NO_SEPARATOR = "none"
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", NO_SEPARATOR: "one column"}
+SEPARATORS = {
+    "\t": "tabs",
+    ";": "semicolons",
+    "|": "bars",
+    ",": "commas",
+    " ": "spaces",
+    NO_SEPARATOR: "one column",
+}
 FORMATS = {
     "csv": "CSV",
     "tsv": "TSV",
@@ -21,6 +28,9 @@ FORMATS = {
     "fasttext": "fastText",
     "arff": "ARFF",
     "zip": "Zip with a folder per label",
+    "mail zip": "Zip of mails",
+    "mbox": "Mailbox",
+    "parquet": "Parquet",
 }
 
 
@@ -39,12 +49,16 @@ class Choices:
     expected: tuple[Column, ...] = ()
     expected_label: str | None = None
     renames: Mapping[str, str] = field(default_factory=dict)  # the file's name -> the name to use
+    one_hot: bool = False  # the label is spread over columns of 0 and 1
+    yes_no: str | None = None  # the one label to ask about: the others all become "not …"
+    expected_labels: Sequence[str] = ()
+    appending: bool = False  # the expected columns keep their kinds, and any other is ignored
 
     def named(self) -> set[str]:
         """The keys of the column names that a header would be likely to hold."""
         expected = [column.name for column in self.expected]
         names = [self.label, self.expected_label, *self.kinds, *self.renames, *expected]
-        return {key(name) for name in names if name}
+        return {key(shortened(name)) for name in names if name}
 
     def to_json(self) -> dict[str, Any]:
         plain = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -55,6 +69,7 @@ class Choices:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         known = {each.name: data[each.name] for each in fields(cls) if each.name in data}
         known["expected"] = tuple(Column(**column) for column in data.get("expected", ()))
+        known["expected_labels"] = tuple(data.get("expected_labels", ()))
         return cls(**known)
 
 
@@ -102,10 +117,23 @@ class Layout:
     preview: list[Row] = field(default_factory=list)
     warnings: Sequence[str] = ()  # what was left out or assumed, which still matters after an import
     remarks: Sequence[str] = ()  # what helps to correct the preview
+    flags: tuple[str, ...] = ()  # columns of 0 and 1 that could each stand for a label
+    is_one_hot: bool = False  # the flags give the label, and `label` is only a name for it
+    yes_no: str | None = None
+    label_counts: Mapping[str, int] = field(default_factory=dict)  # in the first rows, commonest first
+    single_labels: Sequence[str] = ()  # what a yes/no model could ask about, where rows have several
+    unordered: Mapping[str, str] = field(default_factory=dict)  # a column -> the doubt about its dates
 
     @property
     def notes(self) -> list[str]:
         return [*self.warnings, *self.remarks]
+
+    @property
+    def label_sources(self) -> tuple[str, ...]:
+        """The file's columns that give the label."""
+        if self.is_one_hot:
+            return self.flags
+        return (self.label,) if self.label else ()
 
     @property
     def format(self) -> str:
@@ -130,6 +158,7 @@ class Layout:
     def describe(self) -> str:
         facts = [
             FORMATS[self.format],
+            self.source.packed and "packed with gzip",
             self.sheet and f"sheet “{self.sheet}”",
             self.encoding,
             self.separator and SEPARATORS[self.separator],

@@ -14,6 +14,11 @@ LABEL_NAMES = (
     *("classification", "polarity", "topic", "tag", "spam", "klasse", "kategorie", "classe", "catégorie"),
     *("étiquette", "etiqueta", "categoría", "clase", "标签"),
 )
+# Likely labels too, but only where the values agree.
+OUTCOME_NAMES = frozenset(
+    {"survived", "churn", "churned", "exited", "attrition", "diagnosis", "fraud", "is_fraud", "is_spam"}
+    | {"approved", "converted", "default", "categories", "queue"}
+)
 TEXT_NAMES = frozenset(
     {"text", "message", "body", "review", "comment", "comments", "content", "sentence", "phrase", "tweet"}
     | {"description", "subject", "title", "question", "utterance", "feedback", "summary", "note", "notes"}
@@ -21,12 +26,21 @@ TEXT_NAMES = frozenset(
 )
 USUAL_NAMES = TEXT_NAMES | {*LABEL_NAMES, "id", "name", "date", "type", "email"}
 
+_KEPT_END = 50
+
 UNSEEN = re.compile("[\0\u200b\ufeff]")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def tidy(name: str) -> str:
     return " ".join(UNSEEN.sub("", SURROGATE.sub("\ufffd", name)).split())
+
+
+def shortened(name: str) -> str:
+    """A column's name within the limit. The end is kept, as that is where a survey's questions differ."""
+    if len(name) <= MAX_NAME:
+        return name
+    return f"{name[: MAX_NAME - _KEPT_END - 1]}…{name[-_KEPT_END:]}"
 
 
 def key(name: str) -> str:
@@ -47,8 +61,8 @@ def listed(values: Sequence[str], most: int = 50) -> str:
 def position(name: str, names: Sequence[str]) -> int | None:
     if name in names:
         return names.index(name)
-    wanted = key(name)
-    return next((index for index, each in enumerate(names) if key(each) == wanted), None)
+    wanted = {key(name), key(shortened(tidy(name)))}
+    return next((index for index, each in enumerate(names) if key(each) in wanted), None)
 
 
 def find(name: str, names: Sequence[str], what: str = "column") -> int:
@@ -59,16 +73,11 @@ def find(name: str, names: Sequence[str], what: str = "column") -> int:
 
 
 def unique(written: Sequence[str]) -> list[str]:
-    """Names that are neither empty nor repeated. One that was fine is never given to another column."""
+    """Names that are not empty, repeated or too long. One that was fine is never given to another column."""
     reserved = {key(name) for name in written}
     used: set[str] = set()
     names = []
-    for number, each in enumerate(map(tidy, written), 1):
-        if len(each) > MAX_NAME:
-            raise Refusal(
-                f"The name of column {number} is longer than the limit of {MAX_NAME} characters. "
-                "If the first row is an example, say that the file has no header."
-            )
+    for number, each in enumerate(map(shortened, map(tidy, written)), 1):
         name = stem = each or f"column {number}"
         copy = 1
         while key(name) in used or (name != each and key(name) in reserved):

@@ -1,12 +1,14 @@
 """Records to rows. The work is done a column at a time, so that a clean column costs no loop in Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import repeat
 
 from classifier.columns import Cells
 from classifier.errors import Refusal
+from classifier.tabular import several_labels
 from classifier.tabular.formula_escaping import unescape
+from classifier.tabular.guess import one_hot
 from classifier.tabular.layout import BadRow, Layout, Row
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import SURROGATE, quote
@@ -25,7 +27,8 @@ class RowMaker:
         self.width = len(layout.names)
         self.heading = list(layout.heading) if self.width > 1 else []
         # A row that stops before its label may be half of a broken line, or may have lost a cell.
-        self.needed = max(layout.names.index(layout.label) + 1, 2) if layout.label else self.width
+        places = [layout.names.index(name) for name in layout.label_sources]
+        self.needed = max(max(places) + 1, 2) if places else self.width
         self.short = self.first_short = 0
 
     def warnings(self) -> list[str]:
@@ -47,7 +50,7 @@ class RowMaker:
             else _without_spaces(by_name[column.name])
             for column in layout.columns
         ]
-        labels = self._labels(by_name[layout.label], faults) if layout.label else repeat(None)
+        labels = self._labels(self._label_cells(by_name, faults), faults) if layout.label else repeat(None)
         fields = zip(lines, zip(*cells, strict=True), labels, zip(*raw, strict=True), strict=False)
         rows: list[Row] = list(map(_new_row, fields))
         for place, written in misfits.items():
@@ -148,7 +151,23 @@ class RowMaker:
                     faults.setdefault(place, []).append(f"in column {quote(name)}, {refusal}")
         return numbers
 
+    def _label_cells(self, by_name: Mapping[str, Cells], faults: Faults) -> Cells:
+        columns = [by_name[name] for name in self.layout.label_sources]
+        if not self.layout.is_one_hot:
+            return columns[0]
+        labels = one_hot.label_names(self.layout.flags)
+        cells: list[str | None] = []
+        for place, flags in enumerate(zip(*columns, strict=True)):
+            try:
+                cells.append(one_hot.label_cell(labels, flags))
+            except ValueError as error:
+                cells.append(None)
+                faults.setdefault(place, []).append(f"{quote(str(error))} under a label is neither 0 nor 1")
+        return cells
+
     def _labels(self, column: Cells, faults: Faults) -> Cells:
+        if asked := self.layout.yes_no:
+            return [several_labels.yes_or_no(cell, asked) for cell in column]
         if Several in set(map(type, column)):
             for place, cell in enumerate(column):
                 if isinstance(cell, Several):

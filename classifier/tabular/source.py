@@ -31,6 +31,9 @@ class Source:
     kinds: tuple[Kind | None, ...] = ()  # where it declares them
     label: str | None = None
     notes: tuple[str, ...] = ()
+    invented: bool = False  # the names are the reader's, with the text first: the file has none
+    packed: bool = False  # with gzip
+    wrapped: bool = False  # some cells are written ="007", so that Excel keeps them as text
 
 
 class Broken(list[str]):
@@ -43,6 +46,12 @@ class Broken(list[str]):
 
 class Native(str):
     """A number that the file stores as a number, so that no decimal mark applies to it."""
+
+    __slots__ = ()
+
+
+class Truth(str):
+    """A true or false that the file stores as such."""
 
     __slots__ = ()
 

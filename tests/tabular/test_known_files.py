@@ -9,6 +9,7 @@ from tests.tabular.files import FIXTURES, load_path
 
 CASES = json.loads((FIXTURES / "inputs" / "cases.json").read_text(encoding="utf-8"))
 WORKED = json.loads((FIXTURES / "worked-examples" / "cases.json").read_text(encoding="utf-8"))
+FACTS = {"labels", "count", "holds", "not_text"}
 
 
 def cases(having):
@@ -33,7 +34,21 @@ def test_an_awkward_file_gives_its_rows(case):
     assert rows == case["rows"]
 
 
-@pytest.mark.parametrize("case", cases("refused_naming"))
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, id=case["file"]) for case in CASES if case.keys() & FACTS]
+)
+def test_an_export_gives_its_labels_and_texts(case):
+    loaded = load_case(case)
+    assert Counter(row.label for row in loaded.rows) == Counter(case.get("labels", [None] * len(loaded.rows)))
+    assert len(loaded.rows) == case.get("count", len(loaded.rows))
+    assert any(case.get("holds", "") in cell for row in loaded.rows for cell in row.cells if cell)
+    assert loaded.kinds.get(case.get("not_text")) != "text"
+
+
+# A case with both facts and a refusal allows either, and is read.
+@pytest.mark.parametrize(
+    "case", [each for each in cases("refused_naming") if not each.values[0].keys() & FACTS]
+)
 def test_an_unusable_file_is_refused_with_its_cause(case):
     with pytest.raises(Refusal, match=case["refused_naming"]):
         load_case(case)

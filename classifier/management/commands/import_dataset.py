@@ -24,6 +24,8 @@ class Command(DataCommand):
         add("--name", metavar="DATASET", required=True)
         add("--label", metavar="COLUMN", help="the label column (default: guessed)")
         add("--unlabelled", action="store_true", help="no column is the label")
+        add("--one-hot", action="store_true", help="each label has a column of 0 and 1 (default: guessed)")
+        add("--yes-no", metavar="LABEL", help="where rows have several labels: ask only about this one")
         add(
             "--kind",
             metavar="COLUMN=KIND",
@@ -38,7 +40,12 @@ class Command(DataCommand):
     def work(self, *, file: Path, name: str, skip_bad_rows: Path | None, **options: Any) -> None:
         kinds = dict(pair(text, "--kind", "COLUMN=KIND", last=True) for text in options["kind"])
         choices = reading.choices(
-            options, label=options["label"], unlabelled=options["unlabelled"], kinds=kinds
+            options,
+            label=options["label"],
+            unlabelled=options["unlabelled"],
+            kinds=kinds,
+            one_hot=options["one_hot"],
+            yes_no=options["yes_no"],
         )
         if skip_bad_rows:
             skip_bad_rows.touch()

@@ -76,7 +76,7 @@ def fitted(
 
 def as_written(layout: tabular.Layout) -> list[Column]:
     """The file's columns under their own names. Those of plain numbers stay numbers in a workbook."""
-    own = layout.heading or (layout.source.names if layout.source.label is None else None) or layout.names
+    own = layout.heading or (None if layout.source.invented else layout.source.names) or layout.names
     names = [unescape(name) if layout.separator else name for name in own]
     return [
         Column(name if name.strip() else column.name, _kind_to_write(layout, index))

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from statistics import median
 
 from classifier import dates
-from classifier.tabular.guess import non_data_rows
+from classifier.tabular.guess import exports, non_data_rows
+from classifier.tabular.guess.kinds import ID_NAME
 from classifier.tabular.layout import Choices
-from classifier.tabular.names import USUAL_NAMES, key
+from classifier.tabular.names import LABEL_NAMES, TEXT_NAMES, USUAL_NAMES, key, shortened
 from classifier.tabular.numbers import is_missing, is_number
 from classifier.tabular.source import Record
 
 MOST_TITLES = 20
 NUMBERED = re.compile(r"(v|x|var|col|column|field)[ _]?\d{1,3}", re.IGNORECASE)
+LONGEST_QUESTION = 1_000
 SURE = 2  # the evidence that makes a header of a row that is not the first
 
 
@@ -25,37 +27,60 @@ class Table:
     margin: int
     width: int
     asides: dict[int, str]
-    doubtful: bool = False  # whether the header could as well be an example
+    doubtful: bool = False  # whether the first row could as well be what it was not taken for
 
 
 def locate(sample: list[Record], choices: Choices, separator: str | None) -> Table:
-    if separator == "\t" and choices.header is not False and _has_row_names([cells for _, cells in sample]):
-        sample = [(sample[0][0], ["", *sample[0][1]]), *sample[1:]]
+    if choices.header is not False and _has_row_names([cells for _, cells in sample], separator):
+        line, names = sample[0]
+        sample = [(line, ["", *(names if separator else names[:-1])]), *sample[1:]]
     top = _top(sample, choices, ragged=separator is not None)
     rows = [cells for _, cells in sample[top:]]
     header = _is_header(rows, choices) if choices.header is None else choices.header
-    doubtful = header and choices.header is None and _evidence(rows, choices) < 1
+    doubtful = choices.header is None and _is_close(rows, header, choices)
     usual = len(rows[0]) if header else Counter(map(len, rows)).most_common(1)[0][0]
     used = [index for row in rows for index, cell in enumerate(row[:usual]) if cell.strip()] or [0]
     margin, end = min(used), max(used) + 1
     heading = rows[0][margin:end] if header else None
     start = sample[top][0] + header
-    return Table(
-        sample[:top],
-        heading,
-        start,
-        margin,
-        end - margin,
-        non_data_rows.find(sample[top + header :]),
-        doubtful,
+    body = sample[top + header :]
+    extra = exports.extra_header_rows(rows[0], rows[1:]) if header else 0
+    asides = {line: non_data_rows.MORE_HEADER for line, _ in body[:extra]}
+    asides |= non_data_rows.find(body[extra:])
+    return Table(sample[:top], heading, start, margin, end - margin, asides, doubtful)
+
+
+def _is_close(rows: list[list[str]], header: bool, choices: Choices) -> bool:
+    """Whether the first row could as well be what it was not taken for."""
+    if header:
+        return _evidence(rows, choices) < 1
+    return any(vote > 0 for vote in _votes(rows, choices)) and not any(map(is_number, rows[0]))
+
+
+def _has_row_names(rows: list[list[str]], separator: str | None) -> bool:
+    """R's write.table starts each row with its name, and gives that column no cell in the header."""
+    first, *rest = rows
+    numbered = all(row[0].strip().isdecimal() for row in rest)
+    if separator is None:
+        # In a sheet, the header of such a file ends in a blank.
+        if first[-1] or not numbered or key(first[0]) in ("id", "name") or ID_NAME.fullmatch(first[0]):
+            return False
+        first = first[:-1]
+    longer = all(len(row) == len(first) + 1 for row in rest) and any(row[-1] for row in rest)
+    if not (longer and len(first) > 1 and all(first) and len({row[0] for row in rest}) == len(rest) > 1):
+        return False
+    if separator is None:
+        return [row[0] for row in rest] == [str(number) for number in range(1, len(rows))] and _ends_in_label(
+            first
+        )
+    # Otherwise every text could have a comma, and lack its quotes.
+    return (
+        separator in ("\t", " ") or numbered or (len(rest) > 2 and not any(row[1][:1] == " " for row in rest))
     )
 
 
-def _has_row_names(rows: list[list[str]]) -> bool:
-    """R's write.table starts each row with its name, and gives that column no cell in the header."""
-    first, *rest = rows
-    longer = all(len(row) == len(first) + 1 for row in rest) and any(row[-1] for row in rest)
-    return len(first) > 1 and all(first) and longer and len({row[0] for row in rest}) == len(rest) > 1
+def _ends_in_label(names: list[str]) -> bool:
+    return key(names[0]) in TEXT_NAMES or key(names[-1]) in LABEL_NAMES
 
 
 def _filled(cells: list[str]) -> int:
@@ -99,7 +124,9 @@ def _names(cells: list[str], choices: Choices) -> int:
 
 
 def _is_header(rows: list[list[str]], choices: Choices) -> bool:
-    if {key(cell[:300]) for cell in rows[0]} & choices.named():
+    if {key(shortened(cell)) for cell in rows[0]} & choices.named():
+        return True
+    if len(rows) > 2 and exports.extra_header_rows(rows[0], rows[1:]):
         return True
     # With columns to expect, a header would most likely have named one of them.
     return _evidence(rows, choices) >= (SURE if choices.expected else 0)
@@ -110,12 +137,17 @@ def _evidence(rows: list[list[str]], choices: Choices) -> float:
     first, rest = rows[0], rows[1:]
     if len(first) > 1 and len(rest) > 1 and first == [str(index) for index in range(len(first))]:
         return -SURE if all(map(is_number, rest[0])) else SURE
+    return sum(_votes(rows, choices))
+
+
+def _votes(rows: list[list[str]], choices: Choices) -> list[float]:
+    first, *rest = rows
     known = USUAL_NAMES | choices.named()
-    return sum(
+    return [
         _vote(cell.strip(), [row[index].strip() for row in rest if row[index:] and row[index].strip()], known)
         for index, cell in enumerate(first[:50])
         if cell.strip()
-    )
+    ]
 
 
 def _vote(cell: str, below: list[str], known: frozenset[str]) -> float:
@@ -133,7 +165,7 @@ def _vote(cell: str, below: list[str], known: frozenset[str]) -> float:
     if numeric or (NUMBERED.fullmatch(cell) and not any(map(NUMBERED.fullmatch, values))):
         return 2
     words = len(cell.split())
-    if len(cell) > 200:
+    if len(cell) > LONGEST_QUESTION:
         return -4
     if len(below) >= 4 and len(set(below)) <= len(below) / 2:
         return 1.5 if len(below) >= 10 else 0.5

@@ -9,7 +9,7 @@ from classifier.columns import Kind
 from classifier.tabular.guess import date_order
 from classifier.tabular.layout import Mark
 from classifier.tabular.limits import MAX_NAME
-from classifier.tabular.names import LABEL_NAMES, TEXT_NAMES, key, quote
+from classifier.tabular.names import LABEL_NAMES, OUTCOME_NAMES, TEXT_NAMES, key, quote
 from classifier.tabular.numbers import is_missing, is_number, reading
 from classifier.tabular.source import Native, Source
 
@@ -17,12 +17,14 @@ Values = Sequence[str]  # one column's cells, without the blanks
 
 CODE = re.compile(r"0\d+|\+\d{9,}")
 ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|row|#|no\.?|nr\.?|key|unnamed: \d+)|.*[a-z](Id|ID)"
+    r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|row|#|no\.?|nr\.?|key|unnamed: \d+"
+    r"|__index_level_\d__)|.*[a-z](Id|ID)"
 )
 SERIAL_NAME = re.compile(r"(?i:.*[\W_])?(?i:number|no\.?|nr\.?|ref|reference|phone|#)")
 COUNTER_NAME = re.compile(
     r"(?i:doc(ument)?|example|sample|case|instance|item|record|obs|s\.? ?no\.?|[a-z]id|docid)"
 )
+CODE_LIST = re.compile(r"\d\d?(,\d\d?)*")
 UNSPACED = re.compile("[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
@@ -38,6 +40,8 @@ def kind_of(name: str, values: Values, alone: bool = False) -> tuple[Kind, str |
         if kind is None:
             return "ignore", f"{date_order.question(present)}. To use its dates, say which comes first"
         return kind, None
+    if several := _list_of_codes(present):
+        return "text", f"{quote(several)} is a list of choices, not a number: each counts as a word"
     odd = [value for value in present if not is_number(value)]
     if len(odd) < len(present) / 2:
         if code := next(filter(CODE.fullmatch, present), None):
@@ -55,6 +59,23 @@ def are_dates(values: Values) -> bool:
     allowed = len(values) // 20
     others = filterfalse(dates.is_date, values)
     return bool(values) and len(list(islice(others, allowed + 1))) <= allowed
+
+
+def _list_of_codes(values: Values) -> str | None:
+    """A cell such as 1,2,3, if the column holds only a survey's numbered choices."""
+    if not all(map(CODE_LIST.fullmatch, values)):
+        return None
+    return next((value for value in values if value.count(",") > 1), None)
+
+
+def could_be_choices(values: Values) -> str | None:
+    """A cell such as 1,3, if the column could as well hold numbered choices, which come in rising order."""
+    if not all(map(CODE_LIST.fullmatch, values)) or _list_of_codes(values):
+        return None
+    pairs = {value: value.partition(",") for value in values if "," in value}
+    rising = all(0 < int(one) < int(other) and other[0] != "0" for one, _, other in pairs.values())
+    halves_and_quarters = {other for _, _, other in pairs.values()} <= {"5", "25", "75"}
+    return next(iter(pairs)) if rising and not halves_and_quarters else None
 
 
 def _words(values: Values) -> float:
@@ -94,18 +115,23 @@ def named_label(names: Sequence[str], among: Sequence[int]) -> int | None:
 
 
 def likeliest_label(names: Sequence[str], columns: Sequence[Values], among: Sequence[int]) -> int | None:
-    """The last or else the first column that could hold labels, with repeats preferred."""
+    """The column that looks most like a label, if any could be one."""
+    return next(iter(possible_labels(names, columns, among)), None)
 
-    def rank(index: int) -> tuple[bool, bool, bool, bool, int]:
+
+def possible_labels(names: Sequence[str], columns: Sequence[Values], among: Sequence[int]) -> list[int]:
+    """The columns that could hold labels, the likeliest first: by name, repeats and then place."""
+
+    def rank(index: int) -> tuple[bool, bool, bool, bool, bool, int]:
         values = columns[index]
+        named = key(names[index]) in OUTCOME_NAMES
         repeats = len(set(values)) < len(values)
         words = not all(map(is_number, set(values)))
-        last, first = index == len(names) - 1, index == 0
-        return repeats, last and (words or len(set(values)) <= 2), words, first, index
+        last = index == len(names) - 1 and (words or len(set(values)) <= 2)
+        return named, repeats, last, words, index == 0, index
 
-    return max(
-        (index for index in among if _could_label(names[index], columns[index])), key=rank, default=None
-    )
+    possible = [index for index in among if _could_label(names[index], columns[index])]
+    return sorted(possible, key=rank, reverse=True)
 
 
 def _could_label(name: str, values: Values) -> bool:

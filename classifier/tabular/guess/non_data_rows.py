@@ -10,6 +10,7 @@ from classifier.tabular.numbers import is_missing, is_number, reading
 from classifier.tabular.source import Record
 
 RULE = re.compile(r":?-{3,}:?")
+MORE_HEADER = "a further row of the header"
 TOTALS = "a row of totals"
 TOTAL = re.compile(
     r"((grand )?totals?|sum|summe|gesamt|somme|totale|totaal|合计|合計|итого):?", re.IGNORECASE

@@ -13,6 +13,7 @@ from classifier.tabular.names import quote
 
 BLOCK = 256 * 1024
 UNPACKED = "Unpacked, the file"
+DAMAGED = "The file is damaged or incomplete. Save it again."
 ENCRYPTED = 0x1
 
 
@@ -29,7 +30,7 @@ def _damage_refused() -> Iterator[None]:
         ValueError,
         OverflowError,
     ):
-        raise Refusal("The file is damaged or incomplete. Save it again.") from None
+        raise Refusal(DAMAGED) from None
 
 
 def opened(file: BinaryIO, limits: Limits) -> zipfile.ZipFile:

@@ -18,17 +18,25 @@ from classifier.tabular.source import SEARCHED, Records, Source, take
 csv.field_size_limit(2**31 - 1)  # Limits decides, and names the limit
 
 HINT = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)  # Excel's own first line
+WRAPPED = re.compile(r'="((?:[^"]|"")*+)"')
+# R's write.table: quoted names with spaces between, then rows of quoted texts and bare numbers.
+_QUOTED = r'"(?:[^"\\]|\\.|"")*+"'
+SPACED_NAMES = re.compile(rf"{_QUOTED}(?: {_QUOTED})*\s*")
+SPACED_ROW = re.compile(rf'{_QUOTED} [^\s,;|]|[\w.+-]+ [^"]*{_QUOTED}(?: |\s*$)|[\d.eE+ -]+ \w+\s*$')
 
 
 def probe(file: BinaryIO, encoding: str, choices: Choices, limits: Limits) -> Source:
     sample = _head(decoding.lines(file, encoding, limits))
     separator = choices.separator or _separator(sample, choices, limits)
     if separator not in SEPARATORS:
-        raise Refusal(f"{quote(separator)} cannot be the separator. Use a comma, semicolon, tab or bar.")
+        raise Refusal(
+            f"{quote(separator)} cannot be the separator. Use a comma, semicolon, tab, bar or space."
+        )
     source = Source("tsv" if separator == "\t" else "csv", encoding=encoding, separator=separator)
-    source = replace(source, padded=_is_padded(sample, separator))
+    source = replace(source, padded=separator != " " and _is_padded(sample, separator))
     rows = _rows(sample, source, limits)
-    source = replace(source, width=_usual_width(rows)[0])
+    wrapped = any(WRAPPED.fullmatch(cell) for row in rows for cell in row)
+    source = replace(source, width=_usual_width(rows)[0], wrapped=wrapped)
     return replace(source, quoted=_is_quoted(sample, source))
 
 
@@ -65,6 +73,8 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
 def _separator(sample: list[str], choices: Choices, limits: Limits) -> str:
     if hint := sample and HINT.fullmatch(sample[0]):
         return hint[1]
+    if _is_spaced(sample):
+        return " "
     known = USUAL_NAMES | choices.named()
     scores = {NO_SEPARATOR: 0.6 + bool(sample and key(sample[0]).strip('"') in known) / 2}
     for mark in (mark for mark in "\t;|," if any(mark in line for line in sample)):
@@ -78,6 +88,13 @@ def _separator(sample: list[str], choices: Choices, limits: Limits) -> str:
             # Text is full of commas and seldom has tabs, so equal evidence counts for less with a comma.
             scores[mark] = share * {"\t": 1.3, ",": 1.0}.get(mark, 1.1) + named
     return max(scores, key=lambda mark: scores[mark])
+
+
+def _is_spaced(sample: list[str]) -> bool:
+    rows = [line for line in sample[1:200] if line.strip()]
+    if not rows or not SPACED_NAMES.fullmatch(sample[0]):
+        return False
+    return sum(bool(SPACED_ROW.match(line)) for line in rows) > len(rows) * 0.8
 
 
 def _is_prose(sample: list[str], choices: Choices, limits: Limits) -> bool:
@@ -162,8 +179,15 @@ class _Feed:
 def _parse(lines: Iterable[str], source: Source, limits: Limits) -> Records:
     parsed = _parse_quoted(lines, source, limits) if source.quoted else _parse_plain(lines, source)
     if source.padded:
-        return ((number, [cell.strip() for cell in cells]) for number, cells in parsed)
+        parsed = ((number, [cell.strip() for cell in cells]) for number, cells in parsed)
+    if source.wrapped:
+        parsed = ((number, list(map(_unwrapped, cells))) for number, cells in parsed)
     return parsed
+
+
+def _unwrapped(cell: str) -> str:
+    found = WRAPPED.fullmatch(cell)
+    return found[1].replace('""', '"') if found else cell
 
 
 def _delimiter(source: Source) -> str:

@@ -16,7 +16,14 @@ def recognises(lines: list[str]) -> bool:
 
 
 def probe(encoding: str) -> Source:
-    return Source("fasttext", encoding=encoding, names=("text", "label"), kinds=("text", None), label="label")
+    return Source(
+        "fasttext",
+        encoding=encoding,
+        names=("text", "label"),
+        kinds=("text", None),
+        label="label",
+        invented=True,
+    )
 
 
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:

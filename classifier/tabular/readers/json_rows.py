@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 from classifier.errors import Refusal
 from classifier.tabular.limits import MAX_DEPTH, MB, Limits, too_deep
 from classifier.tabular.names import key, quote
-from classifier.tabular.readers import json_items
+from classifier.tabular.readers import json_items, label_studio
 from classifier.tabular.readers.json_items import Items
-from classifier.tabular.source import Broken, Native, Records, Several, Source
+from classifier.tabular.source import Broken, Native, Records, Several, Source, Truth
 
 KEYS_WITHIN = 20 * MB  # how much of a file is searched for keys
 PLAIN_TYPES = frozenset({str, Native})
@@ -51,7 +51,7 @@ def probe(file: BinaryIO, format: str, encoding: str, limits: Limits) -> Source:
     first = list(islice(items, 2))
     if first and all(type(item) is list for _, item in first):
         return source  # rows of cells, as in a CSV file
-    if len(first) == 1 and _is_wrapper(first[0][1]):
+    if len(first) == 1 and not label_studio.is_task(first[0][1]) and _is_wrapper(first[0][1]):
         raise Refusal(
             "The file is one JSON object with the examples inside it. "
             'Save them as an array of objects, such as [{"text": "…", "label": "…"}]. '
@@ -59,13 +59,16 @@ def probe(file: BinaryIO, format: str, encoding: str, limits: Limits) -> Source:
         )
     texts = bool(first) and all(type(item) is str for _, item in first)
     places = _Places()
+    questions: dict[str, object] = {}
     for number, item in chain(first, items):
+        if label_studio.is_task(item):
+            questions |= label_studio.answers(item)
         if type(item) is tuple:
             places.of(_flatten(item, f"{source.unit} {number}", limits)[0])
             limits.check_columns(len(places.names))
         if file.tell() > KEYS_WITHIN:
             break
-    return replace(source, names=tuple(places.names or ["text"] * texts))
+    return replace(source, names=tuple(places.names or ["text"] * texts), label=next(iter(questions), None))
 
 
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
@@ -123,6 +126,8 @@ def _flatten(pairs: tuple[tuple[str, Any], ...], place: str, limits: Limits) -> 
         return (), []
     keys, values = zip(*pairs, strict=True)
     if not PLAIN_TYPES.issuperset(map(type, values)):
+        if "data" in keys and label_studio.is_task(pairs):
+            return _flatten(label_studio.flattened(pairs), place, limits)
         keys, values = zip(*islice(_leaves(pairs, place, "", 1), limits.columns + 1), strict=True)
     limits.check_columns(len(keys))
     return keys, list(values)
@@ -132,6 +137,8 @@ def _leaves(pairs: Any, place: str, prefix: str, depth: int) -> Iterator[tuple[s
     if depth > MAX_DEPTH:
         raise too_deep(place)
     for name, value in pairs:
+        if type(value) is tuple and len(value) == 1 and value[0][0] == "choices":
+            value = value[0][1]  # Label Studio's short export, where a task has several
         if type(value) is tuple and value:
             yield from _leaves(value, place, f"{prefix}{name[:200]}.", depth + 1)
         else:
@@ -143,6 +150,8 @@ def _cell(value: Any, place: str) -> str:
         value = value[0]  # labelling tools write a single label as a list
     if isinstance(value, str):
         return value
+    if isinstance(value, bool):
+        return Truth(json.dumps(value))
     if value is None or value in ([], ()):
         return ""
     text = _as_json(value, place)

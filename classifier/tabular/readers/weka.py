@@ -7,6 +7,7 @@ number into a float and cannot go on after a bad row.
 import csv
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 import arff
@@ -28,6 +29,10 @@ KINDS: dict[str, Kind] = {
     "string": "text",
     "date": "date",
 }
+# A row's values, then perhaps its weight and a comment. A quote opens only at the start of a value.
+ROW = re.compile(r"""((?:(?<![^\s,{])(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|[^%])*+)(?:%.*)?""")
+WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
+WEIGHTS_WITHIN = 20_000  # rows
 UNREADABLE = (arff.ArffException, csv.Error, ValueError)
 
 Lines = Iterator[tuple[int, str]]
@@ -45,7 +50,10 @@ def recognises(lines: list[str]) -> bool:
 
 
 def probe(file: BinaryIO, encoding: str, limits: Limits) -> Source:
-    attributes = _attributes(_lines(file, encoding, limits), limits)
+    lines = _lines(file, encoding, limits)
+    attributes = _attributes(lines, limits)
+    weighted = any(WEIGHT.search(line) for _, line in islice(lines, WEIGHTS_WITHIN))
+    note = "Some rows have a weight, such as {5}, which is left out: every example counts once."
     nominal = [each.name for each in attributes if TRAITS[each.kind].evidence == "value"]
     named = [name for name in nominal if key(name) in LABEL_NAMES[:3]]
     return Source(
@@ -54,6 +62,7 @@ def probe(file: BinaryIO, encoding: str, limits: Limits) -> Source:
         names=tuple(each.name for each in attributes),
         kinds=tuple(each.kind for each in attributes),
         label=(named or nominal)[-1] if nominal else None,
+        notes=(note,) if weighted else (),
     )
 
 
@@ -63,7 +72,7 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
     decode = arff.DenseGeneratorData().decode_rows
     for number, line in lines:
         try:
-            cells = [value or "" for value in next(decode([line], converters))]
+            cells = [value or "" for value in next(decode([WEIGHT.sub("", line)], converters))]
         except UNREADABLE:
             cells = Broken(
                 [line], f"it is not {len(converters)} values, quoted where they hold a space or comma"
@@ -77,8 +86,17 @@ def _converter(attribute: Attribute) -> Callable[[str | int], str]:
 
 
 def _lines(file: BinaryIO, encoding: str | None, limits: Limits) -> Lines:
-    numbered = enumerate(map(str.strip, decoding.lines(file, encoding, limits)), 1)
-    return ((number, line) for number, line in numbered if line and not line.startswith("%"))
+    numbered = enumerate(map(_without_comment, decoding.lines(file, encoding, limits)), 1)
+    return ((number, line) for number, line in numbered if line)
+
+
+def _without_comment(line: str) -> str:
+    """A % that has more values after it, as in `10%,yes`, is part of a value."""
+    line = line.strip()
+    found = ROW.fullmatch(line) if "%" in line else None
+    if found is None or re.match(r"[^\s,]%[^\s,]*,", line[max(found.end(1) - 1, 0) :]):
+        return line
+    return found[1].strip()
 
 
 def _attributes(lines: Lines, limits: Limits) -> list[Attribute]:

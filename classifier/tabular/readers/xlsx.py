@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import BinaryIO
 from zipfile import ZipFile
 
@@ -13,7 +13,7 @@ from classifier.tabular.layout import Choices
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import find, listed, quote
 from classifier.tabular.readers import xlsx_limits
-from classifier.tabular.source import Native, Records, Source
+from classifier.tabular.source import Native, Records, Source, Truth
 
 
 @contextmanager
@@ -110,9 +110,14 @@ def _merged_down(sheet: CalamineSheet) -> dict[int, list[tuple[int, int]]]:
 
 def _written(value: object) -> str:
     if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
+        return Truth("TRUE" if value else "FALSE")
     if isinstance(value, float | int):
         return Native(repr(value).removesuffix(".0"))
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
+        hours, minutes = divmod(minutes, 60)
+        sign = "-" if value < timedelta() else ""
+        return f"{sign}{hours}:{minutes:02}:{seconds:02}"
     return str(value)

@@ -1,0 +1,97 @@
+"""Labels written as a column each, with a 1 under the label that a row has."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from classifier.columns import Cells
+from classifier.tabular.source import Several
+
+_ON = frozenset({"1", "1.0", "true", "yes", "x"})
+_OFF = frozenset({"", "0", "0.0", "false", "no"})
+_FEWEST_ROWS = 4
+_MOST_LEFT_OUT = 30  # with more columns of flags than this, none is tried as the odd one out
+_STRAY_SHARE = 0.02  # of rows with several ones
+_MARKED_SHARE = 0.8  # of rows with exactly one
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some columns of flags, and how many of the sample's rows have one of them set, or several."""
+
+    indexes: tuple[int, ...]
+    rows: int
+    single: int
+    several: int
+
+    @property
+    def is_one_hot(self) -> bool:
+        return self.several <= self.rows * _STRAY_SHARE and self.single >= self.rows * _MARKED_SHARE
+
+
+def find(rows: Sequence[Sequence[str]], among: Sequence[int]) -> Group | None:
+    """The flags that make one label between them. Failing that, all the flags, if there are three or more."""
+    if len(rows) < _FEWEST_ROWS:
+        return None
+    flags = [index for index in among if all(_is_flag(row[index]) for row in rows)]
+    ones = [{index for index in flags if _is_on(row[index])} for row in rows]
+    used = set().union(*ones)
+    if len(used) < 2:
+        return None
+    flags = [index for index in flags if index in used or any(row[index] for row in rows)]
+    for indexes in _candidates(flags):
+        group = _group(indexes, ones)
+        if group.is_one_hot and len(used.intersection(indexes)) > 1:
+            return group
+    whole = _group(flags, ones)
+    return whole if len(flags) > 2 and whole.several else None
+
+
+def label_names(names: Sequence[str]) -> list[str]:
+    """The columns' names, without a start that they all share, such as `label_`."""
+    labels = [name.removeprefix(shared_start(names)) for name in names]
+    return labels if all(labels) else list(names)
+
+
+def shared_start(names: Sequence[str]) -> str:
+    """The longest start, up to a mark such as `_`, that all the names have."""
+    starts = [names[0][: mark.end()] for mark in re.finditer("[_:=.] ?", names[0])]
+    shared = [start for start in starts if all(name.startswith(start) for name in names)]
+    return max(shared, key=len, default="")
+
+
+def label_cell(labels: Sequence[str], flags: Cells) -> str | None:
+    """The label that a row's flags set. Raises ValueError, with the cell, for one that is no flag."""
+    for flag in filter(None, flags):
+        if not _is_flag(flag):
+            raise ValueError(flag)
+    chosen = [label for label, flag in zip(labels, flags, strict=True) if flag and _is_on(flag)]
+    if len(chosen) > 1:
+        return Several(json.dumps(chosen, ensure_ascii=False))
+    return chosen[0] if chosen else None
+
+
+def _is_on(cell: str) -> bool:
+    return cell.strip().lower() in _ON
+
+
+def _is_flag(cell: str) -> bool:
+    return _is_on(cell) or cell.strip().lower() in _OFF
+
+
+def _candidates(flags: list[int]) -> Iterator[list[int]]:
+    """All the flags, then each run of neighbours, then all but one."""
+    yield flags
+    for _, run in groupby(enumerate(flags), key=lambda pair: pair[1] - pair[0]):
+        yield [index for _, index in run]
+    if len(flags) <= _MOST_LEFT_OUT:
+        for odd in flags:
+            yield [index for index in flags if index != odd]
+
+
+def _group(indexes: list[int], ones: list[set[int]]) -> Group:
+    counts = [len(row.intersection(indexes)) for row in ones]
+    single = counts.count(1)
+    return Group(tuple(indexes), len(counts), single, len(counts) - single - counts.count(0))

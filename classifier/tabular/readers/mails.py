@@ -1,0 +1,88 @@
+"""Mail as examples: an mbox file, a single .eml, or either inside a zip. The inbox's reader reads each."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import BinaryIO
+
+from classifier import mail
+from classifier.errors import Refusal
+from classifier.tabular.limits import Limits, size
+from classifier.tabular.source import Broken, Records, Several, Source
+
+SOURCE = Source(
+    "mbox",
+    unit="message",
+    names=("text", "from", "date", "label"),
+    kinds=("text", "ignore", "date", None),
+    label="label",
+    invented=True,
+)
+
+# As in "From ann@example.org Mon Mar  4 10:00:00 2024". A sentence that starts with "From" is none.
+_SEPARATOR = re.compile(rb"(\xef\xbb\xbf)?From \S* +\w{3},? +\w+ +\w+ .*\d:\d\d")
+_ESCAPED = re.compile(rb">+From ")
+_HEADERS = re.compile(rb"(\xef\xbb\xbf)?([\w-]+:.*\r?\n([ \t].*\r?\n)*){2,}(\r?\n|.*\Z)")
+_SENDER = re.compile(rb"^(from|received|return-path):", re.IGNORECASE | re.MULTILINE)
+_TAG_HEADERS = ("x-gmail-labels", "x-mozilla-keys", "x-keywords", "keywords", "x-label")
+_PROGRAMS_TAGS = re.compile(
+    r"inbox|sent|drafts?|archived|opened|unread|important|starred|chat|(non)?junk|category .*|imap_.*|\$.*",
+    re.IGNORECASE,
+)
+
+
+def recognises(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is a mailbox or a mail."""
+    headers = _HEADERS.match(start)
+    return bool(_SEPARATOR.match(start.lstrip()) or (headers and _SENDER.search(headers[0])))
+
+
+def probe() -> Source:
+    note = (
+        "A mail's label is its tag, such as a Gmail label. To label mails by folder, "
+        "import a zip with a folder of .eml files, or an .mbox file, for each label."
+    )
+    return replace(SOURCE, notes=(note,))
+
+
+def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
+    return enumerate(examples(file, "", limits), 1)
+
+
+def examples(file: BinaryIO, label: str, limits: Limits) -> Iterator[list[str]]:
+    """The cells of each mail in the file. Without a label, a mail's own tags give it one."""
+    for raw in _messages(file, limits):
+        try:
+            read = mail.read(raw)
+        except Refusal as refusal:
+            reason = str(refusal).rstrip(".")
+            yield Broken([raw[:200].decode(errors="replace")], reason[0].lower() + reason[1:])
+        else:
+            yield [read.text, read.sender_address, read.headers.get("date", ""), label or _tags(read)]
+
+
+def _messages(file: BinaryIO, limits: Limits) -> Iterator[bytes]:
+    """The standard `mailbox` module needs a file on disk, and cuts a mail at any line that starts "From"."""
+    file.seek(0)
+    most = 4 * limits.row_bytes  # most of a large mail is attachments, which are not kept
+    message = bytearray()
+    for line in iter(partial(file.readline, most), b""):
+        if _SEPARATOR.match(line):
+            if message:
+                yield bytes(message)
+            message.clear()
+        elif message or line.strip():
+            message += line[1:] if _ESCAPED.match(line) else line
+        if len(message) >= most:
+            raise Refusal(f"A mail is larger than the limit of {size(most)} a mail.")
+    if message:
+        yield bytes(message)
+
+
+def _tags(read: mail.Mail) -> str:
+    written = ",".join(read.headers.get(name, "") for name in _TAG_HEADERS)
+    tags = dict.fromkeys(tag.strip(' "') for tag in written.split(","))
+    own = [tag for tag in tags if tag and not _PROGRAMS_TAGS.fullmatch(tag)]
+    return Several(json.dumps(own, ensure_ascii=False)) if len(own) > 1 else "".join(own)
