@@ -33,6 +33,7 @@ class Training(Body):
     pairs: bool = False
     presence: bool = False
     stop_words: list[Annotated[Name, Field(max_length=200)]] = Field(default=[], max_length=MOST_STOP_WORDS)
+    whole_text: bool = Field(default=False, description="Let Tuned read markup, quotes and signatures too.")
 
 
 class JobState(BaseModel):

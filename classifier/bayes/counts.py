@@ -197,7 +197,12 @@ def textbook_plan(columns: tuple[Column, ...], labels: tuple[str, ...], settings
     alpha = 1.0 if settings.alpha is None else settings.alpha
     event = settings.event_model or "multinomial"
     presence = settings.presence or event == "bernoulli"
-    recipe = Recipe(pairs=settings.pairs, presence=presence, stop_words=tuple(settings.stop_words))
+    recipe = Recipe(
+        pairs=settings.pairs,
+        presence=presence,
+        stop_words=tuple(settings.stop_words),
+        cuts_mail=settings.preset == "tuned" and not settings.whole_text,
+    )
     readings = []
     gaussians = []
     for index, column in enumerate(columns):

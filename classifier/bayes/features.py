@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from classifier import mail
 from classifier.bayes import words as tokeniser
 from classifier.bayes.words import BLANKS, Recipe
 
@@ -84,7 +85,7 @@ def combine(
 
 def read_words(cells: pl.Series, recipe: Recipe) -> Stream:
     """Splits each cell into its words, without the recipe's stop words."""
-    pieces = cells.fill_null("").rechunk().str.split(" ")
+    pieces = messages(cells, recipe).rechunk().str.split(" ")
     distinct, piece_codes = factorise(flatten(pieces))
     found = _split_pieces(distinct, recipe)
     words, word_codes = factorise(flatten(found))
@@ -98,13 +99,24 @@ def read_words(cells: pl.Series, recipe: Recipe) -> Stream:
     return Stream(words, in_order.indices, in_order.indptr[bounds])
 
 
+def messages(cells: pl.Series, recipe: Recipe) -> pl.Series:
+    """The part of each cell that the recipe reads. A blank cell gives ""."""
+    texts = cells.fill_null("")
+    if not recipe.cuts_mail:
+        return texts
+    rows = texts.str.contains(mail.MAY_NEED_CUTTING).arg_true()
+    if rows.is_empty():
+        return texts
+    return texts.clone().scatter(rows, [recipe.message(text) for text in texts.gather(rows)])
+
+
 def _split_pieces(pieces: pl.Series, recipe: Recipe) -> pl.Series:
     """Each piece's words. Polars splits short ASCII pieces, and the tokeniser itself the rest."""
     pattern = tokeniser.ASCII_WORD + (tokeniser.ASCII_PUNCTUATION if recipe.punctuation else "")
     plain = pieces.str.contains(rf"^[[:ascii:]]{{0,{tokeniser.LONGEST_WORD}}}$").to_numpy()
     found = pieces.filter(plain).str.to_lowercase().str.extract_all(pattern)
     if not plain.all():
-        others = [" ".join(recipe.split(piece)) for piece in pieces.filter(~plain).to_list()]
+        others = [" ".join(recipe.split_whole(piece)) for piece in pieces.filter(~plain).to_list()]
         both = pl.concat([found, pl.Series(others, dtype=pl.String).str.extract_all("[^ ]+")])
         found = both.gather(np.where(plain, np.cumsum(plain), len(found) + np.cumsum(~plain)) - 1)
     if recipe.stopped:

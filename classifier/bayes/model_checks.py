@@ -181,6 +181,7 @@ def _check_reading(model: Model, reading: Reading) -> None:
     if recipe:
         _require(
             all(type(on) is bool for on in (recipe.pairs, recipe.presence, recipe.punctuation, recipe.ends))
+            and type(recipe.cuts_mail) is bool
             and (recipe.presence or reading.event_model != "bernoulli")
             and _is_count(recipe.tokeniser, 1, model.tokeniser)
             and isinstance(recipe.ngrams, tuple)

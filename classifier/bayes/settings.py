@@ -21,6 +21,7 @@ class Settings:
 
     `priors` is "data", "uniform" or a weight per label name; weights need not sum to 1.
     `pairs` and `presence` force those options on; left off, Tuned may still choose them.
+    `whole_text` has Tuned read a mail's markup, quoted thread and signature too, as Textbook always does.
     """
 
     preset: str = "tuned"
@@ -30,6 +31,7 @@ class Settings:
     pairs: bool = False
     presence: bool = False
     stop_words: Sequence[str] = ()
+    whole_text: bool = False
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -38,6 +40,8 @@ class Settings:
             raise Refusal("The event model must be multinomial, bernoulli or complement.")
         if not isinstance(self.pairs, bool) or not isinstance(self.presence, bool):
             raise Refusal("The settings pairs and presence must be true or false.")
+        if not isinstance(self.whole_text, bool):
+            raise Refusal("The setting whole_text must be true or false.")
         if not isinstance(self.stop_words, list | tuple) or not all(
             isinstance(word, str) for word in self.stop_words
         ):

@@ -18,6 +18,8 @@ from itertools import pairwise
 
 import regex
 
+from classifier import mail
+
 TOKENISER = 2
 LONGEST_FEATURE = 200
 BOOLEANS = ("TRUE", "FALSE", "True", "False")  # as Excel and pandas spell the true and false of JSON
@@ -54,7 +56,10 @@ _SPACED = re.sub(rb"[^a-z0-9_]", b" ", bytes(range(256)).lower())
 
 @dataclass(frozen=True)
 class Recipe:
-    """Which features a text gives. `ends` pairs the first and last word with the text's ends."""
+    """Which features a text gives. `ends` pairs the first and last word with the text's ends.
+
+    With `cuts_mail`, only the message itself is read: no markup, quoted thread, signature or disclaimer.
+    """
 
     pairs: bool = False
     presence: bool = False
@@ -63,14 +68,27 @@ class Recipe:
     ngrams: tuple[int, ...] = ()
     stop_words: tuple[str, ...] = ()
     tokeniser: int = TOKENISER
+    cuts_mail: bool = False
 
     @cached_property
     def stopped(self) -> frozenset[str]:
         """The stop words, as the tokeniser spells them."""
-        return frozenset(self.split(" ".join(self.stop_words)))
+        return frozenset(self.split_whole(" ".join(self.stop_words)))
+
+    def cut(self, text: str) -> mail.Cut:
+        """Part a text into what is read and what is left out."""
+        return mail.cut(text) if self.cuts_mail else mail.Cut(text)
+
+    def message(self, text: str) -> str:
+        """Give the part of a text that is read."""
+        return self.cut(text).message
 
     def split(self, text: str) -> list[str]:
-        """Split a text into its words, stop words included."""
+        """Split the part of a text that is read into its words, stop words included."""
+        return self.split_whole(self.message(text))
+
+    def split_whole(self, text: str) -> list[str]:
+        """Split a text into its words, cutting nothing from it."""
         return split(text, self.punctuation, self.tokeniser)
 
     def locate(self, text: str) -> Iterator[tuple[int, int, str]]:

@@ -10,6 +10,7 @@ from itertools import groupby
 from classifier.mail import markup, phrases, signatures, threads
 from classifier.mail.lines import Line, Part, join, kept, mark
 
+MAY_NEED_CUTTING = "[\n<]"  # a text that does not match has nothing to cut
 _MOST_FORWARDS = 5
 _MOST_WORDS_IN_A_COVER_NOTE = 40
 

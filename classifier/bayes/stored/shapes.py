@@ -33,6 +33,7 @@ class SettingsJson(TypedDict):
     pairs: bool
     presence: bool
     stop_words: list[str]
+    whole_text: Annotated[bool, Before(True)]
 
 
 class ColumnJson(TypedDict):
@@ -48,6 +49,7 @@ class RecipeJson(TypedDict):
     ngrams: list[int]
     stop_words: list[str]
     tokeniser: Annotated[int, Before(1)]
+    cuts_mail: Annotated[bool, Before(False)]
 
 
 class ReadingJson(TypedDict):

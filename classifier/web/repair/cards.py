@@ -43,7 +43,10 @@ def card(version: Version, number: int, cells: Cells, traced: tracing.Count | No
     for index, (column, text) in enumerate(zip(version.model.columns, cells, strict=False)):
         is_traced = traced is not None and traced.column == index
         if text and column.is_feature and (is_traced or len(shown) < MOST_CELLS):
-            places = tracing.places(traced, text) if traced and is_traced else []
+            places = []
+            if traced and is_traced:
+                text = traced.recipe.message(text) if traced.recipe else text
+                places = tracing.places(traced, text)
             shown.append(Cell(column.name, column.is_text, list(excerpt(text, places))))
     return Card(number, shown, None if version.pruned else calculation_url(version, cells))
 

@@ -43,6 +43,11 @@ class TrainingForm(forms.Form):
     )
     pairs = forms.BooleanField(label="Count pairs of neighbouring words too", required=False)
     presence = forms.BooleanField(label="Count a word once per example", required=False)
+    whole_text = forms.BooleanField(
+        label="Read the whole text",
+        required=False,
+        help_text="Otherwise Tuned leaves out a mail's markup, quoted thread, signature and disclaimer.",
+    )
     stop_words = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 2}),
@@ -89,4 +94,5 @@ class TrainingForm(forms.Form):
             pairs=data["pairs"],
             presence=data["presence"],
             stop_words=tuple(data["stop_words"].replace(",", " ").split()),
+            whole_text=data["whole_text"],
         )
