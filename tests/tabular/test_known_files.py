@@ -13,7 +13,10 @@ FACTS = {"labels", "count", "holds", "not_text"}
 
 
 def cases(having):
-    return [pytest.param(case, id=case["file"]) for case in CASES if having in case]
+    """A case with both facts and a refusal allows either, and is read."""
+    return [
+        pytest.param(case, id=case["file"]) for case in CASES if having in case and not case.keys() & FACTS
+    ]
 
 
 def load_case(case):
@@ -45,10 +48,7 @@ def test_an_export_gives_its_labels_and_texts(case):
     assert loaded.kinds.get(case.get("not_text")) != "text"
 
 
-# A case with both facts and a refusal allows either, and is read.
-@pytest.mark.parametrize(
-    "case", [each for each in cases("refused_naming") if not each.values[0].keys() & FACTS]
-)
+@pytest.mark.parametrize("case", cases("refused_naming"))
 def test_an_unusable_file_is_refused_with_its_cause(case):
     with pytest.raises(Refusal, match=case["refused_naming"]):
         load_case(case)
