@@ -15,7 +15,7 @@ class BadField(Refusal):
 
 
 def from_fields(columns: Sequence[Column], fields: Mapping[str, str | None]) -> Cells:
-    """A column that is not named is blank."""
+    """Put values that are named by column in the columns' order. A column that is not named is blank."""
     names = [column.name for column in columns]
     for name in fields:
         if name not in names:
@@ -24,11 +24,12 @@ def from_fields(columns: Sequence[Column], fields: Mapping[str, str | None]) -> 
 
 
 def from_text(columns: Sequence[Column], text: str) -> Cells:
+    """Make the cells of a bare text."""
     return from_fields(columns, {text_column(columns).name: text})
 
 
 def text_column(columns: Sequence[Column]) -> Column:
-    """Where a bare text goes: the only text column, or else the only column."""
+    """Find where a bare text goes: the only text column, or else the only column."""
     features = [column for column in columns if column.is_feature]
     texts = [column for column in features if column.is_text] or features
     if len(texts) != 1:
@@ -38,6 +39,7 @@ def text_column(columns: Sequence[Column]) -> Column:
 
 
 def clean(column: Column, value: str | None) -> str | None:
+    """Give one value as it is stored, or raise BadField for its column."""
     try:
         cell = cleaning.clean_cell(column.name, value)
         if cell is None or not column.is_number:

@@ -13,6 +13,7 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def for_files() -> tabular.Limits:
+    """Give the installation's limits in the form that the file readers take."""
     return tabular.Limits(
         file_bytes=settings.MAX_FILE_BYTES,
         examples=settings.MAX_EXAMPLES,
@@ -23,12 +24,12 @@ def for_files() -> tabular.Limits:
 
 
 def storable(text: str) -> str:
-    """Without NUL and half surrogates, which a database cannot hold."""
+    """Remove NUL and half surrogates, which a database cannot hold."""
     return UNSTORABLE.sub("", text)
 
 
 def clean_name(name: str) -> str:
-    """A dataset's or model's name, which must also work as one part of an address."""
+    """Check a dataset's or model's name, which must also work as one part of an address."""
     name = name.strip()
     if not name.strip("."):
         raise Refusal("A name is needed.")
@@ -40,6 +41,7 @@ def clean_name(name: str) -> str:
 
 
 def clean_label(label: str | None) -> str | None:
+    """Give a label as it is stored, or None for a blank one."""
     label = storable(label or "")
     if len(label) > LABEL_LENGTH:
         raise Refusal(f"A label can have at most {LABEL_LENGTH} characters.")
@@ -47,6 +49,7 @@ def clean_label(label: str | None) -> str | None:
 
 
 def clean_cell(column: str, text: str | None) -> str | None:
+    """Give a cell as it is stored, or None for a blank one."""
     text = storable(text or "")
     if len(text.encode()) > settings.MAX_CELL_BYTES:
         limit = settings.MAX_CELL_BYTES // settings.MEGABYTE

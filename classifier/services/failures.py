@@ -13,28 +13,33 @@ from classifier.errors import Refusal
 NO_SPACE = "There was no space left to write to. Nothing was changed. Free some space, then retry."
 
 
-def causes(error: BaseException | None) -> Iterator[BaseException]:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
         error = error.__cause__ or error.__context__
 
 
 def is_lack_of_space(error: BaseException | None) -> bool:
-    """SQLite reports a quota or a file-size limit as a failed write."""
-    return any(
-        (isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
-        or getattr(cause, "sqlite_errorcode", None) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
-        or isinstance(cause, psycopg.errors.DiskFull)
-        for cause in causes(error)
-    )
+    """Say whether a full disk, a quota or a limit on files' size lies behind an error."""
+    return any(_says_no_space(cause) for cause in _causes(error))
+
+
+def _says_no_space(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    # SQLite reports a quota or a file-size limit as a failed write.
+    if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
+        return True
+    return isinstance(error, psycopg.errors.DiskFull)
 
 
 def is_outage(error: BaseException | None) -> bool:
-    """The database was away, busy or deadlocked, so the same work may well succeed next time."""
+    """Say whether the database was away, busy or deadlocked, so that the same work may succeed later."""
     return isinstance(error, OperationalError | InterfaceError) and not is_lack_of_space(error)
 
 
 def explain(error: Exception) -> str:
+    """Put an error into words for a job's page."""
     if is_lack_of_space(error):
         return NO_SPACE
     if isinstance(error, Refusal):
@@ -44,5 +49,6 @@ def explain(error: Exception) -> str:
     if isinstance(error, FileNotFoundError) and str(error.filename).startswith(str(settings.MEDIA_ROOT)):
         return "The worker cannot find a stored file. CLEARBAYES_FILES_DIR must be one folder for every host."
     if is_outage(error):
-        return f"The database could not do the work: {str(error).partition(chr(10))[0]}"
+        first_line = str(error).partition("\n")[0]
+        return f"The database could not do the work: {first_line}"
     return f"Something went wrong inside ClearBayes ({type(error).__name__}). The worker's log says where."

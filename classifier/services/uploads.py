@@ -16,9 +16,12 @@ from classifier.errors import Refusal
 from classifier.models import Job, Team, Upload, User
 from classifier.services import cleaning
 
+NAME_LENGTH = 255
+
 
 def store(team: Team, file: File, *, user: User | None) -> Upload:
-    name = cleaning.storable(PurePath(file.name or "file").name)[-255:]
+    """Keep a user's file until a job has read it."""
+    name = cleaning.storable(PurePath(file.name or "file").name)[-NAME_LENGTH:]
     if file.size > settings.MAX_FILE_BYTES:
         limit = settings.MAX_FILE_BYTES // settings.MEGABYTE
         raise Refusal(f"{name} is larger than the limit of {limit} MB for a file.")
@@ -26,6 +29,7 @@ def store(team: Team, file: File, *, user: User | None) -> Upload:
 
 
 def of(job: Job) -> Upload:
+    """Give the upload that a job reads, or refuse if it has expired."""
     if job.upload is None:
         raise Refusal("The file is no longer stored. Upload it again.")
     return job.upload
@@ -33,6 +37,7 @@ def of(job: Job) -> Upload:
 
 @contextmanager
 def local_path(upload: Upload) -> Iterator[Path]:
+    """Give a path at which the upload can be read, copying it there if the storage is remote."""
     if isinstance(default_storage, FileSystemStorage):
         yield Path(upload.file.path)
         return
@@ -44,11 +49,13 @@ def local_path(upload: Upload) -> Iterator[Path]:
 
 
 def inspect(upload: Upload, choices: tabular.Choices) -> tabular.Layout:
+    """Work out how to read an upload."""
     with local_path(upload) as path:
         return tabular.inspect(path, upload.name, choices, cleaning.for_files())
 
 
 def discard(uploads: Iterable[Upload]) -> None:
+    """Delete uploads. Their files go once the transaction commits."""
     for upload in uploads:
         file = upload.file
         upload.delete()
@@ -56,8 +63,8 @@ def discard(uploads: Iterable[Upload]) -> None:
 
 
 def file_names(model: type[models.Model]) -> Iterator[str]:
+    """Yield the name of each stored file that a table's rows refer to."""
     for field in model._meta.local_concrete_fields:
         if isinstance(field, models.FileField):
-            yield from model._base_manager.filter(**{f"{field.name}__gt": ""}).values_list(
-                field.name, flat=True
-            )
+            with_a_file = model._base_manager.filter(**{f"{field.name}__gt": ""})
+            yield from with_a_file.values_list(field.name, flat=True)

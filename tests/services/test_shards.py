@@ -1,12 +1,15 @@
 import contextlib
+import importlib
+import pkgutil
 import random
 from datetime import timedelta
 
 import pytest
+from django.apps import apps
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from classifier import bayes
+from classifier import bayes, migrations
 from classifier.errors import Refusal
 from classifier.models import Job, Version
 from classifier.services.background import broker, cleanup, heartbeats, jobs, runner, shards
@@ -132,3 +135,10 @@ def test_a_long_wait_sends_no_copies_but_a_lost_message_is_replaced(movies):
     assert [broker.depth(), sweep_later(), sweep_later()] == [3, 3, 3]
     empty_the_broker()
     assert [broker.depth(), sweep_later(), sweep_later()] == [0, 3, 3]
+
+
+def test_an_upgrade_starts_a_split_job_afresh(split):
+    [name] = [each.name for each in pkgutil.iter_modules(migrations.__path__) if "split_jobs" in each.name]
+    importlib.import_module(f"classifier.migrations.{name}").restart_split_jobs(apps, None)
+    assert states(split) == ("queued", [])
+    assert build.finished(split).attempt == 2

@@ -21,12 +21,15 @@ FOLDER = "shards"
 
 
 def are_possible(attempt: Attempt) -> bool:
-    """SQLite has one writer, and a command that runs its own job may have no worker."""
+    """Say whether this job may be split.
+
+    SQLite has one writer, and a command that runs its own job may have no worker.
+    """
     return connection.vendor == "postgresql" and bool(settings.REDIS_URL) and not attempt.inline
 
 
 def split(attempt: Attempt, step: str, pieces: Sequence[dict[str, Any]]) -> None:
-    """Each piece becomes the params of a shard."""
+    """Make a shard for each piece, which becomes its params, and leave the job waiting for them."""
     job = attempt.job
     with attempt.fenced():
         Job.objects.bulk_create(
@@ -52,9 +55,11 @@ def advance(parent_id: int) -> None:
     if parent is None:
         return
     shards = list(parent.shards.order_by("pk"))
-    if stopped := next((shard for shard in shards if shard.can_retry), None):
-        jobs.stop(waiting, Job.State(stopped.state), stopped.message)
-    elif left := [shard for shard in shards if shard.is_active]:
+    stopped = [shard for shard in shards if shard.can_retry]
+    left = [shard for shard in shards if shard.is_active]
+    if stopped:
+        jobs.stop(waiting, Job.State(stopped[0].state), stopped[0].message)
+    elif left:
         waiting.update(progress=1 - len(left) / len(shards))
         release(left)
     else:
@@ -63,21 +68,24 @@ def advance(parent_id: int) -> None:
 
 
 def release(left: Sequence[Job]) -> None:
-    """One shard at a time for each worker, so that a job started later waits for one shard at most."""
+    """Queue one shard for each worker, so that a job started later waits for one shard at most."""
     held = [shard for shard in left if shard.state == Job.State.WAITING]
-    room = max(Worker.objects.alive().count(), 1) - (len(left) - len(held))
-    for shard in held[: max(room, 0)]:
+    workers = max(Worker.objects.alive().count(), 1)
+    under_way = len(left) - len(held)
+    room = max(workers - under_way, 0)
+    for shard in held[:room]:
         Job.objects.filter(pk=shard.pk, state=Job.State.WAITING).update(state=Job.State.QUEUED)
         jobs.send_after_commit(shard)
 
 
 def run(attempt: Attempt) -> None:
+    """Do one shard, and store its result for the job to join."""
     shard = attempt.job
     assert shard.parent
     handler = kinds.job_kind(shard.parent.kind).shard_handler
     assert handler
     result = handler(attempt, shard.parent)
-    store(shard.parent, result_name(shard), result)
+    store(shard.parent, _result_name(shard), result)
     attempt.finish("Done.")
 
 
@@ -86,38 +94,42 @@ SHARD = kinds.JobKind(Job.Kind.SHARD, kinds.NoParams, run)
 
 
 def are_done(job: Job) -> bool:
-    """Ask this of a job that is running."""
+    """Say whether a running job is back to join its shards, as it runs again only once all are done."""
     return job.shards.exists()
 
 
 def results(attempt: Attempt, step: str) -> Iterator[bytes]:
-    """In the order of the pieces."""
+    """Yield the shards' results in the order of the pieces."""
     shards = list(attempt.job.shards.order_by("pk"))
     for done, shard in enumerate(shards):
         attempt.progress(step, done, len(shards))
-        yield load(attempt.job, result_name(shard))
+        yield load(attempt.job, _result_name(shard))
 
 
-def result_name(shard: Job) -> str:
+def _result_name(shard: Job) -> str:
     return f"result-{shard.pk}-{shard.attempt}"
 
 
 def prefix(job: Job) -> str:
+    """Give the start of the name of each file of a job's present attempt."""
     return f"{job.pk}-{job.attempt}-"
 
 
 def store(job: Job, name: str, content: bytes) -> None:
+    """Keep bytes for the job's shards, or for its join."""
     path = f"{FOLDER}/{prefix(job)}{name}"
     default_storage.delete(path)  # a restore can bring a job's id round again
     default_storage.save(path, ContentFile(content))
 
 
 def load(job: Job, name: str) -> bytes:
+    """Read what `store` kept."""
     with default_storage.open(f"{FOLDER}/{prefix(job)}{name}") as file:
         return file.read()
 
 
 def remove_unused_files() -> None:
+    """Delete the files of attempts that have ended."""
     try:
         _, names = default_storage.listdir(FOLDER)
     except FileNotFoundError:

@@ -19,6 +19,7 @@ from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.db import connection, models, transaction
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from classifier.errors import Refusal
@@ -28,6 +29,8 @@ from classifier.services.operations import migrating
 FORMAT: dict[str, Any] = {"format": "clearbayes-backup", "version": 1}
 MANIFEST = "manifest.json"
 FLEETING = ("django_session", "classifier_receipt", "classifier_worker", "classifier_scheduleentry")
+ROWS_PER_READ = 500
+BULKY_ROWS_PER_READ = 10
 
 Watcher = Callable[[str, float], None]
 
@@ -38,12 +41,12 @@ class Contents:
     files: int
 
     def __str__(self) -> str:
-        return f"{self.rows:,} rows and {self.files:,} stored file{'' if self.files == 1 else 's'}"
+        return f"{self.rows:,} rows and {self.files:,} stored file{pluralize(self.files)}"
 
 
 def write(path: Path, watcher: Watcher = lambda step, share: None) -> Contents:
-    """The file appears only when it is whole. It may replace an earlier backup, and nothing else."""
-    if path.exists() and not (path.is_file() and (is_backup(path) or not path.stat().st_size)):
+    """Write a backup. It appears only when whole, and may replace an earlier backup but nothing else."""
+    if path.exists() and not _may_replace(path):
         raise Refusal(f"{path} exists and is not a backup. Choose another name.")
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent}.")
@@ -52,7 +55,7 @@ def write(path: Path, watcher: Watcher = lambda step, share: None) -> Contents:
             draft = Path(folder, "draft")
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
-                contents = write_archive(file, watcher)
+                contents = _write_archive(file, watcher)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -63,13 +66,18 @@ def write(path: Path, watcher: Watcher = lambda step, share: None) -> Contents:
     return contents
 
 
+def _may_replace(path: Path) -> bool:
+    return path.is_file() and (is_backup(path) or path.stat().st_size == 0)
+
+
 def is_backup(path: Path) -> bool:
+    """Say whether a file is a backup of any release."""
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         return {MANIFEST, "tables/classifier_dataset.jsonl"} <= set(archive.namelist())
     return False
 
 
-def write_archive(file: IO[bytes], watcher: Watcher) -> Contents:
+def _write_archive(file: IO[bytes], watcher: Watcher) -> Contents:
     with snapshot(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         migrations = migrating.applied()
         tables = {name: model for name, model in migrating.tables(migrations).items() if name not in FLEETING}
@@ -78,12 +86,12 @@ def write_archive(file: IO[bytes], watcher: Watcher) -> Contents:
             name
             for model in tables.values()
             for name in uploads.file_names(model)
-            if copy_file(archive, name)
+            if _copy_file(archive, name)
         ]
         written = {}
         for done, (name, model) in enumerate(tables.items()):
             watcher("Backing up", done / len(tables))
-            written[name] = write_table(archive, model)
+            written[name] = _write_table(archive, model)
         created = timezone.now().isoformat()
         manifest = {**FORMAT, "created": created, "migrations": migrations, "tables": written, "files": files}
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
@@ -92,7 +100,7 @@ def write_archive(file: IO[bytes], watcher: Watcher) -> Contents:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """One moment of the database, which holds no writer up."""
+    """Read one moment of the database, holding no writer up."""
     if connection.vendor == "postgresql":
         with transaction.atomic():
             migrating.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -105,7 +113,7 @@ def snapshot() -> Iterator[None]:
         migrating.execute("ROLLBACK")
 
 
-def copy_file(archive: zipfile.ZipFile, name: str) -> bool:
+def _copy_file(archive: zipfile.ZipFile, name: str) -> bool:
     try:
         stored = default_storage.open(name)
     except FileNotFoundError:
@@ -115,21 +123,24 @@ def copy_file(archive: zipfile.ZipFile, name: str) -> bool:
     return True
 
 
-def write_table(archive: zipfile.ZipFile, model: type[models.Model]) -> dict[str, Any]:
+def _write_table(archive: zipfile.ZipFile, model: type[models.Model]) -> dict[str, Any]:
     fields = model._meta.local_concrete_fields
     bulky = any(isinstance(field, models.BinaryField | models.JSONField) for field in fields)
-    size, count = 10 if bulky else 500, 0
+    size = BULKY_ROWS_PER_READ if bulky else ROWS_PER_READ
+    count = 0
     rows = model._base_manager.order_by("pk").values_list(*(field.attname for field in fields)).iterator(size)
     with archive.open(f"tables/{model._meta.db_table}.jsonl", "w", force_zip64=True) as lines:
         while chunk := list(islice(rows, size)):
-            lines.write("".join([encode(row) + "\n" for row in chunk]).encode())
+            lines.write("".join([_encode(row) + "\n" for row in chunk]).encode())
             count += len(chunk)
     return {"columns": [field.column for field in fields], "rows": count}
 
 
-def as_text(value: object) -> str:
+def _as_text(value: object) -> str:
     """The form that the field's `to_python` reads."""
-    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+    if isinstance(value, bytes | memoryview):
+        return base64.b64encode(value).decode()
+    return str(value)
 
 
-encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=as_text).encode
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_as_text).encode

@@ -7,31 +7,37 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Stage, Team, Version
 from classifier.services.background import cleanup, jobs
 
+# A small thing is gone before the request ends. The sweep removes the rest of a large one.
+CLEARING_SECONDS = 1
+
 
 def delete_team(team: Team) -> None:
+    """Delete a team with all that it has, and fail its jobs."""
     with transaction.atomic():
         jobs.stop(team.jobs.all(), Job.State.FAILED, "Its team was deleted.")
         team.memberships.all().delete()
-        hide_classifiers(team.classifiers.all())
+        _hide_classifiers(team.classifiers.all())
         team.datasets.update(stage=Stage.DELETING)
         Team.objects.filter(pk=team.pk).update(stage=Stage.DELETING)
-    cleanup.clear(seconds=1)
+    cleanup.clear(seconds=CLEARING_SECONDS)
 
 
 def delete_dataset(dataset: Dataset) -> None:
+    """Delete a dataset and the models that learn from it, and fail their jobs."""
     with transaction.atomic():
         users = Job.objects.filter(Q(dataset=dataset) | Q(classifier__in=dataset.classifiers.all()))
         jobs.stop(users, Job.State.FAILED, f"The dataset “{dataset}” was deleted.")
         Dataset.objects.filter(pk=dataset.pk).update(stage=Stage.DELETING)
-        hide_classifiers(dataset.classifiers.all())
-    cleanup.clear(seconds=1)
+        _hide_classifiers(dataset.classifiers.all())
+    cleanup.clear(seconds=CLEARING_SECONDS)
 
 
 def delete_classifier(classifier: Classifier) -> None:
+    """Delete a model with its versions, and fail its jobs."""
     with transaction.atomic():
         jobs.stop(classifier.jobs.all(), Job.State.FAILED, f"The model “{classifier}” was deleted.")
-        hide_classifiers(Classifier.objects.filter(pk=classifier.pk))
-    cleanup.clear(seconds=1)
+        _hide_classifiers(Classifier.objects.filter(pk=classifier.pk))
+    cleanup.clear(seconds=CLEARING_SECONDS)
 
 
 def require_not_live(version: Version, classifier: Classifier) -> None:
@@ -41,13 +47,14 @@ def require_not_live(version: Version, classifier: Classifier) -> None:
 
 
 def delete_version(version: Version) -> None:
+    """Delete a version that is not live."""
     with transaction.atomic():
         classifier = Classifier.objects.select_for_update().get(pk=version.classifier_id)
         require_not_live(version, classifier)
         Version.objects.filter(pk=version.pk).update(stage=Stage.DELETING)
-    cleanup.clear(seconds=1)
+    cleanup.clear(seconds=CLEARING_SECONDS)
 
 
-def hide_classifiers(classifiers: QuerySet[Classifier]) -> None:
+def _hide_classifiers(classifiers: QuerySet[Classifier]) -> None:
     classifiers.update(stage=Stage.DELETING)
     Version.objects.filter(classifier__in=classifiers).update(stage=Stage.DELETING)

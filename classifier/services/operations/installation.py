@@ -53,7 +53,7 @@ def migrate() -> None:
 
 
 def shares_secret_key() -> bool:
-    """False if the latest sign-in was signed by a web process with another key."""
+    """Say whether the latest sign-in, on whichever web process, was signed with this one's key."""
     latest = Session.objects.filter(expire_date__gt=timezone.now()).order_by("expire_date").last()
     try:
         if latest:
@@ -64,13 +64,14 @@ def shares_secret_key() -> bool:
 
 
 def setup_key() -> str | None:
-    """The secret part of the link that creates the first administrator. None once there is one."""
+    """Give the secret part of the link that creates the first administrator, or None once there is one."""
     if User.objects.filter(is_superuser=True).exists():
         return None
     return signing.Signer(salt="setup").signature("first administrator")
 
 
 def is_setup_key(key: str) -> bool:
+    """Say whether this is the key of that link, and the link still works."""
     right = setup_key()
     return right is not None and constant_time_compare(key, right)
 
@@ -81,7 +82,8 @@ def create_administrator(user: User) -> Team:
         team = Team.objects.ready().order_by("pk").select_for_update().first() or teams.find(None)
         if setup_key() is None:
             raise Refusal("This link has been used. Sign in instead.")
-        user.is_staff = user.is_superuser = True
+        user.is_staff = True
+        user.is_superuser = True
         user.save()
         team.memberships.create(user=user, role=Role.OWNER)
     samples.install(team, user=user)

@@ -54,16 +54,18 @@ def _require_utf8() -> None:
 
 
 def execute(sql: str) -> None:
+    """Run one SQL statement that gives no rows."""
     with connection.cursor() as cursor:
         cursor.execute(sql)
 
 
 def applied() -> list[tuple[str, str]]:
+    """List the migrations that this database has had, as (app, name)."""
     return known(MigrationLoader(connection).applied_migrations, "This database")
 
 
 def known(migrations: Migrations, what: str) -> list[tuple[str, str]]:
-    """Those of the migrations that belong to installed apps. This release must have them all."""
+    """Keep those of the migrations that belong to installed apps. This release must have them all."""
     loader = MigrationLoader(None)
     ours = sorted((app, name) for app, name in migrations if app in loader.migrated_apps)
     for app, name in ours:
@@ -75,30 +77,34 @@ def known(migrations: Migrations, what: str) -> list[tuple[str, str]]:
 
 
 def is_current() -> bool:
+    """Say whether no migration is left to apply."""
     executor = MigrationExecutor(connection)
     return not executor.migration_plan(executor.loader.graph.leaf_nodes())
 
 
 def bring_up_to_date() -> None:
+    """Apply the migrations that are left."""
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 def tables(migrations: Migrations) -> dict[str, type[Model]]:
-    """The model of each table, as it was after these migrations."""
+    """Give the model of each table, as it was after these migrations."""
     models = MigrationLoader(None).project_state(list(migrations)).apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
 def rebuild(migrations: Migrations) -> None:
     """Replace the tables with empty ones, as they were after these migrations. Call it in a transaction."""
-    quote, cascade = connection.ops.quote_name, " CASCADE" if connection.vendor == "postgresql" else ""
+    quote = connection.ops.quote_name
+    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
     ours = ("django_", *(f"{app}_" for app in MigrationLoader(None).migrated_apps))
     for table in connection.introspection.table_names():
         if table.startswith(ours):
             execute(f"DROP TABLE {quote(table)}{cascade}")
     executor = MigrationExecutor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
-    executor.migrate([], plan=[step for step in plan if (step[0].app_label, step[0].name) in migrations])
+    wanted = [(step, backwards) for step, backwards in plan if (step.app_label, step.name) in migrations]
+    executor.migrate([], plan=wanted)
     for table in tables(migrations):  # a migration may have made rows
         execute(f"DELETE FROM {quote(table)}")
     if connection.vendor == "postgresql":  # adding a foreign key made its check immediate

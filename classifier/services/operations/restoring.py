@@ -36,13 +36,14 @@ DAMAGE = (
 
 
 def restore(path: Path, *, replace: bool = False, watcher: Watcher = lambda step, share: None) -> Contents:
+    """Fill the installation from a backup. If that fails, nothing is changed."""
     with migrating.locked():
         with opened(path) as archive:
-            manifest = read_manifest(archive, path)
+            manifest = _read_manifest(archive, path)
             require_room(replace)
             with ExitStack() as undo:
-                store_files(archive, manifest["files"], undo)
-                load_tables(archive, manifest, watcher)
+                _store_files(archive, manifest["files"], undo)
+                _load_tables(archive, manifest, watcher)
                 undo.pop_all()
         migrating.bring_up_to_date()
     # Their workers and their messages were left behind.
@@ -55,6 +56,7 @@ def restore(path: Path, *, replace: bool = False, watcher: Watcher = lambda step
 
 @contextmanager
 def opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Open a backup. Whatever a damaged one raises within the block becomes a Refusal."""
     damaged = Refusal(f"{path} is damaged, or is not a ClearBayes backup. Nothing was changed.")
     with path.open("rb") as file:
         try:
@@ -72,7 +74,7 @@ def opened(path: Path) -> Iterator[zipfile.ZipFile]:
             raise
 
 
-def read_manifest(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
+def _read_manifest(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     manifest = json.loads(archive.read(MANIFEST))
     if manifest["format"] != FORMAT["format"] or archive.testzip():
         raise ValueError
@@ -85,6 +87,7 @@ def read_manifest(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
 
 
 def require_room(replace: bool) -> None:
+    """Refuse to overwrite data unless told to, or while a worker runs."""
     if installation.is_empty():
         return
     if not replace:
@@ -97,7 +100,7 @@ def require_room(replace: bool) -> None:
         raise Refusal("A worker is running. Stop the site and its workers, then restore again.")
 
 
-def store_files(archive: zipfile.ZipFile, names: list[str], undo: ExitStack) -> None:
+def _store_files(archive: zipfile.ZipFile, names: list[str], undo: ExitStack) -> None:
     """Names are random and a stored file never changes, so one that is here already is the same."""
     for name in names:
         if not default_storage.exists(name):
@@ -105,17 +108,18 @@ def store_files(archive: zipfile.ZipFile, names: list[str], undo: ExitStack) -> 
                 undo.callback(default_storage.delete, default_storage.save(name, File(file)))
 
 
-def load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any], watcher: Watcher) -> None:
+def _load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any], watcher: Watcher) -> None:
     tables = {
         name: model
         for name, model in migrating.tables(manifest["migrations"]).items()
         if name not in FLEETING
     }
-    total, done = sum(manifest["tables"][name]["rows"] for name in tables), 0
+    total = sum(manifest["tables"][name]["rows"] for name in tables)
+    done = 0
     with connection.constraint_checks_disabled(), transaction.atomic():
         migrating.rebuild(manifest["migrations"])
         for name, model in tables.items():
-            for count in load_table(archive, model, **manifest["tables"][name]):
+            for count in _load_table(archive, model, **manifest["tables"][name]):
                 done += count
                 watcher("Restoring", done / max(total, 1))
         connection.check_constraints()
@@ -123,7 +127,7 @@ def load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any], watcher: Wat
             migrating.execute(sql)
 
 
-def load_table(
+def _load_table(
     archive: zipfile.ZipFile, model: type[models.Model], columns: list[str], rows: int
 ) -> Iterator[int]:
     """Yields the number of rows in each write."""
@@ -145,7 +149,7 @@ def load_table(
 
 
 def reader(field: models.Field) -> Callable[[Any], Any] | None:
-    """From a value in the backup to the database's form of it. None where the two are the same."""
+    """Give the function from a value in the backup to the database's form, or None if they are the same."""
     if isinstance(field, models.JSONField):
         return lambda value: None if value is None and field.null else json.dumps(value)
     if isinstance(field, models.BinaryField):

@@ -80,7 +80,7 @@ SAMPLES = [
 
 
 def install(team: Team, *, user: User | None) -> None:
-    """Someone is waiting, so tuning is left to a worker. A sample past the site's limits is left out."""
+    """Give a team each sample that it lacks, leaving out any that is past the site's limits."""
     taken = set(team.datasets.ready().values_list("name", flat=True))
     for sample in SAMPLES:
         if sample.name not in taken:
@@ -91,6 +91,7 @@ def install(team: Team, *, user: User | None) -> None:
 
 
 def load(sample: Sample, team: Team, user: User | None) -> Dataset:
+    """Import a sample's file, in this process."""
     choices = tabular.Choices(header=True, label=sample.label, kinds=sample.kinds)
     with (FOLDER / sample.file).open("rb") as file:
         upload = uploads.store(team, File(file), user=user)
@@ -103,6 +104,7 @@ def load(sample: Sample, team: Team, user: User | None) -> Dataset:
 
 
 def train(dataset: Dataset, preset: str, user: User | None) -> None:
+    """Train a sample's model. Someone is waiting, so tuning is left to a worker."""
     settings = bayes.Settings(preset=preset)
     if preset == "tuned":
         training.start(dataset, settings=settings, user=user)

@@ -1,0 +1,21 @@
+"""A job that a release had queued runs in this one, and gives the same result."""
+
+import json
+
+import pytest
+
+from classifier.models import Job
+from classifier.services.operations import restoring
+from tests.promises import queued_jobs
+from tests.promises.test_upgrade import assert_still_says
+from tests.support.sites import ROOT
+
+RELEASES = sorted((ROOT / "tests" / "fixtures" / "queued").iterdir())
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_a_queued_job_of_every_kind_gives_what_its_release_gave(transactional_db, release):
+    expected = json.loads((release / "outcomes.json").read_text())
+    assert {job["kind"] for job in expected["jobs"]} == set(Job.Kind) - {Job.Kind.SHARD}
+    restoring.restore(release / "backup.zip")
+    assert_still_says(queued_jobs.outcomes([job["id"] for job in expected["jobs"]]), expected)

@@ -1,0 +1,87 @@
+"""Settings as operators really write them."""
+
+import runpy
+import ssl
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from kombu import Connection
+
+from tests.support.sites import ROOT, Site
+
+
+@pytest.fixture
+def settings_with(monkeypatch):
+    def read(**environment):
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        return runpy.run_path(ROOT / "nbsite" / "settings.py")
+
+    return read
+
+
+@pytest.fixture
+def celerys_redis(settings_with):
+    """The arguments that Celery would connect with. Nothing is connected to."""
+
+    def arguments(url):
+        settings = settings_with(REDIS_URL=url)
+        connection = Connection(
+            settings["CELERY_BROKER_URL"],
+            ssl=settings["CELERY_BROKER_USE_SSL"],
+            transport_options=settings["CELERY_BROKER_TRANSPORT_OPTIONS"],
+        )
+        return {
+            **connection.info(),
+            **connection.transport_options,
+            **(connection.ssl or {}),
+            "password": connection.password,
+        }
+
+    return arguments
+
+
+@pytest.mark.parametrize(
+    "url", ["rediss://:my_ssl_word@localhost/0", "rediss://localhost?ssl_ca_certs=/ca.pem"]
+)
+def test_redis_over_tls_checks_the_certificate(celerys_redis, url):
+    assert celerys_redis(url)["ssl_cert_reqs"] == ssl.CERT_REQUIRED
+
+
+@pytest.mark.parametrize("word", ["none", "CERT_NONE"])
+def test_only_its_own_option_turns_that_off(celerys_redis, word):
+    assert celerys_redis(f"rediss://localhost?ssl_cert_reqs={word}")["ssl_cert_reqs"] == ssl.CERT_NONE
+
+
+def test_options_in_redis_url_are_used(celerys_redis):
+    found = celerys_redis("redis://:a;b@localhost?db=3&socket_timeout=5")
+    assert (found["virtual_host"], found["socket_timeout"], found["password"]) == ("3", 5, "a;b")
+
+
+@pytest.mark.parametrize("query", ["colour=red", "db=three", "ssl_cert_reqs=none"])
+def test_an_option_that_cannot_be_used_names_the_setting(settings_with, query):
+    with pytest.raises(ImproperlyConfigured, match=r"^REDIS_URL"):
+        settings_with(REDIS_URL=f"redis://localhost?{query}")
+
+
+@pytest.mark.parametrize(
+    ("server", "port"),
+    [("smtp+ssl://host", 465), ("smtp+tls://host", 587), ("smtp://host", 25), ("smtp+tls://host:26", 26)],
+)
+def test_mail_has_its_schemes_port_and_keeps_a_plus(settings_with, server, port):
+    found = settings_with(
+        CLEARBAYES_EMAIL_URL=server.replace("//", "//a+b:c+d%40@") + "?from=a+b@example.org"
+    )
+    assert (found["EMAIL_PORT"], found["DEFAULT_FROM_EMAIL"]) == (port, "a+b@example.org")
+    assert (found["EMAIL_HOST_USER"], found["EMAIL_HOST_PASSWORD"]) == ("a+b", "c+d@")
+
+
+@pytest.mark.own_servers
+def test_an_odd_data_folder_a_stray_broker_and_no_zone_database_do_no_harm(tmp_path):
+    folder = tmp_path / "a;b?c%20d"
+    stray = f"sqla+sqlite:///{tmp_path}/stray.sqlite3"
+    odd = {"CLEARBAYES_DATA_DIR": str(folder), "CELERY_BROKER_URL": stray, "PYTHONTZPATH": ""}
+    with Site(tmp_path, on_servers=False, CLEARBAYES_TIME_ZONE="Europe/London", **odd) as site:
+        site.python("from classifier.services.background import broker; broker.prepare()")
+    assert list(tmp_path.rglob("*.sqlite3")) == [folder / "broker.sqlite3"]
+    assert list(tmp_path.iterdir()) == [folder]
