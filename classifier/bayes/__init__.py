@@ -13,8 +13,10 @@ from classifier.bayes.batch.prediction import contains, needed, predict
 from classifier.bayes.counts import Counts, Plan, count, merge
 from classifier.bayes.evaluation import DialPoint, Evaluation, dial_at, evaluate, threshold_for
 from classifier.bayes.explain.calculation import Calculation, WhatIf, calculate
-from classifier.bayes.explain.contributions import Contribution, Flip, Group, Span
+from classifier.bayes.explain.contributions import Contribution, Group, Span
 from classifier.bayes.explain.factors import Ignored
+from classifier.bayes.explain.flips import Flip
+from classifier.bayes.explain.sparseness import LittleEvidence
 from classifier.bayes.explain.terms import AbsentWords, Bell, Ratio, Term, Working, scientific
 from classifier.bayes.extractors import Description, describe
 from classifier.bayes.formulas import STATUSES, Status
@@ -51,6 +53,7 @@ __all__ = [
     "Gaussian",
     "Group",
     "Ignored",
+    "LittleEvidence",
     "Lookup",
     "Model",
     "Plan",

@@ -1,6 +1,7 @@
 """The formulas, each defined once. They take arrays whose last axis runs over the labels."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,32 +13,39 @@ from classifier.bayes.settings import Priors, prior_weights
 Status = Literal["ok", "unsure", "tie", "no_evidence", "ruled_out"]
 STATUSES: tuple[Status, ...] = ("ok", "unsure", "tie", "no_evidence", "ruled_out")
 OK, UNSURE, TIE, NO_EVIDENCE, RULED_OUT = range(5)
+NO_WINNER = -1
 VARIANCE_FLOOR = 1e-9  # of the column's variance over all labels
 TIE_TOLERANCE = 1e-9
+DECISIVE = 1e100  # a lead in logs that only a factor of 0 gives
+ENOUGH_FEATURES = 50  # a text with so many is scaled by its own length, however long the usual text is
+_COMPARED_DECIMALS = 9
 _FURTHEST = 1e100
+_SMALLEST_VARIANCE = 1e-50
+_PRESENT_OR_ABSENT = 2
 
 
 def log(values: Any) -> np.ndarray:
+    """Take natural logs, with −∞ for 0."""
     with np.errstate(divide="ignore"):
         return np.log(values)
 
 
 def evidence(event_model: str, own: Any, everyone: Any) -> Any:
     """The count that an estimate rests on: the label's own or, for complement, all the other labels'."""
-    return everyone - own if event_model == "complement" else own
+    if event_model == "complement":
+        return everyone - own
+    return own
 
 
 def outcomes(event_model: str, size: Any) -> Any:
     """How many outcomes share the smoothing: present and absent for Bernoulli, else V (or K)."""
-    return 2 if event_model == "bernoulli" else size
-
-
-def log_smoothed(count: Any, alpha: float) -> np.ndarray:
-    return log(count + alpha)
+    if event_model == "bernoulli":
+        return _PRESENT_OR_ABSENT
+    return size
 
 
 def log_denominator(total: Any, alpha: float, ways: Any) -> np.ndarray:
-    """With α = 0 a label with nothing counted has 0/0, which is read as 0."""
+    """log(total + α × ways). With α = 0 a label with nothing counted has 0/0, which is read as 0."""
     denominator = np.asarray(total + alpha * ways, float)
     denominator[denominator <= 0] = 1.0
     return np.log(denominator, out=denominator)
@@ -49,41 +57,79 @@ def log_factors(part: Counted, counts: np.ndarray, alpha: float) -> np.ndarray:
     With α = 0, complement would divide by zero on a word that only one label has. Such a word
     leaves that label's score alone and rules out the rest, which is the formula's limit.
     """
-    event, totals = part.reading.event_model, np.array(part.totals, float)
+    event = part.reading.event_model
+    totals = np.array(part.totals, float)
     if event == "complement":
         counts = evidence(event, counts, counts.sum(axis=1, keepdims=True))
-    logs = log_smoothed(counts, alpha)
+    logs = log(counts + alpha)
     logs -= log_denominator(evidence(event, totals, totals.sum()), alpha, outcomes(event, part.size))
     if event != "complement":
         return logs
-    sole = np.isinf(logs)
-    return np.where(sole.any(axis=1, keepdims=True), np.where(sole, 0.0, -np.inf), -logs)
+    is_sole_owner = np.isinf(logs)
+    by_rule = np.where(is_sole_owner, 0.0, -np.inf)
+    return np.where(is_sole_owner.any(axis=1, keepdims=True), by_rule, -logs)
 
 
 def weigh(logs: np.ndarray, weights: Any) -> np.ndarray:
-    """A factor of 0 rules a label out whatever its weight."""
+    """Multiply logs by their weights. A factor of 0 rules a label out whatever its weight."""
     with np.errstate(invalid="ignore"):
         return np.where(np.isinf(logs), -np.inf, logs * weights)
 
 
 def damped(part: Counted, known: Any) -> Any:
-    return np.maximum(known, 1.0) ** -part.reading.damping
+    """What the weights of a text with so many known features are multiplied by: 1 ÷ known^damping.
+
+    It stops growing at the length of a short text, or a lone feature would count as much as a whole text.
+    """
+    shortest = min(max(part.reading.short_text, 1.0), ENOUGH_FEATURES)
+    return np.maximum(known, shortest) ** -part.reading.damping
+
+
+def evidence_share(part: Counted | Gaussian, known: Any) -> Any:
+    """How much a cell with so many known features has to go on, from 0 to 1: known ÷ a short text's."""
+    enough = 1.0
+    if isinstance(part, Counted):
+        enough = max(part.reading.short_text, enough)
+    return np.minimum(known / enough, 1.0)
+
+
+def absent_share(part: Counted, known: Any) -> Any:
+    """How much of Bernoulli's absent words count. A text that is hardly known lacks nearly all."""
+    if not part.reading.short_text:
+        return np.ones_like(known, float)
+    return evidence_share(part, known)
+
+
+def bias_share(parts: Iterable[Counted | Gaussian], known: Iterable[Any]) -> Any:
+    """How much of the biases count, given each part's known features.
+
+    A bias corrects the sum of a whole input's evidence, so it fades with the evidence and leaves the priors.
+    """
+    parts = list(parts)
+    if not any(isinstance(part, Counted) and part.reading.short_text for part in parts):
+        return 1.0
+    shares = (evidence_share(part, each) for part, each in zip(parts, known, strict=True))
+    return np.minimum(sum(shares), 1.0)
 
 
 def countable_log(values: np.ndarray, alpha: float) -> np.ndarray:
     """A log that can be subtracted again: with α = 0, each log 0 is counted in the imaginary part."""
-    return np.log(values) if alpha else np.log(np.where(values > 0, values, 1.0)) + 1j * (values <= 0)
+    if alpha:
+        return np.log(values)
+    is_zero = values <= 0
+    return np.log(np.where(is_zero, 1.0, values)) + np.where(is_zero, 1j, 0j)
 
 
 def settle(logs: np.ndarray) -> np.ndarray:
     """A sum of countable logs as a plain log."""
-    return np.where(logs.imag > 0.5, -np.inf, logs.real)
+    has_a_zero = logs.imag > 0.5
+    return np.where(has_a_zero, -np.inf, logs.real)
 
 
 def log_absent(counts: Any, examples: Any, alpha: float) -> np.ndarray:
     """Bernoulli's 1 − p = (examples − count + α) ÷ (examples + 2α), as a countable log."""
     without = np.maximum(examples - counts, 0.0)
-    return countable_log(without + alpha, alpha) - log_denominator(examples, alpha, 2)
+    return countable_log(without + alpha, alpha) - log_denominator(examples, alpha, _PRESENT_OR_ABSENT)
 
 
 def log_all_absent(part: Counted, label: int, examples: float, alpha: float) -> Any:
@@ -93,19 +139,35 @@ def log_all_absent(part: Counted, label: int, examples: float, alpha: float) -> 
 
 
 def log_empty_text(part: Counted, alpha: float) -> np.ndarray:
-    return np.array([log_all_absent(part, label, total, alpha) for label, total in enumerate(part.totals)])
+    """Each label's Bernoulli log factor for a text with none of the vocabulary's words."""
+    if alpha in part.empty_text_logs:
+        return part.empty_text_logs[alpha]
+    logs = np.array([log_all_absent(part, label, total, alpha) for label, total in enumerate(part.totals)])
+    if alpha == part.reading.alpha:
+        part.empty_text_logs[alpha] = logs
+    return logs
 
 
 def log_priors(model: Model, priors: Priors | None = None, examples: np.ndarray | None = None) -> np.ndarray:
-    """log prior + bias. `examples` stands in for the model's numbers of examples."""
-    sizes = np.array(model.examples, float) if examples is None else examples
-    priors = priors or model.settings.priors
+    """log prior + the whole bias. `examples` stands in for the model's numbers of examples."""
+    sizes = np.array(model.examples if examples is None else examples, float)
     if not model.uses_priors:
         return log(np.sign(sizes))
-    given = sizes if priors == "data" else np.array(prior_weights(priors, model.labels, model.examples))
-    weights = given * (sizes > 0)
+    priors = priors or model.settings.priors
+    weights = sizes
+    if priors != "data":
+        weights = np.where(sizes > 0, prior_weights(priors, model.labels, model.examples), 0.0)
     logs = log(weights) - log_denominator(weights.sum(axis=-1, keepdims=True), 0, 0)
-    return logs + np.array(model.biases) if model.biases else logs
+    if model.biases:
+        logs += model.biases
+    return logs
+
+
+def unearned_biases(model: Model, known: Iterable[Any]) -> Any:
+    """What to take off `log_priors` for want of evidence. `known` follows `model.parts`."""
+    if not model.biases:
+        return 0.0
+    return np.multiply.outer(1.0 - bias_share(model.parts.values(), known), model.biases)
 
 
 @dataclass(frozen=True)
@@ -130,20 +192,23 @@ def bells(sizes: np.ndarray, means: np.ndarray, squares: np.ndarray) -> Bells:
 
     grand_mean = total(sizes * means) / np.maximum(total(sizes), 1)
     spread = total(squares) + total(sizes * (means - grand_mean) ** 2)
-    overall = np.maximum(spread / np.maximum(total(sizes) - 1, 1), 1e-50)
+    overall = np.maximum(spread / np.maximum(total(sizes) - 1, 1), _SMALLEST_VARIANCE)
     freedom = total(np.maximum(sizes - 1, 0))
     pooled = np.where(freedom > 0, total(squares) / np.maximum(freedom, 1), overall)
-    variances = np.where(sizes > 1, squares / np.maximum(sizes - 1, 1), np.where(sizes > 0, pooled, overall))
+    borrowed = np.where(sizes > 0, pooled, overall)
+    variances = np.where(sizes > 1, squares / np.maximum(sizes - 1, 1), borrowed)
     floor = VARIANCE_FLOOR * overall
     centres = np.where(sizes > 0, means, grand_mean)
     return Bells(centres, np.maximum(variances, floor), variances < floor, spread)
 
 
 def bells_of(part: Gaussian) -> Bells:
+    """The curves of a number column."""
     return bells(np.array(part.sizes, float), np.array(part.means), np.array(part.squares))
 
 
 def standardise(part: Gaussian, values: Any) -> np.ndarray:
+    """Put numbers in the column's own units: (value − centre) ÷ scale."""
     with np.errstate(over="ignore"):
         return np.clip((np.asarray(values) - part.centre) / part.scale, -_FURTHEST, _FURTHEST)
 
@@ -152,6 +217,11 @@ def log_density(part: Gaussian, curves: Bells, standard: np.ndarray) -> np.ndarr
     """log of exp(−(x − mean)² ÷ (2·variance)) ÷ √(2π·variance), in the column's real units."""
     exponent = (standard - curves.means) ** 2 / curves.variances
     return -0.5 * (exponent + np.log(2 * np.pi * curves.variances)) - math.log(part.scale)
+
+
+def comparable(logs: Any) -> Any:
+    """Round logs for ranking, so that the order in which they were added up cannot break a tie."""
+    return np.round(np.clip(logs, -DECISIVE, DECISIVE), _COMPARED_DECIMALS)
 
 
 @dataclass(frozen=True)
@@ -176,8 +246,8 @@ def decide(scores: np.ndarray, informed: np.ndarray, threshold: float = 0.0) -> 
     winners = leading.argmax(axis=1)
     confidence = probabilities[np.arange(len(scores)), winners]
     statuses = np.where(confidence < threshold, UNSURE, OK)
-    statuses[leading.sum(axis=1) > 1] = TIE
+    statuses[np.count_nonzero(leading, axis=1) > 1] = TIE
     statuses[~informed] = NO_EVIDENCE
     statuses[~possible] = RULED_OUT
-    winners[~possible] = -1
+    winners[~possible] = NO_WINNER
     return Verdicts(probabilities, winners, confidence, statuses)

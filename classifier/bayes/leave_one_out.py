@@ -76,10 +76,15 @@ def score_rows(
     """Each row's log scores, and whether what is left of the model knows anything of the row."""
     scores = _log_priors(model, leaving)
     informed = np.zeros(len(scores), bool)
+    known_features = []
     for column, part in model.parts.items():
         logs, known = column_scores(part, tallies, inputs[column], leaving)
         scores += logs
         informed |= known
+        if isinstance(part, Counted) and part.reading.short_text:
+            known = remove_own_counts(part, tallies[column], inputs[column].matrix, leaving).known
+        known_features.append(known)
+    scores -= formulas.unearned_biases(model, known_features)
     return scores, informed
 
 
@@ -182,7 +187,8 @@ def counted_scores(part: Counted, tally: Tally, features: Features, leaving: spa
     elif not part.reading.alpha:
         logs = formulas.settle(logs)
     if event == "bernoulli":
-        logs += formulas.weigh(absent_scores(part, tally, features, leaving), part.weight)
+        absent_weights = part.weight * formulas.absent_share(part, removal.known)
+        logs += formulas.weigh(absent_scores(part, tally, features, leaving), absent_weights[:, None])
     if part.reading.damping:
         logs *= formulas.damped(part, removal.known)[:, None]
     return logs, removal.known > 0

@@ -17,7 +17,8 @@ from classifier.errors import Refusal
 class Reading:
     """How a column's cells become counted features: a text by its recipe, a number by its bins' edges,
     and a category, which has neither, by its value. Categories and bins are multinomial, with one
-    feature to a cell. With `damping` d, weights are divided by (the cell's known features)^d."""
+    feature to a cell. With `damping` d, weights are divided by (the cell's known features)^d.
+    A text with fewer known features than `short_text` stays nearer the priors."""
 
     column: int
     event_model: str = "multinomial"
@@ -25,6 +26,7 @@ class Reading:
     recipe: Recipe | None = None
     edges: tuple[float, ...] | None = None
     damping: float = 0.0
+    short_text: float = 0.0
 
     @property
     def evidence(self) -> Evidence:
@@ -56,6 +58,11 @@ class Counted:
     @property
     def column(self) -> int:
         return self.reading.column
+
+    @cached_property
+    def empty_text_logs(self) -> dict[float, Any]:
+        """Where `formulas.log_empty_text` keeps its result, which is slow to work out and never changes."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,17 @@ class Model:
         """The columns in use, by index, in order."""
         both: list[Counted | Gaussian] = [*self.counted, *self.gaussians]
         return {part.column: part for part in sorted(both, key=lambda part: part.column)}
+
+    @cached_property
+    def mean_features(self) -> dict[int, float]:
+        """How many features an average training example has in each counted column."""
+        means = {}
+        for part in self.counted:
+            total = sum(part.totals)
+            if part.reading.event_model == "bernoulli":
+                total = sum(count * words for spectrum in part.spectrum for count, words in spectrum)
+            means[part.column] = total / sum(self.examples)
+        return means
 
     @property
     def weighted(self) -> bool:

@@ -169,6 +169,8 @@ def _check_reading(model: Model, reading: Reading) -> None:
         reading.event_model in (EVENT_MODELS if recipe else ["multinomial"]), "an event model is unknown"
     )
     _require(_is_number(reading.damping, 0, int(model.weighted)), "a column's damping is out of range")
+    longest = _LARGEST_COUNT if recipe and model.weighted else 0
+    _require(_is_number(reading.short_text, 0, longest), "a column's short text is out of range")
     if edges is not None:
         _require(
             not recipe

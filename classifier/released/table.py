@@ -97,6 +97,11 @@ MODULES = {
 # By a module's present path: each released name that it no longer defines, and what answers to that name.
 # The answer is a new name in the same module, or "path.of.module:name".
 NAMES: dict[str, dict[str, str]] = {
+    "classifier.bayes.explain.contributions": {
+        "Flip": "classifier.bayes.explain.flips:Flip",
+        "fewest": "classifier.bayes.explain.flips:fewest",
+        "removal_gains": "classifier.bayes.explain.flips:removal_gains",
+    },
     "classifier.bayes.features": {"extract": "classifier.bayes.extractors:extract"},
     "classifier.bayes.model": {
         "frozen": "classifier.bayes.stored.shapes:frozen",

@@ -29,8 +29,10 @@ _NOTHING = np.empty(0)
 
 @dataclass(frozen=True, eq=False)
 class _Counted:
-    """A counted column of some inputs: its known features, the inputs that it ignored nothing of
-    and, for a text, each input's words."""
+    """A counted column of some inputs, over the features that the model knows.
+
+    `all_used` marks the inputs of which it ignored nothing. `words` is each input's, for a text.
+    """
 
     tally: Tally
     features: Features
@@ -48,6 +50,7 @@ def tally_of(model: Model, words: pl.DataFrame, column: int) -> Tally:
 
 
 def answer_all(model: Model, rows: Sequence[Cells], source: Source, threshold: float = 0.0) -> Iterator[dict]:
+    """Yield each row's answer, in order."""
     table = Table.from_rows(model.columns, rows)
     for piece in table.pieces([part.reading for part in model.counted], len(model.labels)):
         yield from _answers(model, rows[piece], table.take(piece), source, threshold)
@@ -62,15 +65,17 @@ def _answers(
     tallies = {column: each.tally for column, each in counted.items()}
     verdicts = formulas.decide(*scoring.score(model, tallies, inputs, len(rows)), threshold)
     all_used = _all_used(model, inputs, counted, len(rows)).tolist()
-    labels, probabilities = model.labels, verdicts.probabilities.tolist()
+    probabilities = verdicts.probabilities.tolist()
+    statuses = verdicts.statuses.tolist()
+    names = [*model.labels, None]  # NO_WINNER indexes the last
     return [
         {
-            "label": labels[winner] if winner >= 0 else None,
-            "status": formulas.STATUSES[status],
-            "probabilities": dict(zip(labels, probabilities[row], strict=True)),
+            "label": names[winner],
+            "status": formulas.STATUSES[statuses[row]],
+            "probabilities": dict(zip(model.labels, probabilities[row], strict=True)),
             "ignored": [] if all_used[row] else _ignored(model, rows[row], row, counted),
         }
-        for row, winner, status in zip(count(), verdicts.winners.tolist(), verdicts.statuses.tolist())
+        for row, winner in enumerate(verdicts.winners.tolist())
     ]
 
 
@@ -84,7 +89,8 @@ def _count(part: Counted, cells: pl.Series, source: Source) -> _Counted:
     found = features.of_stream(stream, recipe, features.is_filled(cells))
     tally, within, is_known = _narrow(found, part.column, source)
     # A stream's words are the first of its features.
-    used = np.diff(np.concatenate([[0], np.cumsum(is_known[stream.codes])])[stream.bounds])
+    known_so_far = np.concatenate([[0], np.cumsum(is_known[stream.codes])])
+    used = np.diff(known_so_far[stream.bounds])
     return _Counted(tally, within, (used > 0) & (used == list(map(len, words))), words)
 
 
@@ -121,8 +127,10 @@ def _all_used(
 
 def _ignored(model: Model, cells: Cells, row: int, counted: Mapping[int, _Counted]) -> list[dict[str, str]]:
     texts = {column: each.words[row] for column, each in counted.items() if each.words}
-    others = [None if column in texts else cell for column, cell in enumerate(cells)]
-    read = factors.read(model, others) if len(texts) < len(model.columns) else {}
+    read = {}
+    if len(texts) < len(model.columns):
+        others = [None if column in texts else cell for column, cell in enumerate(cells)]
+        read = factors.read(model, others)
     read |= {column: Cell(cells[column] or "", texts[column], {}) for column in sorted(texts)}
     found = [_found(part, read[column], counted) for column, part in model.parts.items()]
     return [dict(vars(each)) for each in factors.ignored(model, read, found, ()).values()]
@@ -134,7 +142,8 @@ def _found(part: Counted | Gaussian, cell: Cell, counted: Mapping[int, _Counted]
     if isinstance(part, Gaussian):
         used = [] if cell.number is None else list(cell.words)
     else:
-        known, recipe = counted[part.column].known, part.reading.recipe
+        known = counted[part.column].known
+        recipe = part.reading.recipe
         used = list(known.intersection(cell.words if recipe else cell.features))
         if recipe and (recipe.pairs or recipe.ends or recipe.ngrams):
             sources = [words for feature, words in recipe.features(cell.words) if feature in known]

@@ -16,8 +16,9 @@ Scores = tuple[np.ndarray, np.ndarray]
 
 
 def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, rows: int) -> Scores:
-    """The inputs' features must be over the tallies' words."""
-    scores, informed = np.tile(formulas.log_priors(model), (rows, 1)), np.zeros(rows, bool)
+    """Add up each row's log prior, bias and columns. The inputs' features must be over the tallies' words."""
+    scores = np.tile(formulas.log_priors(model), (rows, 1))
+    informed = np.zeros(rows, bool)
     for column, part in model.parts.items():
         if isinstance(part, Counted):
             logs, known = counted_scores(part, tallies[column], inputs[column])
@@ -25,29 +26,34 @@ def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, rows: int)
             logs, known = gaussian_scores(part, inputs[column])
         scores += logs
         informed |= known
+    scores -= formulas.unearned_biases(model, (_known_features(inputs[column]) for column in model.parts))
     return scores, informed
 
 
 def counted_scores(part: Counted, tally: Tally, features: Features) -> Scores:
-    matrix, alpha = features.matrix, part.reading.alpha
+    """Σ weight × times × log factor over a counted column's features, with Bernoulli's absent words."""
     weights = tally.weights_or(part.weight)[:, None]
+    is_weighted = bool((weights != 1).any())
 
     def factors(words: slice, counts: np.ndarray) -> np.ndarray:
-        logs = formulas.log_factors(part, counts, alpha)
-        return logs if (weights == 1).all() else formulas.weigh(logs, weights[words])
+        logs = formulas.log_factors(part, counts, part.reading.alpha)
+        if is_weighted:
+            return formulas.weigh(logs, weights[words])
+        return logs
 
-    logs, known = product(matrix, tally, factors), matrix.sum(axis=1)
+    logs = product(features.matrix, tally, factors)
+    known = _known_features(features)
     if part.reading.event_model == "bernoulli":
-        totals = np.array(part.totals, float)
-        present = product(matrix, tally, lambda _, counts: formulas.log_absent(counts, totals, alpha))
-        absent = formulas.settle(formulas.log_empty_text(part, alpha) - present)
-        logs += np.where(features.filled[:, None], formulas.weigh(absent, part.weight), 0.0)
+        absent_weights = part.weight * formulas.absent_share(part, known)
+        absent = formulas.weigh(_absent_logs(part, tally, features), absent_weights[:, None])
+        logs += np.where(features.filled[:, None], absent, 0.0)
     if part.reading.damping:
         logs *= formulas.damped(part, known)[:, None]
     return logs, known > 0
 
 
 def gaussian_scores(part: Gaussian, values: np.ndarray) -> Scores:
+    """weight × log density of a number column. NaN stands for a blank."""
     known = ~np.isnan(values)
     logs = formulas.log_density(part, formulas.bells_of(part), formulas.standardise(part, values)[:, None])
     return np.where(known[:, None], part.weight * logs, 0.0), known
@@ -59,7 +65,22 @@ def product(
     """matrix @ values(counts), with only a block of the counts dense at a time."""
     total = None
     for words, counts in tally.blocks():
-        block = (matrix if len(counts) == matrix.shape[1] else matrix[:, words]) @ values(words, counts)
+        is_whole = len(counts) == matrix.shape[1]
+        columns = matrix if is_whole else matrix[:, words]
+        block = columns @ values(words, counts)
         total = block if total is None else total + block
     assert total is not None
     return total
+
+
+def _absent_logs(part: Counted, tally: Tally, features: Features) -> np.ndarray:
+    alpha = part.reading.alpha
+    totals = np.array(part.totals, float)
+    present = product(features.matrix, tally, lambda _, counts: formulas.log_absent(counts, totals, alpha))
+    return formulas.settle(formulas.log_empty_text(part, alpha) - present)
+
+
+def _known_features(cells: Features | np.ndarray) -> np.ndarray:
+    if isinstance(cells, Features):
+        return cells.matrix.sum(axis=1)
+    return np.where(np.isnan(cells), 0, 1)

@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from classifier import mail
 from classifier.bayes import formulas
-from classifier.bayes.explain import contributions, factors, terms
-from classifier.bayes.explain.contributions import Contribution, Flip, Group, Span
+from classifier.bayes.explain import contributions, factors, flips, sparseness, terms
+from classifier.bayes.explain.contributions import Contribution, Group, Span
 from classifier.bayes.explain.factors import Found, Ignored, Key, Struck
+from classifier.bayes.explain.flips import Flip
+from classifier.bayes.explain.sparseness import LittleEvidence
 from classifier.bayes.explain.terms import Ratio, Working
 from classifier.bayes.formulas import Status, Verdicts
 from classifier.bayes.model import Counted, Model
@@ -44,28 +47,47 @@ class WhatIf:
         return self.alpha is not None or self.priors is not None or bool(self.struck)
 
 
+@dataclass(frozen=True, eq=False)
+class _Solution:
+    """`starts` is each label's log prior with as much of its bias as the evidence earns."""
+
+    found: list[Found]
+    starts: np.ndarray
+    scores: np.ndarray
+    verdicts: Verdicts
+
+
 class Calculation:
-    """`label`, `probability`, `status` and `probabilities` (by name, in the model's order) are the answer.
-    Everything else is worked out when first asked for. Labels are passed and returned by name."""
+    """One input's answer: `label`, `probability`, `status`, and `probabilities` in the model's order.
+
+    Everything else is worked out when first asked for. Labels are passed and returned by name, and a
+    `rival` of None is the runner-up.
+    """
 
     def __init__(self, model: Model, cells: Cells, lookup: Lookup, what_if: WhatIf, threshold: float) -> None:
-        self.model, self.what_if, self.threshold = model, what_if, threshold
+        self.model = model
+        self.what_if = what_if
+        self.threshold = threshold
         self.alpha = model.alpha if what_if.alpha is None else what_if.alpha
         self.priors = what_if.priors or model.settings.priors
         self._log_priors = formulas.log_priors(model, self.priors)
         self._cells = factors.read(model, cells)
         self._rows = factors.look_up(self._cells, lookup)
-        self._found, self._scores, verdicts = self._solve(what_if.struck)
+        solution = self._solve(what_if.struck, threshold)
+        self._found = solution.found
+        self._starts = solution.starts
+        self._scores = solution.scores
+        verdicts = solution.verdicts
         self._winner = int(verdicts.winners[0])
-        self.label: str | None = model.labels[self._winner] if self._winner >= 0 else None
+        self.label = None if self._winner == formulas.NO_WINNER else model.labels[self._winner]
         self.status: Status = formulas.STATUSES[verdicts.statuses[0]]
         self.probability = float(verdicts.confidence[0])
-        self.probabilities: dict[str, float] = dict(
-            zip(model.labels, verdicts.probabilities[0].tolist(), strict=True)
-        )
+        probabilities = verdicts.probabilities[0].tolist()
+        self.probabilities: dict[str, float] = dict(zip(model.labels, probabilities, strict=True))
         self._workings: dict[str, Working] = {}
 
     def to_json(self, explain: bool = False) -> dict[str, Any]:
+        """The answer as the API gives it, with every label's working if asked."""
         answer: dict[str, Any] = {
             "label": self.label,
             "status": self.status,
@@ -77,7 +99,13 @@ class Calculation:
         return answer
 
     @property
+    def is_decided(self) -> bool:
+        """Whether one label leads on the evidence, be it sure or not."""
+        return self.status in ("ok", "unsure")
+
+    @property
     def ignored(self) -> list[Ignored]:
+        """The words and cells that gave no factor, each with its reason."""
         return list(self._ignored.values())
 
     @property
@@ -89,7 +117,8 @@ class Calculation:
     @cached_property
     def ranking(self) -> list[str]:
         """All labels, the verdict first and then by falling score."""
-        order = sorted(range(len(self._scores)), key=lambda i: (i != self._winner, -self._scores[i]))
+        order = np.argsort(-formulas.comparable(self._scores), kind="stable").tolist()
+        order.sort(key=lambda index: index != self._winner)
         return [self.model.labels[index] for index in order]
 
     def working(self, label: str) -> Working:
@@ -113,6 +142,7 @@ class Calculation:
 
     @cached_property
     def exact_evidence(self) -> Fraction | None:
+        """The sum of the scores, or None where it is no readable fraction."""
         total: Fraction | None = Fraction(0)
         for label in self.ranking:
             score = self.working(label).exact_score
@@ -122,96 +152,132 @@ class Calculation:
         return total
 
     def exact_probability(self, label: str) -> Fraction | None:
+        """A label's probability, or None where it is no readable fraction."""
         score = self.working(label).exact_score
-        return (
-            terms.readable(score / self.exact_evidence) if score is not None and self.exact_evidence else None
-        )
+        if score is None or not self.exact_evidence:
+            return None
+        return terms.readable(score / self.exact_evidence)
 
     @property
     def underflows(self) -> bool:
         """Whether the plain product of some label's factors is too small for a float."""
-        return bool(((self._scores < -708) & np.isfinite(self._scores)).any())
+        return bool(((self._scores < terms.SMALLEST_LOG) & np.isfinite(self._scores)).any())
 
     @cached_property
     def groups(self) -> list[Group]:
         """The evidence word by word, in the order of the input."""
         return list(contributions.gather(self.model, self._cells, self._found))
 
+    def cut(self, column: int) -> mail.Cut:
+        """A cell, parted into what the model reads and what it leaves out of a mail."""
+        text = self._cells[column].text
+        recipe = factors.recipe_of(self.model.parts.get(column))
+        return recipe.cut(text) if recipe else mail.Cut(text)
+
     def spans(self, column: int, length: int | None = None) -> list[Span]:
-        """A text column's cell, or its first `length` characters, in stretches that join up to it."""
-        part, text = self.model.parts.get(column), self._cells[column].text[:length]
-        if not isinstance(part, Counted) or not part.reading.recipe:
+        """What is read of a text, or its first `length` characters, in stretches that join up to it."""
+        text = self.cut(column).message[:length]
+        recipe = factors.recipe_of(self.model.parts.get(column))
+        if recipe is None:
             return [Span(text)]
         groups = {group.word: group for group in self.groups if group.column == column}
         reasons = {word: each.reason for (at, word), each in self._ignored.items() if at == column}
-        recipe = part.reading.recipe
         return list(contributions.spans(text, recipe.punctuation, groups, reasons, recipe.tokeniser))
 
     def contributions(self, rival: str | None = None) -> list[Contribution]:
-        """The prior and then each group, for the winner against a rival (by default the runner-up)."""
-        winner, other = self._index(self.ranking[0]), self._index(self.ranking[1] if rival is None else rival)
-        return list(contributions.contributions(self.model, self._log_priors, self.groups, winner, other))
+        """The prior and then each group, for the winner against a rival."""
+        leader = self._index(self.ranking[0])
+        steps = contributions.contributions(self.model, self._starts, self.groups, leader, self._rival(rival))
+        return list(steps)
 
-    def reasons(self, most: int = 3) -> list[Group]:
-        """The groups that most favour the winner over the runner-up, strongest first."""
+    def reasons(self, most: int = 3, rival: str | None = None) -> list[Group]:
+        """The whole words and values that most favour the winner over a rival, strongest first."""
         if self.label is None:
             return []
-        rival = self._index(self.ranking[1])
-        pulls = [(group.logs[self._winner] - group.logs[rival], group) for group in self.groups]
-        pulls.sort(key=lambda pull: -pull[0])
-        return [group for pull, group in pulls if pull > formulas.TIE_TOLERANCE and group.sort != "absent"][
-            :most
-        ]
+        return self.reasons_for(self.label, over=rival or self.ranking[1])[:most]
+
+    def reasons_for(self, label: str, *, over: str) -> list[Group]:
+        """All the whole words and values that favour any label over another, strongest first."""
+        strongest = contributions.strongest_for(self.groups, self._index(label), self._index(over))
+        return [group for group in strongest if not group.is_punctuation]
 
     @cached_property
     def flip(self) -> Flip | None:
         """The fewest words (or values) to strike out for another verdict, if any will do it."""
-        groups = [group for group in self.groups if group.sort != "absent"]
-        if self.status not in ("ok", "unsure"):
-            return None
+        return self._flip_among([group for group in self.groups if group.is_typed])
 
-        def verdict_without(places: Sequence[int]) -> int | None:
-            winner, status = self._without([groups[place] for place in places])
-            return winner if winner != self._winner and status == formulas.OK else None
-
-        gains = contributions.removal_gains(self._found, groups)
-        best = contributions.fewest(gains, self._scores, self._winner, verdict_without)
-        return best and Flip(tuple(groups[place] for place in best[0]), self.model.labels[best[1]])
+    def flip_against(self, rival: str | None = None) -> Flip | None:
+        """Like `flip`, but striking only words that favour the winner over the rival."""
+        return self._flip_among(self._supporters(rival))
 
     @cached_property
     def rare_words(self) -> list[Group]:
         """Words seen only once or twice in training without which the verdict would not stand."""
-        if self.status not in ("ok", "unsure"):
+        return self.rare_words_against(None)
+
+    def rare_words_against(self, rival: str | None) -> list[Group]:
+        """Like `rare_words`, for those that favour the winner over any one rival."""
+        rare = [group for group in self._supporters(rival) if group.seen and group.seen <= RARE]
+        if not rare or self._verdict_without(rare) == self._winner:
             return []
-        rare = [
-            group
-            for group in self.groups
-            if group.seen and group.seen <= RARE and group.logs[self._winner] > group.logs.mean() + 1e-9
-        ]
-        return rare if rare and self._without(rare) != (self._winner, formulas.OK) else []
+        return rare
+
+    @cached_property
+    def little_evidence(self) -> LittleEvidence | None:
+        """Set if the verdict rests on a text that is mostly unknown, or far shorter than usual."""
+        return sparseness.little_evidence(self.model, self._cells, self._found)
 
     def absent_ratio(self, row: WordCount, label: str) -> Ratio:
         """Bernoulli's 1 − p for any word of the vocabulary, to list the absent words by name."""
-        part, index = self.model.parts[row.column], self._index(label)
+        part = self.model.parts[row.column]
         assert isinstance(part, Counted)
+        index = self._index(label)
         return terms.absent_ratio(part, index, row.counts.get(index, 0), self.alpha)
 
     @cached_property
     def _ignored(self) -> dict[Key, Ignored]:
         return factors.ignored(self.model, self._cells, self._found, self.what_if.struck)
 
-    def _solve(
-        self, struck: Struck, threshold: float | None = None
-    ) -> tuple[list[Found], np.ndarray, Verdicts]:
+    def _solve(self, struck: Struck, threshold: float) -> _Solution:
         found = factors.find(self.model, self._cells, self._rows, self.what_if.alpha, struck)
-        scores = sum((each.total for each in found), self._log_priors)
-        informed = np.array([any(each.features for each in found)])
-        least = self.threshold if threshold is None else threshold
-        return found, scores, formulas.decide(scores[None], informed, least)
+        known = factors.known_features(self.model, found)
+        starts = self._log_priors - formulas.unearned_biases(self.model, known)
+        scores = sum((each.total for each in found), starts)
+        verdicts = formulas.decide(scores[None], np.array([any(known)]), threshold)
+        return _Solution(found, starts, scores, verdicts)
 
-    def _without(self, groups: Sequence[Group]) -> tuple[int, int]:
-        verdicts = self._solve({*self.what_if.struck, *(group.key for group in groups)}, 0.0)[2]
-        return int(verdicts.winners[0]), int(verdicts.statuses[0])
+    def _supporters(self, rival: str | None) -> list[Group]:
+        """The typed groups that favour the winner over the rival, in the order of the input."""
+        if not self.is_decided:
+            return []
+        supporters = set(contributions.strongest_for(self.groups, self._winner, self._rival(rival)))
+        return [group for group in self.groups if group in supporters]
+
+    def _flip_among(self, groups: Sequence[Group]) -> Flip | None:
+        if not self.is_decided or not groups:
+            return None
+
+        def other_verdict_without(places: Sequence[int]) -> int | None:
+            winner = self._verdict_without([groups[place] for place in places])
+            return None if winner == self._winner else winner
+
+        gains = flips.removal_gains(self._found, groups)
+        best = flips.fewest(gains, self._scores, self._winner, other_verdict_without)
+        if best is None:
+            return None
+        places, winner = best
+        return Flip(tuple(groups[place] for place in places), self.model.labels[winner])
+
+    def _verdict_without(self, groups: Sequence[Group]) -> int | None:
+        """The label that wins outright once these are struck out too, whatever the dial."""
+        struck = {*self.what_if.struck, *(group.key for group in groups)}
+        verdicts = self._solve(struck, threshold=0.0).verdicts
+        if verdicts.statuses[0] != formulas.OK:
+            return None
+        return int(verdicts.winners[0])
+
+    def _rival(self, rival: str | None) -> int:
+        return self._index(self.ranking[1] if rival is None else rival)
 
     def _index(self, label: str) -> int:
         if label not in self.probabilities:
@@ -222,5 +288,5 @@ class Calculation:
 def calculate(
     model: Model, cells: Cells, lookup: Lookup, what_if: WhatIf | None = None, threshold: float = 0.0
 ) -> Calculation:
-    """Classifies one input, whose cells follow `model.columns`. Calls `lookup` at most once."""
+    """Classify one input, whose cells follow `model.columns`. Calls `lookup` at most once."""
     return Calculation(model, cells, lookup, what_if or WhatIf(), threshold)

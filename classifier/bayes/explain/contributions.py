@@ -1,18 +1,27 @@
-"""An input's evidence, gathered under the words that a person sees."""
+"""An input's evidence, gathered under the words that a person sees.
+
+This is the one attribution. A word's own factor and its n-grams are its own, and a pair is halved between
+its two words. So each word has one figure against a rival, `Group.lead`, and everything shown uses it.
+`batch/reasons.py` works out the same figure for many inputs at once.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
 from classifier.bayes import formulas
 from classifier.bayes import words as tokeniser
-from classifier.bayes.explain.factors import Cell, Found, Key, dense_counts
+from classifier.bayes.explain import factors
+from classifier.bayes.explain.factors import Cell, Found, Key, Source
 from classifier.bayes.explain.terms import ABSENT
-from classifier.bayes.model import Counted, Model
+from classifier.bayes.model import Model
 
 RULED_OUT = -1e200  # stands for log 0 where logs are subtracted
+_GREATEST_STRENGTH = 100.0
+_TYPED_SORTS = ("word", "value", "number")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +29,10 @@ class Group:
     """A word with its pairs and n-grams; or a category's value, a number, or Bernoulli's absent words.
 
     `sort` is word, value, number or absent, and `name` reads "good" or "plan = free". `key` strikes it out.
-    `terms` indexes every label's `Working.terms`; each term is listed under one group, the word's own
-    first. `logs` is its share of each label's log score, with a pair split between its two words.
-    `favours` is the label that it helps most, or None if all alike; `strength` is that label's lead in
-    logs over the labels' mean. `seen` is its count in training (0 if only its parts are known).
+    `logs` is its share of each label's log score. `shares` says what that is made of: an index into every
+    label's `Working.terms`, and the portion of that term. `terms` lists each term under one group only.
+    In both, the word's own term is first. `seen` is its count in training (0 if only its parts are known).
+    `favours` is the label of all that it helps most, and `strength` that label's lead over their mean.
     """
 
     column: int
@@ -36,10 +45,25 @@ class Group:
     logs: np.ndarray
     favours: str | None
     strength: float
+    shares: tuple[tuple[int, float], ...] = ()
 
     @property
     def key(self) -> Key:
         return self.column, self.word
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether it stands in the input, where it can be struck out."""
+        return self.sort in _TYPED_SORTS
+
+    @property
+    def is_punctuation(self) -> bool:
+        """Whether it is a mark or a symbol, which counts like a word but is never named as a reason."""
+        return self.sort == "word" and not tokeniser.split(self.word)
+
+    def lead(self, label: int, over: int) -> float:
+        """How much it adds to the log odds of one label against another. DECISIVE rules the other out."""
+        return max(min(float(self.logs[label] - self.logs[over]), formulas.DECISIVE), -formulas.DECISIVE)
 
 
 @dataclass(frozen=True)
@@ -68,72 +92,112 @@ class Contribution:
     rules_out: str | None = None
 
 
-@dataclass(frozen=True)
-class Flip:
-    """Striking out `groups` makes `label` the verdict."""
-
-    groups: tuple[Group, ...]
-    label: str
-
-
 @dataclass
-class _Share:
-    logs: np.ndarray
-    terms: list[int] = field(default_factory=list)
+class _Claim:
+    """What one word is owed of its column's features, which are numbered from 0."""
+
+    portions: dict[int, float] = field(default_factory=dict)
+    listed: list[int] = field(default_factory=list)
     seen: int | None = 0
 
 
 def gather(model: Model, cells: Mapping[int, Cell], found: Sequence[Found]) -> Iterator[Group]:
+    """Yield each word, value and number that gave a factor, in the order of the input."""
     first_term = 0
     for each in found:
-        column = each.part.column
-        evidence = model.columns[column].evidence
-        shares = _shares(each, first_term)
+        yield from _typed_groups(model, cells[each.part.column], each, first_term)
         first_term += len(each.features)
-        occurrences: dict[str, int] = {}
-        for word in cells[column].words:
-            occurrences[word] = occurrences.get(word, 0) + 1
-        sort = "word" if evidence == "words" else str(evidence)
-        for word, times in occurrences.items():
-            if word in shares:
-                name = word if sort == "word" else f"{model.columns[column].name} = {word}"
-                yield _group(model, column, word, name, sort, times, shares[word])
         if each.absent is not None:
-            logs = np.maximum(formulas.weigh(each.absent, each.absent_weight), RULED_OUT)
-            yield _group(model, column, "", ABSENT, "absent", 1, _Share(logs, [first_term], None))
+            yield _absent_group(model, each, first_term)
             first_term += 1
 
 
-def _shares(found: Found, first_term: int) -> dict[str, _Share]:
-    shares: dict[str, _Share] = {}
-    for index, (logs, sources) in enumerate(
-        zip(np.maximum(found.logs, RULED_OUT), found.sources, strict=True)
-    ):
-        portions: dict[str, float] = {}
-        for words, times in Counter(sources).items():
-            for word in words:
-                portions[word] = portions.get(word, 0.0) + times / (len(sources) * len(words))
-        for word, portion in portions.items():
-            shares.setdefault(word, _Share(np.zeros(len(logs)))).logs += logs * portion
-        owner = shares[sources[0][0]]
-        owner.terms.append(first_term + index)
+def _typed_groups(model: Model, cell: Cell, found: Found, first_term: int) -> Iterator[Group]:
+    column = model.columns[found.part.column]
+    claims = _claims(found)
+    times = Counter(cell.words)
+    words = [word for word in times if word in claims]
+    all_logs = _portion_matrix([claims[word] for word in words], len(found.features)) @ _finite(found.logs)
+    for word, logs, (favours, strength) in zip(words, all_logs, _leanings(model, all_logs), strict=True):
+        claim = claims[word]
+        yield Group(
+            column=found.part.column,
+            word=word,
+            name=word if column.is_text else f"{column.name} = {word}",
+            sort="word" if column.is_text else str(column.evidence),
+            times=times[word],
+            seen=claim.seen,
+            terms=tuple(first_term + index for index in claim.listed),
+            logs=logs,
+            favours=favours,
+            strength=strength,
+            shares=tuple((first_term + index, portion) for index, portion in claim.portions.items()),
+        )
+
+
+def _absent_group(model: Model, found: Found, term: int) -> Group:
+    assert found.absent is not None
+    logs = _finite(formulas.weigh(found.absent, found.absent_weight))
+    [(favours, strength)] = _leanings(model, logs[None])
+    column = found.part.column
+    return Group(column, "", ABSENT, "absent", 1, None, (term,), logs, favours, strength, ((term, 1.0),))
+
+
+def _claims(found: Found) -> dict[str, _Claim]:
+    claims: dict[str, _Claim] = {}
+    is_text = factors.recipe_of(found.part) is not None
+    for index, sources in enumerate(found.sources):
+        for word, portion in _portions(sources).items():
+            if word not in claims:
+                claims[word] = _Claim()
+            claims[word].portions[index] = portion
+        first_word = sources[0][0]
+        owner = claims[first_word]
+        owner.listed.append(index)
         if not found.rows:
             owner.seen = None
-        elif found.features[index] == sources[0][0] or not _is_text(found):
+        elif found.features[index] == first_word or not is_text:
             owner.seen = found.rows[index].total
-    return shares
+    return claims
 
 
-def _is_text(found: Found) -> bool:
-    return isinstance(found.part, Counted) and found.part.reading.recipe is not None
+def _portions(sources: Sequence[Source]) -> dict[str, float]:
+    """Share a feature equally between its occurrences, and each occurrence between its words."""
+    if len(sources) == 1 and len(sources[0]) == 1:
+        return {sources[0][0]: 1.0}
+    portions: dict[str, float] = {}
+    for words, times in Counter(sources).items():
+        for word in words:
+            portions[word] = portions.get(word, 0.0) + times / (len(sources) * len(words))
+    return portions
 
 
-def _group(model: Model, column: int, word: str, name: str, sort: str, times: int, share: _Share) -> Group:
-    best = int(share.logs.argmax())
-    strength = float(np.minimum(share.logs[best] - share.logs, 100.0).mean())
-    favours = model.labels[best] if strength > formulas.TIE_TOLERANCE else None
-    terms = tuple(share.terms)
-    return Group(column, word, name, sort, times, share.seen, terms, share.logs, favours, strength)
+def _portion_matrix(claims: Sequence[_Claim], features: int) -> sparse.csr_array:
+    portions = np.array([portion for claim in claims for portion in claim.portions.values()], float)
+    indexes = np.array([index for claim in claims for index in claim.portions], int)
+    bounds = np.cumsum([0, *(len(claim.portions) for claim in claims)])
+    return sparse.csr_array((portions, indexes, bounds), shape=(len(claims), features))
+
+
+def _finite(logs: np.ndarray) -> np.ndarray:
+    return np.maximum(logs, RULED_OUT)
+
+
+def _leanings(model: Model, logs: np.ndarray) -> list[tuple[str | None, float]]:
+    behind = logs.max(axis=1, keepdims=True) - logs
+    strengths = np.minimum(behind, _GREATEST_STRENGTH).mean(axis=1).tolist()
+    return [
+        (model.labels[best] if strength > formulas.TIE_TOLERANCE else None, strength)
+        for best, strength in zip(logs.argmax(axis=1), strengths, strict=True)
+    ]
+
+
+def strongest_for(groups: Sequence[Group], label: int, over: int) -> list[Group]:
+    """The typed groups that favour one label over another, strongest first. Equals keep the input's order."""
+    typed = [group for group in groups if group.is_typed]
+    leads = formulas.comparable(np.array([group.lead(label, over) for group in typed]))
+    order = np.argsort(-leads, kind="stable")
+    return [typed[place] for place in order if leads[place] > formulas.TIE_TOLERANCE]
 
 
 def spans(
@@ -143,14 +207,15 @@ def spans(
     reasons: Mapping[str, str],
     tokeniser_number: int = tokeniser.TOKENISER,
 ) -> Iterator[Span]:
+    """Cut a text into words and what lies between them. `reasons` says why a word with no group has none."""
     done = 0
     for start, end, word in tokeniser.locate(text, punctuation, tokeniser_number):
         if end <= done:
             continue  # one typed character, such as ½, can hold two words
         if start > done:
             yield Span(text[done:start])
-        typed, group = text[max(start, done) : end], groups.get(word)
-        if group:
+        typed = text[max(start, done) : end]
+        if group := groups.get(word):
             yield Span(typed, word, group.favours, group.strength / group.times)
         else:
             yield Span(typed, word, reason=reasons.get(word))
@@ -162,61 +227,22 @@ def spans(
 def contributions(
     model: Model, priors: np.ndarray, groups: Sequence[Group], winner: int, rival: int
 ) -> Iterator[Contribution]:
+    """Yield the steps from the prior to the result: the prior, and then each group."""
     steps: list[tuple[str, Group | None, np.ndarray]] = [("prior", None, priors)]
     steps += [(group.name, group, group.logs) for group in groups]
     running: float | None = 0.0
     for name, group, logs in steps:
-        out = [label for label in (rival, winner) if logs[label] < RULED_OUT * 1e-20]
-        step = None if out else float(logs[winner] - logs[rival])
-        running = None if running is None or step is None else running + step
-        yield Contribution(name, group, step, running, model.labels[out[0]] if out else None)
+        ruled_out = [label for label in (rival, winner) if is_ruled_out(logs[label])]
+        if ruled_out:
+            running = None
+            yield Contribution(name, group, None, None, model.labels[ruled_out[0]])
+            continue
+        step = float(logs[winner] - logs[rival])
+        if running is not None:
+            running += step
+        yield Contribution(name, group, step, running)
 
 
-def removal_gains(found: Sequence[Found], groups: Sequence[Group]) -> np.ndarray:
-    """Groups by labels: how each log score changes when the group is struck out alone.
-
-    Striking a word takes its pairs whole, and under Bernoulli makes it absent.
-    """
-    places = {group.key: place for place, group in enumerate(groups)}
-    gains = np.zeros((len(groups), found[0].logs.shape[1]))
-    for each in found:
-        logs = np.maximum(each.logs, -1e9)
-        if isinstance(each.part, Counted) and each.absent is not None:
-            counts = dense_counts(each.rows, gains.shape[1])
-            absent = formulas.settle(formulas.log_absent(counts, np.array(each.part.totals), each.alpha))
-            logs = logs - np.maximum(formulas.weigh(absent, each.absent_weight), -1e9)
-        for row, sources in zip(logs, each.sources, strict=True):
-            for words in sources:
-                for word in set(words):
-                    gains[places[each.part.column, word]] -= row / len(sources)
-    return gains
-
-
-def fewest(
-    gains: np.ndarray, scores: np.ndarray, winner: int, verdict_without: Callable[[Sequence[int]], int | None]
-) -> tuple[list[int], int] | None:
-    """The fewest groups to strike out for another label to win, and that label.
-
-    Against one rival the best groups to take are the strongest, so where words are independent terms
-    the result is the true minimum. Every candidate is checked by recalculating.
-    """
-    pulls = gains - gains[:, [winner]]
-    order = np.argsort(-pulls, axis=0, kind="stable")
-    ranked = np.take_along_axis(pulls, order, axis=0)
-    ahead = np.cumsum(ranked, axis=0) + np.maximum(scores, -1e9) - scores[winner] > formulas.TIE_TOLERANCE
-    helpful = (ranked > formulas.TIE_TOLERANCE).sum(axis=0)
-    estimates = np.where(ahead.any(axis=0), ahead.argmax(axis=0) + 1, helpful + len(gains))
-    best = None
-    for rival in [rival for rival in np.lexsort((-scores, estimates)) if helpful[rival]][:3]:
-        chosen = order[:, rival].tolist()
-        low, high, label = 0, int(helpful[rival]), None
-        if best:
-            high = min(high, len(best[0]) - 1)
-        size = min(int(estimates[rival]), high)
-        while low < size <= high:
-            if (changed := verdict_without(chosen[:size])) is None:
-                low = size
-            else:
-                best, label, high = (chosen[:size], changed), changed, size - 1
-            size = (low + high + 1) // 2 if label is not None else high
-    return best
+def is_ruled_out(log: float) -> bool:
+    """Whether a group's log holds any portion of a log 0."""
+    return bool(log < RULED_OUT * 1e-20)

@@ -9,6 +9,7 @@ from classifier.bayes import extractors, formulas
 from classifier.bayes import words as tokeniser
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.vocabulary import Lookup, WordCount
+from classifier.bayes.words import Recipe
 from classifier.columns import Cells
 
 UNSEEN = "not in the training data"
@@ -22,11 +23,13 @@ ONLY_PARTS = "not in the training data, though parts of it are"
 
 Key = tuple[int, str]
 Struck = Collection[Key | str]
+# The words that one occurrence of a feature comes from: two for a pair, else one.
+Source = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Ignored:
-    """`column` is the column's name. `feature` is "" for an empty cell."""
+    """A word or cell that gave no factor, by its column's name. `feature` is "" for an empty cell."""
 
     column: str
     feature: str
@@ -39,18 +42,21 @@ class Cell:
 
     text: str
     words: Sequence[str]
-    features: Mapping[str, list[tuple[str, ...]]]
+    features: Mapping[str, list[Source]]
     number: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """A column's known features. `plain` and `logs` are features by labels; `logs` includes repeats and
-    weights. A Gaussian column has one feature and no rows. `absent` is Bernoulli's term, unweighted."""
+    """A column's known features, and their log factors.
+
+    `plain` and `logs` are features by labels; `logs` includes repeats and weights. A Gaussian column has
+    one feature and no rows. `absent` is Bernoulli's term, unweighted.
+    """
 
     part: Counted | Gaussian
     features: Sequence[str]
-    sources: Sequence[Sequence[tuple[str, ...]]]
+    sources: Sequence[Sequence[Source]]
     rows: Sequence[WordCount]
     times: Sequence[int]
     weights: np.ndarray
@@ -63,14 +69,25 @@ class Found:
 
     @property
     def total(self) -> np.ndarray:
+        """What the column adds to each label's log score."""
         total = self.logs.sum(axis=0)
-        return total if self.absent is None else total + formulas.weigh(self.absent, self.absent_weight)
+        if self.absent is None:
+            return total
+        return total + formulas.weigh(self.absent, self.absent_weight)
+
+
+def recipe_of(part: Counted | Gaussian | None) -> Recipe | None:
+    """How a text column is read, or None for any other."""
+    if isinstance(part, Counted):
+        return part.reading.recipe
+    return None
 
 
 def read(model: Model, cells: Cells) -> dict[int, Cell]:
-    """Every feature column's cell, by index."""
+    """Read every feature column's cell, by index. A missing cell is blank."""
+    texts = dict(enumerate(cells))
     return {
-        index: _read_cell(model.parts.get(index), (cells[index] if index < len(cells) else None) or "")
+        index: _read_cell(model.parts.get(index), texts.get(index) or "")
         for index, column in enumerate(model.columns)
         if column.is_feature
     }
@@ -82,21 +99,18 @@ def _read_cell(part: Counted | Gaussian | None, text: str) -> Cell:
         return Cell(text, extractors.Values().split(text), {}, number)
     extractor = extractors.extractor_for(part.reading)
     words = extractor.split(text)
-    features: dict[str, list[tuple[str, ...]]] = {}
+    features: dict[str, list[Source]] = {}
     for feature, source in extractor.of_cell(text, words):
         features.setdefault(feature, []).append(source)
     return Cell(text, words, features, number)
 
 
 def look_up(cells: Mapping[int, Cell], lookup: Lookup) -> dict[Key, WordCount]:
+    """Fetch the counts of all the cells' features, in one call of `lookup`."""
     keys = [(column, feature) for column, cell in cells.items() for feature in cell.features]
-    return {(row.column, row.word): row for row in lookup(keys)} if keys else {}
-
-
-def struck_in(column: int, struck: Struck) -> set[str]:
-    return {
-        key if isinstance(key, str) else key[1] for key in struck if isinstance(key, str) or key[0] == column
-    }
+    if not keys:
+        return {}
+    return {(row.column, row.word): row for row in lookup(keys)}
 
 
 def find(
@@ -106,51 +120,82 @@ def find(
     alpha: float | None,
     struck: Struck,
 ) -> list[Found]:
+    """Work out the factors of each column that has a usable cell. An `alpha` of None keeps the model's."""
     found = []
     for column, part in model.parts.items():
-        cell, gone = cells[column], struck_in(column, struck)
+        cell = cells[column]
+        gone = _struck_in(column, struck)
         if isinstance(part, Counted):
             if cell.text.strip(tokeniser.BLANKS):
-                found.append(_counted(part, cell, rows, part.reading.alpha if alpha is None else alpha, gone))
+                smoothing = part.reading.alpha if alpha is None else alpha
+                found.append(_find_counted(part, cell, rows, smoothing, gone))
         elif cell.number is not None and cell.words[0] not in gone:
-            found.append(_measured(part, cell.words[0], cell.number))
+            found.append(_find_density(part, cell.words[0], cell.number))
     return found
 
 
-def _measured(part: Gaussian, typed: str, number: float) -> Found:
+def known_features(model: Model, found: Sequence[Found]) -> list[int]:
+    """How many known features each of the model's parts has in this input, repeats included."""
+    known = {each.part.column: sum(each.times) for each in found}
+    return [known.get(column, 0) for column in model.parts]
+
+
+def _struck_in(column: int, struck: Struck) -> set[str]:
+    everywhere = {key for key in struck if isinstance(key, str)}
+    here = {key[1] for key in struck if isinstance(key, tuple) and key[0] == column}
+    return everywhere | here
+
+
+def _find_density(part: Gaussian, typed: str, number: float) -> Found:
     plain = formulas.log_density(part, formulas.bells_of(part), formulas.standardise(part, [[number]]))
     weights = np.array([part.weight])
     return Found(part, [typed], [[(typed,)]], [], [1], weights, plain, plain * part.weight, number=number)
 
 
-def _counted(
+def _find_counted(
     part: Counted, cell: Cell, known: Mapping[Key, WordCount], alpha: float, gone: set[str]
 ) -> Found:
-    rows, sources, column = [], [], part.column
-    for feature, occurrences in cell.features.items():
-        if row := known.get((column, feature)):
-            kept = [words for words in occurrences if gone.isdisjoint(words)] if gone else occurrences
-            if kept and not (feature in gone and part.reading.edges is None):
-                rows.append(row)
-                sources.append(kept)
-    presence = part.reading.recipe and part.reading.recipe.presence
-    times = [1 if presence else len(occurrences) for occurrences in sources]
+    rows, sources = _known_and_unstruck(part, cell, known, gone)
+    times = [len(occurrences) for occurrences in sources]
+    if part.reading.recipe and part.reading.recipe.presence:
+        times = [1] * len(sources)
     counts = dense_counts(rows, len(part.totals))
     scale = float(formulas.damped(part, sum(times)))
     weights = scale * np.array([part.weight if row.weight is None else row.weight for row in rows])
     plain = formulas.log_factors(part, counts, alpha)
     logs = formulas.weigh(plain, (weights * times)[:, None])
     absent = None
+    absent_weight = scale * part.weight
     if part.reading.event_model == "bernoulli":
         present = formulas.log_absent(counts, np.array(part.totals, float), alpha).sum(axis=0)
         absent = formulas.settle(formulas.log_empty_text(part, alpha) - present)
+        absent_weight *= float(formulas.absent_share(part, sum(times)))
     features = [row.word for row in rows]
-    return Found(
-        part, features, sources, rows, times, weights, plain, logs, alpha, absent, scale * part.weight
-    )
+    return Found(part, features, sources, rows, times, weights, plain, logs, alpha, absent, absent_weight)
+
+
+def _known_and_unstruck(
+    part: Counted, cell: Cell, known: Mapping[Key, WordCount], gone: set[str]
+) -> tuple[list[WordCount], list[list[Source]]]:
+    rows = []
+    sources = []
+    column = part.column
+    is_binned = part.reading.edges is not None  # a bin's index is not the struck number of that spelling
+    for feature, occurrences in cell.features.items():
+        row = known.get((column, feature))
+        if row is None or (feature in gone and not is_binned):
+            continue
+        kept = occurrences
+        if gone:
+            kept = [words for words in occurrences if gone.isdisjoint(words)]
+        if kept:
+            rows.append(row)
+            sources.append(kept)
+    return rows, sources
 
 
 def dense_counts(rows: Sequence[WordCount], labels: int) -> np.ndarray:
+    """The rows' counts as an array of features by labels."""
     counts = np.zeros(len(rows) * labels)
     places = [index * labels + label for index, row in enumerate(rows) for label in row.counts]
     counts[places] = [count for row in rows for count in row.counts.values()]
@@ -160,28 +205,41 @@ def dense_counts(rows: Sequence[WordCount], labels: int) -> np.ndarray:
 def ignored(
     model: Model, cells: Mapping[int, Cell], found: Sequence[Found], struck: Struck
 ) -> dict[Key, Ignored]:
-    """Words and cells that gave no factor. Unknown pairs and n-grams are too many to be worth listing."""
+    """List the words and cells that gave no factor. Unknown pairs and n-grams are too many to list."""
     by_column = {each.part.column: each for each in found}
     listed = {}
     for column, cell in cells.items():
-        name, part, used = model.columns[column].name, model.parts.get(column), by_column.get(column)
-        if not cell.words:
-            text = tokeniser.category_value(cell.text)
-            listed[column, text] = Ignored(name, text, NO_WORDS if text else EMPTY)
-        recipe = part.reading.recipe if isinstance(part, Counted) else None
-        features, gone = set(used.features if used else ()), struck_in(column, struck)
-        unused = [word for word in cell.words if word not in features] if recipe or not features else []
-        parts = {word for each in used.sources for words in each for word in words} if used and unused else ()
-        for word in unused:
-            if word in gone:
-                reason = STRUCK
-            elif part is None:
-                reason = CONSTANT
-            elif model.columns[column].is_number and cell.number is None:
-                reason = NOT_A_NUMBER
-            elif recipe and word in recipe.stopped:
-                reason = STOP_WORD
-            else:
-                reason = ONLY_PARTS if word in parts else UNSEEN
-            listed[column, word] = Ignored(name, word, reason)
+        reasons = _why_ignored(model, column, cell, by_column.get(column), _struck_in(column, struck))
+        for word, reason in reasons.items():
+            listed[column, word] = Ignored(model.columns[column].name, word, reason)
     return listed
+
+
+def _why_ignored(model: Model, column: int, cell: Cell, used: Found | None, gone: set[str]) -> dict[str, str]:
+    if not cell.words:
+        text = tokeniser.category_value(cell.text)
+        return {text: NO_WORDS if text else EMPTY}
+    part = model.parts.get(column)
+    recipe = recipe_of(part)
+    features = set(used.features if used else ())
+    unused = [word for word in cell.words if word not in features]
+    if not unused or (features and not recipe):
+        return {}
+    used_in_part = set()
+    if used:
+        used_in_part = {word for occurrences in used.sources for words in occurrences for word in words}
+
+    def reason_for(word: str) -> str:
+        if word in gone:
+            return STRUCK
+        if part is None:
+            return CONSTANT
+        if model.columns[column].is_number and cell.number is None:
+            return NOT_A_NUMBER
+        if recipe and word in recipe.stopped:
+            return STOP_WORD
+        if word in used_in_part:
+            return ONLY_PARTS
+        return UNSEEN
+
+    return {word: reason_for(word) for word in unused}

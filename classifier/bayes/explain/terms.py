@@ -8,15 +8,20 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from classifier.bayes import formulas
+from classifier.bayes import extractors, formulas
+from classifier.bayes.explain import factors
 from classifier.bayes.explain.factors import Found
-from classifier.bayes.extractors import describe
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.settings import Priors, prior_weights
 
 READABLE_DIGITS = 60
 ABSENT = "(absent words)"
+SMALLEST_LOG = -708  # exp() of anything beyond these two is out of a float's range
+LARGEST_LOG = 709
+_LARGEST_FLOAT = 1.7e308
+_LARGEST_EXACT_INTEGER = 2**53
 _WORKABLE_BITS = 20_000
+_SOLE_OWNER = "With α = 0, a word that only one label has rules out all the others."
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,10 @@ class Ratio:
     def value(self) -> Fraction:
         """The factor. A zero count with α = 0 has no reciprocal, and complement then takes 1."""
         if not self.numerator:
-            return Fraction(self.inverted)
-        return self.denominator / self.numerator if self.inverted else self.numerator / self.denominator
+            return Fraction(1 if self.inverted else 0)
+        if self.inverted:
+            return self.denominator / self.numerator
+        return self.numerator / self.denominator
 
 
 @dataclass(frozen=True)
@@ -121,7 +128,8 @@ class Working:
     """log_prior + Σ term.log = log_score. A log of None is log 0.
 
     The prior is `prior_share` ÷ `prior_total` (examples, or the user's weights), and None for plain
-    complement. `log_prior` includes Tuned's `bias`. `exact_score` is None if there is no readable fraction.
+    complement. `log_prior` includes Tuned's `bias`, which is `bias_share` of the label's whole bias.
+    `exact_score` is None if there is no readable fraction.
     """
 
     label: str
@@ -135,6 +143,7 @@ class Working:
     terms: tuple[Term, ...]
     log_score: float | None
     exact_score: Fraction | None
+    bias_share: float = 1.0
 
     @property
     def score(self) -> float | None:
@@ -154,10 +163,15 @@ class Working:
 def work(
     model: Model, found: Sequence[Found], priors: Priors, label: int, log_score: float, probability: float
 ) -> Working:
+    """Write out one label's working from what was found in the input."""
     shares = prior_weights(priors, model.labels, model.examples)
-    prior = as_typed(shares[label]) / sum(map(as_typed, shares)) if model.uses_priors else None
+    prior = None
+    if model.uses_priors:
+        prior = as_typed(shares[label]) / _exact_sum(shares)
     terms = tuple(term for each in found for term in _terms(model, each, label))
-    factors = [(Fraction(1) if prior is None else prior, 1), *((term.exact, term.times) for term in terms)]
+    known = factors.known_features(model, found)
+    bias_share = float(formulas.bias_share(model.parts.values(), known))
+    starts = formulas.log_priors(model, priors) - formulas.unearned_biases(model, known)
     return Working(
         label=model.labels[label],
         index=label,
@@ -165,47 +179,84 @@ def work(
         prior=prior,
         prior_share=shares[label],
         prior_total=sum(shares),
-        bias=model.biases[label] if model.biases else 0.0,
-        log_prior=finite(formulas.log_priors(model, priors)[label]),
+        bias=bias_share * model.biases[label] if model.biases else 0.0,
+        log_prior=finite(starts[label]),
         terms=terms,
         log_score=finite(log_score),
-        exact_score=None if model.weighted else readable(_product(factors)),
+        exact_score=None if model.weighted else _exact_score(prior, terms),
+        bias_share=bias_share,
     )
 
 
+def _exact_sum(numbers: Sequence[float]) -> Fraction:
+    if all(isinstance(number, int) for number in numbers):
+        return Fraction(sum(numbers))
+    return sum(map(as_typed, numbers), Fraction(0))
+
+
+def _exact_score(prior: Fraction | None, terms: Sequence[Term]) -> Fraction | None:
+    powers = [(term.exact, term.times) for term in terms]
+    if prior is not None:
+        powers.append((prior, 1))
+    return readable(_product(powers))
+
+
 def _terms(model: Model, found: Found, label: int) -> Iterator[Term]:
-    part, column = found.part, found.part.column
-    for index, word in enumerate(found.features):
-        plain = finite(found.plain[index, label])
-        shared: dict[str, Any] = {
-            "column": column,
-            "column_name": model.columns[column].name,
-            "word": word,
-            "times": found.times[index],
-            "weight": float(found.weights[index]),
-            "plain_log": plain,
-            "log": finite(found.logs[index, label]),
-        }
-        if isinstance(part, Gaussian):
-            bell = _bell(part, label, found.number, plain)
-            yield Term(feature=word, sort="number", bell=bell, note=bell.note, **shared)
-            continue
-        row, description = found.rows[index], describe(model, column, word)
-        count, seen = row.counts.get(label, 0), row.total
-        ratio = ratio_of(part, label, count, seen, found.alpha)
-        sole = ratio.inverted and not found.alpha and len(row.counts) == 1
+    if isinstance(found.part, Gaussian):
+        yield _number_term(model, found.part, found, label)
+        return
+    yield from _counted_terms(model, found.part, found, label)
+    if found.absent is not None:
+        yield _absent_term(model, found.part, found, label)
+
+
+def _number_term(model: Model, part: Gaussian, found: Found, label: int) -> Term:
+    plain_log = finite(found.plain[0, label])
+    bell = _bell(part, label, found.number, plain_log)
+    return Term(
+        column=part.column,
+        column_name=model.columns[part.column].name,
+        word=found.features[0],
+        feature=found.features[0],
+        sort="number",
+        times=1,
+        weight=part.weight,
+        plain_log=plain_log,
+        log=finite(found.logs[0, label]),
+        bell=bell,
+        note=bell.note,
+    )
+
+
+def _counted_terms(model: Model, part: Counted, found: Found, label: int) -> Iterator[Term]:
+    event = part.reading.event_model
+    extractor = extractors.extractor_for(part.reading)
+    total = formulas.evidence(event, part.totals[label], sum(part.totals))
+    size = formulas.outcomes(event, part.size)
+    is_inverted = event == "complement"
+    figures = (found.weights.tolist(), found.plain[:, label].tolist(), found.logs[:, label].tolist())
+    for row, times, weight, plain_log, log in zip(found.rows, found.times, *figures, strict=True):
+        description = extractor.describe(row.word)
+        count = row.counts.get(label, 0)
+        seen = row.total
+        ratio = Ratio(formulas.evidence(event, count, seen), total, found.alpha, size, is_inverted)
+        has_sole_owner = is_inverted and not found.alpha and len(row.counts) == 1
         yield Term(
+            column=part.column,
+            column_name=model.columns[part.column].name,
+            word=row.word,
             feature=description.text,
             sort=description.sort,
+            times=times,
+            weight=weight,
+            plain_log=finite(plain_log),
+            log=finite(log),
             count=count,
             seen=seen,
+            exact=_value_of(ratio) if math.isfinite(plain_log) else Fraction(0),
             ratio=ratio,
-            exact=Fraction(0) if plain is None else _value_of(ratio),
-            note="With α = 0, a word that only one label has rules out all the others." if sole else "",
-            **shared,
+            note=_SOLE_OWNER if has_sole_owner else "",
         )
-    if isinstance(part, Counted) and found.absent is not None:
-        yield _absent_term(model, part, found, label)
 
 
 @lru_cache(maxsize=4096)
@@ -214,15 +265,10 @@ def _value_of(ratio: Ratio) -> Fraction:
     return ratio.value
 
 
-def ratio_of(part: Counted, label: int, count: int, seen: int, alpha: float) -> Ratio:
-    event = part.reading.event_model
-    total = formulas.evidence(event, part.totals[label], sum(part.totals))
-    size = formulas.outcomes(event, part.size)
-    return Ratio(formulas.evidence(event, count, seen), total, alpha, size, event == "complement")
-
-
 def absent_ratio(part: Counted, label: int, count: int, alpha: float) -> Ratio:
-    return Ratio(part.totals[label] - count, part.totals[label], alpha, 2)
+    """Bernoulli's 1 − p for a word that `count` of the label's examples have."""
+    examples = part.totals[label]
+    return Ratio(examples - count, examples, alpha, formulas.outcomes("bernoulli", part.size))
 
 
 def _absent_term(model: Model, part: Counted, found: Found, label: int) -> Term:
@@ -242,13 +288,14 @@ def _absent_term(model: Model, part: Counted, found: Found, label: int) -> Term:
         weight=found.absent_weight,
         plain_log=finite(found.absent[label]),
         log=finite(formulas.weigh(found.absent, found.absent_weight)[label]),
-        exact=readable(_product([(group.ratio.value, group.words) for group in groups])),
+        exact=readable(_product([(_value_of(group.ratio), group.words) for group in groups])),
         absent=groups,
     )
 
 
 def _bell(part: Gaussian, label: int, value: float, log_density: float | None) -> Bell:
-    curves, size = formulas.bells_of(part), part.sizes[label]
+    curves = formulas.bells_of(part)
+    size = part.sizes[label]
     note = ""
     if size == 0:
         note = "No example of this label has a number here, so it takes the whole column's curve."
@@ -256,16 +303,18 @@ def _bell(part: Gaussian, label: int, value: float, log_density: float | None) -
         note = "One example gives no variance, so this label borrows the column's pooled variance."
     elif curves.floored[label]:
         note = "This label's numbers hardly vary, so its variance is raised to the column's floor."
-    deviation = min(math.sqrt(curves.variances[label]) * part.scale, 1.7e308)
+    deviation = min(math.sqrt(curves.variances[label]) * part.scale, _LARGEST_FLOAT)
+    # Halved and doubled, so that the sum cannot overflow on the way.
     mean = 2 * (part.centre / 2 + float(curves.means[label]) * (part.scale / 2))
     return Bell(value, size, mean, deviation, finite(deviation * deviation), as_decimal(log_density), note)
 
 
-def _product(factors: Sequence[tuple[Fraction | None, int]]) -> Fraction | None:
-    if any(factor == 0 for factor, _ in factors):
+def _product(powers: Sequence[tuple[Fraction | None, int]]) -> Fraction | None:
+    if any(factor == 0 for factor, _ in powers):
         return Fraction(0)
-    product, bits = Fraction(1), 0
-    for factor, times in factors:
+    product = Fraction(1)
+    bits = 0
+    for factor, times in powers:
         if factor is None:
             return None
         bits += times * (max(factor.numerator, factor.denominator).bit_length() - 1)
@@ -276,21 +325,26 @@ def _product(factors: Sequence[tuple[Fraction | None, int]]) -> Fraction | None:
 
 
 def as_typed(number: float) -> Fraction:
-    """0.1 as 1/10, and not as the nearest binary fraction."""
-    return Fraction(int(number)) if number == int(number) and number < 2**53 else Fraction(repr(number))
+    """Read 0.1 as 1/10, and not as the nearest binary fraction."""
+    if number == int(number) and number < _LARGEST_EXACT_INTEGER:
+        return Fraction(int(number))
+    return Fraction(repr(number))
 
 
 def readable(fraction: Fraction | None) -> Fraction | None:
+    """The fraction, or None if it has too many digits to read."""
     if fraction is None or max(fraction.numerator, fraction.denominator) >= 10**READABLE_DIGITS:
         return None
     return fraction
 
 
 def spell(fraction: Fraction | None) -> str | None:
+    """Write a readable fraction as "1/7"."""
     return None if readable(fraction) is None else str(fraction)
 
 
 def finite(number: float) -> float | None:
+    """The number, or None for an infinity, which JSON cannot hold."""
     return float(number) if math.isfinite(number) else None
 
 
@@ -298,7 +352,7 @@ def as_decimal(log: float | None) -> float | None:
     """exp(log), or None where a float would underflow or overflow."""
     if log is None:
         return 0.0
-    return math.exp(log) if -708 < log < 709 else None
+    return math.exp(log) if SMALLEST_LOG < log < LARGEST_LOG else None
 
 
 def scientific(log: float | None) -> tuple[float, int]:

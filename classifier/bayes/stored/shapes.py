@@ -59,6 +59,7 @@ class ReadingJson(TypedDict):
     recipe: RecipeJson | None
     edges: list[float] | None
     damping: float
+    short_text: Annotated[float, Before(0.0)]
 
 
 class CountedJson(TypedDict):

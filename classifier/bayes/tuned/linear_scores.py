@@ -18,6 +18,7 @@ class Linear:
     The matrix has a column for each (word, count that remains of it). `table` is centred over the
     labels, which leaves the posterior alone and lets single precision do. `shifts` corrects each row's
     denominators, and `own` the numerators of the labels that lose examples, at `cells` of the scores.
+    `known` is each row's number of known features, and `scales` what that multiplies its weights by.
     """
 
     words: np.ndarray
@@ -28,6 +29,7 @@ class Linear:
     own: sparse.csr_array
     cells: tuple[np.ndarray, np.ndarray]
     scales: np.ndarray
+    known: np.ndarray | None = None
 
     @classmethod
     def of(cls, part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array) -> "Linear":
@@ -60,6 +62,7 @@ class Linear:
             own=_scale_rows(own, sign * own.data * change, scales[rows]),
             cells=(rows, leaving.indices),
             scales=scales,
+            known=removal.known,
         )
 
     def scores(self, weights: np.ndarray) -> np.ndarray:

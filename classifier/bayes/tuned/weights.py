@@ -69,6 +69,7 @@ class Terms:
     `classes` gives each word's shared weight. The last shared weight is COLUMN_WEIGHT where the column has
     a term with no word: a Gaussian's density, or Bernoulli's absent words.
     Shared weights are pulled towards `usual`, and `penalty` is the λ of the column's δs.
+    `known` is each row's number of known features.
     """
 
     part: Counted | Gaussian
@@ -78,6 +79,7 @@ class Terms:
     linear: Linear | None = None
     classes: np.ndarray | None = None
     penalty: float = VALUE_PENALTY
+    known: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +130,8 @@ def terms_of(
     tick()
     cells = inputs[part.column]
     if isinstance(part, Gaussian):
-        logs, _ = leave_one_out.gaussian_scores(part, cells, leaving)
-        return Terms(part, centred(logs)[None], np.array([COLUMN_WEIGHT]))
+        logs, known = leave_one_out.gaussian_scores(part, cells, leaving)
+        return Terms(part, centred(logs)[None], np.array([COLUMN_WEIGHT]), known=known)
     return _counted_terms(part, tallies[part.column], cells, leaving, tick)
 
 
@@ -151,11 +153,12 @@ def _counted_terms(
         bases.append(linear.scores(classes_when_left_out == each))
     if part.reading.event_model == "bernoulli":
         absent = leave_one_out.absent_scores(part, tally, features, leaving)
-        bases.append(centred(absent * linear.scales[:, None]))
+        absent_scales = linear.scales * formulas.absent_share(part, linear.known)
+        bases.append(centred(absent * absent_scales[:, None]))
         shared.append(COLUMN_WEIGHT)
 
     stacked = np.array(bases, np.float32).reshape(len(bases), *leaving.shape)
-    terms = Terms(part, stacked, np.array(shared, int), linear=linear, classes=classes)
+    terms = Terms(part, stacked, np.array(shared, int), linear=linear, classes=classes, known=linear.known)
     if not part.reading.recipe:
         return terms
     return replace(terms, usual=USUAL_TEXT_WEIGHT, penalty=TEXT_PENALTY / float(np.mean(linear.scales**-2)))
@@ -221,6 +224,8 @@ class Objective:
         empty = np.zeros((0, len(truth), len(priors)), np.float32)
         bases = np.concatenate([empty, *(each.bases for each in terms)])
         self.bases = bases.reshape(len(bases), len(truth) * len(priors))
+        earned = formulas.bias_share([each.part for each in terms], [each.known for each in terms])
+        self.bias_shares = np.full(len(truth), earned, np.float32)
         self.usual = np.array([each.usual for each in terms for _ in each.shared])
         energy = np.einsum("ij,ij->i", self.bases, self.bases) / len(priors)
         shared_curvature = SHARED_PENALTY + _TYPICAL_CURVATURE * energy
@@ -265,7 +270,8 @@ class Objective:
     def _scores(self, point: np.ndarray) -> np.ndarray:
         shared, biases = self._split(point.astype(np.float32))
         scores = np.einsum("i,ij->j", shared, self.bases).reshape(len(self.truth), -1)
-        scores += self.log_priors + biases
+        scores += self.log_priors
+        scores += np.outer(self.bias_shares, biases)
         for free in self.free:
             scores += free.linear.scores(point[free.span][free.places])
         return scores
@@ -282,7 +288,7 @@ class Objective:
         )
         gradient = [
             np.einsum("ij,j->i", self.bases, residuals.ravel()) + 2 * SHARED_PENALTY * unusual,
-            residuals.sum(axis=0) + 2 * BIAS_PENALTY * biases,
+            np.einsum("i,ij->j", self.bias_shares, residuals) + 2 * BIAS_PENALTY * biases,
         ]
         for free in self.free:
             deltas = point[free.span]

@@ -5,7 +5,6 @@ from typing import Literal
 
 from django.db import transaction
 
-from classifier import bayes
 from classifier.columns import Cells
 from classifier.models import Evaluation, Example, KeptLabel, User, Version
 from classifier.services.data import examples, revisions
@@ -70,12 +69,8 @@ def reasons(version: Version, suspect: Suspect, cells: Cells, most: int = 4) -> 
     if version.pruned:
         return []
     labels = {label: version.model.labels.index(label) for label in (suspect.suggested, suspect.label)}
-
-    def pull(group: bayes.Group) -> float:
-        return group.logs[labels[suspect.suggested]] - group.logs[labels[suspect.label]]
-
-    groups = [group for group in classifying.calculate(version, cells).groups if group.sort != "absent"]
-    strongest = [group for group in sorted(groups, key=pull, reverse=True)[:most] if pull(group) > 0]
+    calculation = classifying.calculate(version, cells)
+    strongest = calculation.reasons_for(suspect.suggested, over=suspect.label)[:most]
     counted = [group.key for group in strongest if group.sort != "number"]
     counts = {
         (row.column, row.word): {label: row.counts.get(index, 0) for label, index in labels.items()}
