@@ -10,6 +10,7 @@ from classifier.admin.base import Deletable, amount, by_team, list_link, side_by
 from classifier.admin.keyed import Keyed, Parent
 from classifier.admin.sites import site
 from classifier.models import Change, Classifier, Dataset, Example, Stage
+from classifier.models.datasets import cells_at
 from classifier.services.operations import deletion
 
 EXCERPT = 140
@@ -39,7 +40,7 @@ class DatasetAdmin(Deletable):
 
     @admin.display(description="columns")
     def column_kinds(self, dataset: Dataset) -> str:
-        return ", ".join(f"{column.name} ({column.kind})" for column in dataset.columns)
+        return ", ".join(f"{column.name} ({column.kind})" for column in dataset.shown_columns.values())
 
     def see(self, dataset: Dataset) -> str:
         lists = [(Example, "Examples"), (Change, "Changes"), (Classifier, "Models")]
@@ -89,7 +90,8 @@ class ExampleAdmin(Keyed):
 
     @admin.display(description="cells")
     def values(self, example: Example) -> str:
-        cells = zip(example.dataset.columns, example.cells, strict=False)
+        columns = example.dataset.shown_columns
+        cells = zip(columns.values(), cells_at(columns, example.cells), strict=True)
         named = ((column.name, cell or "") for column, cell in cells)
         return format_html_join("", "<p><b><bdi>{}</bdi></b>: <bdi>{}</bdi></p>", named)
 

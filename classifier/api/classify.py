@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 from django.http import HttpResponse
 from ninja import Router
 from pydantic import BaseModel, ConfigDict, Field
@@ -6,6 +8,7 @@ from classifier import bayes
 from classifier.api.auth import Request
 from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import MOST_ITEMS, Body, Input, Reader, rendered
+from classifier.models import Dataset
 from classifier.services.serving import batch_answers, live_models
 
 router = Router(tags=["Classifying"])
@@ -68,11 +71,19 @@ def live(request: Request, name: str) -> live_models.Live:
     return found
 
 
+def _reader(model: live_models.Live) -> Reader:
+    def dataset() -> Iterator[Dataset]:
+        """A generator, so that the query is not even built unless a name is unknown."""
+        yield from Dataset.objects.filter(classifiers=model.version.classifier_id)
+
+    return Reader(model.columns, dataset())
+
+
 @router.post("/models/{name}/classify", response=Answer)
 def classify(request: Request, name: str, body: Question) -> HttpResponse:
     """The live version's answer to one input."""
     model = live(request, name)
-    cells = Reader(model.columns).read(body)
+    cells = _reader(model).read(body)
     with blaming("explain"):
         return rendered(batch_answers.answer_one_by_one(model, [cells], explain=body.explain)[0])
 
@@ -81,7 +92,7 @@ def classify(request: Request, name: str, body: Question) -> HttpResponse:
 def classify_batch(request: Request, name: str, body: Questions) -> HttpResponse:
     """Up to 1,000 answers, in the order of the items and all from one version."""
     model = live(request, name)
-    reader = Reader(model.columns)
+    reader = _reader(model)
     rows = [reader.read(item, index) for index, item in enumerate(body.items)]
     with blaming("items"):
         found = batch_answers.answer_rows(model, rows, [body.explain or item.explain for item in body.items])

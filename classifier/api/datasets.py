@@ -50,7 +50,7 @@ class Datasets(BaseModel):
 def summary(dataset: Dataset) -> dict[str, Any]:
     same = ("name", "description", "label_column", "unlabelled", "revision", "created")
     fields = {name: getattr(dataset, name) for name in same}
-    return {**fields, "columns": dataset.columns_json, "examples": dataset.size}
+    return {**fields, "columns": dataset.shown_columns_json, "examples": dataset.size}
 
 
 def detail(dataset: Dataset) -> dict[str, Any]:

@@ -1,4 +1,3 @@
-from itertools import zip_longest
 from typing import Any
 
 from ninja import Query, Router, Status
@@ -10,8 +9,9 @@ from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import LARGEST_NUMBER, MOST_ITEMS, Body, Input, Reader, Value
 from classifier.columns import Cells
 from classifier.models import Dataset, Example
+from classifier.models.datasets import cells_at
 from classifier.services import cleaning
-from classifier.services.data import examples
+from classifier.services.data import examples, label_book, labels
 
 PAGE_CHARACTERS = 16_000_000
 
@@ -58,8 +58,9 @@ class Page(Examples):
 
 
 def shown(example: Example, dataset: Dataset) -> dict[str, Any]:
-    names = [column["name"] for column in dataset.columns_json]
-    fields = dict(zip_longest(names, example.cells[: len(names)]))
+    columns = dataset.shown_columns
+    names = [column.name for column in columns.values()]
+    fields = dict(zip(names, cells_at(columns, example.cells), strict=True))
     return {"number": example.number, "revision": example.added, "fields": fields, "label": example.label}
 
 
@@ -92,13 +93,15 @@ def add_examples(request: Request, name: str, body: NewExamples) -> Status:
     """Add up to 1,000 examples: all of them, or none. Needs an editor's token."""
     dataset = auth.dataset(request, name)
     rows: list[tuple[Cells, str | None]] = []
-    reader = Reader(dataset.columns)
+    reader = Reader(dataset.columns, [dataset])
     for index, item in enumerate(body.items):
         cells = reader.read(item, index)
         if not any(cells):
             raise ApiError(422, "An example needs a value in at least one column.", f"items.{index}")
         with blaming(f"items.{index}.label"):
             rows.append((cells, cleaning.clean_label(item.label)))
+    names = labels.spell(label_book.read(dataset), [label for _, label in rows])
+    rows = [(cells, name) for (cells, _), name in zip(rows, names, strict=True)]
     with blaming("items"):
         added = examples.add(dataset, rows, user=request.auth.user)
     return Status(201, {"examples": [shown(example, dataset) for example in added]})
@@ -119,4 +122,5 @@ def relabel_example(request: Request, name: str, number: int, body: Relabelling)
         message = f"Example {number} is at revision {seen.added}, not {body.revision}. Read it again."
         raise ApiError(409, message, "revision")
     with blaming("label", conflict="revision"):
-        return shown(examples.relabel(seen, body.label, user=request.auth.user), dataset)
+        label = labels.meant(dataset, body.label or "")
+        return shown(examples.relabel(seen, label, user=request.auth.user), dataset)

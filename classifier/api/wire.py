@@ -1,6 +1,7 @@
 """JSON in and out, and the types that several requests share."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -11,7 +12,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidato
 
 from classifier.api.errors import ApiError
 from classifier.columns import Cells, Column
+from classifier.models import Dataset
 from classifier.services import cells
+from classifier.services.data import column_edits
 
 MOST_ITEMS = 1_000
 LARGEST_NUMBER = 2**31 - 1
@@ -62,10 +65,16 @@ class Input(Body):
 
 
 class Reader:
-    """Turns inputs into cells for these columns."""
+    """Turns inputs into cells for these columns. `datasets` finds the one that knows their other names."""
 
-    def __init__(self, columns: tuple[Column, ...]) -> None:
+    def __init__(self, columns: tuple[Column, ...], datasets: Iterable[Dataset] = ()) -> None:
         self.columns = columns
+        self.datasets = datasets
+        self.names = {column.name for column in columns}
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        return column_edits.aliases(next(iter(self.datasets), None), self.columns)
 
     @cached_property
     def text_column(self) -> int:
@@ -82,6 +91,8 @@ class Reader:
         if text is None and fields is None:
             raise cells.BadField("text", "Give “text”, or “fields” with a value for each column.")
         row: list[str | None] = [None] * len(self.columns)
+        if fields and not fields.keys() <= self.names:
+            fields = self._under_own_names(fields)
         if fields:
             row[:] = cells.from_fields(self.columns, fields)
         if text is not None:
@@ -90,3 +101,12 @@ class Reader:
                 raise cells.BadField(column.name, f"“{column.name}” is given twice: “text” goes there too.")
             row[self.text_column] = cells.clean(column, text)
         return row
+
+    def _under_own_names(self, fields: dict[str, str | None]) -> dict[str, str | None]:
+        renamed: dict[str, str | None] = {}
+        for name, value in fields.items():
+            own = self.aliases.get(name, name)
+            if own in renamed:
+                raise cells.BadField(name, f"“{own}” is given twice, under two of its names.")
+            renamed[own] = value
+        return renamed

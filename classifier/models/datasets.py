@@ -6,7 +6,8 @@ because a join to Change makes reading a million rows about twenty times as slow
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import asdict
 from typing import Self
 
 from django.db import models
@@ -24,6 +25,11 @@ def encode_cells(cells: Cells) -> str:
     """Compact JSON. json.dumps would set up an encoder for every row."""
     quote = json.encoder.encode_basestring
     return "[" + ",".join(["null" if cell is None else quote(cell) for cell in cells]) + "]"
+
+
+def cells_at(places: Iterable[int], cells: Cells) -> Cells:
+    """The cells at these places. One that the example is too old to have is blank."""
+    return [cells[place] if place < len(cells) else None for place in places]
 
 
 class Dataset(Staged):
@@ -54,7 +60,30 @@ class Dataset(Staged):
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return tuple(Column(**column) for column in self.columns_json)
+        """A column for each place in an example's cells. One that was removed is ignored."""
+        shown = self.shown_columns
+        taken = {column.name for column in shown.values()}
+        columns = []
+        for place, entry in enumerate(self.columns_json):
+            name = entry["name"]
+            if name in taken:
+                name = f"Removed column {place + 1}"
+            columns.append(shown.get(place) or Column(name, "ignore"))
+            taken.add(name)
+        return tuple(columns)
+
+    @property
+    def shown_columns(self) -> dict[int, Column]:
+        """The columns that have not been removed, by their places."""
+        return {
+            place: Column(entry["name"], entry["kind"])
+            for place, entry in enumerate(self.columns_json)
+            if not entry.get("removed")
+        }
+
+    @property
+    def shown_columns_json(self) -> list[dict[str, str]]:
+        return [asdict(column) for column in self.shown_columns.values()]
 
     @property
     def labelled(self) -> int:

@@ -1,12 +1,14 @@
 """Tags for showing a dataset's examples and labels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django import template
 
-from classifier.columns import Column
+from classifier.columns import Cells, Column
 from classifier.models import Dataset, Example
+from classifier.models.datasets import cells_at
 from classifier.services.data import label_book, labels
 from classifier.services.data.history import Difference
 from classifier.templatetags.interface import chip
@@ -24,13 +26,14 @@ class Shown:
     changed: bool = False
 
 
-def padded(example: Example, dataset: Dataset) -> list[str | None]:
-    return [*example.cells, *[None] * len(dataset.columns_json)]
+def padded(example: Example, dataset: Dataset) -> Cells:
+    """The example's cell in each of the columns that the dataset shows."""
+    return cells_at(dataset.shown_columns, example.cells)
 
 
 @register.filter
 def cells_in(example: Example, dataset: Dataset) -> list[Shown]:
-    return list(map(Shown, dataset.columns, padded(example, dataset)))
+    return list(map(Shown, dataset.shown_columns.values(), padded(example, dataset)))
 
 
 @register.filter
@@ -39,18 +42,17 @@ def changed_in(difference: Difference, dataset: Dataset) -> list[Shown]:
     either = difference.after or difference.before
     if either is None:
         return []
-    sides = zip(
-        dataset.columns, padded(either, dataset), padded(difference.before or either, dataset), strict=False
-    )
+    before = padded(difference.before or either, dataset)
+    sides = zip(dataset.shown_columns.values(), padded(either, dataset), before, strict=True)
     cells = [Shown(column, now, was, now != was) for column, now, was in sides]
     features = [cell for cell in cells if cell.text and cell.column.is_feature]
     return [cell for cell in cells if cell.changed] or features[:4]
 
 
 @register.filter
-def leading(columns: list[Any]) -> list[Any]:
+def leading(columns: Iterable[Any]) -> list[Any]:
     """As many as a table shows."""
-    return columns[:TABLE_COLUMNS]
+    return list(columns)[:TABLE_COLUMNS]
 
 
 @register.simple_tag(takes_context=True)

@@ -79,6 +79,9 @@ PAGES = {
     "export": Route("dataset", get=VIEWER, post=VIEWER, data={"format": "csv"}),
     "dataset_settings": Route("dataset", get=EDITOR, post=EDITOR),
     "column_kind": Route("dataset 0", post=EDITOR, data={"kind": "category"}),
+    "edit_column": Route("dataset 0", post=EDITOR, data={"name": "words"}),
+    "edit_label_column": Route("dataset", post=EDITOR, data={"name": "verdict"}),
+    "offer_label": Route("dataset", post=EDITOR, data={"new": "Legal"}),
     "delete_dataset": Route("dataset", get=EDITOR, post=EDITOR),
     "labelling": Route(
         "dataset",

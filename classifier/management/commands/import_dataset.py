@@ -93,7 +93,7 @@ class Command(DataCommand):
                 "examples": dataset.size,
                 "unlabelled": dataset.unlabelled,
                 "label_column": layout.label,
-                "columns": dataset.columns_json,
+                "columns": dataset.shown_columns_json,
                 "labels": labels,
                 "notes": [*layout.notes, *late],
             },

@@ -19,9 +19,11 @@ STRETCH = 5_000
 
 
 def change(dataset: Dataset, index: int, kind: Kind, *, decimal: Mark = ".", user: User | None) -> Change:
-    """Only a change to number touches the cells."""
+    """Change a column's kind. Only a change to number touches the cells."""
     with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as made:
-        column = dataset.columns[index]
+        column = dataset.shown_columns.get(index)
+        if column is None:
+            raise Refusal("That column has been removed.")
         if column.kind == kind:
             raise Refusal(f"The kind of “{column.name}” is already {kind}.")
         assign(dataset, index, kind, made)
@@ -33,15 +35,22 @@ def change(dataset: Dataset, index: int, kind: Kind, *, decimal: Mark = ".", use
     return made
 
 
-def assign(dataset: Dataset, index: int, kind: Kind, made: Change) -> None:
+def require_no_import(dataset: Dataset) -> None:
+    """Refuse to change the columns while a file is being fitted to them."""
     if dataset.jobs.active().filter(kind=Job.Kind.IMPORT).exists():
-        raise Refusal("A file is being imported with the present kinds. Try again when it has finished.")
+        raise Refusal("A file is being imported with the present columns. Try again when it has finished.")
+
+
+def assign(dataset: Dataset, index: int, kind: Kind, made: Change) -> None:
+    """Store a column's new kind, and note the old one in the change."""
+    require_no_import(dataset)
     made.details["column"] = {"index": index, "from": dataset.columns[index].kind, "to": kind}
     dataset.columns_json[index]["kind"] = kind
     dataset.save(update_fields=["columns_json"])
 
 
 def respell(dataset: Dataset, index: int, decimal: Mark, made: Change) -> None:
+    """Rewrite a column's cells as float() reads them, or refuse at the first that is no number."""
     for stretch in stretches(dataset, Example.objects.live(dataset)):
         successors = {}
         for pk, number, cells_json, label in stretch.values_list("pk", "number", "cells_json", "label"):
@@ -62,7 +71,7 @@ def respell(dataset: Dataset, index: int, decimal: Mark, made: Change) -> None:
 
 
 def require_numbers(dataset: Dataset, examples: ExampleQuerySet, index: int) -> None:
-    """An undo may bring back cells from a time when the column was of another kind."""
+    """Refuse an undo that would bring words back into a number column."""
     for stretch in stretches(dataset, examples):
         for number, cell in stretch.values_list("number", Cell(index)):
             if cell and (cell.strip("0123456789+-.eE") or not numbers.reading(cell, ".")):
@@ -84,5 +93,6 @@ def _require_plain_dates(dataset: Dataset, index: int) -> None:
 
 
 def stretches(dataset: Dataset, examples: ExampleQuerySet) -> Iterator[ExampleQuerySet]:
+    """The examples in order, a few thousand at a time."""
     for stretch in batches.ranges(dataset.last_number, STRETCH):
         yield batches.within(examples, stretch).order_by("number")

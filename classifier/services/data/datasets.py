@@ -4,7 +4,6 @@ import json
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import zip_longest
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -13,6 +12,7 @@ from classifier import tabular
 from classifier.columns import Column
 from classifier.errors import Conflict, Refusal
 from classifier.models import Dataset, Example, Team, User
+from classifier.models.datasets import cells_at
 from classifier.services import cleaning
 from classifier.tabular.names import key, tidy
 
@@ -20,6 +20,7 @@ SAMPLE = 4_000
 
 
 def describe(dataset: Dataset, *, name: str, description: str) -> None:
+    """Change a dataset's name and description."""
     name = cleaning.clean_name(name)
     try:
         with transaction.atomic():
@@ -33,10 +34,13 @@ def describe(dataset: Dataset, *, name: str, description: str) -> None:
 
 @dataclass
 class Fullness:
+    """How many of the cells that were read in a column are blank, and one that is not."""
+
     column: Column
     read: int = 0
     blanks: int = 0
     instance: str = ""
+    place: int = 0
 
     @property
     def share_blank(self) -> float | None:
@@ -44,39 +48,45 @@ class Fullness:
 
 
 def fullness(dataset: Dataset) -> list[Fullness]:
-    """Exact up to SAMPLE examples, and from a fixed random sample beyond that."""
+    """Count each column's blanks: exactly up to SAMPLE examples, and in a fixed random sample beyond that."""
     examples = Example.objects.live(dataset)
     if dataset.size > SAMPLE:
         examples = examples.filter(
             number__in=random.Random(0).sample(range(1, dataset.last_number + 1), SAMPLE)
         )
-    columns = [Fullness(column) for column in dataset.columns]
+    shown = dataset.shown_columns
+    columns = [Fullness(column, place=place) for place, column in shown.items()]
     for cells_json in examples.values_list("cells_json", flat=True).iterator(200):
-        for each, cell in zip_longest(columns, json.loads(cells_json)[: len(columns)]):
+        for each, cell in zip(columns, cells_at(shown, json.loads(cells_json)), strict=True):
             each.read += 1
-            each.blanks += cell is None
-            each.instance = each.instance or cell or ""
+            if cell is None:
+                each.blanks += 1
+            elif not each.instance:
+                each.instance = cell
     return columns
 
 
 def clean_columns(columns: Sequence[Column]) -> list[Column]:
+    """Tidy the columns of a new dataset, or refuse them if they are too many or share a name."""
     if len(columns) >= settings.MAX_COLUMNS:
         raise Refusal(f"A dataset can have at most {settings.MAX_COLUMNS:,} columns, with its label.")
-    cleaned = [Column(_clean_name(column.name), column.kind) for column in columns]
+    cleaned = [Column(clean_column_name(column.name), column.kind) for column in columns]
     if len({key(column.name) for column in cleaned}) < len(cleaned):
         raise Refusal("Each column needs a name of its own, which differs in more than case.")
     return cleaned
 
 
 def clean_label_column(name: str, columns: Sequence[Column]) -> str:
+    """Tidy the name of the label's column, or refuse one that another column has."""
     if key(name) in {key(column.name) for column in columns}:
         raise Refusal(
             f"“{name}” is one of the columns. The label is kept apart from them, under another name."
         )
-    return _clean_name(name)
+    return clean_column_name(name)
 
 
-def _clean_name(name: str) -> str:
+def clean_column_name(name: str) -> str:
+    """Tidy a column's name, or refuse one that is empty or too long."""
     if not 0 < len(tidy(name)) <= tabular.MAX_NAME:
         raise Refusal(f"A column's name must have from 1 to {tabular.MAX_NAME} characters.")
     return tidy(name)
@@ -91,6 +101,7 @@ def create(
     label_column: str,
     user: User | None,
 ) -> Dataset:
+    """Make a dataset with no examples."""
     try:
         with transaction.atomic():
             return team.datasets.create(

@@ -73,7 +73,11 @@ def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
     examples = revisions.snapshot(dataset)
     columns = dataset.columns
     if not any(column.is_feature for column in columns):
-        columns = tuple(replace(column, kind="category") for column in columns)
+        shown = dataset.shown_columns
+        columns = tuple(
+            replace(column, kind="category") if place in shown else column
+            for place, column in enumerate(columns)
+        )
     frames = [pl.DataFrame(schema=SCHEMA)]
     size = min(AT_ONCE, batches.capacity(examples))
     for table, done in batches.tables(examples, columns, dataset.last_number, size):

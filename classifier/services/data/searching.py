@@ -15,6 +15,8 @@ from classifier.models.datasets import ExampleQuerySet, encode_cells
 PAGE = 50
 STRETCH = 10_000
 SECONDS = 0.5
+QUICKLY_TESTED_WORDS = 5
+WHITE_SPACE = "[\\s\u00a0\u202f]+"  # PostgreSQL's \s leaves out the spaces that do not break
 
 
 class Cell(Func):
@@ -44,7 +46,7 @@ class Search:
         return bool(self.text) or self.blank is not None
 
     def matches(self, dataset: Dataset) -> ExampleQuerySet:
-        """In order of number."""
+        """The live examples that match, in order of number."""
         examples = Example.objects.live(dataset).order_by("number")
         if self.unlabelled or self.label is not None:
             # Ordered by number alone, PostgreSQL wades through the labelled to reach the unlabelled.
@@ -52,16 +54,20 @@ class Search:
         if self.blank is not None:
             examples = examples.filter(IsNull(Cell(self.blank), True))
         if self.text:
-            columns = range(len(dataset.columns)) if self.column is None else [self.column]
-            in_a_cell = Q(*(holds(Cell(index), self.text) for index in columns), _connector=Q.OR)
-            # The first test is quick, but also matches the JSON's own commas, escapes and nulls.
-            examples = examples.filter(holds(F("cells_json"), encode_cells([self.text])[2:-2]), in_a_cell)
+            places = dataset.shown_columns if self.column is None else [self.column]
+            in_a_cell = Q(*(holds(Cell(place), self.text) for place in places), _connector=Q.OR)
+            # These tests are quick, but also match the JSON's own commas, escapes and nulls.
+            in_the_json = [holds(F("cells_json"), encode_cells([word])[2:-2]) for word in self.text.split()]
+            examples = examples.filter(*in_the_json[:QUICKLY_TESTED_WORDS], in_a_cell)
         return examples
 
 
 def holds(value: F | Cell, text: str) -> IContains | IRegex:
-    """SQLite's LIKE ignores the case of ASCII letters only."""
-    return IContains(value, text) if text.isascii() else IRegex(value, re.escape(text))
+    """Whether a value has the text in any case, with any spaces or line breaks between its words."""
+    pieces = re.split(r"\s+", text)
+    if len(pieces) == 1 and text.isascii():
+        return IContains(value, text)  # quicker, but on SQLite it ignores the case of ASCII letters only
+    return IRegex(value, WHITE_SPACE.join(map(re.escape, pieces)))
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,7 @@ class Page:
 
 
 def page(dataset: Dataset, search: Search, *, after: int = 0, before: int | None = None) -> Page:
+    """Find the page of matches that follows one example's number, or precedes another's."""
     everything = range(1, dataset.last_number + 1)
     if before is None:
         found, stop = gather(dataset, search, everything[after:])
@@ -102,4 +109,5 @@ def gather(dataset: Dataset, search: Search, numbers: range) -> tuple[list[Examp
 
 
 def stretches(numbers: range, size: int) -> Iterator[range]:
+    """Cut a range into pieces of this size."""
     return (numbers[start : start + size] for start in range(0, len(numbers), max(size, 1)))

@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Example, Role, User
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import column_kinds, label_book, label_moves, revisions
+from classifier.services.data import column_edits, column_kinds, label_book, label_moves, revisions
 
 LaterEdits = Literal["keep", "overwrite"]
 
@@ -44,8 +44,9 @@ def undo(
             label_moves.reverse(change, made)
             return made
         examples_restored = _restore_examples(change, made, later_edits, seen)
-        columns_restored = restore_columns(change, made)
-        if not (examples_restored or columns_restored):
+        kind_restored = restore_columns(change, made)
+        columns_restored = column_edits.reverse(change, made)
+        if not (examples_restored or kind_restored or columns_restored):
             raise Refusal("There is nothing left to undo: all of its examples have been changed since.")
     return made
 
@@ -160,13 +161,15 @@ def restore_columns(change: Change, made: Change) -> bool:
     """Put back a column's kind, if the change altered one, and say whether it did."""
     dataset = change.dataset
     if was := change.details.get("column"):
-        column = dataset.columns[was["index"]]
+        column = dataset.shown_columns.get(was["index"])
+        if column is None:
+            raise Conflict("Nothing was undone: that column has since been removed.")
         if column.kind != was["to"]:
             raise Conflict(f"Nothing was undone: the kind of “{column.name}” has since become {column.kind}.")
         column_kinds.assign(dataset, was["index"], was["from"], made)
     later = dataset.changes.filter(revision__gte=change.revision, details__has_key="column")
     for index in {details["column"]["index"] for details in later.values_list("details", flat=True)}:
-        if dataset.columns[index].kind == "number":
+        if dataset.columns[index].is_number:
             whole = was and was["index"] == index
             rows = Example.objects.live(dataset) if whole else revisions.added_by(made)
             column_kinds.require_numbers(dataset, rows, index)

@@ -10,7 +10,7 @@ from classifier import tabular
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Dataset, Job, User
-from classifier.models.datasets import ExampleQuerySet
+from classifier.models.datasets import ExampleQuerySet, cells_at
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
@@ -65,19 +65,19 @@ def write(dataset: Dataset, format: str, file: BinaryIO, watcher: Watcher | None
     """Afterwards, `dataset` describes the revision that was written."""
     examples = revisions.snapshot(dataset)
     require_room(dataset, format)
-    columns = [*dataset.columns, Column(dataset.label_column, "category")]
+    columns = [*dataset.shown_columns.values(), Column(dataset.label_column, "category")]
     tabular.write(file, format, columns, rows(dataset, examples, watcher))
 
 
 def rows(dataset: Dataset, examples: ExampleQuerySet, watcher: Watcher | None) -> Iterator[Cells]:
-    width, written = len(dataset.columns), 0
+    places = list(dataset.shown_columns)
+    written = 0
     for numbers in batches.ranges(dataset.last_number, min(BATCH, batches.capacity(examples))):
         if watcher:
             watcher("Writing the examples", written / max(dataset.size, 1))
         stretch = batches.within(examples, numbers).order_by("number")
         for cells_json, label in stretch.values_list("cells_json", "label"):
-            cells = json.loads(cells_json)
-            yield [*cells, *[None] * (width - len(cells)), label]
+            yield [*cells_at(places, json.loads(cells_json)), label]
             written += 1
     if written != dataset.size:
         raise Refusal(f"The dataset “{dataset}” was deleted during the export.")

@@ -21,8 +21,9 @@ from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
 from classifier.services.background import jobs, kinds
 from classifier.services.background.attempts import Attempt
-from classifier.services.data import revisions
+from classifier.services.data import column_edits, revisions
 from classifier.services.files.skipped_rows import SkippedRows
+from classifier.tabular.names import key
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,24 @@ def fitted(choices: tabular.Choices, dataset: Dataset | None) -> tabular.Choices
     """When appending, the file's columns are matched to the dataset's."""
     if dataset is None:
         return choices
-    return replace(choices, expected=dataset.columns, expected_label=dataset.label_column)
+    stray = column_edits.stray_label_column(dataset)
+    expected = tuple(column for place, column in dataset.shown_columns.items() if place != stray)
+    return replace(choices, expected=expected, expected_label=dataset.label_column)
 
 
 def preview(upload: Upload, choices: tabular.Choices, dataset: Dataset | None) -> tabular.Layout:
-    return uploads.inspect(upload, fitted(choices, dataset))
+    """Read the start of a file. When appending, a column may come under a name that it used to have."""
+    choices = fitted(choices, dataset)
+    layout = uploads.inspect(upload, choices)
+    if dataset is None:
+        return layout
+    expected = {column.name for column in choices.expected}
+    aliases = {key(old): new for old, new in column_edits.aliases(dataset, dataset.columns).items()}
+    lacking = expected.difference(layout.names)
+    renames = {name: aliases[key(name)] for name in layout.names if aliases.get(key(name)) in lacking}
+    if not renames:
+        return layout
+    return uploads.inspect(upload, replace(choices, renames={**renames, **choices.renames}))
 
 
 def require_unused(team: Team, name: str) -> None:
@@ -96,6 +110,8 @@ def run(attempt: Attempt) -> None:
     upload = uploads.of(job)
     attempt.progress("Reading the file")
     layout = preview(upload, tabular.Choices.from_json(params.choices), existing)
+    if existing:
+        layout = _apart_from_the_label(layout, existing)
     columns = merged_columns(existing, layout)
     with attempt.fenced():
         change = open_revision(job, existing, layout)
@@ -126,12 +142,12 @@ def merged_columns(dataset: Dataset | None, layout: tabular.Layout) -> tuple[Col
     """The dataset's columns, then any that only the file has."""
     if dataset is None:
         return layout.columns
-    known = {column.name for column in dataset.columns}
+    known = [column.name for column in dataset.shown_columns.values()]
     new = tuple(column for column in layout.columns if column.name not in known)
     if len(new) == len(layout.columns):
         raise Refusal(
             f"The file shares no column with “{dataset}”. The file has: {', '.join(layout.names)}. "
-            f"The dataset has: {', '.join(column.name for column in dataset.columns)}."
+            f"The dataset has: {', '.join(known)}."
         )
     if len(known) + len(new) >= settings.MAX_COLUMNS:
         raise Refusal(f"A dataset can have at most {settings.MAX_COLUMNS:,} columns.")
@@ -139,10 +155,26 @@ def merged_columns(dataset: Dataset | None, layout: tabular.Layout) -> tuple[Col
     return dataset.columns + tuple(replace(column, kind="ignore") for column in new)
 
 
+def _apart_from_the_label(layout: tabular.Layout, dataset: Dataset) -> tabular.Layout:
+    """Rename an ordinary column that has the label's name, or later files and exports would confuse them."""
+    for column in layout.columns:
+        if key(column.name) == key(dataset.label_column):
+            renamed = replace(column, name=f"{column.name[:180]} (in the file)")
+            return replace(
+                layout,
+                names=tuple(renamed.name if name == column.name else name for name in layout.names),
+                columns=tuple(renamed if each == column else each for each in layout.columns),
+            )
+    return layout
+
+
 def arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:
     """A function from a row's cells in the file's order to their stored form in the dataset's."""
     in_file = {column.name: index for index, column in enumerate(layout.columns)}
-    places = [in_file.get(column.name) for column in columns]
+    # Of two columns with one name, the earlier was removed.
+    latest = {column.name: place for place, column in enumerate(columns)}
+    sources = {latest[name]: index for name, index in in_file.items()}
+    places = [sources.get(place) for place in range(len(columns))]
     if places == list(range(len(in_file))):
         return encode_cells
     return lambda cells: encode_cells([None if place is None else cells[place] for place in places])
@@ -202,6 +234,8 @@ def write_rows(
 def publish(change: Change, columns: Sequence[Column], known: int, tally: revisions.Tally) -> None:
     """`known` is how many of the columns the dataset had when the import began."""
     dataset = change.dataset
+    if known:
+        column_edits.note_added(change, range(known, len(columns)))
     revisions.publish(change, tally, revisions.Tally())
     if len(columns) > known:
         if len(dataset.columns) != known:

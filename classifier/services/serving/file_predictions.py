@@ -18,6 +18,7 @@ from classifier import bayes, tabular
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Upload, User, Version
+from classifier.models.datasets import cells_at
 from classifier.services import cleaning, uploads
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
@@ -152,7 +153,7 @@ def read(job: Job, version: Version) -> tuple[str, list[Column], Iterator[Batch]
         return PurePath(upload.name).stem, column_matching.as_written(layout), rows
     if job.dataset is None:
         raise Refusal("The dataset has been deleted.")
-    originals = [*job.dataset.columns, Column(job.dataset.label_column, "category")]
+    originals = [*job.dataset.shown_columns.values(), Column(job.dataset.label_column, "category")]
     return job.dataset.name, originals, example_batches(job.dataset, params.with_labelled)
 
 
@@ -214,12 +215,13 @@ def example_batches(dataset: Dataset, with_labelled: bool) -> Iterator[Batch]:
     examples = revisions.snapshot(dataset)
     examples = examples if with_labelled else examples.filter(label=None)
     columns = dataset.columns
+    shown = list(dataset.shown_columns)
     for numbers in batches.ranges(dataset.last_number, min(batches.capacity(examples) // 8 + 1, BATCH_ROWS)):
         batch = Batch(progress=(numbers.stop - 1) / dataset.last_number)
         stored = batches.within(examples, numbers).order_by("number").values_list("cells_json", "label")
         for cells_json, label in stored:
             cells = (json.loads(cells_json) + [None] * len(columns))[: len(columns)]
-            batch.originals.append([*cells, label])
+            batch.originals.append([*cells_at(shown, cells), label])
             batch.cells.append(None if label else cells)
             batch.problems.append(None if label else _blanks(cells, columns))
         yield batch

@@ -35,7 +35,8 @@ def show(request: Request, pk: int, number: int) -> HttpResponse:
         form = ExampleForm(dataset, example, with_cells=editor)
         return respond(request, dataset, number, None if request.htmx and "row" in request.GET else form)
     seen = row_seen(request, dataset, number)
-    form = ExampleForm(dataset, seen, with_cells=editor and "cell0" in request.POST, **posted(request))
+    cells_sent = any(name.startswith("cell") for name in request.POST)
+    form = ExampleForm(dataset, seen, with_cells=editor and cells_sent, **posted(request))
     if form.is_valid():
         with refusals_on(form):
             save(request, form, seen)
@@ -45,7 +46,7 @@ def show(request: Request, pk: int, number: int) -> HttpResponse:
 
 
 def save(request: Request, form: ExampleForm, seen: Example) -> None:
-    cells = form.cells(seen) if "cell0" in form.fields else seen.cells
+    cells = form.cells(seen) if form.with_cells else seen.cells
     if cells == seen.cells:
         examples.relabel(seen, form.label(), user=request.user)
     else:

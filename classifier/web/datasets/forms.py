@@ -9,6 +9,7 @@ from classifier.models.datasets import LABEL_LENGTH
 from classifier.services import cells
 from classifier.services.data import bulk_changes, label_book, labels
 from classifier.services.data.searching import Search
+from classifier.tabular import MAX_NAME
 
 UNLABELLED = "none"
 LARGEST_KEY = 2**63 - 1
@@ -54,7 +55,7 @@ class SearchForm(forms.Form):
 
     def __init__(self, dataset: Dataset, data: Any) -> None:
         super().__init__(data)
-        columns = [(index, column.name) for index, column in enumerate(dataset.columns)]
+        columns = [(index, column.name) for index, column in dataset.shown_columns.items()]
         self.book = label_book.read(dataset)
         shown = {str(label.pk): label.name for label in self.book.rows.values() if label.size}
         # An address made before a rename still leads to its label.
@@ -120,7 +121,8 @@ class ExampleForm(forms.Form):
     ) -> None:
         super().__init__(auto_id=f"id{example.number if example else ''}_%s", **options)
         self.dataset = dataset
-        for index, column in enumerate(dataset.columns if with_cells else ()):
+        self.with_cells = with_cells
+        for index, column in dataset.shown_columns.items() if with_cells else ():
             self.fields[f"cell{index}"] = cell_field(column, cell_of(example, index))
         self.fields["label"] = forms.CharField(
             required=False,
@@ -134,7 +136,8 @@ class ExampleForm(forms.Form):
     def cells(self, seen: Example | None = None) -> Cells:
         found = []
         for index, column in enumerate(self.dataset.columns):
-            was, typed = cell_of(seen, index), plain_breaks(self.cleaned_data[f"cell{index}"])
+            was = cell_of(seen, index)
+            typed = plain_breaks(self.cleaned_data.get(f"cell{index}", was or ""))
             try:
                 found.append(was if typed == plain_breaks(was or "") else cells.clean(column, typed))
             except cells.BadField as refusal:
@@ -204,6 +207,27 @@ class DescriptionForm(forms.Form):
 class KindForm(forms.Form):
     kind = forms.ChoiceField(choices=[(kind, kind) for kind in KINDS])
     decimal = forms.ChoiceField(required=False, choices=[(".", "point"), (",", "comma")])
+
+
+class ColumnForm(forms.Form):
+    """Either a new name, or one of the buttons."""
+
+    name = forms.CharField(required=False, max_length=MAX_NAME)
+    remove = forms.BooleanField(required=False)
+    take_labels = forms.BooleanField(required=False)
+
+
+class NewLabelForm(forms.Form):
+    new = forms.CharField(
+        label="New label",
+        max_length=LABEL_LENGTH,
+        widget=forms.TextInput({"autocomplete": "off", "dir": "auto"}),
+        help_text="It is offered wherever people label. A model learns it once it has examples.",
+    )
+
+
+class WithdrawalForm(forms.Form):
+    withdraw = Whole()
 
 
 class DeletionForm(forms.Form):

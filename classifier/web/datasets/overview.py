@@ -3,7 +3,7 @@ from django.http import HttpResponse
 
 from classifier import access
 from classifier.models import Evaluation, Role
-from classifier.services.data import datasets
+from classifier.services.data import column_edits, datasets
 from classifier.web.pages import Request, page
 
 LEADING = 12
@@ -22,6 +22,7 @@ def dataset(request: Request, pk: int) -> HttpResponse:
         leading=labels[:LEADING],
         others=labels[LEADING:],
         columns=datasets.fullness(dataset),
+        stray=column_edits.stray_label_column(dataset),
         estimated=dataset.size > datasets.SAMPLE,
         models=models.annotate(accuracy=Subquery(estimate)),
         running=dataset.jobs.active().filter(parent=None),

@@ -8,9 +8,9 @@ from classifier import access
 from classifier.columns import KIND_CHOICES
 from classifier.errors import Refusal
 from classifier.models import Role, Stage
-from classifier.services.data import column_kinds, datasets
+from classifier.services.data import column_edits, column_kinds, datasets
 from classifier.services.operations import deletion
-from classifier.web.datasets.forms import DeletionForm, DescriptionForm, KindForm, valid
+from classifier.web.datasets.forms import ColumnForm, DeletionForm, DescriptionForm, KindForm, valid
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page, posted, refusals_on
 
@@ -25,7 +25,10 @@ def describe(request: Request, pk: int) -> HttpResponse:
             datasets.describe(dataset, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("dataset_settings", pk)
-    return page(request, "datasets/settings.html", dataset=dataset, form=form, kinds=KIND_CHOICES)
+    stray = column_edits.stray_label_column(dataset)
+    return page(
+        request, "datasets/settings.html", dataset=dataset, form=form, kinds=KIND_CHOICES, stray=stray
+    )
 
 
 @require_POST
@@ -38,6 +41,24 @@ def change_kind(request: Request, pk: int, index: int) -> HttpResponse:
         change = column_kinds.change(
             dataset, index, data["kind"], decimal=data["decimal"] or ".", user=request.user
         )
+        announce(request, change)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("dataset_settings", pk)
+
+
+@require_POST
+def edit_column(request: Request, pk: int, index: int | None = None) -> HttpResponse:
+    """With no index, it is the label's column."""
+    dataset = access.dataset(request.user, pk, Role.EDITOR)
+    data = valid(ColumnForm(request.POST))
+    try:
+        if data["remove"] and index is not None:
+            change = column_edits.remove(dataset, index, user=request.user)
+        elif data["take_labels"] and index is not None:
+            change = column_edits.take_labels_from(dataset, index, user=request.user)
+        else:
+            change = column_edits.rename(dataset, index, data["name"], user=request.user)
         announce(request, change)
     except Refusal as refusal:
         messages.error(request, str(refusal))

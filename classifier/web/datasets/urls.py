@@ -5,6 +5,7 @@ from classifier.web.datasets import duplicates, example, export, history, labels
 pages = [
     path("", overview.dataset, name="dataset"),
     path("labels/", labels.manage, name="dataset_labels"),
+    path("labels/offered/", labels.offer, name="offer_label"),
     path("examples/", table.browse, name="examples"),
     path("examples/change/", table.change_many, name="change_examples"),
     path("examples/new/", example.add, name="add_example"),
@@ -18,6 +19,8 @@ pages = [
     path("export/", export.export, name="export"),
     path("settings/", settings.describe, name="dataset_settings"),
     path("settings/columns/<int:index>/", settings.change_kind, name="column_kind"),
+    path("settings/columns/<int:index>/edit/", settings.edit_column, name="edit_column"),
+    path("settings/columns/label/", settings.edit_column, name="edit_label_column"),
     path("settings/delete/", settings.delete, name="delete_dataset"),
 ]
 urlpatterns = [path("datasets/<int:pk>/", include(pages))]

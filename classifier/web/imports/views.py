@@ -50,6 +50,7 @@ def preview(request: Request, pk: int) -> HttpResponse:
         if chosen := corrections(layout, request.POST, dataset):
             choices = replace(choices, **chosen)
             layout = imports.preview(upload, choices, dataset)
+        imports.merged_columns(dataset, layout)  # refuses a file that has none of the dataset's columns
         if "import" in request.POST:
             if not dataset:
                 imports.require_unused(upload.team, name)
@@ -76,7 +77,7 @@ def corrections(layout: tabular.Layout, data: QueryDict, dataset: Dataset | None
 
 
 def shown_columns(layout: tabular.Layout, dataset: Dataset | None) -> dict[str, Any]:
-    settled = {column.name for column in dataset.columns} if dataset else set()
+    settled = {column.name for column in dataset.shown_columns.values()} if dataset else set()
     options = [("label", "Label"), ("ignore", "Ignore")] if dataset else forms.ROLES
     columns = [
         {

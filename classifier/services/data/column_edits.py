@@ -1,0 +1,167 @@
+"""Renaming and removing a dataset's columns.
+
+A column is known by its place, which it keeps for good: versions and past examples rely on it. Removing
+one only hides it, and renaming one remembers the old name, which forms and programs may still send.
+A change keeps its edits in `details["edits"]`, each as [place, what, before, after].
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from django.conf import settings
+from django.db.models import Case, CharField, Value, When
+from django.db.models.lookups import Exact, IsNull
+
+from classifier.columns import Column
+from classifier.errors import Conflict, Refusal
+from classifier.models import Change, Dataset, Example, User
+from classifier.services.data import column_kinds, datasets, label_book, labels, revisions
+from classifier.services.data.searching import Cell
+from classifier.tabular.names import key
+
+Setting = Literal["name", "removed"]
+
+
+def rename(dataset: Dataset, place: int | None, name: str, *, user: User | None) -> Change:
+    """Rename a column or, with no place, the column that exports give the label."""
+    name = datasets.clean_column_name(name)
+    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as change:
+        old = dataset.label_column if place is None else _shown(dataset, place).name
+        if name == old:
+            raise Refusal(f"The column is already called “{name}”.")
+        _edit(change, place, "name", name)
+        change.summary = f"Renamed the column “{old}” to “{name}”"
+    return change
+
+
+def remove(dataset: Dataset, place: int, *, user: User | None) -> Change:
+    """Hide a column from the dataset and from later versions. Its cells stay, so that this can be undone."""
+    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as change:
+        change.summary = f"Removed the column “{_shown(dataset, place).name}”"
+        _edit(change, place, "removed", True)
+    return change
+
+
+def stray_label_column(dataset: Dataset) -> int | None:
+    """The place of an ordinary column that has the label's name, which release 0.1.0 could leave behind."""
+    for place, column in dataset.shown_columns.items():
+        if key(column.name) == key(dataset.label_column):
+            return place
+    return None
+
+
+def take_labels_from(dataset: Dataset, place: int, *, user: User | None) -> Change:
+    """Label each unlabelled example with its cell in this column, and remove the column."""
+    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as change:
+        column = _shown(dataset, place)
+        waiting = Example.objects.live(dataset).filter(IsNull(Cell(place), False), label=None)
+        written = list(waiting.values_list(Cell(place), flat=True).distinct()[: settings.MAX_LABELS + 1])
+        if len(written) > settings.MAX_LABELS:
+            raise Refusal(f"A dataset can have at most {settings.MAX_LABELS:,} labels.")
+        names = labels.spell(label_book.read(dataset), written)
+        cases = [
+            When(Exact(Cell(place), cell), then=Value(name))
+            for cell, name in zip(written, names, strict=True)
+        ]
+        size = waiting.update(retired=change.revision)
+        revisions.copy(revisions.retired_by(change), change, Case(*cases, output_field=CharField()))
+        _edit(change, place, "removed", True)
+        change.summary = f"Labelled {revisions.counted(size)} from the column “{column.name}”, and removed it"
+    return change
+
+
+def aliases(dataset: Dataset | None, columns: Sequence[Column]) -> dict[str, str]:
+    """Each other name that the dataset has had for one of these columns, and its name among them.
+
+    `columns` are the dataset's, or those of one of its versions.
+    """
+    own = {column.name for column in columns}
+    stored = zip(dataset.columns_json if dataset else (), columns, strict=False)
+    removed_first = sorted(stored, key=lambda pair: not pair[0].get("removed"))
+    return {
+        name: column.name for entry, column in removed_first for name in _every_name(entry) if name not in own
+    }
+
+
+def note_added(change: Change, places: Sequence[int]) -> None:
+    """Record the columns that an import adds, so that undoing it takes them away."""
+    change.details["edits"] = [[place, "removed", True, False] for place in places]
+
+
+def reverse(undone: Change, change: Change) -> bool:
+    """Take back a change's edits of columns, and say whether there were any to take back."""
+    dataset = change.dataset
+    for place, setting, before, after in undone.details.get("edits", ()):
+        now = _read(dataset, place, setting)
+        if undone.original_kind == Change.Kind.IMPORT:
+            # Someone has removed the column already, or later examples have come to use it.
+            if now == before or (before and _is_used(dataset, place)):
+                continue
+        elif now != after:
+            raise Conflict("Nothing was undone: that column has been changed again since. Undo that first.")
+        _edit(change, place, setting, before)
+        if setting == "removed" and dataset.columns[place].is_number:
+            column_kinds.require_numbers(dataset, Example.objects.live(dataset), place)
+    return "edits" in change.details
+
+
+def _is_used(dataset: Dataset, place: int) -> bool:
+    return Example.objects.live(dataset).filter(IsNull(Cell(place), False)).exists()
+
+
+def _shown(dataset: Dataset, place: int) -> Column:
+    if place not in dataset.shown_columns:
+        raise Refusal("That column has been removed.")
+    return dataset.shown_columns[place]
+
+
+def _every_name(entry: dict[str, Any]) -> list[str]:
+    return [*entry.get("former_names", ()), entry["name"]]
+
+
+def _read(dataset: Dataset, place: int | None, setting: Setting) -> str | bool:
+    if place is None:
+        return dataset.label_column
+    return dataset.columns_json[place].get(setting, False)
+
+
+def _edit(change: Change, place: int | None, setting: Setting, value: Any) -> None:
+    dataset = change.dataset
+    column_kinds.require_no_import(dataset)
+    before = _read(dataset, place, setting)
+    if setting == "name":
+        _require_free(dataset, place, value)
+    if place is None:
+        dataset.label_column = value
+    elif setting == "name":
+        entry = dataset.columns_json[place]
+        entry["former_names"] = [name for name in _every_name(entry) if name != value]
+        entry["name"] = value
+    elif value:
+        dataset.columns_json[place]["removed"] = True
+    else:
+        _require_unshared(dataset, place, dataset.columns_json[place]["name"])
+        del dataset.columns_json[place]["removed"]
+    if not dataset.shown_columns:
+        raise Refusal("A dataset needs at least one column.")
+    dataset.save(update_fields=["columns_json", "label_column"])
+    change.details.setdefault("edits", []).append([place, setting, before, value])
+
+
+def _require_free(dataset: Dataset, place: int | None, name: str) -> None:
+    if place is not None and key(name) == key(dataset.label_column):
+        raise Refusal(f"“{dataset.label_column}” is the name of the label's column. Choose another.")
+    _require_unshared(dataset, place, name)
+
+
+def _require_unshared(dataset: Dataset, place: int | None, name: str) -> None:
+    for other, column in dataset.shown_columns.items():
+        if other == place:
+            continue
+        if key(name) == key(column.name):
+            raise Refusal(f"There is already a column “{column.name}”. Each needs a name of its own.")
+        if key(name) in map(key, _every_name(dataset.columns_json[other])):
+            raise Refusal(
+                f"The column “{column.name}” was once called “{name}”, and forms or programs may still "
+                "send it under that name. Choose another."
+            )
