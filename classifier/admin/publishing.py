@@ -1,4 +1,4 @@
-"""The ways in from outside: API tokens, public forms and what visitors sent."""
+"""The ways in from outside: API tokens, public forms, and inboxes with their rules and messages."""
 
 from typing import Any
 
@@ -11,8 +11,9 @@ from django.utils.text import Truncator
 from classifier.admin.base import Deletable, Listing, by_team, list_link
 from classifier.admin.datasets import EXCERPT
 from classifier.admin.sites import site
-from classifier.models import PublicForm, Stage, Submission, Token
-from classifier.services.intake import inbox, public_forms
+from classifier.models import Inbox, PublicForm, Rule, Stage, Submission, Token
+from classifier.services.data import label_book
+from classifier.services.intake import inbox, public_forms, rules
 from classifier.services.people import tokens
 
 
@@ -33,7 +34,7 @@ class TokenAdmin(Deletable):
 class PublicFormAdmin(Listing):
     visible = Q(classifier__stage=Stage.READY)
     related = ["classifier"]
-    heavy = ["introduction", "options", "extra_fields", "classifier__settings"]
+    heavy = ["introduction", "options", "extra_fields", "inputs", "classifier__settings"]
     list_display = ["title", "classifier", "is_open", "created", "see"]
     list_filter = ["is_open", by_team("classifier__team")]
     search_fields = ["title", "classifier__name"]
@@ -52,15 +53,49 @@ class PublicFormAdmin(Listing):
         self.change(request, queryset, lambda form: public_forms.set_open(form, True), "Opened")
 
 
+@admin.register(Inbox, site=site)
+class InboxAdmin(Listing):
+    visible = Q(classifier__stage=Stage.READY)
+    related = ["classifier"]
+    heavy = ["classifier__settings"]
+    list_display = ["__str__", "on_hold", "keep_days", "created", "see"]
+    list_filter = [by_team("classifier__team")]
+    search_fields = ["classifier__name"]
+    fields = ["classifier", "on_hold", "keep_days", "see"]
+
+    def see(self, row: Inbox) -> str:
+        return list_link(Submission, "Submissions", classifier=row.classifier_id)
+
+
+@admin.register(Rule, site=site)
+class RuleAdmin(Deletable):
+    visible = Q(classifier__stage=Stage.READY)
+    related = ["classifier"]
+    heavy = ["classifier__settings"]
+    list_display = ["__str__", "classifier", "position", "phrases", "created"]
+    list_filter = [by_team("classifier__team")]
+    search_fields = ["phrases", "classifier__name"]
+    fields = ["classifier", "position", "phrases", "sorts_under", "created_by"]
+
+    def sorts_under(self, rule: Rule) -> str | None:
+        return label_book.read(rule.classifier).name(rule.label_id)
+
+    def remove(self, row: Rule) -> None:
+        rules.delete(row)
+
+
 @admin.register(Submission, site=site)
 class SubmissionAdmin(Deletable):
-    visible = Q(form__classifier__stage=Stage.READY)
-    related = ["form"]
-    heavy = ["fields", "extras", "form__introduction", "form__options", "form__extra_fields"]
-    list_display = ["__str__", "form", "excerpt", "status", "predicted", "label", "created"]
-    list_filter = [by_team("form__classifier__team"), "created"]
-    search_fields = ["fields", "extras"]
-    fields = ["form", "fields", "extras", "status", "predicted", "probability", "label", "reviewed_by"]
+    visible = Q(classifier__stage=Stage.READY)
+    related = ["classifier"]
+    heavy = ["fields", "extras", "order", "search_text", "answer", "classifier__settings"]
+    list_display = ["__str__", "classifier", "source", "excerpt", "tray", "predicted", "label", "created"]
+    list_filter = [by_team("classifier__team"), "source", "created"]
+    search_fields = ["search_text"]
+    fields = [
+        *("classifier", "source", "external_id", "sender", "fields", "extras"),
+        *("status", "predicted", "probability", "tray", "decided_by", "label", "reviewed_by"),
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         beginning = Left(Cast("fields", TextField()), EXCERPT + 1)

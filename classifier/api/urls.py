@@ -11,7 +11,18 @@ from django.views.generic import RedirectView
 from ninja import NinjaAPI, Swagger
 from pydantic import BaseModel, Field
 
-from classifier.api import auth, classify, datasets, errors, examples, models, training, wire
+from classifier.api import (
+    auth,
+    classify,
+    datasets,
+    errors,
+    examples,
+    models,
+    rules,
+    submissions,
+    training,
+    wire,
+)
 
 DESCRIPTION = """Make a token on your team's **API tokens** page, or with the `create_token` command, and
 send it as `Authorization: Bearer TOKEN`. The token names the team.
@@ -58,7 +69,7 @@ api = Api(
     docs_decorator=require_safe,
 )
 errors.handle(api)
-for area in (classify, models, datasets, examples, training):
+for area in (classify, models, datasets, examples, training, submissions, rules):
     api.add_router("", area.router)
 
 

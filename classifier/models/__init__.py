@@ -6,7 +6,7 @@ from classifier.models.queues import Claim, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
 from classifier.models.stages import Stage
-from classifier.models.submissions import PublicForm, Submission
+from classifier.models.submissions import Inbox, PublicForm, Rule, Submission
 from classifier.models.teams import Invitation, Membership, Role, Team, User
 from classifier.models.tokens import Token
 from classifier.models.word_counts import WordCount
@@ -18,6 +18,7 @@ __all__ = [
     "Dataset",
     "Evaluation",
     "Example",
+    "Inbox",
     "Invitation",
     "Job",
     "KeptLabel",
@@ -28,6 +29,7 @@ __all__ = [
     "Ranking",
     "Receipt",
     "Role",
+    "Rule",
     "SavedInput",
     "ScheduleEntry",
     "Skip",

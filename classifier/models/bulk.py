@@ -24,7 +24,7 @@ def insert(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequ
 
 def delete(rows: models.QuerySet) -> Iterator[None]:
     """Remove the rows a chunk at a time, yielding after each full chunk."""
-    chunk = rows.model._base_manager.filter(pk__in=rows.order_by().values("pk")[:CHUNK])
+    chunk = rows.model._base_manager.filter(pk__in=rows.order_by().values("pk")[:CHUNK]).only("pk")
     while chunk.delete()[0] >= CHUNK:
         give_way()
         yield

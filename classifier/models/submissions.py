@@ -1,15 +1,67 @@
+"""A model's inbox: its public form, its rules, and the messages that it has received."""
+
 import secrets
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
 
 from classifier.models.classifiers import Classifier, Version
-from classifier.models.datasets import LABEL_LENGTH
+from classifier.models.datasets import LABEL_LENGTH, Label
 from classifier.models.teams import User
+
+ADDRESS_LENGTH = 254
+EXTERNAL_ID_LENGTH = 255
+PHRASE_LENGTH = 200
 
 
 def new_key() -> str:
     return secrets.token_urlsafe(18)
+
+
+class InboxQuerySet(models.QuerySet["Inbox"]):
+    def lift_hold(self) -> None:
+        """End any hold, and have the messages that waited sorted again."""
+        self.filter(on_hold=True).update(on_hold=False, sorted_by=None)
+
+
+class Inbox(models.Model):
+    """The settings of a model's inbox, and how far it has caught up with the model and its dataset."""
+
+    classifier = models.OneToOneField(Classifier, models.CASCADE, related_name="inbox", verbose_name="model")
+    on_hold = models.BooleanField(
+        default=False, help_text="The model is not yet right often enough, so its answers wait in Unsure."
+    )
+    keep_days = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Older messages are deleted. Blank keeps them all."
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    sorted_by = models.ForeignKey(
+        Version,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="When another version is live, the Unsure tray is sorted again.",
+    )
+    sort_again_below = models.PositiveBigIntegerField(
+        default=0, help_text="The unsure messages with a lower id have yet to be sorted again."
+    )
+    followed_revision = models.PositiveIntegerField(
+        default=0, help_text="Messages have the labels that their examples had at this revision."
+    )
+
+    objects = InboxQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "inboxes"
+
+    def __str__(self) -> str:
+        return f"The inbox of {self.classifier}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("inbox", args=[self.classifier_id])
 
 
 class PublicForm(models.Model):
@@ -21,6 +73,12 @@ class PublicForm(models.Model):
     introduction = models.TextField(blank=True)
     options = models.JSONField(default=dict, blank=True, help_text="The values offered for each category.")
     extra_fields = models.JSONField(default=list, blank=True, help_text="Kept, but not used as features.")
+    inputs = models.JSONField(
+        default=list, blank=True, help_text="In order: each input's name, its title and if it is required."
+    )
+    reply_field = models.TextField(
+        null=True, blank=True, help_text="The input for the reply address. If null, its name tells."
+    )
     redirect_url = models.URLField(max_length=1000, blank=True)
     shows_verdict = models.BooleanField(default=False)
     is_open = models.BooleanField(default=True)
@@ -33,35 +91,168 @@ class PublicForm(models.Model):
         return reverse("public_form", args=[self.key])
 
 
-class Submission(models.Model):
-    """What a visitor sent. It becomes an example only when a member confirms or corrects it."""
+class Rule(models.Model):
+    """A message that contains one of the phrases gets the label, whatever the model says."""
 
-    WAITING = "waiting"
-
-    form = models.ForeignKey(PublicForm, models.CASCADE, related_name="submissions")
-    fields = models.JSONField(help_text="By column name, so that it outlasts a change of columns.")
-    extras = models.JSONField(default=dict, blank=True)
+    classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="rules", verbose_name="model")
+    position = models.PositiveIntegerField(help_text="Of the rules that match, the first decides.")
+    phrases = models.JSONField()
+    label = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 
-    status = models.CharField(max_length=20, default=WAITING, help_text="The answer's, or waiting.")
+    class Meta:
+        ordering = ["position", "pk"]
+
+    def __str__(self) -> str:
+        return f"Rule {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("rules", args=[self.classifier_id])
+
+
+class ModelOfSubmission(models.ForeignKey):
+    """A submission that is made with only a form belongs to that form's model."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> Any:
+        if model_instance.classifier_id is None and model_instance.form:
+            model_instance.classifier_id = model_instance.form.classifier_id
+        return super().pre_save(model_instance, add)
+
+
+def _label_reference(help_text: str) -> Any:
+    """A label outlasts every message of its model, so the reference needs no constraint or index."""
+    return models.ForeignKey(
+        Label,
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+        help_text=help_text,
+    )
+
+
+class Submission(models.Model):
+    """A message in a model's inbox. It becomes an example only when a member confirms or corrects it."""
+
+    # The two statuses that are not an answer's.
+    WAITING = "waiting"
+    CAUGHT = "caught"
+
+    class Source(models.TextChoices):
+        FORM = "form"
+        API = "api", "API"
+        MAILBOX = "mailbox"
+
+    class Tray(models.TextChoices):
+        UNSURE = "unsure"
+        SORTED = "new"
+        REVIEWED = "reviewed"
+        DONE = "done"
+        CAUGHT = "caught", "Robot trap"
+
+    class Decider(models.TextChoices):
+        MODEL = "model"
+        RULE = "rule"
+        PERSON = "person"
+
+    # What arrived.
+    classifier = ModelOfSubmission(
+        Classifier, models.CASCADE, related_name="submissions", verbose_name="model", db_index=False
+    )
+    source = models.CharField(max_length=10, choices=Source, default=Source.FORM)
+    form = models.ForeignKey(PublicForm, models.CASCADE, null=True, blank=True, related_name="submissions")
+    external_id = models.CharField(max_length=EXTERNAL_ID_LENGTH, null=True, blank=True)
+    sender = models.CharField("reply address", max_length=ADDRESS_LENGTH, blank=True)
+    fields = models.JSONField(help_text="By column name, so that it outlasts a change of columns.")
+    extras = models.JSONField(default=dict, blank=True)
+    order = models.JSONField(
+        default=list, blank=True, help_text="The names as they came. PostgreSQL reorders an object's keys."
+    )
+    search_text = models.TextField(blank=True, help_text="Every value, with case and spacing evened out.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    # What the model said.
+    status = models.CharField(max_length=20, default=WAITING, help_text="The answer's, or waiting or caught.")
     version = models.ForeignKey(Version, models.SET_NULL, null=True, blank=True, related_name="+")
     predicted = models.CharField(max_length=LABEL_LENGTH, null=True, blank=True)
+    predicted_label = _label_reference("The identity of the predicted label.")
     probability = models.FloatField(null=True, blank=True)
+    familiar = models.BooleanField(null=True, blank=True)
+    answer = models.JSONField(null=True, blank=True)
 
+    # Where it is now. Only services.intake.placing changes these.
+    tray = models.CharField(max_length=10, choices=Tray, default=Tray.UNSURE)
+    sorted_label = _label_reference("None while it is unsure.")
+    decided_by = models.CharField(max_length=10, choices=Decider, null=True, blank=True)
+    rule_phrase = models.CharField(max_length=PHRASE_LENGTH, blank=True, help_text="What a rule found in it.")
+    settled = models.DateTimeField(null=True, blank=True, help_text="When it left Unsure, or passed it by.")
+    spot_check = models.BooleanField(default=False, help_text="It was picked at random for checking.")
+
+    # What people did with it.
     label = models.CharField(max_length=LABEL_LENGTH, null=True, blank=True, help_text="A member's decision.")
     reviewed_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     example_number = models.PositiveIntegerField(null=True, blank=True)
+    held_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    held_until = models.DateTimeField(null=True, blank=True)
 
     class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["classifier", "external_id"],
+                condition=models.Q(external_id__isnull=False),
+                name="one_submission_per_external_id",
+            )
+        ]
         indexes = [
-            models.Index(fields=["form", "label", "status", "predicted"], name="submissions_by_tray"),
-            models.Index(fields=["form", "created"], name="submissions_by_time"),
+            models.Index(fields=["classifier", "id"], name="submissions_by_model"),
+            models.Index(fields=["classifier", "tray", "id"], name="submissions_by_tray"),
+            models.Index(fields=["classifier", "tray", "sorted_label", "id"], name="submissions_by_label"),
+            # It holds all that the inbox's health is counted from, so that counting reads no message.
+            models.Index(
+                fields=[
+                    *("classifier", "created", "tray", "status", "sorted_label", "predicted_label"),
+                    *("rule_phrase", "spot_check", "settled"),
+                ],
+                name="submissions_by_time",
+            ),
             models.Index(fields=["id"], condition=models.Q(status="waiting"), name="waiting_submissions"),
+            models.Index(
+                fields=["classifier", "tray", "spot_check", "id"],
+                condition=models.Q(spot_check=True),
+                name="submissions_to_check",
+            ),
+            models.Index(
+                fields=["classifier", "id"], condition=models.Q(familiar=False), name="unfamiliar_submissions"
+            ),
+            models.Index(
+                fields=["classifier", "example_number"],
+                condition=models.Q(example_number__isnull=False),
+                name="submissions_by_example",
+            ),
         ]
 
     def __str__(self) -> str:
         return f"Submission {self.pk}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.classifier_id, self.pk])
+
     @property
     def summary(self) -> str:
+        """The values of the model's columns, the longest first."""
         return " · ".join(sorted(self.fields.values(), key=len, reverse=True))
+
+    @property
+    def sent(self) -> list[tuple[str, str]]:
+        """The name and text of every field and extra, in the order in which they came."""
+        values = self.extras | self.fields
+        names = dict.fromkeys([*self.order, *self.fields, *self.extras])
+        return [(name, values[name]) for name in names if name in values]
+
+    @property
+    def subject(self) -> str:
+        """A mail's subject, or whatever else was sent under that name."""
+        return next((text for name, text in self.sent if name.casefold() == "subject"), "")

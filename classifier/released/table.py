@@ -123,6 +123,21 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "classifier.services.classifiers.versions": {"colours": "classifier.released.labels:colours"},
     "classifier.services.data.labels": {"renamed_to": "classifier.released.labels:renamed_to"},
+    "classifier.services.intake.inbox": {
+        "ABOUT": "classifier.services.intake.inbox_exports:ABOUT",
+        "export": "classifier.released.inbox:export",
+        "offered": "classifier.released.inbox:offered",
+        "rows": "classifier.released.inbox:rows",
+        "teach": "teach_example",
+        "tray": "classifier.released.inbox:tray",
+    },
+    "classifier.services.intake.public_forms": {
+        "cells_of": "classifier.services.submissions.contents:cells_of",
+        "classify_waiting": "classifier.services.intake.sorting:sort_waiting",
+        "columns": "classifier.services.submissions.contents:columns",
+        "filled": "classifier.services.intake.door:filled",
+        "try_to_classify": "classifier.services.intake.sorting:try_to_sort",
+    },
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
     "classifier.services.people.accounts": {"wait": "pause_remaining"},
 }

@@ -11,6 +11,7 @@ from schemathesis import GenerationMode, checks
 from classifier.api.urls import api as ninja
 from classifier.models import Role
 from classifier.services.people import tokens
+from tests.support.api import id_for
 
 DOCUMENT = ninja.get_openapi_schema(path_prefix="/api/v1/")
 ROUTES = [(path, method) for path, operations in DOCUMENT["paths"].items() for method in operations]
@@ -29,9 +30,9 @@ def schema(movie_model):
 
 
 @pytest.mark.parametrize(("path", "method"), ROUTES)
-def test_no_request_causes_a_server_error(schema, team, path, method):
+def test_no_request_causes_a_server_error(schema, team, movie_model, path, method):
     headers = {"Authorization": f"Bearer {tokens.create(team, name='fuzz', role=Role.EDITOR, user=None)}"}
-    real = {"name": "movies", "number": 1, "id": team.jobs.last().pk}
+    real = {"name": "movies", "number": 1, "id": id_for(path, movie_model)}
     operation = schema[path][method]
     statuses = set()
 

@@ -5,18 +5,23 @@ from classifier.models import Role, Token
 from classifier.services.operations import deletion
 from classifier.services.people import tokens
 from tests.support import build
-from tests.support.api import caller, fault, holding
+from tests.support.api import caller, fault, holding, id_for
 
-WRITES = {
+ROLES = {
     "create_dataset": (Role.EDITOR, {"name": "new"}),
     "add_examples": (Role.EDITOR, {"items": [{"text": "a"}]}),
     "relabel_example": (Role.LABELLER, {"label": "Positive", "revision": 1}),
     "train": (Role.EDITOR, {}),
+    "submit": (Role.LABELLER, {"text": "a"}),
+    "review_submission": (Role.LABELLER, {"label": "Positive"}),
+    "list_rules": (Role.EDITOR, None),
+    "add_rule": (Role.EDITOR, {"contains": ["a"], "label": "Positive"}),
+    "delete_rule": (Role.EDITOR, None),
     "classify": (Role.VIEWER, {"text": "a"}),
     "classify_batch": (Role.VIEWER, {"items": []}),
 }
 ROUTES = [
-    (method, path, *(WRITES[operation["operationId"]] if method != "get" else (Role.VIEWER, None)))
+    (method, path, *ROLES.get(operation["operationId"], (Role.VIEWER, None) if method == "get" else ()))
     for path, operations in ninja.get_openapi_schema(path_prefix="/")["paths"].items()
     for method, operation in operations.items()
 ]
@@ -24,11 +29,11 @@ ROUTES = [
 
 @pytest.mark.parametrize(("method", "route", "needed", "body"), ROUTES)
 def test_each_route_admits_its_role_and_no_other_team(cast, team, movie_model, method, route, needed, body):
-    path = route.format(name="movies", number=1, id=team.jobs.first().pk)
+    path = route.format(name="movies", number=1, id=id_for(route, movie_model))
     assert fault(holding(None)(method, path, body)) == (401, None)
     for role in tokens.ROLES:
         status = caller(team, role)(method, path, body).status_code
-        assert status in ((403,) if role < needed else (200, 201, 202, 409)), role
+        assert status in ((403,) if role < needed else (200, 201, 202, 204, 409)), role
         assert status != 409 or role > needed
     foreign = caller(cast.other_team, Role.EDITOR, cast.outsider)(method, path, body)
     if "{" in route:

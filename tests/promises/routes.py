@@ -40,6 +40,7 @@ PAGES = {
     "password_reset_confirm": Route("MQ expired", get=ANYONE, post=ANYONE),
     "invitation": Route("invitation_key", get=ANYONE),
     "public_form": Route("form_key", get=ANYONE, post=ANYONE, data={"text": "good"}),
+    "public_form_without_slash": Route("form_key", get=ANYONE, post=ANYONE, data={"text": "good"}),
     "public_form_thanks": Route("form_key", get=ANYONE),
     # Teams
     "new_team": Route(get=SIGNED_IN, post=SIGNED_IN),
@@ -128,6 +129,16 @@ PAGES = {
     "inbox": Route("model", get=VIEWER, query={"tray": "all"}),
     "inbox_export": Route("model", get=VIEWER, query={"tray": "all"}),
     "inbox_delete": Route("model", post=EDITOR, data={"submission": "submission"}),
+    "inbox_change": Route("model", post=LABELLER, data={"submission": "submission", "action": "confirm"}),
+    "inbox_next": Route("model", post=LABELLER, query={"tray": "all"}),
+    "inbox_unfamiliar": Route("model", get=VIEWER, query={"phrase": "label_name"}),
+    "inbox_settings": Route("model", get=EDITOR, post=EDITOR, data={"keep_days": "30"}),
+    "inbox_lift_hold": Route("model", post=EDITOR),
+    "rules": Route("model", get=EDITOR, post=EDITOR, data={"contains": "good", "label": "label_name"}),
+    "rule": Route("model rule", get=EDITOR, post=EDITOR, data={"contains": "good", "label": "label_name"}),
+    "rule_move": Route("model rule", post=EDITOR, data={"to": "1"}),
+    "rule_delete": Route("model rule", post=EDITOR),
+    "submission_hold": Route("model submission", post=LABELLER),
     "submission": Route("model submission", get=VIEWER, post=LABELLER, data={"label": "label_name"}),
 }
 
@@ -155,5 +166,12 @@ API = {
     "read_example": ("get", "name 1", VIEWER, None),
     "relabel_example": ("patch", "name 1", LABELLER, {"label": "new", "revision": 1}),
     "train": ("post", "name", EDITOR, {}),
+    "submit": ("post", "name", LABELLER, {"text": "good"}),
+    "list_submissions": ("get", "name", VIEWER, None),
+    "read_submission": ("get", "name submission", VIEWER, None),
+    "review_submission": ("patch", "name submission", LABELLER, {"label": "new"}),
+    "list_rules": ("get", "name", EDITOR, None),
+    "add_rule": ("post", "name", EDITOR, {"contains": ["good"], "label": "new"}),
+    "delete_rule": ("delete", "name rule", EDITOR, None),
     "read_job": ("get", "job", VIEWER, None),
 }

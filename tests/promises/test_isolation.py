@@ -158,7 +158,11 @@ def test_every_api_route_admits_its_roles_and_no_other_team(ours, theirs, team, 
         assert reply.status == 404 if args else OURS not in reply.text, name
         for role, secret in secrets.items():
             reply = call(secret)
-            assert reply.status in ((403,) if role < needed else (200, 201, 202)), (name, role, reply.text)
+            assert reply.status in ((403,) if role < needed else (200, 201, 202, 204)), (
+                name,
+                role,
+                reply.text,
+            )
             assert THEIRS not in reply.text, name
 
 

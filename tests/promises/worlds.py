@@ -6,7 +6,7 @@ from classifier.models import Example, Role, User
 from classifier.services.classifiers import evaluations
 from classifier.services.data import examples
 from classifier.services.files import exports
-from classifier.services.intake import public_forms
+from classifier.services.intake import public_forms, rules
 from classifier.services.operations import installation
 from classifier.services.people import invitations, tokens
 from classifier.services.serving import saved_inputs
@@ -52,6 +52,7 @@ def furnish(team, owner, secret):
         "evaluation": model.live.evaluations.exclude(file_name="").get().pk,
         "saved": saved_inputs.keep(model, [f"good {mark}", f"{mark}good", "2"]),
         "form_key": form.key,
+        "rule": rules.add(model, [f"good {mark}"], yes, user=owner).pk,
         "submission": public_forms.submit(form, {"text": f"good {mark}", mark: mark}).pk,
     }
 

@@ -5,6 +5,7 @@ import json
 from django.test import Client
 
 from classifier.models import Role
+from classifier.services.intake import door, rules
 from classifier.services.people import tokens
 
 
@@ -21,6 +22,15 @@ def holding(secret):
         return client.generic(method.upper(), f"/api/v1{path}", data, "application/json", headers=headers)
 
     return call
+
+
+def id_for(route, model):
+    """The id of a thing of this model's that the route can name."""
+    if "/submissions" in route:
+        return door.receive(model, door.Message("api", {"text": "good"})).submission.pk
+    if "/rules" in route:
+        return rules.add(model, ["solicitor"], "Legal", user=None).pk
+    return model.team.jobs.last().pk
 
 
 def fault(response):

@@ -30,7 +30,7 @@ from classifier.models import (
 from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import training
 from classifier.services.data import examples
-from classifier.services.intake import public_forms
+from classifier.services.intake import public_forms, rules
 from classifier.services.people import invitations, teams, tokens
 from tests.support import build
 from tests.support.sites import PASSWORD
@@ -67,6 +67,7 @@ def populate(name):
     schedule.claim_due([schedule.Entry(name, timedelta(), print)])
     tokens.create(team, name=name, role=Role.VIEWER, user=user)
     public_forms.submit(public_forms.publish(model, title=name), {name: name})
+    rules.add(model, [name], model.live.model.labels[0], user=None)
     return model
 
 

@@ -57,6 +57,8 @@ def steps() -> Iterator[None]:
     shards.remove_unused_files()
     for change in Change.objects.filter(ABANDONED, is_open=True):
         yield from discard_change(change)
+    for classifier in Classifier.objects.filter(DELETING).only("pk"):
+        yield from bulk.delete(classifier.submissions.all())
     for version in Version.objects.filter(DELETING | BUILDING & ABANDONED).only("pk"):
         yield from bulk.delete(WordCount.objects.filter(version=version))
         version.delete()

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from classifier import bayes
-from classifier.models import Classifier
+from classifier.models import Classifier, Inbox
 from classifier.services.classifiers import evaluations, versions
 from classifier.services.serving import classifying
 
@@ -21,3 +21,5 @@ def turn(classifier: Classifier, target_accuracy: float | None) -> None:
     classifier.target_accuracy = target_accuracy
     classifier.threshold = threshold
     classifier.save(update_fields=["target_accuracy", "threshold", "dial_off_through"])
+    # Whoever sets the dial has said how sure the model must be, which is what a new inbox waits to know.
+    Inbox.objects.filter(classifier=classifier).lift_hold()

@@ -1,98 +1,134 @@
-"""Reviewing submissions. Nothing from outside reaches a dataset except through `review`."""
-
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+"""What people do with a message. Nothing from outside reaches a dataset except through `review`."""
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from classifier import tabular
-from classifier.columns import Cells, Column
 from classifier.errors import Conflict, Refusal
-from classifier.models import Dataset, Example, PublicForm, Submission, User
+from classifier.models import Classifier, Dataset, Example, Label, Submission, User, bulk
 from classifier.services import cleaning
-from classifier.services.data import examples, labels, revisions
-from classifier.services.intake import public_forms
+from classifier.services.data import examples, label_book, labels, revisions
+from classifier.services.intake import placing, sorting
+from classifier.services.submissions import contents
 
-ABOUT = ("submission", "received", "predicted", "probability", "status", "version", "label", "reviewed by")
-
-
-def tray(form: PublicForm, name: str, label: str | None = None) -> QuerySet[Submission]:
-    """Newest first. The trays are "new" (perhaps of one predicted label), "unsure", "reviewed" and "all"."""
-    everything = form.submissions.order_by("-pk")
-    if name == "reviewed":
-        return everything.exclude(label=None)
-    if name == "unsure":
-        return everything.filter(label=None).exclude(status="ok")
-    if name == "new":
-        sure = everything.filter(label=None, status="ok")
-        return sure if label is None else sure.filter(predicted=label)
-    return everything
+Tray = Submission.Tray
+OPEN_TRAYS = (Tray.UNSURE, Tray.SORTED)
 
 
-def offered(submission: Submission, ranked: Sequence[str]) -> list[str]:
-    """The labels to choose from, by today's names: the predicted one, then those `ranked`, then the rest."""
-    model = submission.form.classifier
-    predicted = [submission.predicted] if submission.predicted else []
-    if model.dataset is None:
-        return list(dict.fromkeys([*predicted, *ranked, *(model.live.model.labels if model.live else ())]))
-    in_use = list(model.dataset.labels.in_use().values_list("name", flat=True))
-    now = labels.names_now(model.dataset, [*predicted, *ranked])
-    likeliest = [new for old, new in now.items() if new in in_use or old in predicted]
-    return list(dict.fromkeys([*likeliest, *in_use]))
+class Gone(Conflict):
+    """The message was deleted."""
+
+    def __init__(self) -> None:
+        super().__init__("Someone deleted this submission first.")
 
 
 @transaction.atomic
-def review(submission: Submission, label: str, *, seen: str | None, user: User) -> str:
-    """Confirm or correct it, and add it to the dataset. `seen` is the decision that the member was shown."""
-    dataset = submission.form.classifier.dataset
-    predicted = submission.predicted
+def review(
+    submission: Submission, label: str | Label, *, seen: str | None, user: User | None, teach: bool = True
+) -> str:
+    """Confirm or correct a message, add it to the dataset, and give the name of its label.
+
+    `seen` is the message's `label` as the member was shown it, so that no decision is overwritten unseen.
+    Without `teach` it makes no example, though one that it made earlier is still relabelled.
+    """
+    classifier = submission.classifier
+    dataset = classifier.dataset
     if dataset:
         revisions.lock(dataset)
-        predicted = predicted and labels.names_now(dataset, [predicted])[predicted]
-    label = predicted if predicted and label == submission.predicted else label
-    chosen = labels.meant(dataset, label) if dataset else cleaning.clean_label(label)
-    if chosen is None:
-        raise Refusal("Choose a label.")
-    current = Submission.objects.select_for_update().filter(pk=submission.pk).first()
-    if current is None:
-        raise Conflict("Someone deleted this submission first.")
-    if current.label != seen:
+    current = _locked(submission)
+    chosen = _label_meant(classifier, current, label, declare=not (teach and dataset))
+    is_repeat = current.reviewed_by == user and current.label == chosen.name
+    if current.label != seen and not is_repeat:
         who = current.reviewed_by or "Someone"
-        raise Conflict(f"{who} labelled this submission {current.label} first. Your choice was not saved.")
-    if dataset:
-        current.example_number = teach(dataset, current, chosen, user).number
-    current.label, current.reviewed_by = chosen, user
-    current.predicted = predicted or current.predicted  # or confirming a renamed label would be disagreeing
-    current.save(update_fields=["label", "reviewed_by", "example_number", "predicted"])
-    return chosen
+        what = label_book.read(classifier).name(current.sorted_label_id)
+        raise Conflict(f"{who} labelled this submission {what} first. Your choice was not saved.")
+    if current.tray == Tray.CAUGHT:
+        raise Refusal("This is in the robot trap. Say that it is not a robot's first.")
+
+    example_number = current.example_number
+    if dataset and (teach or example_of(current)):
+        example_number = teach_example(dataset, current, chosen.name, user).number
+    placing.place(
+        current,
+        tray=Tray.REVIEWED,
+        sorted_label_id=chosen.pk,
+        decided_by=Submission.Decider.PERSON,
+        label=chosen.name,
+        reviewed_by=user,
+        example_number=example_number,
+    )
+    return chosen.name
 
 
-def teach(dataset: Dataset, submission: Submission, label: str, user: User) -> Example:
-    earlier = Example.objects.live(dataset).filter(number=submission.example_number or 0).first()
-    if earlier:
+def suggestion(submission: Submission) -> int | None:
+    """The label that confirming would give: the one it is sorted under, or else the model's best guess."""
+    return submission.sorted_label_id or submission.predicted_label_id
+
+
+def example_of(submission: Submission) -> Example | None:
+    """The example that the message became, unless it has been deleted."""
+    dataset = submission.classifier.dataset
+    if dataset is None or submission.example_number is None:
+        return None
+    return Example.objects.live(dataset).filter(number=submission.example_number).first()
+
+
+def teach_example(dataset: Dataset, submission: Submission, label: str, user: User | None) -> Example:
+    """Add the message to the dataset under this label, or relabel the example that it already is."""
+    if earlier := example_of(submission):
         return examples.relabel(earlier, label, user=user)
-    return examples.add(dataset, [(public_forms.cells_of(submission, dataset.columns), label)], user=user)[0]
+    cells = contents.cells_of(submission, dataset.columns)
+    return examples.add(dataset, [(cells, label)], user=user)[0]
+
+
+@transaction.atomic
+def mark_done(submission: Submission, *, user: User | None) -> bool:
+    """Take a message out of Unsure or Sorted with its label as it is, teaching nothing. Gives if it moved."""
+    current = _locked(submission)
+    return current.tray in OPEN_TRAYS and placing.place(current, tray=Tray.DONE, reviewed_by=user)
+
+
+@transaction.atomic
+def reopen(submission: Submission) -> bool:
+    """Put a message that was marked done back where it was. Gives whether it moved."""
+    current = _locked(submission)
+    tray = Tray.SORTED if current.sorted_label_id else Tray.UNSURE
+    return current.tray == Tray.DONE and placing.place(current, tray=tray, reviewed_by=None)
+
+
+def release(submission: Submission) -> bool:
+    """Take a message out of the robot trap and sort it. Gives whether it was there."""
+    if submission.tray != Tray.CAUGHT:
+        return False
+    is_released = placing.place(submission, tray=Tray.UNSURE, status=Submission.WAITING)
+    if is_released:
+        sorting.try_to_sort(submission)
+    return is_released
 
 
 def delete(submissions: QuerySet[Submission]) -> int:
-    """Examples that were made from them stay in the dataset."""
-    return submissions.delete()[0]
+    """Delete messages, and give how many. Examples that were made from them stay in the dataset."""
+    count = submissions.count()
+    for _ in bulk.delete(submissions):
+        pass
+    return count
 
 
-def export(form: PublicForm, submissions: QuerySet[Submission], file: BinaryIO, format: str) -> None:
-    names = dict.fromkeys(column.name for column in public_forms.columns(form.classifier))
-    for fields, extras in submissions.values_list("fields", "extras").iterator():
-        names.update(dict.fromkeys([*fields, *extras]))
-    numbers = ("submission", "probability", "version")
-    columns = [Column(name, "number" if name in numbers else "text") for name in ABOUT]
-    columns += [Column(f"{name} (sent)" if name in ABOUT else name, "text") for name in names]
-    tabular.write(file, format, columns, rows(submissions, list(names)))
+def _locked(submission: Submission) -> Submission:
+    current = Submission.objects.select_for_update(no_key=True).filter(pk=submission.pk).first()
+    if current is None:
+        raise Gone
+    current.classifier = submission.classifier
+    return current
 
 
-def rows(submissions: QuerySet[Submission], names: list[str]) -> Iterator[Cells]:
-    about = ("pk", "created", "predicted", "probability", "status", "version__number", "label")
-    found = submissions.order_by("pk").values_list(*about, "reviewed_by__username", "fields", "extras")
-    for pk, created, *facts, fields, extras in found.iterator():
-        known = [None if fact is None else str(fact) for fact in facts]
-        yield [str(pk), created.isoformat(timespec="seconds"), *known, *map((extras | fields).get, names)]
+def _label_meant(classifier: Classifier, submission: Submission, label: str | Label, declare: bool) -> Label:
+    """A label, or the name that the model gave, is followed through any renaming since the page was drawn."""
+    book = label_book.read(classifier)
+    if isinstance(label, Label):
+        return book.follow(label)
+    if cleaning.clean_label(label) is None:
+        raise Refusal("Choose a label.")
+    predicted = book.current(submission.predicted_label_id)
+    if predicted and label == submission.predicted and book.find(label) is None:
+        return predicted
+    return labels.obtain(classifier, label, declare=declare and book.find(label) is None)

@@ -1,26 +1,30 @@
 """Publishing a model's form, and taking in what visitors send."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from classifier.columns import Cells, Column
+from django.db import transaction
+
+from classifier import tabular
+from classifier.columns import Column
 from classifier.errors import Refusal
-from classifier.models import Classifier, PublicForm, Stage, Submission
+from classifier.models import Classifier, Inbox, PublicForm, Submission
 from classifier.models.submissions import new_key
-from classifier.services import cells, cleaning
-from classifier.services.serving import classifying
+from classifier.services import cells
+from classifier.services.intake import door, form_inputs
+from classifier.services.intake.form_inputs import HONEYPOT, Input
+from classifier.services.submissions import contents
 
 MOST_OPTIONS = 50
-WITH_A_LEADER = ("ok", "unsure")
-
-log = logging.getLogger(__name__)
+MOST_NAMED = 5
 
 
-def columns(classifier: Classifier) -> list[Column]:
-    """The form's inputs: the live version's features or, while there is none, the dataset's."""
-    source = classifier.live.model if classifier.live else classifier.dataset
-    return [column for column in (source.columns if source else ()) if column.is_feature]
+class Mistakes(cells.BadField):
+    """What is wrong with a post, by the name of each input that is at fault."""
+
+    def __init__(self, by_input: dict[str, str]) -> None:
+        super().__init__(next(iter(by_input)), " ".join(dict.fromkeys(by_input.values())))
+        self.by_input = by_input
 
 
 def known_values(classifier: Classifier, column: Column) -> list[str]:
@@ -32,73 +36,80 @@ def known_values(classifier: Classifier, column: Column) -> list[str]:
     return values if len(values) <= MOST_OPTIONS else []
 
 
+@transaction.atomic
 def publish(classifier: Classifier, **fields: Any) -> PublicForm:
-    return PublicForm.objects.update_or_create(classifier=classifier, defaults=fields)[0]
+    """Make or change a model's form. The model's dial is left as it is: `inboxes.start` is what sets it."""
+    Inbox.objects.get_or_create(classifier=classifier, defaults={"sorted_by_id": classifier.live_id})
+    form, _ = PublicForm.objects.update_or_create(classifier=classifier, defaults=fields)
+    return form
 
 
 def set_open(form: PublicForm, is_open: bool) -> None:
+    """Open a form to visitors, or close it."""
     form.is_open = is_open
     form.save(update_fields=["is_open"])
 
 
 def change_address(form: PublicForm) -> None:
+    """Give a form a new address. The old one stops working at once."""
     form.key = new_key()
     form.save(update_fields=["key"])
 
 
-def submit(form: PublicForm, values: Mapping[str, str]) -> Submission:
-    """Stored first and classified second. Whatever is not a column is kept as an extra."""
-    fields = {
-        column.name: cells.clean(column, values.get(column.name)) for column in columns(form.classifier)
-    }
-    extras = {
-        cleaning.storable(name): cleaning.storable(text)
-        for name, text in values.items()
-        if name not in fields
-    }
-    if not any(fields.values()):
-        raise Refusal(
-            f"Please fill in {' or '.join(f'“{name}”' for name in list(fields)[:5]) or 'the form'}."
-        )
-    submission = form.submissions.create(fields=filled(fields), extras=filled(extras))
-    try_to_classify(submission)
-    return submission
+def submit(form: PublicForm, values: Mapping[str, str], inputs: Sequence[Input] = ()) -> Submission:
+    """Check what a visitor sent, and hand it in as it was typed. Whatever is not a column is an extra.
+
+    A post that fills the robot trap is not checked, and goes to the trap's tray.
+    `inputs` are the form's, for a caller that has already read them.
+    """
+    inputs = inputs or form_inputs.inputs_of(form)
+    typed = form_inputs.match(inputs, door.filled(values).items())
+    is_caught = HONEYPOT in typed
+    if not is_caught and (mistakes := _mistakes(form, inputs, typed)):
+        raise Mistakes(mistakes)
+    fields = {each.name: typed.get(each.name) for each in inputs if each.column}
+    message = door.Message(
+        source=Submission.Source.FORM,
+        fields=fields,
+        extras={name: text for name, text in typed.items() if name not in fields},
+        sender=_sender(form, typed),
+        form=form,
+        is_caught=is_caught,
+    )
+    return door.receive(form.classifier, message).submission
 
 
-def filled(values: Mapping[str, str | None]) -> dict[str, str]:
-    return {name: text for name, text in values.items() if text and text.strip()}
+def _mistakes(form: PublicForm, inputs: Sequence[Input], typed: Mapping[str, str]) -> dict[str, str]:
+    found = {each.name: _mistake(form, each, typed.get(each.name)) for each in inputs}
+    mistakes = {name: mistake for name, mistake in found.items() if mistake}
+    features = [each for each in inputs if each.column]
+    if mistakes or any(each.name in typed for each in features):
+        return mistakes
+    if not features:
+        raise Refusal("This form has nothing to fill in yet.")
+    wanted = " or ".join(f"“{_called(each)}”" for each in features[:MOST_NAMED])
+    return {features[0].name: f"Please fill in {wanted}."}
 
 
-def cells_of(submission: Submission, wanted: Sequence[Column]) -> Cells:
-    """A value that does not fit a column whose kind has since changed is blank here, but stays stored."""
-    values = submission.extras | submission.fields
-
-    def fitted(column: Column) -> str | None:
+def _mistake(form: PublicForm, wanted: Input, text: str | None) -> str | None:
+    if text is None:
+        return f"Please fill in “{_called(wanted)}”." if wanted.is_required else None
+    if wanted.name == form.reply_field and not contents.address_in(text):
+        return f"“{_called(wanted)}”: {tabular.names.quote(text)} is not an e-mail address."
+    if wanted.column:
         try:
-            return cells.clean(column, values.get(column.name))
-        except Refusal:
-            return None
-
-    return [fitted(column) for column in wanted]
-
-
-def try_to_classify(submission: Submission) -> None:
-    """Whatever goes wrong, the sender is thanked: the submission waits for `classify_waiting`."""
-    classifier = submission.form.classifier
-    if (version := classifier.live) is None:
-        return
-    try:
-        row = cells_of(submission, version.model.columns)
-        answer = classifying.calculate(version, row, threshold=classifier.threshold)
-        leader = answer.label if answer.status in WITH_A_LEADER else None
-        submission.version, submission.status, submission.predicted = version, answer.status, leader
-        submission.probability = answer.probabilities[leader] if leader else None
-        submission.save(update_fields=["version", "status", "predicted", "probability"])
-    except Exception as error:
-        log.error("Submission %s could not be classified yet: %s", submission.pk, type(error).__name__)
+            cells.clean(Column(_called(wanted), wanted.column.kind), text)
+        except Refusal as refusal:
+            return str(refusal)
+    return None
 
 
-def classify_waiting() -> None:
-    waiting = Submission.objects.filter(status=Submission.WAITING, form__classifier__live__stage=Stage.READY)
-    for submission in waiting.prefetch_related("form__classifier__live").order_by("-pk")[:500]:
-        try_to_classify(submission)
+def _called(wanted: Input) -> str:
+    """A mistake names an input by the editor's wording or, without one, exactly as a page must name it."""
+    return wanted.name if wanted.title == form_inputs.default_title(wanted.name) else wanted.title
+
+
+def _sender(form: PublicForm, typed: Mapping[str, str]) -> str:
+    if form.reply_field is None:
+        return contents.sender_among(typed)
+    return contents.address_in(typed.get(form.reply_field, ""))

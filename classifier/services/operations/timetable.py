@@ -5,11 +5,12 @@ from datetime import timedelta
 from classifier.services import rate_limits
 from classifier.services.background import cleanup
 from classifier.services.background.schedule import Entry
-from classifier.services.intake import public_forms
+from classifier.services.intake import inboxes, sorting
 
 ENTRIES = [
     Entry("clear what was deleted", timedelta(seconds=5), cleanup.clear),
-    Entry("sort waiting messages", timedelta(seconds=5), public_forms.classify_waiting),
+    Entry("sort waiting messages", timedelta(seconds=5), sorting.sort_waiting),
+    Entry("delete old messages", timedelta(minutes=10), inboxes.delete_expired),
     Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
     Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),
 ]

@@ -1,73 +1,179 @@
-from typing import Any
+"""One open message: what it says, why it is where it is, and what a member does with it."""
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from classifier import access
-from classifier.errors import Conflict
-from classifier.models import Classifier, Role, Stage, Submission
+from classifier.errors import Conflict, Refusal
+from classifier.models import Classifier, Label, Role, Stage, Submission
 from classifier.services import cleaning
-from classifier.services.intake import inbox, public_forms
-from classifier.web.calculations.summary import summarise
-from classifier.web.inbox import trays
+from classifier.services.data import label_book
+from classifier.services.data.label_book import LabelBook
+from classifier.services.intake import following, holding, inbox, trays
+from classifier.services.intake.trays import Selection
+from classifier.services.submissions import contents
+from classifier.web.calculations.summary import Summary, summarise
+from classifier.web.inbox import filters, listing
 from classifier.web.pages import Request, page
 
 KEYED = 9
+RUNNERS_UP = 3
+ALREADY_DEALT_WITH = "Someone had already dealt with that message, so nothing was changed."
 
 
 def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
-    model = access.classifier(request.user, pk, Role.LABELLER if request.method == "POST" else Role.VIEWER)
-    submission = get_object_or_404(Submission, form__classifier=model, pk=submission_pk)
-    onward = next_page(request, model, submission)
-    if request.method == "POST":
-        return review(request, model, submission, onward)
-    colours = trays.colours_of(model)
-    explained = explanation(model, submission)
-    ranked = [label.name for label in explained["summary"].labels] if explained else []
-    likeliest = inbox.offered(submission, ranked)
+    is_post = request.method == "POST"
+    model = access.classifier(request.user, pk, Role.LABELLER if is_post else Role.VIEWER)
+    following.catch_up(model)
+    found = model.submissions.filter(pk=submission_pk).first()
+    if found is None:
+        return _gone(request, model, submission_pk)
+    selection = filters.selection_in(request, default_tray=found.tray)
+    if is_post:
+        return _act(request, model, found, selection)
+    return _show(request, model, found, selection)
+
+
+@require_POST
+def take_next(request: Request, pk: int) -> HttpResponse:
+    model = access.classifier(request.user, pk, Role.LABELLER)
+    after = next(iter(filters.whole_numbers(request.POST.getlist("after"))), None)
+    return _onward(request, model, filters.selection_in(request), after)
+
+
+@require_POST
+def hold(request: Request, pk: int, submission_pk: int) -> HttpResponse:
+    """An open page calls this every minute. It is drawn again if the message has changed hands or trays."""
+    model = access.classifier(request.user, pk, Role.LABELLER)
+    found = get_object_or_404(model.submissions.only("classifier", "tray"), pk=submission_pk)
+    is_mine = found.tray in inbox.OPEN_TRAYS and holding.hold(found, request.user)
+    if is_mine != ("mine" in request.POST) or found.tray != request.POST.get("tray"):
+        return HttpResponseClientRefresh()
+    return HttpResponse()
+
+
+def _gone(request: Request, model: Classifier, pk: int) -> HttpResponse:
+    """Someone who had the page open is told what happened. An address that is merely wrong is not found."""
+    if request.method != "POST" or Submission.objects.filter(pk=pk).exists():
+        raise Http404
+    messages.error(request, f"{inbox.Gone()} Your choice was not saved.")
+    return redirect(reverse("inbox", args=[model.pk], query=filters.query_in(request)))
+
+
+def _show(request: Request, model: Classifier, shown: Submission, selection: Selection) -> HttpResponse:
+    book = label_book.read(model)
+    row = listing.row_of(shown, book, request.user)
+    summary = _explanation(model, shown)
+    # In the order in which the labels first appeared, so that a key means the same on every message.
+    keyed = book.offered()[:KEYED]
+    selected = selection.messages(model, book)
+    number = listing.page_holding(shown, selected)
+    is_open = shown.tray in inbox.OPEN_TRAYS
     return page(
         request,
         "inbox/submission.html",
         model=model,
-        submission=submission,
-        sent=list((submission.fields | submission.extras).items()),
-        colour=colours.get(submission.predicted or ""),
-        label_colour=colours.get(submission.label or ""),
-        keyed=[(label, colours.get(label)) for label in likeliest[:KEYED]],
-        all_labels=sorted(likeliest),
-        onward=onward,
-        **explained,
+        submission=shown,
+        open_row=row,
+        summary=summary,
+        is_open=is_open,
+        has_keys=is_open and row.holder is None,
+        keyed=[(label.name, label) for label in keyed],
+        runners_up=[label for label in _likeliest(shown, book) if label not in [*keyed, row.suggested]],
+        example=inbox.example_of(shown),
+        is_read_in_part=contents.is_read_in_part(shown),
+        most_read=contents.MOST_READ,
+        older=selected.filter(pk__lt=shown.pk).values_list("pk", flat=True).first(),
+        **listing.context(model, book, trays.sizes(model, book), selection, number, request.user),
     )
 
 
-def explanation(model: Classifier, submission: Submission) -> dict[str, Any]:
+def _explanation(model: Classifier, shown: Submission) -> Summary | None:
     """Worked on the version that decided it, while that still has its counts."""
-    version = submission.version
+    version = shown.version
     if version is None or version.pruned or version.stage != Stage.READY:
-        return {}
-    cells = public_forms.cells_of(submission, version.model.columns)
+        return None
+    version.classifier = model
+    cells = contents.cells_for_model(shown, version.model.columns)
     # The dial may have moved since; the page repeats what was decided then.
-    summary = summarise(version, cells, threshold=1.0 if submission.status == "unsure" else 0.0)
-    return {"summary": summary}
+    return summarise(version, cells, threshold=1.0 if shown.status == "unsure" else 0.0)
 
 
-def next_page(request: Request, model: Classifier, submission: Submission) -> str:
-    """The next in this tray, or the tray itself after its last."""
-    query = trays.tray_query(request)
-    if older := trays.chosen(request, submission.form).filter(pk__lt=submission.pk).first():
-        return reverse("submission", args=[model.pk, older.pk], query=query)
-    return reverse("inbox", args=[model.pk], query=query)
+def _likeliest(shown: Submission, book: LabelBook) -> list[Label]:
+    """The labels that the model put first, of those that are offered today."""
+    if shown.version is None or shown.answer is None or shown.predicted is None:
+        return []
+    probabilities: dict[str, float] = shown.answer["probabilities"]
+    learnt = [name for name in shown.version.model.labels if name in probabilities]
+    names = sorted(learnt, key=lambda name: -probabilities[name])[: RUNNERS_UP + 1]
+    today = (book.current(shown.version.label_id(name)) for name in names)
+    return [label for label in dict.fromkeys(today) if label and label.is_offered]
 
 
-def review(request: Request, model: Classifier, submission: Submission, onward: str) -> HttpResponse:
-    label = cleaning.storable(request.POST.get("label", ""))
-    try:
-        label = inbox.review(submission, label, seen=request.POST.get("seen") or None, user=request.user)
-    except Conflict as conflict:
-        messages.error(request, str(conflict))
+def _act(request: Request, model: Classifier, shown: Submission, selection: Selection) -> HttpResponse:
+    action = request.POST.get("action")
+    if action == "take":
+        holding.take_over(shown, request.user)
         return redirect(request.get_full_path())
-    learnt = f" and added to “{model.dataset}” for the next version to learn from" if model.dataset else ""
-    messages.success(request, f"Labelled {label}{learnt}.")
-    return redirect(onward)
+    try:
+        messages.success(request, _do(request, model, shown, action))
+    except Conflict as conflict:
+        # Moving on keeps a second press of the key from overwriting the other person's decision.
+        messages.error(request, str(conflict))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(request.get_full_path())
+    return _onward(request, model, selection, after=shown.pk)
+
+
+def _do(request: Request, model: Classifier, shown: Submission, action: str | None) -> str:
+    """Do what the button asks, and say what was done."""
+    if action == "done":
+        _require(inbox.mark_done(shown, user=request.user))
+        return "Marked as done. The model does not learn from it."
+    if action == "reopen":
+        _require(inbox.reopen(shown))
+        return "Put back in its tray."
+    if action == "release":
+        _require(inbox.release(shown))
+        return f"Taken out of the robot trap. It is in {listing.TITLES[shown.tray]}."
+    return _review(request, model, shown)
+
+
+def _require(has_moved: bool) -> None:
+    if not has_moved:
+        raise Conflict(ALREADY_DEALT_WITH)
+
+
+def _review(request: Request, model: Classifier, shown: Submission) -> str:
+    pressed = filters.whole_numbers(request.POST.getlist("label_id"))
+    label = label_book.rows_of(model).filter(pk__in=pressed).first() if pressed else None
+    teach = "do_not_teach" not in request.POST
+    name = inbox.review(
+        shown,
+        label or cleaning.storable(request.POST.get("label", "")),
+        seen=request.POST.get("seen") or None,
+        user=request.user,
+        teach=teach,
+    )
+    if teach and model.dataset:
+        return f"Labelled {name} and added to “{model.dataset}” for the next version to learn from."
+    return f"Labelled {name}."
+
+
+def _onward(request: Request, model: Classifier, selection: Selection, after: int | None) -> HttpResponse:
+    """Hand the person the next message that nobody else has open, or the list when there is none."""
+    candidates = selection.messages(model, label_book.read(model))
+    if after is not None:
+        candidates = candidates.filter(pk__lt=after)
+    query = filters.query_in(request)
+    if pk := holding.take_next(candidates, request.user):
+        return redirect(reverse("submission", args=[model.pk, pk], query=query))
+    holding.let_go(request.user)
+    if candidates.exists():
+        messages.info(request, "Other people have the rest of these messages open.")
+    return redirect(reverse("inbox", args=[model.pk], query=query))

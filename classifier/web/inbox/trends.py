@@ -1,67 +1,55 @@
 """How much arrives under each label, and how often people agree with the model."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections import Counter
+from datetime import date
 from typing import Any
 
-from django.db.models import Count, F, Q
-from django.db.models.functions import Coalesce, TruncDate
-from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.utils.html import format_html_join
 
-from classifier.models import PublicForm
+from classifier.services.intake.health import WEEK, Health
 
-DAYS = 28
 HEIGHT = 24
+LEAST_HEIGHT = 2
+BAR_SPACING = 8
+BAR = '<rect x="{}" y="{}" width="6" height="{}"><title>{}: {}</title></rect>'
 
 
-@dataclass(frozen=True)
-class Bar:
-    day: date
-    count: int
-    x: int
-    height: int
-
-    @property
-    def y(self) -> int:
-        return HEIGHT - self.height
-
-
-def volume(form: PublicForm, colours: dict[str, int]) -> list[dict[str, Any]]:
-    """A row per label, busiest first, with a bar a day on one scale. Members' labels come first."""
-    days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(DAYS))]
-    recent = form.submissions.filter(created__gte=timezone.now() - timedelta(days=DAYS + 1))
-    daily = recent.values_list(Coalesce("label", "predicted"), TruncDate("created")).annotate(
-        count=Count("pk")
-    )
-    counts: defaultdict[str | None, Counter[date]] = defaultdict(Counter)
-    for label, day, count in daily:
-        if day >= days[0]:
-            counts[label][day] = count
-    tallest = max((max(each.values()) for each in counts.values()), default=1)
+def volume(health: Health) -> list[dict[str, Any]]:
+    """A row for each label, busiest first, with a bar for each day on one scale."""
+    daily = health.daily()
+    tallest = max((max(counts.values()) for counts in daily.values()), default=1)
+    day_names = {day: format_date(day, "j M") for day in health.days}
+    busiest_first = sorted(daily.items(), key=lambda item: -item[1].total())
     return [
         {
-            "label": label,
-            "colour": colours.get(label or ""),
-            "total": each.total(),
-            "this_week": sum(each[day] for day in days[-7:]),
-            "bars": [
-                Bar(day, each[day], index * 8, max(2, round(HEIGHT * each[day] / tallest)))
-                for index, day in enumerate(days)
-                if each[day]
-            ],
+            "label": label and label.name,
+            "colour": label and label.colour,
+            "total": counts.total(),
+            "this_week": sum(counts[day] for day in health.days[-WEEK.days :]),
+            "bars": _bars(day_names, counts, tallest),
         }
-        for label, each in sorted(counts.items(), key=lambda item: -item[1].total())
+        for label, counts in busiest_first
     ]
 
 
-def agreement(form: PublicForm) -> dict[str, Any]:
-    """Of the reviewed submissions for which the model named a label, and of those that it was sure of."""
-    agreed, sure = Q(label=F("predicted")), Q(status="ok")
-    found = form.submissions.filter(label__isnull=False, predicted__isnull=False).aggregate(
-        reviewed=Count("pk"),
-        agreed=Count("pk", filter=agreed),
-        sure=Count("pk", filter=sure),
-        sure_and_agreed=Count("pk", filter=sure & agreed),
-    )
-    return {**found, "share": found["agreed"] / found["reviewed"] if found["reviewed"] else None}
+def agreement(health: Health) -> dict[str, Any]:
+    """Of all the reviewed messages for which the model named a label, and of those that it was sure of."""
+    ever = health.ever
+    return {
+        "share": ever.agreed.value,
+        "agreed": ever.agreed.part,
+        "reviewed": ever.agreed.whole,
+        "sure": ever.agreed_when_sure.whole,
+        "sure_and_agreed": ever.agreed_when_sure.part,
+    }
+
+
+def _bars(day_names: dict[date, str], counts: Counter[date], tallest: int) -> str:
+    """Drawn here, since a template is slow over the thousands of bars of many labels."""
+    bars = []
+    for index, (day, name) in enumerate(day_names.items()):
+        if count := counts[day]:
+            height = max(LEAST_HEIGHT, round(HEIGHT * count / tallest))
+            bars.append((index * BAR_SPACING, HEIGHT - height, height, name, count))
+    return format_html_join("", BAR, bars)

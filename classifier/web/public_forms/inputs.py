@@ -1,32 +1,42 @@
-"""A public form's inputs, for its own page and for the snippet."""
+"""A public form's inputs as a page shows them, with what was typed and what is wrong with it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from classifier.models import PublicForm
-from classifier.services.intake import public_forms
+from classifier.services.intake.form_inputs import HONEYPOT, Input, default_title
 
-HONEYPOT = "leave_this_empty"
+# However many names a post makes up, the page that shows it back has a bounded number of inputs.
+MOST_SHOWN_BACK = 60
+THE_REST = "Other fields"
 
 
 @dataclass(frozen=True)
-class Input:
-    name: str
-    kind: str
-    options: list[str]
-    value: str
+class Shown:
+    input: Input
+    value: str = ""
+    mistake: str = ""
 
     @property
-    def title(self) -> str:
-        return self.name.replace("_", " ")
+    def options(self) -> Sequence[str]:
+        """A value that is not among the choices is shown in a box, so that it is not lost."""
+        return self.input.options if not self.value or self.value in self.input.options else ()
+
+    @property
+    def is_long(self) -> bool:
+        column = self.input.column
+        return (column is not None and column.is_text) or len(self.value.splitlines()) > 1
 
 
-def inputs(form: PublicForm, typed: Mapping[str, str]) -> list[Input]:
-    """Anything else that was typed is included, so that a refusal loses none of it."""
-    kinds = {column.name: column.kind for column in public_forms.columns(form.classifier)}
-    found = []
-    for name in dict.fromkeys([*kinds, *form.extra_fields, *typed]):
-        options, value = form.options.get(name, []), typed.get(name, "")
-        listed = options if not value or value in options else []
-        found.append(Input(name, kinds.get(name, "extra"), listed, value))
-    return found
+def shown(
+    inputs: Sequence[Input], typed: Mapping[str, str], mistakes: Mapping[str, str] | None = None
+) -> list[Shown]:
+    """The inputs, followed by anything else that was typed, so that a refusal loses none of it."""
+    known = {each.name for each in inputs} | {HONEYPOT}
+    others = [(name, text) for name, text in typed.items() if name not in known]
+    if rest := others[MOST_SHOWN_BACK:]:
+        others[MOST_SHOWN_BACK:] = [(THE_REST, "\n".join(f"{name}: {text}" for name, text in rest))]
+    mistakes = mistakes or {}
+    return [
+        *(Shown(each, typed.get(each.name, ""), mistakes.get(each.name, "")) for each in inputs),
+        *(Shown(Input(name, default_title(name)), text) for name, text in others),
+    ]

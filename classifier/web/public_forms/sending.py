@@ -1,89 +1,150 @@
-"""What a visitor sees. None of it shows the team's words or counts."""
+"""What a visitor sees. None of it shows the team's words or counts, and no failure loses what they wrote."""
+
+import logging
+from dataclasses import dataclass, field
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from classifier.errors import Refusal
 from classifier.models import PublicForm, Stage, Submission
-from classifier.services import rate_limits
-from classifier.services.intake import public_forms
-from classifier.web.public_forms.inputs import HONEYPOT, inputs
+from classifier.services import failures, rate_limits
+from classifier.services.data import label_book
+from classifier.services.intake import form_inputs, public_forms
+from classifier.services.intake.form_inputs import HONEYPOT, Input
+from classifier.web.public_forms import posts
+from classifier.web.public_forms.inputs import shown
 
 MOST_EXTRAS = 50
 VERDICT_LIFE = 3600
-NOT_KEPT = (HONEYPOT, "csrfmiddlewaretoken")
+# A page on any site may post here with a script, just as it may with a form.
+FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Content-Type"}
+
+log = logging.getLogger(__name__)
 
 
-def published(key: str) -> PublicForm:
-    forms = PublicForm.objects.filter(classifier__stage=Stage.READY).select_related("classifier")
-    return get_object_or_404(forms, key=key)
+@dataclass
+class _Visit:
+    """One request, with as much as is known so far of its form and of what was typed."""
+
+    request: HttpRequest
+    form: PublicForm | None = None
+    inputs: list[Input] = field(default_factory=list)
+    post: posts.Post = field(default_factory=lambda: posts.Post([]))
+
+    @property
+    def typed(self) -> dict[str, str]:
+        return form_inputs.match(self.inputs, self.post.pairs)
+
+    def show(
+        self, problem: str = "", status: int = 200, mistakes: dict[str, str] | None = None
+    ) -> HttpResponse:
+        """The form, holding what was typed. It needs no database, which may be what has failed."""
+        if problem and posts.is_json(self.request):
+            return JsonResponse({"received": False, "error": problem}, status=status, headers=FOR_ANY_SITE)
+        context = {
+            "form": self.form,
+            "inputs": shown(self.inputs, self.typed, mistakes),
+            "honeypot": HONEYPOT,
+            "problem": problem,
+            "can_be_sent": status not in (404, 410),
+        }
+        return HttpResponse(render_to_string("public_forms/form.html", context), status=status)
 
 
 # Exempt because the team's own site posts here, and because it acts on nobody's sign-in.
 @csrf_exempt
 @login_not_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_http_methods(["GET", "HEAD", "POST", "OPTIONS"])
 def send(request: HttpRequest, key: str) -> HttpResponse:
-    form = published(key)
+    if request.method == "OPTIONS":
+        return HttpResponse(status=204, headers=FOR_ANY_SITE)
+    if request.method == "POST":
+        return _take_post(request, key)
+    form = get_object_or_404(_published(), key=key)
     if not form.is_open:
         return render(request, "public_forms/closed.html", {"form": form}, status=410)
-    if request.method != "POST":
-        return show(request, form, {})
-    length = request.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > settings.MAX_SUBMISSION_BYTES:
-        limit = settings.MAX_SUBMISSION_BYTES // 1024
-        return show(request, form, {}, f"That is over the limit of {limit} KB. Go back and shorten it.", 413)
-    return receive(request, form)
-
-
-def receive(request: HttpRequest, form: PublicForm) -> HttpResponse:
-    typed = {name: ", ".join(request.POST.getlist(name)) for name in request.POST if name not in NOT_KEPT}
-    if seconds := rate_limits.wait(f"form:{form.pk}:{request.META['REMOTE_ADDR']}", settings.FORM_RATE):
-        response = show(request, form, typed, f"Too many at once. Send it again in {seconds} seconds.", 429)
-        response["Retry-After"] = str(seconds)
-        return response
-    if request.POST.get(HONEYPOT):
-        return thank(form, None)
-    try:
-        if request.FILES:
-            raise Refusal("This form takes no files. Please send it without.")
-        if len(typed) > len(inputs(form, {})) + MOST_EXTRAS:
-            raise Refusal(f"This form takes at most {MOST_EXTRAS} fields beyond its own.")
-        return thank(form, public_forms.submit(form, typed))
-    except Refusal as refusal:
-        return show(request, form, typed, str(refusal), 400)
-
-
-def show(
-    request: HttpRequest, form: PublicForm, typed: dict[str, str], problem: str = "", status: int = 200
-) -> HttpResponse:
-    context = {"form": form, "inputs": inputs(form, typed), "honeypot": HONEYPOT, "problem": problem}
-    return render(request, "public_forms/form.html", context, status=status)
-
-
-def thank(form: PublicForm, submission: Submission | None) -> HttpResponse:
-    if form.redirect_url:
-        return redirect(form.redirect_url)
-    shown = submission and form.shows_verdict
-    query = {"sent": signing.dumps(submission.pk, salt=form.key)} if submission and shown else {}
-    return redirect(reverse("public_form_thanks", args=[form.key], query=query))
+    return _Visit(request, form, form_inputs.inputs_of(form)).show()
 
 
 @login_not_required
 @require_safe
 def thanks(request: HttpRequest, key: str) -> HttpResponse:
-    form = published(key)
+    form = get_object_or_404(_published(), key=key)
     try:
         sent = signing.loads(request.GET.get("sent", ""), salt=form.key, max_age=VERDICT_LIFE)
     except signing.BadSignature:
         sent = None
-    decided = form.submissions.filter(pk=sent, status="ok").first() if form.shows_verdict else None
-    return render(
-        request, "public_forms/thanks.html", {"form": form, "verdict": decided and decided.predicted}
-    )
+    submission = form.submissions.filter(pk=sent).first()
+    verdict = _verdict(form, submission) if submission else None
+    return render(request, "public_forms/thanks.html", {"form": form, "verdict": verdict})
+
+
+def _published() -> QuerySet[PublicForm]:
+    return PublicForm.objects.filter(classifier__stage=Stage.READY).select_related("classifier")
+
+
+def _take_post(request: HttpRequest, key: str) -> HttpResponse:
+    visit = _Visit(request)
+    length = request.headers.get("Content-Length", "")
+    is_too_long = length.isdecimal() and int(length) > settings.MAX_SUBMISSION_BYTES
+    if not is_too_long:
+        visit.post = posts.read(request)
+    try:
+        visit.form = form = get_object_or_404(_published(), key=key)
+        if not form.is_open:
+            return visit.show("This form is closed, so what you wrote was not received.", 410)
+        visit.inputs = form_inputs.inputs_of(form)
+        if is_too_long:
+            limit = settings.MAX_SUBMISSION_BYTES // 1024
+            return visit.show(f"That is over the limit of {limit} KB. Go back and shorten it.", 413)
+        return _receive(visit, form)
+    except Http404:
+        return visit.show("This form has moved or been removed, so what you wrote was not received.", 404)
+    except public_forms.Mistakes as mistakes:
+        return visit.show(str(mistakes), 400, mistakes.by_input)
+    except Refusal as refusal:
+        return visit.show(str(refusal), 400)
+    except Exception as error:
+        is_ours = not (failures.is_outage(error) or failures.is_lack_of_space(error))
+        log.error("A form's post could not be stored: %s", type(error).__name__, exc_info=is_ours)
+        response = visit.show("It could not be stored just now. Please send it again in a moment.", 503)
+        response["Retry-After"] = "5"
+        return response
+
+
+def _receive(visit: _Visit, form: PublicForm) -> HttpResponse:
+    if seconds := rate_limits.wait(f"form:{form.pk}:{visit.request.META['REMOTE_ADDR']}", settings.FORM_RATE):
+        response = visit.show(f"Too many at once. Send it again in {seconds} seconds.", 429)
+        response["Retry-After"] = str(seconds)
+        return response
+    if visit.post.problem:
+        raise Refusal(visit.post.problem)
+    typed = visit.typed
+    if len(typed) > len(visit.inputs) + MOST_EXTRAS:
+        raise Refusal(f"This form takes at most {MOST_EXTRAS} fields beyond its own.")
+    return _thank(visit.request, form, public_forms.submit(form, typed, visit.inputs))
+
+
+def _thank(request: HttpRequest, form: PublicForm, submission: Submission) -> HttpResponse:
+    if posts.is_json(request):
+        return JsonResponse({"received": True}, headers=FOR_ANY_SITE)
+    if form.redirect_url:
+        return redirect(form.redirect_url)
+    query = {"sent": signing.dumps(submission.pk, salt=form.key)} if form.shows_verdict else {}
+    return redirect(reverse("public_form_thanks", args=[form.key], query=query))
+
+
+def _verdict(form: PublicForm, submission: Submission) -> str | None:
+    """A rule's label is not shown, or a sender could find out the team's rules by trying words."""
+    if not form.shows_verdict or submission.decided_by != Submission.Decider.MODEL:
+        return None
+    return label_book.read(form.classifier).name(submission.sorted_label_id)

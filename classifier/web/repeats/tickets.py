@@ -49,6 +49,7 @@ def read_public(request: HttpRequest) -> Sending | None:
     if not length.isdecimal() or int(length) > settings.MAX_SUBMISSION_BYTES:
         return None
     body = request.body  # Read first, so that the view can still have it.
+    request.encoding = "utf-8"  # The view refuses any other, and shows the text back.
     ticket = _take_ticket(request)
     if ticket and ticket != SHARED:
         return Sending(_fingerprint(request, [ticket]), LIFE, is_public=True)

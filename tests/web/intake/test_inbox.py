@@ -8,19 +8,7 @@ from django.utils import timezone
 
 from classifier.models import Example, Submission
 from classifier.services.data import labels, undoing
-from classifier.services.intake import public_forms
 from tests.support import build
-
-
-@pytest.fixture
-def send(movie_model):
-    form = public_forms.publish(movie_model, title="Review a film")
-    return lambda text, **extras: public_forms.submit(form, {"text": text, **extras})
-
-
-@pytest.fixture
-def inbox(movie_model):
-    return reverse("inbox", args=[movie_model.pk])
 
 
 def listed(client, url):
@@ -104,12 +92,13 @@ def sizes(dataset):
     return dict(dataset.labels.in_use().values_list("name", "size"))
 
 
-def test_the_first_key_confirms_after_the_version_is_pruned(send, inbox, signed_in, movies):
+def test_confirming_works_after_the_version_is_pruned(send, inbox, signed_in, movies):
     submission = send("pathetic")
     model, editor = build.model(movies, alpha=5), signed_in("editor")
     editor.post(reverse("prune_version", args=[model.pk, 1]))
     assert "word counts are gone" in editor.get(f"{inbox}{submission.pk}/").text
-    assert keys(editor, f"{inbox}{submission.pk}/") == ["Negative", "Positive"]
+    assert editor.get(f"{inbox}{submission.pk}/").context["open_row"].suggested.name == "Negative"
+    assert keys(editor, f"{inbox}{submission.pk}/") == ["Positive", "Negative"]
 
 
 @pytest.mark.parametrize("pressed", ["Best", "Positive"], ids=["fresh page", "stale page"])

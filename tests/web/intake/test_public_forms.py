@@ -2,44 +2,12 @@ import html
 import re
 
 import pytest
-from django.test import Client
 from django.urls import reverse
 
 from classifier.models import Classifier, Example, PublicForm, Submission
-from classifier.services.intake import public_forms
+from classifier.services.intake import public_forms, sorting
 from classifier.services.operations import deletion
 from classifier.services.serving import classifying
-from tests.support import build
-
-MIXED = [
-    ("message", "plan", "seats", "label"),
-    ("refund my secretword invoice", "free", "1", "billing"),
-    ("invoice is wrong", "pro", "3", "billing"),
-    ("the app crashes", "pro", "20", "bug"),
-    ("crashes at start", "free", "25", "bug"),
-]
-
-
-@pytest.fixture
-def model(team):
-    return build.model(
-        build.dataset(team, MIXED, kinds={"message": "text", "plan": "category", "seats": "number"})
-    )
-
-
-@pytest.fixture
-def form(model):
-    return public_forms.publish(model, title="Write to us", extra_fields=["Reply address"])
-
-
-@pytest.fixture
-def url(form):
-    return form.get_absolute_url()
-
-
-@pytest.fixture
-def visitor():
-    return Client(enforce_csrf_checks=True, headers={"Origin": "https://shop.example"})
 
 
 def test_a_post_from_another_site_is_stored_and_classified_but_not_learnt(visitor, url, model):
@@ -83,7 +51,7 @@ def test_nothing_is_lost_while_there_is_no_live_version(visitor, url, model):
     assert visitor.post(url, {"message": "it crashes"}).status_code == 302
     assert Submission.objects.get().status == "waiting"
     Classifier.objects.update(live=model.live)
-    public_forms.classify_waiting()
+    sorting.sort_waiting()
     assert Submission.objects.get().predicted == "bug"
 
 
@@ -115,9 +83,11 @@ def test_a_nul_is_dropped_and_the_rest_kept(visitor, url):
     )
 
 
-def test_a_robot_that_fills_the_honeypot_is_thanked_and_ignored(visitor, url):
+def test_a_robot_that_fills_the_honeypot_is_thanked_and_kept_apart(visitor, url):
     assert visitor.post(url, {"message": "invoice", "leave_this_empty": "buy"}).status_code == 302
-    assert not Submission.objects.exists()
+    caught = Submission.objects.get()
+    assert (caught.tray, caught.predicted) == ("caught", None)
+    assert caught.sent == [("message", "invoice"), ("leave_this_empty", "buy")]
 
 
 def test_the_size_limit_is_named(visitor, url):
@@ -152,7 +122,7 @@ def test_the_snippet_is_shown_as_text_and_names_every_input(form, model, signed_
     escaped = re.search('<code id="snippet">(.*?)</code>', shown, re.DOTALL)[1]
     assert "<" not in escaped
     names = re.findall('name="(.*?)"', html.unescape(escaped))
-    assert names == ["message", "plan", "seats", "Reply address", "leave_this_empty"]
+    assert names == ["message", "plan", "seats", "Reply address", "leave_this_empty", "_once"]
 
 
 def test_deleting_the_dataset_removes_the_submissions(visitor, url, model):

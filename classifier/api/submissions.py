@@ -1,0 +1,203 @@
+from typing import Any, Literal
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from ninja import Query, Router
+from ninja import errors as ninja_errors
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from classifier.api import auth
+from classifier.api.auth import Request
+from classifier.api.classify import Answer
+from classifier.api.errors import ApiError, blaming
+from classifier.api.wire import MOST_ITEMS, Body, Input, Name, Reader, StrictParser, Value, rendered
+from classifier.models import Classifier, Submission
+from classifier.models.submissions import EXTERNAL_ID_LENGTH
+from classifier.services import cells
+from classifier.services.data import label_book
+from classifier.services.intake import door, following, inbox, trays
+from classifier.services.submissions import contents, submission_json
+
+MAIL_TYPE = "message/rfc822"
+MOST_EXTRAS = 50
+LARGEST_ID = 2**63 - 1
+PAGE_CHARACTERS = 16_000_000
+
+router = Router(tags=["The inbox"])
+
+
+class NewSubmission(Input):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "I was charged twice", "external_id": "T-19"}]}
+    )
+
+    extras: dict[str, Value] = Field(
+        default_factory=dict,
+        max_length=MOST_EXTRAS,
+        description="Kept, but not classified. One called email or from is the reply address.",
+    )
+    external_id: Name | None = Field(
+        default=None,
+        min_length=1,
+        max_length=EXTERNAL_ID_LENGTH,
+        description="Your own id. Sending it again gives the first submission, and makes no other.",
+    )
+
+
+class Review(Body):
+    label: Value
+    teach: bool = Field(default=True, description="Whether to add it to the model's dataset.")
+
+
+class SubmissionPaging(BaseModel):
+    after: int = Field(default=0, ge=0, le=LARGEST_ID, description="The last page's `next`.")
+    limit: int = Field(default=100, ge=1, le=MOST_ITEMS)
+    label: str | None = Field(default=None, description="Only those sorted under this label.")
+    unlabelled: bool = Field(default=False, description="Only those with no label.")
+    tray: Literal["unsure", "new", "check", "reviewed", "done", "caught", "all"] = Field(
+        default="all", description="`new` is the tray Sorted. `all` leaves out the robot trap."
+    )
+    external_id: str | None = None
+
+
+class StoredAnswer(Answer):
+    version: int | None  # type: ignore[assignment]
+
+
+class StoredSubmission(BaseModel):
+    id: int
+    external_id: str | None
+    source: Submission.Source
+    received: str
+    sender: str | None = Field(description="The reply address.")
+    fields: dict[str, str]
+    extras: dict[str, str]
+    label: str | None = Field(description="Where it is sorted now. Null while it is unsure.")
+    decided_by: Submission.Decider | None
+    rule_phrase: str | None = Field(description="The phrase that a rule found in it.")
+    tray: Submission.Tray
+    answer: StoredAnswer | None = Field(description="The model's own answer. Null until it has given one.")
+    url: str
+
+
+class SubmissionPage(BaseModel):
+    items: list[StoredSubmission]
+    next: int | None = Field(description="Pass it as `after` for the next page. Null on the last.")
+
+
+# The body is read by the view, as it may be a mail and not JSON.
+SUBMITTED = {
+    "required": True,
+    "content": {
+        "application/json": {"schema": NewSubmission.model_json_schema()},
+        MAIL_TYPE: {"schema": {"type": "string", "format": "binary"}},
+    },
+}
+
+
+@router.post(
+    "/models/{name}/submissions",
+    response={201: StoredSubmission, 200: StoredSubmission},
+    auth=auth.LABELLER,
+    openapi_extra={"requestBody": SUBMITTED},
+)
+def submit(request: Request, name: str, external_id: str | None = None) -> HttpResponse:
+    """Put a message or a whole mail in the model's inbox, and sort it. Needs a labeller's token.
+
+    A message that the inbox already has under that external id is given again, with 200.
+    """
+    model = auth.classifier(request, name)
+    if request.content_type == MAIL_TYPE:
+        arrival = door.receive_mail(
+            model, request.body, source=Submission.Source.API, external_id=external_id
+        )
+    else:
+        arrival = _receive_json(request, model, external_id or None)
+    response = _reply(request, arrival.submission)
+    response.status_code = 201 if arrival.is_new else 200
+    return response
+
+
+@router.get("/models/{name}/submissions", response=SubmissionPage)
+def list_submissions(request: Request, name: str, paging: Query[SubmissionPaging]) -> HttpResponse:
+    """A page of submissions, oldest first. A page of very long ones may end before its limit."""
+    model = auth.classifier(request, name)
+    following.catch_up(model)
+    book = label_book.read(model)
+    found = trays.Selection(paging.tray).messages(model, book).filter(pk__gt=paging.after).order_by("pk")
+    if paging.label is not None:
+        found = found.filter(sorted_label__in=trays.identities(book, paging.label))
+    if paging.unlabelled:
+        found = found.filter(sorted_label=None)
+    if paging.external_id is not None:
+        found = found.filter(external_id=paging.external_id)
+    items: list[dict[str, Any]] = []
+    room = PAGE_CHARACTERS
+    for submission in found[: paging.limit + 1].iterator(chunk_size=50):
+        if len(items) == paging.limit or room <= 0:
+            return rendered({"items": items, "next": items[-1]["id"]})
+        items.append(submission_json.describe(submission, _site(request), book))
+        room -= len(submission.search_text) + len(str(submission.answer))
+    return rendered({"items": items, "next": None})
+
+
+@router.get("/models/{name}/submissions/{id}", response=StoredSubmission)
+def read_submission(request: Request, name: str, id: int) -> HttpResponse:
+    """One submission, as it is sorted now."""
+    return _reply(request, _stored(request, name, id))
+
+
+@router.patch("/models/{name}/submissions/{id}", response=StoredSubmission, auth=auth.LABELLER)
+def review_submission(request: Request, name: str, id: int, body: Review) -> HttpResponse:
+    """Confirm or correct it, as a review in the inbox does. Needs a labeller's token."""
+    submission = _stored(request, name, id)
+    with blaming("label"):
+        inbox.review(
+            submission, body.label or "", seen=submission.label, user=request.auth.user, teach=body.teach
+        )
+    return _reply(request, _stored(request, name, id))
+
+
+def _receive_json(request: HttpRequest, model: Classifier, external_id: str | None) -> door.Arrival:
+    body = _parsed(request)
+    external_id = body.external_id or external_id
+    # A retry gets the first submission even if the model's columns have changed since.
+    if earlier := door.find(model, external_id):
+        return door.Arrival(earlier, is_new=False)
+    columns = tuple(contents.columns(model))
+    if not any(Reader(columns).read(body)):
+        raise ApiError(422, "A submission needs a value in at least one column.", "text")
+    fields = dict(body.fields or {})
+    if body.text is not None:
+        fields[cells.text_column(columns).name] = body.text
+    if clashes := [column.name for column in columns if column.name in body.extras]:
+        raise ApiError(422, f"“{clashes[0]}” is a column, so it belongs in “fields”.", f"extras.{clashes[0]}")
+    sender = contents.sender_among(door.filled(body.extras | fields))
+    return door.receive(model, door.Message(Submission.Source.API, fields, body.extras, sender, external_id))
+
+
+def _parsed(request: HttpRequest) -> NewSubmission:
+    length = request.headers.get("Content-Length", "")
+    if length.isdecimal() and int(length) > settings.MAX_SUBMISSION_BYTES:
+        raise ApiError(413, f"A submission can be at most {settings.MAX_SUBMISSION_BYTES // 1024} KB.")
+    try:
+        return NewSubmission.model_validate(StrictParser().parse_body(request))
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        raise ninja_errors.ValidationError([{**first, "loc": ("body", "body", *first["loc"])}]) from None
+    except ValueError as error:
+        raise ApiError(400, f"The body is not valid JSON: {error}. Send a mail as {MAIL_TYPE}.") from None
+
+
+def _stored(request: Request, name: str, pk: int) -> Submission:
+    model = auth.classifier(request, name)
+    following.catch_up(model)
+    return auth.one(model.submissions.filter(pk=pk), "id", f"“{model}” has no submission {pk}.")
+
+
+def _reply(request: HttpRequest, submission: Submission) -> HttpResponse:
+    return rendered(submission_json.describe(submission, _site(request)))
+
+
+def _site(request: HttpRequest) -> str:
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")

@@ -1,0 +1,128 @@
+"""Unfamiliar messages that pile up around the same words, which is how a new subject first shows."""
+
+import hashlib
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import regex
+from django.core.cache import cache
+from django.db.models import QuerySet
+from django.db.models.functions import Left
+
+from classifier.models import Classifier, Example, Submission
+from classifier.services.intake.inbox import OPEN_TRAYS
+from classifier.services.submissions import contents
+
+NEWEST = 300
+CHARACTERS_READ = 600
+LEAST_MESSAGES = 5
+LEAST_SHARE = 0.1
+MOST_PILES = 3
+# A phrase must be this many times as common among unfamiliar messages as among familiar texts.
+CONTRAST = 5
+# A pair of words names a pile in place of one of them if it covers this share of that word's messages.
+PAIR_SHARE = 0.8
+SECONDS_KEPT = 300
+
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['-][\p{L}\p{M}]+)*")
+_ADDRESS = re.compile(r"@|://")
+
+
+@dataclass(frozen=True)
+class Pile:
+    phrase: str
+    size: int
+
+
+def find(classifier: Classifier) -> list[Pile]:
+    """The phrases that many recent unfamiliar messages share and few familiar ones do, largest first."""
+    ids = list(_unfamiliar(classifier).values_list("pk", flat=True))
+    if len(ids) < LEAST_MESSAGES:
+        return []
+    state = repr((classifier.pk, classifier.created, classifier.live_id, ids))
+    key = f"piles:{hashlib.sha256(state.encode()).hexdigest()}"
+    kept: Any = cache.get_or_set(key, lambda: _find(classifier), timeout=SECONDS_KEPT)
+    return kept
+
+
+def mentioning(classifier: Classifier, phrase: str) -> list[int]:
+    """The ids of the messages in a phrase's pile, newest first."""
+    wanted = contents.even_out(phrase)
+    return [pk for pk, phrases in _phrases_by_id(_unfamiliar(classifier)).items() if wanted in phrases]
+
+
+def _unfamiliar(classifier: Classifier) -> QuerySet[Submission]:
+    """Those that nobody has dealt with, and that no rule has given a place."""
+    unfamiliar = classifier.submissions.filter(familiar=False, tray__in=OPEN_TRAYS, rule_phrase="")
+    return unfamiliar.order_by("-pk")[:NEWEST]
+
+
+def _find(classifier: Classifier) -> list[Pile]:
+    unfamiliar = list(_phrases_by_id(_unfamiliar(classifier)).values())
+    familiar = _familiar_texts(classifier)
+    sizes = _count(unfamiliar)
+    usual = _count(familiar)
+    least = max(LEAST_MESSAGES, LEAST_SHARE * len(unfamiliar))
+    telling = {
+        phrase
+        for phrase, size in sizes.items()
+        if size >= least and size / len(unfamiliar) >= CONTRAST * (usual[phrase] + 1) / (len(familiar) + 1)
+    }
+    piles: list[Pile] = []
+    unplaced = unfamiliar
+    while len(piles) < MOST_PILES:
+        phrase = _commonest(_count([phrases & telling for phrases in unplaced]), least)
+        if phrase is None:
+            break
+        piles.append(Pile(phrase, sizes[phrase]))
+        unplaced = [phrases for phrases in unplaced if phrase not in phrases]
+    return piles
+
+
+def _commonest(sizes: Counter[str], least: float) -> str | None:
+    """The commonest phrase or, if that is a word which mostly comes beside another telling word, the pair."""
+    ranked = sorted(sizes, key=lambda phrase: (-sizes[phrase], " " in phrase, -len(phrase), phrase))
+    if not ranked or sizes[ranked[0]] < least:
+        return None
+    best = ranked[0]
+    for phrase in ranked:
+        words = phrase.split(" ")
+        is_telling_pair = len(words) == 2 and best in words and all(word in sizes for word in words)
+        if is_telling_pair and sizes[phrase] >= PAIR_SHARE * sizes[best]:
+            return phrase
+    return best
+
+
+def _familiar_texts(classifier: Classifier) -> list[set[str]]:
+    """Recent familiar messages, which share the greetings and signatures, and a spread of examples."""
+    recent = classifier.submissions.order_by("-pk").values("pk")[: 4 * NEWEST]
+    familiar = Submission.objects.filter(pk__in=recent, familiar=True).order_by("-pk")[:NEWEST]
+    texts = list(_phrases_by_id(familiar).values())
+    if dataset := classifier.dataset:
+        spread = range(1, dataset.last_number + 1, dataset.last_number // NEWEST + 1)
+        examples = Example.objects.live(dataset).labelled().filter(number__in=spread)
+        for example in examples.iterator(chunk_size=20):
+            cells = [cell[:CHARACTERS_READ] for cell in example.cells if cell]
+            texts.append(_phrases(contents.search_text(cells)))
+    return texts
+
+
+def _phrases_by_id(messages: QuerySet[Submission]) -> dict[int, set[str]]:
+    beginnings = messages.values_list("pk", Left("search_text", CHARACTERS_READ))
+    return {pk: _phrases(text) for pk, text in beginnings}
+
+
+def _phrases(text: str) -> set[str]:
+    """The words of a search text, and each pair of neighbours. Mail and web addresses have none."""
+    phrases: set[str] = set()
+    for line in text.split("\n"):
+        words = _WORD.findall(" ".join(part for part in line.split(" ") if not _ADDRESS.search(part)))
+        phrases.update(words, map(" ".join, pairwise(words)))
+    return phrases
+
+
+def _count(texts: list[set[str]]) -> Counter[str]:
+    return Counter(phrase for phrases in texts for phrase in phrases)

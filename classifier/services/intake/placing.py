@@ -1,0 +1,27 @@
+"""Moving a message between trays and labels. Every move, by a model, a rule or a person, is made here."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from classifier.models import Submission
+
+# A move is made only if these are still as the mover saw them.
+STANDING = ("status", "version_id", "tray", "sorted_label_id", "decided_by")
+UNSETTLED = (Submission.Tray.UNSURE, Submission.Tray.CAUGHT)
+
+
+@transaction.atomic
+def place(submission: Submission, **changes: Any) -> bool:
+    """Store the changes, unless the message was moved or deleted since it was read. Gives whether it did."""
+    if changes.get("tray", submission.tray) in UNSETTLED:
+        changes["settled"] = None
+    elif submission.settled is None:
+        changes["settled"] = timezone.now()
+    as_seen = {name: getattr(submission, name) for name in STANDING}
+    if not Submission.objects.filter(pk=submission.pk, **as_seen).update(**changes):
+        return False
+    for name, value in changes.items():
+        setattr(submission, name, value)
+    return True

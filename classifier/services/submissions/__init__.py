@@ -1,0 +1,1 @@
+"""Reading a stored message, for the inbox and for whatever delivers it."""

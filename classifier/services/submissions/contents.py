@@ -1,0 +1,97 @@
+"""What a message holds: its cells for a model or a dataset, its reply address, and its text for searching."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from classifier.columns import Cells, Column, features_among
+from classifier.errors import Refusal
+from classifier.models import Classifier, Submission
+from classifier.models.submissions import ADDRESS_LENGTH
+from classifier.services import cells
+from classifier.services.serving import live_models
+
+# What a message says is plain well before this many characters, and the cost of an answer grows with them.
+MOST_READ = 10_000
+
+REPLY_FIELD_NAMES = frozenset(
+    {"email", "emailaddress", "youremail", "youremailaddress", "reply", "replyaddress", "replyto"}
+)
+SENDER_FIELD_NAMES = REPLY_FIELD_NAMES | {"from", "sender"}
+LONGEST_SENDER = 1_000
+
+_UNSEEN = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_NAMED_ADDRESS = re.compile(r"[^<>\r\n]*<([^<>]+)>")
+_NAME_SEPARATORS = re.compile(r"[\s_-]+")
+
+
+def columns(classifier: Classifier) -> list[Column]:
+    """The columns that a message fills: the live version's features or, with none live, the dataset's."""
+    with suppress(Refusal):
+        return features_among(live_models.live_model(classifier).columns)
+    return features_among(classifier.dataset.columns) if classifier.dataset else []
+
+
+def cells_of(submission: Submission, wanted: Sequence[Column]) -> Cells:
+    """The message as an example with these columns.
+
+    A value that does not fit a column whose kind has since changed is blank here, but stays stored.
+    """
+    values = submission.extras | submission.fields
+    return [_fitted(column, values.get(column.name)) for column in wanted]
+
+
+def cells_for_model(submission: Submission, wanted: Sequence[Column]) -> Cells:
+    """The cells that a model is asked about, which hold only the beginning of a very long text."""
+    return [cell and cell[:MOST_READ] for cell in cells_of(submission, wanted)]
+
+
+def is_read_in_part(submission: Submission) -> bool:
+    """Whether a value is longer than a model reads."""
+    return any(len(text) > MOST_READ for text in submission.fields.values())
+
+
+def name_key(name: str) -> str:
+    """Equal for the ways in which a page may spell one input's name: `Order no`, `order_no`, `order-no[]`."""
+    return _NAME_SEPARATORS.sub("", even_out(name).removesuffix("[]"))
+
+
+def even_out(text: str) -> str:
+    """The text without differences of case, spacing or apostrophe, as searches and rules compare it."""
+    folded = unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).casefold()
+    return " ".join(folded.replace("’", "'").split())
+
+
+def search_text(values: Iterable[str]) -> str:
+    """A line for each value, so that no phrase is found across two of them."""
+    return "\n".join(map(even_out, values))
+
+
+def address_in(text: str) -> str:
+    """The mail address in `ann@example.org` or `Ann <ann@example.org>`, or "" if there is not exactly one."""
+    if len(text) > LONGEST_SENDER:
+        return ""
+    named = _NAMED_ADDRESS.fullmatch(text.strip())
+    address = named[1] if named else text.strip()
+    try:
+        validate_email(address)
+    except ValidationError:
+        return ""
+    return address if len(address) <= ADDRESS_LENGTH else ""
+
+
+def sender_among(values: Mapping[str, str]) -> str:
+    """The first address that was sent under a name such as `email` or `Reply address`."""
+    addresses = (address_in(text) for name, text in values.items() if name_key(name) in SENDER_FIELD_NAMES)
+    return next(filter(None, addresses), "")
+
+
+def _fitted(column: Column, value: str | None) -> str | None:
+    try:
+        return cells.clean(column, value)
+    except Refusal:
+        return None

@@ -1,0 +1,39 @@
+"""A submission as programs see it, in the API's replies and in webhooks alike."""
+
+from typing import Any
+
+from django.conf import settings
+
+from classifier.models import Submission
+from classifier.services.data import label_book
+from classifier.services.data.label_book import LabelBook
+
+
+def describe(submission: Submission, site: str = "", book: LabelBook | None = None) -> dict[str, Any]:
+    """The submission's JSON, with its label under today's name.
+
+    `site` begins its `url`, and is CLEARBAYES_PUBLIC_URL unless given. `book` saves a query for each of many.
+    """
+    book = book or label_book.read(submission.classifier)
+    sent = submission.sent
+    return {
+        "id": submission.pk,
+        "external_id": submission.external_id,
+        "source": submission.source,
+        "received": submission.created.isoformat(timespec="seconds"),
+        "sender": submission.sender or None,
+        "fields": {name: text for name, text in sent if name in submission.fields},
+        "extras": {name: submission.extras[name] for name, _ in sent if name in submission.extras},
+        "label": book.name(submission.sorted_label_id),
+        "decided_by": submission.decided_by,
+        "rule_phrase": submission.rule_phrase or None,
+        "tray": submission.tray,
+        "answer": _answer(submission),
+        "url": (site or settings.PUBLIC_URL) + submission.get_absolute_url(),
+    }
+
+
+def _answer(submission: Submission) -> dict[str, Any] | None:
+    if submission.answer is None:
+        return None
+    return {"model": submission.classifier.name, **submission.answer}

@@ -1,0 +1,31 @@
+"""Tags that show an inbox on other pages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+from django.db.models import Exists, OuterRef
+
+from classifier.models import Classifier, Submission
+from classifier.services.intake import following, piles
+from classifier.services.intake.health import Health
+
+register = template.Library()
+
+
+@register.simple_tag
+def health_of(model: Classifier) -> dict[str, Any] | None:
+    """The health of a model's inbox and its piles of unfamiliar messages, if anything has arrived."""
+    if not model.submissions.exists():
+        return None
+    following.catch_up(model)
+    return {"model": model, "health": Health(model), "piles": piles.find(model)}
+
+
+@register.simple_tag
+def health_of_each(models: Iterable[Classifier]) -> list[dict[str, Any]]:
+    """The same for each of these models whose inbox has messages."""
+    by_pk = {model.pk: model for model in models}
+    has_messages = Exists(Submission.objects.filter(classifier=OuterRef("pk")))
+    in_use = set(Classifier.objects.filter(has_messages, pk__in=by_pk).values_list("pk", flat=True))
+    return [found for pk, model in by_pk.items() if pk in in_use and (found := health_of(model))]

@@ -1,0 +1,111 @@
+"""Acting on the ticked messages, or on a whole tray."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from classifier import access
+from classifier.errors import Conflict, Refusal
+from classifier.models import Classifier, Role, Submission
+from classifier.services import cleaning
+from classifier.services.data import label_book
+from classifier.services.data.revisions import counted
+from classifier.services.intake import holding, inbox
+from classifier.web.inbox import filters
+from classifier.web.pages import Request
+
+MOST_TICKED = 200
+
+# Does something to one message, and gives whether it could.
+Action = Callable[[Submission], bool]
+
+
+@require_POST
+def change(request: Request, pk: int) -> HttpResponse:
+    model = access.classifier(request.user, pk, Role.LABELLER)
+    ticked = list(_ticked(request, model).order_by("pk"))
+    if not ticked:
+        messages.warning(request, "Tick some messages first.")
+        return _back(request, model)
+    try:
+        did, action = _action(request, model)
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
+        return _back(request, model)
+    changed = sum(1 for each in ticked if _try(request, action, each))
+    if changed:
+        messages.success(request, did.format(counted(changed, "message")))
+    if left := len(ticked) - changed:
+        why = "already dealt with, open in front of someone else, or with no label to confirm"
+        messages.warning(request, f"Left alone: {counted(left, 'message')} {why}.")
+    return _back(request, model)
+
+
+@require_POST
+def delete(request: Request, pk: int) -> HttpResponse:
+    model = access.classifier(request.user, pk, Role.EDITOR)
+    doomed = _ticked(request, model)
+    if newest := filters.whole_numbers(request.POST.getlist("all_up_to")):
+        # Not those that arrived after the page was drawn.
+        selected = filters.selection_in(request).messages(model, label_book.read(model))
+        doomed = selected.filter(pk__lte=newest[0])
+    if count := inbox.delete(doomed):
+        messages.success(request, f"Deleted {counted(count, 'submission')}.")
+    else:
+        messages.warning(request, "Tick the submissions to delete first.")
+    return _back(request, model)
+
+
+def _ticked(request: Request, model: Classifier) -> QuerySet[Submission]:
+    ids = filters.whole_numbers(request.POST.getlist("submission"))
+    if len(ids) > MOST_TICKED:
+        raise Refusal(f"At most {MOST_TICKED} messages can be ticked at once.")
+    return model.submissions.filter(pk__in=ids)
+
+
+def _action(request: Request, model: Classifier) -> tuple[str, Action]:
+    """What the pressed button does to each message, with the sentence that reports it."""
+    user = request.user
+    book = label_book.read(model)
+    typed = cleaning.clean_label(request.POST.get("label"))
+
+    def confirm(submission: Submission) -> bool:
+        """With the label that the list showed, even if a new version has sorted it otherwise since."""
+        shown = filters.whole_numbers(request.POST.getlist(f"suggested-{submission.pk}"))
+        label = book.current(shown[0] if shown else inbox.suggestion(submission))
+        return label is not None and bool(inbox.review(submission, label, seen=None, user=user))
+
+    def give_label(submission: Submission) -> bool:
+        seen = request.POST.get(f"seen-{submission.pk}") or None
+        return bool(inbox.review(submission, typed or "", seen=seen, user=user))
+
+    match request.POST.get("action"):
+        case "confirm":
+            return "Confirmed {}.", confirm
+        case "label" if typed:
+            return "Labelled {}.", give_label
+        case "done":
+            return "Marked {} as done.", lambda submission: inbox.mark_done(submission, user=user)
+        case "reopen":
+            return "Put {} back.", inbox.reopen
+        case "release":
+            return "Took {} out of the robot trap.", inbox.release
+    raise Refusal("Type the label to give them.")
+
+
+def _try(request: Request, action: Action, submission: Submission) -> bool:
+    if holding.other_holder(submission, request.user):
+        return False
+    try:
+        return action(submission)
+    except Conflict:
+        return False
+
+
+def _back(request: Request, model: Classifier) -> HttpResponse:
+    return redirect(reverse("inbox", args=[model.pk], query=filters.query_in(request)))

@@ -1,0 +1,27 @@
+"""Unfamiliar messages that share a phrase, with the offer to make them a label."""
+
+from django.http import HttpResponse
+
+from classifier import access
+from classifier.models import Role
+from classifier.services.data import label_book
+from classifier.services.intake import piles
+from classifier.web.inbox import bulk, listing
+from classifier.web.pages import Request, page
+
+
+def pile(request: Request, pk: int) -> HttpResponse:
+    model = access.classifier(request.user, pk, Role.VIEWER)
+    phrase = request.GET.get("phrase", "")
+    ids = piles.mentioning(model, phrase)
+    newest = model.submissions.filter(pk__in=ids[: bulk.MOST_TICKED])
+    book = label_book.read(model)
+    return page(
+        request,
+        "inbox/unfamiliar.html",
+        model=model,
+        phrase=phrase,
+        size=len(ids),
+        rows=listing.rows_of(newest, book, request.user),
+        labels=book.offered(),
+    )

@@ -1,0 +1,83 @@
+"""The release's forms and submissions carry on in the inbox that hangs off the model."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.promises.releases import RELEASES
+from tests.support.sites import Site
+
+pytestmark = pytest.mark.own_servers
+
+# Beside the release's own reviewed submission: a sorted one, an unsure one and one that waits.
+MORE = """
+    INSERT INTO classifier_submission
+    (form_id, fields, extras, created, status, version_id, predicted, probability)
+    SELECT form_id, '{"text": "%s"}', '%s', created, '%s', %s, %s, %s FROM classifier_submission LIMIT 1;
+"""
+ADDED = [
+    (
+        "My  Invoice",
+        '{"zip": "N1", "Reply address": "ann@example.org"}',
+        "ok",
+        "version_id",
+        "'billing'",
+        0.99,
+    ),
+    ("help", "{}", "unsure", "NULL", "'login'", 0.4),
+    ("password reset locked", "{}", "waiting", "NULL", "NULL", "NULL"),
+]
+PROGRAM = """
+import json
+from django.test import Client
+from classifier.models import PublicForm, Submission, User
+from classifier.services import inbox, public_forms
+from classifier.services.operations import installation
+from classifier.services.submissions import submission_json
+
+installation.migrate()
+form = PublicForm.objects.get()
+public_forms.classify_waiting()
+browser = Client(SERVER_NAME="localhost")
+browser.post(f"/f/{form.key}/", {"text": "parcel courier tracking"})
+Submission.objects.create(form=form, fields={"text": "made by a program"})
+browser.force_login(User.objects.get(username="ada"), "django.contrib.auth.backends.ModelBackend")
+searched = browser.get(form.classifier.inbox.get_absolute_url(), {"search": "my invoice"})
+everything = inbox.tray(form, "all").reverse()
+print(json.dumps({
+    "key": form.key,
+    "target": form.classifier.target_accuracy,
+    "items": [submission_json.describe(each) for each in everything],
+    "pages": [browser.get(each.get_absolute_url()).status_code for each in everything],
+    "found": searched.text.count('class="listed"'),
+    "offered": inbox.offered(everything[1], ["login"]),
+    "row": list(inbox.rows(inbox.tray(form, "new", "billing"), ["zip"]))[0][2:],
+}))
+"""
+
+
+def test_the_releases_form_and_submissions_carry_on(tmp_path):
+    (tmp_path / "data").mkdir()
+    with closing(sqlite3.connect(tmp_path / "data" / "clearbayes.sqlite3")) as database:
+        database.executescript((RELEASES / "0.1.0" / "database.sql").read_text(encoding="utf-8"))
+        database.executescript("".join(MORE % row for row in ADDED))
+        (key,) = database.execute("SELECT key FROM classifier_publicform").fetchone()
+    with Site(tmp_path, on_servers=False) as site:
+        after = json.loads(site.python(PROGRAM).splitlines()[-1])
+    assert (after["key"], after["target"]) == (key, 0.97)
+    assert [(each["tray"], each["label"], each["decided_by"]) for each in after["items"]] == [
+        ("reviewed", "delivery", "person"),
+        ("new", "billing", "model"),
+        ("unsure", None, None),
+        ("new", "login", "model"),
+        ("new", "delivery", "model"),
+        ("unsure", None, None),
+    ]
+    sorted_one = after["items"][1]
+    assert (sorted_one["sender"], list(sorted_one["extras"])) == ("ann@example.org", ["zip", "Reply address"])
+    assert sorted_one["answer"]["probabilities"] == {"billing": 0.99}
+    assert (after["pages"], after["found"]) == ([200] * 6, 1)
+    assert after["offered"] == ["billing", "login", "delivery"]
+    assert after["row"] == ["billing", "0.99", "ok", "1", None, None, "N1"]
