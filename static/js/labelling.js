@@ -11,6 +11,12 @@ function fit(name, typed) {
   return typed.split(/\s+/).every((word) => whole.includes(squeeze(word))) ? 2 : Infinity;
 }
 
+// “Refund” beside “Refund request” may be that label's beginning, or a label of its own.
+function mayBeNew(name, typed) {
+  const words = (text) => text.split(/[\s_-]+/).map(squeeze).filter(Boolean);
+  return fit(name, typed) > 0 && words(typed).every((word) => words(name).includes(word));
+}
+
 function pick(button) {
   for (const each of buttons()) each.classList.toggle("picked", each === button);
   button?.scrollIntoView({ block: "nearest" });
@@ -22,7 +28,7 @@ function narrow(finder) {
   const fits = new Map(buttons().map((button) => [button, fit(button.dataset.name, typed)]));
   for (const [button, rank] of fits) button.hidden = rank === Infinity;
   const [best] = buttons().filter((button) => !button.hidden).sort((a, b) => fits.get(a) - fits.get(b));
-  pick(typed.trim() ? best : null);
+  pick(typed.trim() && best && !mayBeNew(best.dataset.name, typed) ? best : null);
   const known = [...fits.values()].some((rank) => rank <= 0);
   finder.form.querySelector("button").textContent = known || !typed.trim() ? "Use this name" : "Add as a new label";
 }
@@ -36,7 +42,8 @@ queue.addEventListener("keydown", (event) => {
   const picked = queue.querySelector(".picked");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) {
-    pick(shown.at((shown.indexOf(picked) + step) % shown.length));
+    const from = picked ? shown.indexOf(picked) : Math.min(-step, 0);
+    pick(shown.at((from + step) % shown.length));
   } else if (event.key === "Enter") {
     // A new label takes a second Enter, so that a slip of the finger makes none.
     picked ? picked.click() : finder.form.querySelector("button").focus();

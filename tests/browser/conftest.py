@@ -13,12 +13,14 @@ expect.set_options(timeout=PATIENCE)
 
 # Per module, because Django refuses queries in a thread where Playwright is running.
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
+    """Playwright turns the back/forward cache off. A module that sets BACK_FORWARD_CACHE has it on."""
+    dropped = ["--disable-back-forward-cache"] if getattr(request.module, "BACK_FORWARD_CACHE", False) else []
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not program:
         pytest.skip("needs Chromium: chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS, ignore_default_args=dropped)
 
 
 @pytest.fixture

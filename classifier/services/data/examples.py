@@ -75,5 +75,7 @@ def require_live(seen: Example) -> None:
     who = change.user if change and change.user else "Someone"
     if live is None:
         raise Conflict(f"{who} deleted example {seen.number} first. Your change was not saved.")
+    if live.label == seen.label:
+        raise Conflict(f"{who} changed example {seen.number} first. Your change was not saved.")
     now = f"is now labelled {live.label}" if live.label else "now has no label"
     raise Conflict(f"{who} changed example {seen.number} first: it {now}. Your change was not saved.")

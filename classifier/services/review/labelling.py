@@ -7,14 +7,16 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from classifier.errors import Conflict
 from classifier.models import Change, Claim, Dataset, Example, User, Version
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import history, revisions, searching, undoing
+from classifier.services.data import examples, history, label_book, revisions, searching, undoing
 from classifier.services.review import suggestions
 
 CLAIM_LIFE = timedelta(minutes=10)
 CANDIDATES = 200
 RECENT = 1_000
+LOOKED_BACK = 20
 
 
 def unlabelled(dataset: Dataset) -> ExampleQuerySet:
@@ -57,17 +59,17 @@ def take(dataset: Dataset, user: User, numbers: Sequence[int] | None = None) -> 
     now = timezone.now()
     dataset.claims.filter(Q(user=user) | Q(expires__lte=now)).delete()
     free = waiting(dataset, user)
-    example = free.first() if numbers is None else first_among(free, numbers)
+    example = free.first() if numbers is None else _first_among(free, numbers)
     if example:
         dataset.claims.create(user=user, number=example.number, expires=now + CLAIM_LIFE)
     return example
 
 
-def first_among(examples: ExampleQuerySet, numbers: Sequence[int]) -> Example | None:
+def _first_among(rows: ExampleQuerySet, numbers: Sequence[int]) -> Example | None:
     for start in range(0, len(numbers), CANDIDATES):
         candidates = numbers[start : start + CANDIDATES]
-        if found := list(examples.filter(number__in=candidates).values_list("number", flat=True)):
-            return examples.get(number=min(found, key=candidates.index))
+        if found := list(rows.filter(number__in=candidates).values_list("number", flat=True)):
+            return rows.get(number=min(found, key=candidates.index))
     return None
 
 
@@ -86,15 +88,65 @@ def bring_back_skipped(dataset: Dataset, user: User) -> None:
     dataset.skips.filter(user=user).delete()
 
 
+@transaction.atomic
+def give_label(seen: Example, label: str, *, user: User) -> Example:
+    """Label the example that was shown. An edit of its text alone since then does not stand in the way."""
+    revisions.lock(seen.dataset)
+    live = _live(seen)
+    if live and live.label == seen.label:
+        seen = live
+    return examples.relabel(seen, label, user=user)
+
+
 def last_labelled(dataset: Dataset, user: User) -> Change | None:
-    """The person's latest change to one example's label that still stands."""
+    """Find the person's latest change to one example's label that still stands."""
     recent = history.changes(dataset).filter(revision__gt=dataset.revision - RECENT)
-    return recent.filter(user=user, kind=Change.Kind.RELABEL, size=1, undone_by=None).first()
+    own = recent.filter(user=user, kind=Change.Kind.RELABEL, size=1, undone_by=None)
+    return next((change for change in own[:LOOKED_BACK] if _still_labelled(change)), None)
 
 
 @transaction.atomic
 def take_back(change: Change, user: User) -> Change:
-    """Undo a label, and hand the person that example again."""
-    made = undoing.undo(change, user=user)
+    """Undo a label, keeping any later edit of the text, and hand the person that example again."""
+    try:
+        made = undoing.undo(change, user=user)
+    except undoing.Collision:
+        made = _undo_the_label_alone(change, user)
     take(change.dataset, user, list(revisions.added_by(made).values_list("number", flat=True)[:1]))
     return made
+
+
+def _undo_the_label_alone(change: Change, user: User) -> Change:
+    with revisions.change(change.dataset, Change.Kind.UNDO, "", user=user) as made:
+        live = _still_labelled(change) if change.size == 1 else None
+        if live is None:
+            raise Conflict("Nothing was undone, because that example has been relabelled or deleted since.")
+        undoing.describe(made, change)
+        examples.retire(live, made)
+        Example.objects.create(
+            dataset=change.dataset,
+            number=live.number,
+            cells_json=live.cells_json,
+            label=_label_today(revisions.retired_by(change).get(), change),
+            added=made.revision,
+        )
+    return made
+
+
+def _still_labelled(change: Change) -> Example | None:
+    """Give the example that a change labelled, if it has that label still."""
+    labelled = revisions.added_by(change).first()
+    if labelled is None or labelled.retired is None:
+        return labelled
+    live = _live(labelled)
+    return live if live and live.label == _label_today(labelled, change) else None
+
+
+def _label_today(row: Example, change: Change) -> str | None:
+    if row.label is None:
+        return None
+    return label_book.renames_since(change.dataset, change.revision).get(row.label, row.label)
+
+
+def _live(row: Example) -> Example | None:
+    return Example.objects.live(row.dataset).filter(number=row.number).first()

@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect
 
 from classifier import access
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Example, Role, User
+from classifier.models import Classifier, Dataset, Example, Role
 from classifier.models.datasets import LABEL_LENGTH
-from classifier.services.data import examples, history, labels
+from classifier.services.data import history, labels
 from classifier.services.review import labelling, suggestions
 from classifier.web.calculations.summary import summarise
 from classifier.web.datasets.forms import Whole, valid
@@ -37,7 +37,7 @@ def queue(request: Request, pk: int) -> HttpResponse:
     if request.method != "POST":
         return show(request, dataset, models, adviser)
     try:
-        step(dataset, request.user, valid(StepForm(request.POST)))
+        step(request, dataset, valid(StepForm(request.POST)))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     labelling.take_next(dataset, request.user, adviser.live if adviser else None)
@@ -50,7 +50,8 @@ def chosen(models: list[Classifier], key: str | None) -> Classifier | None:
     return next((model for model in models if str(model.pk) == key), models[0])
 
 
-def step(dataset: Dataset, user: User, data: dict[str, Any]) -> None:
+def step(request: Request, dataset: Dataset, data: dict[str, Any]) -> None:
+    user = request.user
     if data["bring_back"]:
         labelling.bring_back_skipped(dataset, user)
     elif data["undo"]:
@@ -60,14 +61,18 @@ def step(dataset: Dataset, user: User, data: dict[str, Any]) -> None:
         seen = get_object_or_404(Example, pk=data["seen"], dataset=dataset)
         if data["skip"]:
             labelling.skip(dataset, user, seen.number)
-        else:
-            examples.relabel(seen, label_in(dataset, data), user=user)
+            return
+        labelled = labelling.give_label(seen, label_in(dataset, data), user=user)
+        if labelled.cells_json != seen.cells_json:
+            messages.info(
+                request, f"Example {seen.number} has your label, and an edit made while you read it."
+            )
 
 
 def label_in(dataset: Dataset, data: dict[str, Any]) -> str:
     if data["label"]:
         label = get_object_or_404(dataset.labels, pk=data["label"])
-        if not label.size:
+        if not label.is_offered:
             raise Refusal(f"“{label}” has just been renamed, merged or emptied. Choose again.")
         return label.name
     if name := labels.meant(dataset, data["typed"]):
@@ -81,7 +86,7 @@ def show(
     example = labelling.held(dataset, request.user)
     version = adviser.live if adviser else None
     summary = summarise(version, example.cells) if example and version else None
-    in_use = list(dataset.labels.in_use())
+    offered = list(dataset.labels.offered())
     return page(
         request,
         "labelling/queue.html",
@@ -91,8 +96,8 @@ def show(
         models=models,
         adviser=adviser,
         summary=summary,
-        suggested=choices.suggested(in_use, summary),
-        choices=choices.offer(in_use, summary),
+        suggested=choices.suggested(offered, summary),
+        choices=choices.offer(offered, summary),
         last=labelling.last_labelled(dataset, request.user),
         skipped=labelling.skipped(dataset, request.user),
         any_waiting=example or labelling.waiting(dataset, request.user).first(),

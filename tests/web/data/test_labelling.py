@@ -62,3 +62,34 @@ def test_of_many_labels_the_likeliest_get_the_number_keys(movies, step):
     choices = page.context["choices"]
     assert [choice.key for choice in choices] == [*range(1, 10), *[None] * 68]
     assert choices[0].label.name == "label 70"
+
+
+def test_an_edit_of_the_text_alone_stops_neither_a_label_nor_its_undo(movies, step, cast):
+    seen = step().context["example"]
+    examples.edit(example(movies, 5), ["edited once"], None, user=cast.editor)
+    page = step(seen=seen.pk, typed="Positive")
+    assert "an edit made while you read it" in page.text
+    assert list(contents(movies)[5]) == ["edited once", "Positive"]
+    examples.edit(example(movies, 5), ["edited twice"], "Positive", user=cast.editor)
+    labels.rename(movies, ["Positive"], "Good", user=cast.editor)
+    page = step(undo=step().context["last"].revision)
+    assert list(contents(movies)[5]) == ["edited twice", None]
+    assert (page.context["example"].number, page.context["last"]) == (5, None)
+
+
+def test_undo_passes_over_a_label_that_someone_has_since_changed(movies, step, cast):
+    first = step(seen=step().context["example"].pk, typed="Positive")
+    second = step(seen=first.context["example"].pk, typed="Positive")
+    examples.relabel(example(movies, 6), "Negative", user=cast.editor)
+    page = step(undo=second.context["last"].revision)
+    assert "relabelled or deleted since" in page.text
+    assert page.context["last"] == first.context["last"]
+    assert contents(movies)[6][-1] == "Negative"
+
+
+def test_a_label_that_has_no_examples_yet_is_offered(movies, step):
+    declared = labels.obtain(movies, "Mixed", declare=True)
+    page = step()
+    assert declared in [choice.label for choice in page.context["choices"]]
+    step(seen=page.context["example"].pk, label=declared.pk)
+    assert contents(movies)[5][-1] == "Mixed"
