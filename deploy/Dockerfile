@@ -2,8 +2,10 @@
 FROM python:3.11-slim
 
 WORKDIR /source
-COPY requirements.txt .
+COPY requirements.txt requirements-meaning.txt ./
 RUN pip install --no-cache-dir -r requirements.txt
+RUN pip install --no-cache-dir --only-binary :all: -r requirements-meaning.txt \
+    || echo "The libraries for meaning could not be installed here. Everything else works without them."
 COPY pyproject.toml README.md ./
 COPY nbsite nbsite
 COPY classifier classifier

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.settings import Settings
 from classifier.bayes.stored import shapes
 from classifier.bayes.stored.shapes import FORMAT, ModelJson, ReadingJson
@@ -98,6 +99,8 @@ class Model:
     notes: tuple[str, ...] = ()
     format: int = FORMAT
     tokeniser: int = TOKENISER
+    meaning: Meaning | None = None
+    familiar_from: float | None = None  # see `familiarity`. None for a version that cannot tell
 
     @cached_property
     def parts(self) -> dict[int, Counted | Gaussian]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from classifier.bayes import vocabulary
 from classifier.bayes.counts import summarise
+from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.model import Counted, Gaussian, Model, Reading
 from classifier.bayes.settings import EVENT_MODELS, LARGEST_ALPHA, MOST_STOP_WORDS, prior_weights
 from classifier.bayes.training import MOST_LABELS
@@ -18,11 +19,20 @@ from classifier.errors import Refusal
 
 _LARGEST_COUNT = 10**12
 _LARGEST_WEIGHT = 1e6
+_LARGEST_MEAN = 1e9
+_LARGEST_SQUARES = 1e15
+_LONGEST_NAME = 1_000
+_LONGEST_SENTENCE = 5_000
+_MOST_NOTES = 1_000
+_MOST_EDGES = 1_000
+_MOST_DIMENSIONS = 10_000
+_LABEL_INDEXES = 10_000  # as many as `_PAIR` can spell
+_NGRAM_SIZES = (2, 8)
 _PAIR = r"\[ ?[0-9]{1,4}, ?[1-9][0-9]{0,11} ?\]"
 
 
 def check_model(model_json: Any, words: pl.DataFrame) -> Model:
-    """The model, if it is sound and agrees with `words`, a frame like `Trained.words`. Else a Refusal."""
+    """Give the model, if it is sound and agrees with `words`, a frame like `Trained.words`. Else refuse."""
     try:
         model = Model.from_json(model_json)
     except (KeyError, TypeError, AttributeError, ValueError, IndexError, RecursionError) as error:
@@ -40,6 +50,12 @@ def check_model(model_json: Any, words: pl.DataFrame) -> Model:
     _require(model.weighted or words["weight"].is_null().all(), "it has weights but no biases")
     for part in model.counted:
         _check_counts(model, part, words)
+    if model.meaning is not None:
+        _check_meaning(model, model.meaning)
+    _require(
+        model.familiar_from is None or _is_number(model.familiar_from, 0, 1),
+        "its threshold of familiarity is out of range",
+    )
     return model
 
 
@@ -109,11 +125,13 @@ def _check_frame(words: pl.DataFrame) -> None:
 def _check_outline(model: Model) -> None:
     labels = model.labels
     _require(
-        _are_texts(labels, MOST_LABELS, 1000) and len(set(labels)) == len(labels) >= 2 and all(labels),
+        _are_texts(labels, MOST_LABELS, _LONGEST_NAME)
+        and len(set(labels)) == len(labels) >= 2
+        and all(labels),
         f"it must have from 2 to {MOST_LABELS:,} labels, all different",
     )
     _require(
-        all(_is_text(column.name, 1000) and column.kind in KINDS for column in model.columns)
+        all(_is_text(column.name, _LONGEST_NAME) and column.kind in KINDS for column in model.columns)
         and len({column.name for column in model.columns}) == len(model.columns),
         "each column needs a name of its own and a known kind",
     )
@@ -123,10 +141,12 @@ def _check_outline(model: Model) -> None:
         "its biases are not one number for each label",
     )
     _require(_is_count(model.tokeniser, 1, TOKENISER), "its tokeniser is unknown")
-    _require(_are_texts(model.notes, 1000, 5000), "its notes are not short texts")
+    _require(_are_texts(model.notes, _MOST_NOTES, _LONGEST_SENTENCE), "its notes are not short texts")
     priors = model.settings.priors
-    names = (*model.settings.stop_words, *(() if isinstance(priors, str) else priors))
-    _require(all(_is_text(name, 5000) for name in names), "its settings hold unreadable text")
+    names = list(model.settings.stop_words)
+    if not isinstance(priors, str):
+        names += priors
+    _require(all(_is_text(name, _LONGEST_SENTENCE) for name in names), "its settings hold unreadable text")
     prior_weights(priors, labels, model.examples)
 
 
@@ -145,7 +165,8 @@ def _check_weight(model: Model, weight: Any) -> None:
 
 
 def _check_gaussian(model: Model, part: Gaussian) -> None:
-    size, largest = len(model.labels), float(np.finfo(float).max)
+    size = len(model.labels)
+    largest = float(np.finfo(float).max)
     _check_column(model, part.column, "number")
     _check_weight(model, part.weight)
     _require(
@@ -154,15 +175,16 @@ def _check_gaussian(model: Model, part: Gaussian) -> None:
         and type(part.centre) is type(part.scale) is float
         and _are_counts(part.sizes, size)
         and sum(part.sizes) >= 2
-        and _are_numbers(part.means, size, -1e9, 1e9)
-        and _are_numbers(part.squares, size, 0, 1e15)
+        and _are_numbers(part.means, size, -_LARGEST_MEAN, _LARGEST_MEAN)
+        and _are_numbers(part.squares, size, 0, _LARGEST_SQUARES)
         and all(math.isfinite(part.centre / 2 + mean * (part.scale / 2)) for mean in part.means),
         "a number column's moments are out of range",
     )
 
 
 def _check_reading(model: Model, reading: Reading) -> None:
-    recipe, edges = reading.recipe, reading.edges
+    recipe = reading.recipe
+    edges = reading.edges
     _check_column(model, reading.column, reading.evidence)
     _require(_is_number(reading.alpha, 0, LARGEST_ALPHA), "a column's α is out of range")
     _require(
@@ -175,7 +197,7 @@ def _check_reading(model: Model, reading: Reading) -> None:
         _require(
             not recipe
             and isinstance(edges, tuple)
-            and len(edges) <= 1000
+            and len(edges) <= _MOST_EDGES
             and all(type(edge) is float and math.isfinite(edge) for edge in edges)
             and all(low < high for low, high in pairwise(edges)),
             "a column's bin edges are not rising numbers",
@@ -187,17 +209,18 @@ def _check_reading(model: Model, reading: Reading) -> None:
             and (recipe.presence or reading.event_model != "bernoulli")
             and _is_count(recipe.tokeniser, 1, model.tokeniser)
             and isinstance(recipe.ngrams, tuple)
-            and all(type(size) is int and 2 <= size <= 8 for size in recipe.ngrams)
+            and all(_is_count(size, *_NGRAM_SIZES) for size in recipe.ngrams)
             and len(set(recipe.ngrams)) == len(recipe.ngrams)
-            and _are_texts(recipe.stop_words, MOST_STOP_WORDS, 5000),
+            and _are_texts(recipe.stop_words, MOST_STOP_WORDS, _LONGEST_SENTENCE),
             "a text column's features are not ones that this release makes",
         )
 
 
 def _check_counts(model: Model, part: Counted, words: pl.DataFrame) -> None:
     _check_weight(model, part.weight)
-    tally = vocabulary.from_frame(words, part.column, 10_000)
-    counts, labels = tally.counts, len(model.labels)
+    tally = vocabulary.from_frame(words, part.column, _LABEL_INDEXES)
+    counts = tally.counts
+    labels = len(model.labels)
     _require(counts.indices.max(initial=0) < labels, "a word is counted for a label that the model lacks")
     _require(counts.has_canonical_format, "a word's counts are not in the order of the labels")
     _require(counts.data.sum(dtype=float) <= _LARGEST_COUNT, "its counts are too large")
@@ -214,3 +237,27 @@ def _check_counts(model: Model, part: Counted, words: pl.DataFrame) -> None:
     if "total" in words.columns and words.height:
         totals = words.filter(pl.col("column") == part.column)["total"]
         _require(totals.to_list() == tally.totals.tolist(), "a word's total is not the sum of its counts")
+
+
+def _check_meaning(model: Model, meaning: Meaning) -> None:
+    labels = len(model.labels)
+    _require(model.weighted and model.texts, "it has meaning, but no weights or no text column")
+    _require(
+        _is_text(meaning.encoder, _LONGEST_NAME)
+        and _is_text(meaning.digest, _LONGEST_NAME)
+        and _is_count(meaning.dimensions, 1, _MOST_DIMENSIONS),
+        "its encoder is not properly named",
+    )
+    try:
+        slopes = meaning.slope_rows
+        landmarks = meaning.landmark_rows
+    except (TypeError, ValueError):
+        raise unusable("its meaning's vectors cannot be read") from None
+    _require(
+        _is_number(meaning.weight, 0, _LARGEST_WEIGHT)
+        and _are_numbers(meaning.offsets, labels, -_LARGEST_MEAN, _LARGEST_MEAN)
+        and len(slopes) == labels
+        and (np.abs(slopes) <= _LARGEST_MEAN).all()
+        and len(landmarks) > 0,
+        "its meaning's numbers are missing or out of range",
+    )

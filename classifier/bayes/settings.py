@@ -22,6 +22,7 @@ class Settings:
     `priors` is "data", "uniform" or a weight per label name; weights need not sum to 1.
     `pairs` and `presence` force those options on; left off, Tuned may still choose them.
     `whole_text` has Tuned read a mail's markup, quoted thread and signature too, as Textbook always does.
+    `meaning` adds a factor from a pretrained sentence encoder.
     """
 
     preset: str = "tuned"
@@ -32,6 +33,7 @@ class Settings:
     presence: bool = False
     stop_words: Sequence[str] = ()
     whole_text: bool = False
+    meaning: bool = False
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -40,11 +42,11 @@ class Settings:
             raise Refusal("The event model must be multinomial, bernoulli or complement.")
         if not isinstance(self.pairs, bool) or not isinstance(self.presence, bool):
             raise Refusal("The settings pairs and presence must be true or false.")
-        if not isinstance(self.whole_text, bool):
-            raise Refusal("The setting whole_text must be true or false.")
-        if not isinstance(self.stop_words, list | tuple) or not all(
-            isinstance(word, str) for word in self.stop_words
-        ):
+        if not isinstance(self.whole_text, bool) or not isinstance(self.meaning, bool):
+            raise Refusal("The settings whole_text and meaning must be true or false.")
+        if self.meaning and self.preset != "tuned":
+            raise Refusal("Meaning needs the Tuned preset. Textbook is the formulas alone.")
+        if not _is_list_of_strings(self.stop_words):
             raise Refusal("Stop words must be a list of words.")
         if len(self.stop_words) > MOST_STOP_WORDS:
             raise Refusal(f"A model can have at most {MOST_STOP_WORDS:,} stop words.")
@@ -53,11 +55,12 @@ class Settings:
         object.__setattr__(self, "stop_words", tuple(self.stop_words))
 
     def to_json(self) -> dict[str, Any]:
+        """Give the settings as they are stored, and as the API takes them."""
         return {**vars(self), "stop_words": list(self.stop_words)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Settings":
-        """Missing keys take their defaults, so `{}` is the Tuned preset."""
+        """Read stored settings. Missing keys take their defaults, so `{}` is the Tuned preset."""
         names = [field.name for field in fields(cls)]
         if not isinstance(data, Mapping) or not set(data) <= set(names):
             raise Refusal(f"Settings must be an object with no keys but {', '.join(names)}.")
@@ -65,6 +68,7 @@ class Settings:
 
 
 def checked_alpha(alpha: float | None) -> float | None:
+    """Give α as a float, or refuse it."""
     if alpha is None:
         return None
     if not _is_amount(alpha):
@@ -73,6 +77,7 @@ def checked_alpha(alpha: float | None) -> float | None:
 
 
 def checked_priors(priors: Priors) -> Priors:
+    """Give priors with floats for any weights, or refuse them."""
     if priors in ("data", "uniform"):
         return priors
     if not isinstance(priors, Mapping):
@@ -85,15 +90,21 @@ def checked_priors(priors: Priors) -> Priors:
 
 
 def prior_weights(priors: Priors, labels: Sequence[str], examples: Sequence[int]) -> Sequence[float]:
-    """Each label's prior, before division by their sum."""
+    """Give each label's prior, before division by their sum."""
+    if priors == "data":
+        return examples
     if isinstance(priors, str):
-        return examples if priors == "data" else [1] * len(labels)
+        return [1] * len(labels)
     for label in labels:
         if label not in priors:
             raise Refusal(f"The priors leave out the label “{label}”. Give every label a weight.")
     if not any(priors[label] for label in labels):
         raise Refusal("At least one label with examples must have a prior above 0.")
     return [priors[label] for label in labels]
+
+
+def _is_list_of_strings(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
 
 
 def _is_amount(value: object) -> bool:

@@ -137,6 +137,13 @@ class Table:
         starts = [0, *(np.flatnonzero(np.diff(pieces)) + 1).tolist(), len(self)]
         return [slice(start, stop) for start, stop in pairwise(starts)]
 
+    def shuffled_rows(self) -> np.ndarray:
+        """Order the rows by a hash of each one's contents and of how many equal rows came before it."""
+        contents = pl.struct(*map(str, feature_columns(self.columns)), "label").hash()
+        repeat = pl.int_range(pl.len()).over("hash")
+        keys = self.frame.select(hash=contents).select(pl.struct("hash", repeat=repeat).hash())
+        return np.argsort(keys.to_series().to_numpy(), kind="stable")
+
     def labelled(self) -> "Table":
         """The table of the rows that have a label."""
         if not self.frame["label"].has_nulls():

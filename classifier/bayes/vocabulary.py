@@ -40,7 +40,7 @@ Lookup = Callable[[Sequence[tuple[int, str]]], Iterable[WordCount]]
 
 
 def lookup_in(words: pl.DataFrame) -> Lookup:
-    """A lookup over a frame like `Trained.words`."""
+    """Make a lookup over a frame like `Trained.words`."""
     columns = words.select("column", "word", "counts", "weight")
     rows = {row[:2]: row for row in columns.iter_rows()}
     return lambda keys: [WordCount.from_row(*rows[key]) for key in keys if key in rows]
@@ -56,25 +56,32 @@ class Tally:
 
     @cached_property
     def totals(self) -> np.ndarray:
+        """Each word's count over all labels."""
         return self.counts.sum(axis=1)
 
     def take(self, rows: np.ndarray) -> "Tally":
-        weights = None if self.weights is None else self.weights[rows]
+        """Keep only the words at these places, in this order."""
+        weights = self.weights
+        if weights is not None:
+            weights = weights[rows]
         return Tally(self.words.gather(rows), self.counts[rows], weights)
 
     def weights_or(self, default: float) -> np.ndarray:
+        """Give each word's weight, with the column's for those that have none of their own."""
         if self.weights is None:
             return np.full(len(self.words), default)
         return np.where(np.isnan(self.weights), default, self.weights)
 
     def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """The counts as dense arrays of a bounded size."""
+        """Yield the counts as dense arrays of a bounded size, each with the words that it covers."""
         for rows in slices(*self.counts.shape):
-            block = self.counts if rows.stop - rows.start == len(self.words) else self.counts[rows]
+            block = self.counts
+            if rows.stop - rows.start < len(self.words):
+                block = block[rows]
             yield rows, with_data(block, block.data.astype(float)).toarray()
 
     def at(self, words: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """`counts[words[i], labels[i]]` for each i."""
+        """Give `counts[words[i], labels[i]]` for each i."""
         height, width = self.counts.shape
         if height * width <= 2 * DENSE_CELLS or not len(words):
             dense = with_data(self.counts, self.counts.data.astype(np.int32)).toarray()
@@ -89,6 +96,7 @@ def slices(rows: int, width: int) -> list[slice]:
 
 
 def to_frame(tallies: Mapping[int, Tally]) -> pl.DataFrame:
+    """Spell tallies as the rows that are stored, sorted by column and word."""
     frames = [_rows(column, tallies[column]) for column in sorted(tallies) if len(tallies[column].words)]
     return pl.concat([WORDS_SCHEMA.to_frame(), *frames])
 
@@ -114,12 +122,14 @@ def _rows(column: int, tally: Tally) -> pl.DataFrame:
 
 
 def from_frame(words: pl.DataFrame, column: int, labels: int, only: pl.Series | None = None) -> Tally:
-    """One column's rows of a frame like `Trained.words`, or those of them that are in `only`."""
+    """Read one column's rows of a frame like `Trained.words`, or those of them that are in `only`."""
     rows = words.filter(pl.col("column") == column)
     if only is not None and rows.height:
         rows = rows.join(only.to_frame("word"), on="word", how="semi")
     entries, bounds = _whole_numbers(rows["counts"].cast(pl.String))
-    counts = sparse.csr_array((entries[1::2].copy(), entries[::2].copy(), bounds // 2), (rows.height, labels))
+    label_indexes = entries[::2].copy()
+    amounts = entries[1::2].copy()
+    counts = sparse.csr_array((amounts, label_indexes, bounds // 2), (rows.height, labels))
     return Tally(rows["word"].cast(pl.String), counts, rows["weight"].cast(pl.Float64).to_numpy())
 
 
@@ -129,7 +139,9 @@ def _whole_numbers(arrays: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     digits = np.frombuffer(arrays.str.join("").item().encode(), np.uint8) - np.uint8(ord("0"))
     is_digit = digits < 10
     ends = np.flatnonzero(is_digit[:-1] > is_digit[1:])
-    numbers, longer, place = digits[ends].astype(np.int64), np.flatnonzero(is_digit[ends - 1]), 1
+    numbers = digits[ends].astype(np.int64)  # the units. Each round adds the next digit to the left
+    longer = np.flatnonzero(is_digit[ends - 1])
+    place = 1
     while len(longer):
         numbers[longer] += digits[ends[longer] - place].astype(np.int64) * 10**place
         place += 1

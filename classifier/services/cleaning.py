@@ -7,9 +7,9 @@ from django.conf import settings
 from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models.datasets import LABEL_LENGTH
+from classifier.tabular.typed_cells import UNSTORABLE
 
 NAME_LENGTH = 100
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def for_files() -> tabular.Limits:

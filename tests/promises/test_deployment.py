@@ -129,6 +129,7 @@ def test_the_dockerfile_copies_all_that_the_wheel_is_built_from():
     assert copied >= {
         "pyproject.toml",
         "requirements.txt",
+        "requirements-meaning.txt",
         "README.md",
         "nbsite",
         "classifier",

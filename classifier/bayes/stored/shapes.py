@@ -34,6 +34,7 @@ class SettingsJson(TypedDict):
     presence: bool
     stop_words: list[str]
     whole_text: Annotated[bool, Before(True)]
+    meaning: Annotated[bool, Before(False)]
 
 
 class ColumnJson(TypedDict):
@@ -80,6 +81,16 @@ class GaussianJson(TypedDict):
     weight: float
 
 
+class MeaningJson(TypedDict):
+    encoder: str
+    digest: str
+    dimensions: int
+    weight: float
+    slopes: str
+    offsets: list[float]
+    landmarks: str
+
+
 class ModelJson(TypedDict):
     settings: SettingsJson
     columns: list[ColumnJson]
@@ -91,6 +102,8 @@ class ModelJson(TypedDict):
     notes: list[str]
     format: int
     tokeniser: int
+    meaning: Annotated[MeaningJson | None, Before(None)]
+    familiar_from: Annotated[float | None, Before(None)]
 
 
 def read(kind: Callable[..., _Built], shape: type, data: Mapping[str, Any]) -> _Built:

@@ -18,6 +18,8 @@ from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import versions
 from classifier.services.serving import classifying, thresholds
 
+_MOST_EXAMPLES = 2**31 - 1  # that the column `Version.size` holds
+
 
 @dataclass(frozen=True)
 class Params:
@@ -25,7 +27,7 @@ class Params:
 
 
 def dump(version: Version) -> Iterator[bytes]:
-    """The document in pieces, with a line to each word count."""
+    """Write the document in pieces, with a line to each word count."""
     classifying.require_counts(version)
     classifier = version.classifier
     head = {
@@ -40,19 +42,30 @@ def dump(version: Version) -> Iterator[bytes]:
 
 
 def _pieces(head: str, version: Version) -> Iterator[bytes]:
-    string = json.JSONEncoder(ensure_ascii=False).encode
-    yield f'{head[:-1]}, "word_counts": ['.encode()
-    for index, rows in enumerate(classifying.word_rows(version)):
+    spell = json.JSONEncoder(ensure_ascii=False).encode
+    yield f'{head.removesuffix("}")}, "word_counts": ['.encode()
+    separator = ""
+    for rows in classifying.word_rows(version):
         lines = (
-            f"\n[{column},{string(word)},{counts},{'null' if weight is None else repr(weight)}]"
+            f"\n[{column},{spell(word)},{counts},{_spell_weight(weight)}]"
             for column, word, _, counts, weight in rows
         )
-        yield (("," if index else "") + ",".join(lines)).encode()
+        yield (separator + ",".join(lines)).encode()
+        separator = ","
     yield b"\n]}\n"
 
 
+def _spell_weight(weight: float | None) -> str:
+    if weight is None:
+        return "null"
+    return repr(weight)
+
+
 def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job:
-    """With no name, the model keeps the file's. An uploaded model of that name gains a version."""
+    """Start the job that loads a downloaded model.
+
+    With no name, the model keeps the file's. An uploaded model of that name gains a version.
+    """
     if file.size > settings.MAX_MODEL_BYTES:
         limit = settings.MAX_MODEL_BYTES // settings.MEGABYTE
         raise Refusal(f"The file is larger than the limit of {limit} MB for a model.")
@@ -65,12 +78,16 @@ def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job
 
 
 def run(attempt: Attempt) -> None:
-    job, upload = attempt.job, uploads.of(attempt.job)
+    """Read and check the uploaded file, and store it as a version."""
+    job = attempt.job
+    upload = uploads.of(job)
     size = upload.file.size
     with upload.file.open("rb") as file:
         found = model_file.read(file, lambda done: attempt.progress("Reading the file", done, size))
     attempt.progress("Checking the model")
     model = checked(found)
+    if model.meaning:
+        model.meaning.open_encoder(attempt.progress)
     tallies = {part.column: bayes.tally_of(model, found.words, part.column) for part in model.counted}
     telling = bayes.telling_words(model, tallies)
     with attempt.fenced():
@@ -87,14 +104,14 @@ JOB = kinds.JobKind(Job.Kind.LOAD_MODEL, Params, run)
 
 
 def checked(found: model_file.Document) -> bayes.Model:
-    """Sound, and within what this installation can store."""
+    """Give the file's model, if it is sound and within what this installation can store."""
     model = bayes.check_model(found.model_json, found.words)
     names = (*model.labels, *(column.name for column in model.columns))
     for exceeded, limit in [
         (len(model.labels) > settings.MAX_LABELS, f"{settings.MAX_LABELS:,} labels"),
         (len(model.columns) > settings.MAX_COLUMNS, f"{settings.MAX_COLUMNS:,} columns"),
         (max(map(len, names)) > LABEL_LENGTH, f"{LABEL_LENGTH} characters in a label or a column's name"),
-        (sum(model.examples) >= 2**31, f"{2**31 - 1:,} examples"),
+        (sum(model.examples) > _MOST_EXAMPLES, f"{_MOST_EXAMPLES:,} examples"),
     ]:
         if exceeded:
             raise Refusal(f"This model is past the limit of {limit}.")

@@ -1,0 +1,226 @@
+"""Adding meaning to a model whose words have been counted, weighed and judged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from classifier.bayes import evaluation, formulas
+from classifier.bayes.meaning import bells, encoders, factor, inputs, weighing
+from classifier.bayes.meaning.factor import Meaning
+from classifier.bayes.model import Model
+from classifier.bayes.progress import Progress
+from classifier.bayes.table import Table
+from classifier.bayes.vocabulary import Tally
+
+MOST_EXAMPLES = 20_000
+LEAST_PER_LABEL = 50  # a rare label keeps this many, beyond `MOST_EXAMPLES`
+LANDMARKS = 600
+LEAST_LANDMARKS_PER_LABEL = 3
+LEAST_WEIGHT = 0.01
+LEAST_GAIN = 0.02  # in held-out log loss, as a share of it
+ENOUGH_TO_JUDGE_GAIN = 500
+_TEXTS_AT_ONCE = 256
+_DECIMALS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class WithMeaning:
+    """`judged` and `suspected` are the frames that were given, judged again, with each row's `familiarity`.
+
+    `vectors` has the `number`, `text` and `vector` of each example that was encoded.
+    """
+
+    model: Model
+    tallies: Mapping[int, Tally]
+    judged: pl.DataFrame
+    suspected: pl.DataFrame
+    vectors: pl.DataFrame | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Encoded:
+    """The examples that meaning learns from. A blank text's row of `vectors` is zeros."""
+
+    table: Table
+    truth: np.ndarray
+    groups: np.ndarray
+    is_drawn: np.ndarray  # at random, and not to fill up a rare label
+    texts: Sequence[str]
+    known: np.ndarray
+    vectors: np.ndarray
+
+
+def add_meaning(
+    words_alone: WithMeaning,
+    sample: Table,
+    groups: np.ndarray,
+    encode: encoders.Encode | None,
+    progress: Progress,
+) -> WithMeaning:
+    """Fit the bell curves and both weights. Where meaning is of no use, leave it out and say so in a note.
+
+    The frames of `words_alone` need the columns `scores` and `informed`. `groups` marks the sample's copies.
+    """
+    model = words_alone.model
+    encoder = encoders.source().open(progress)
+    examples = _encode(model, sample, groups, encode or encoder.encode, encoder.dimensions, progress)
+    if not examples.known.any():
+        return _noted(words_alone, "Meaning is left out, as the examples have no text to read.")
+    progress("Weighing meaning", 0, 1)
+    with threadpool_limits(1):  # the matrices are too small to gain by threads
+        return _fit(words_alone, examples, encoder)
+
+
+def _fit(words_alone: WithMeaning, examples: _Encoded, encoder: encoders.Encoder) -> WithMeaning:
+    model = words_alone.model
+    known = examples.known
+    held_out = np.zeros((len(known), len(model.labels)))
+    held_out[known] = bells.held_out_log_factors(
+        examples.vectors[known], examples.truth[known], examples.groups[known], len(model.labels)
+    )
+    rows, before = _among(words_alone.judged, examples)
+    log_shares = formulas.log(np.array(model.examples) / sum(model.examples))
+    fit = weighing.fit(log_shares, _evidence(model, before), held_out[rows], examples.truth[rows])
+    if fit.meaning < LEAST_WEIGHT or (len(rows) >= ENOUGH_TO_JUDGE_GAIN and fit.gain < LEAST_GAIN):
+        note = "Meaning is left out, as it added next to nothing to the words on held-out examples."
+        if encoder.name == encoders.DEFAULT:
+            note += " Its encoder knows English only."
+        return _noted(replace(words_alone, vectors=_vector_frame(examples)), note)
+
+    landmarks = _landmarks(examples, len(model.labels))
+    meaning = _meaning(encoder, fit.meaning, examples, landmarks, len(model.labels))
+    weighted, tallies = _scaled(model, words_alone.tallies, fit.words)
+    weighted = replace(weighted, meaning=meaning)
+    nearness = _held_out_nearness(examples, landmarks, meaning)
+
+    def judge_again(frame: pl.DataFrame) -> pl.DataFrame:
+        rows, frame = _among(frame, examples)
+        scores = formulas.log_priors(replace(weighted, biases=(0.0,) * len(model.labels)))
+        scores = scores + fit.words * _evidence(model, frame) + fit.meaning * held_out[rows]
+        verdicts = formulas.decide(scores, frame["informed"].to_numpy() | known[rows])
+        judged = evaluation.judge(weighted, examples.table.take(rows), scores, verdicts)
+        return judged.with_columns(familiarity=nearness[rows])
+
+    judged = judge_again(words_alone.judged)
+    suspected = judge_again(words_alone.suspected)
+    note = (
+        f"Meaning, from the pretrained encoder {encoder.name}: accuracy {_accuracy(before):.1%} → "
+        f"{_accuracy(judged):.1%} on {judged.height:,} held-out examples. Its weight is {fit.meaning:.3g}, "
+        f"and the other weights are multiplied by {fit.words:.3g}."
+    )
+    return _noted(WithMeaning(weighted, tallies, judged, suspected, _vector_frame(examples)), note)
+
+
+def _noted(result: WithMeaning, note: str) -> WithMeaning:
+    return replace(result, model=replace(result.model, notes=(*result.model.notes, note)))
+
+
+def _encode(
+    model: Model,
+    sample: Table,
+    groups: np.ndarray,
+    encode: encoders.Encode,
+    dimensions: int,
+    progress: Progress,
+) -> _Encoded:
+    """Choose the examples by their contents, so that a retraining chooses nearly the same ones."""
+    order = sample.shuffled_rows()
+    truth = sample.label_indexes(model.labels)[order]
+    is_drawn = np.arange(len(order)) < MOST_EXAMPLES
+    chosen = is_drawn | (_rank_in_label(truth) < LEAST_PER_LABEL)
+    table = sample.take(order[chosen])
+    texts = inputs.texts_of(model, table)
+
+    distinct = list(dict.fromkeys(filter(None, texts)))
+    encoded = {"": np.zeros(dimensions, np.float16)}
+    for start in range(0, len(distinct), _TEXTS_AT_ONCE):
+        progress("Reading the meaning", start, len(distinct))
+        some = distinct[start : start + _TEXTS_AT_ONCE]
+        encoded.update(zip(some, encode(some), strict=True))
+    vectors = np.array([encoded[text] for text in texts], float)
+    known = np.array([bool(text) for text in texts])
+    return _Encoded(table, truth[chosen], groups[order[chosen]], is_drawn[chosen], texts, known, vectors)
+
+
+def _rank_in_label(truth: np.ndarray) -> np.ndarray:
+    """For each row, how many earlier ones have its label."""
+    return pl.DataFrame({"label": truth}).select(pl.int_range(pl.len()).over("label")).to_series().to_numpy()
+
+
+def _among(judged: pl.DataFrame, examples: _Encoded) -> tuple[np.ndarray, pl.DataFrame]:
+    """The judged rows that were drawn for encoding, and their places among the encoded examples."""
+    places = examples.table.frame.select("number").with_row_index("place").filter(examples.is_drawn)
+    both = judged.join(places, on="number").sort("number")
+    return both["place"].to_numpy().astype(int), both
+
+
+def _evidence(model: Model, judged: pl.DataFrame) -> np.ndarray:
+    """The held-out scores without the prior. A label with a prior of 0 gets 0."""
+    log_priors = formulas.log_priors(model) - np.array(model.biases or 0.0)
+    possible = np.isfinite(log_priors)
+    return np.where(possible, judged["scores"].to_numpy() - np.where(possible, log_priors, 0.0), -np.inf)
+
+
+def _landmarks(examples: _Encoded, labels: int) -> np.ndarray:
+    """Rows with different texts, taken from each label in turn."""
+    is_first = pl.Series(examples.texts, dtype=pl.String).is_first_distinct().to_numpy()
+    rows = np.flatnonzero(is_first & examples.known)
+    in_turn = np.argsort(_rank_in_label(examples.truth[rows]), kind="stable")
+    return rows[in_turn[: max(LANDMARKS, LEAST_LANDMARKS_PER_LABEL * labels)]]
+
+
+def _meaning(
+    encoder: encoders.Encoder, weight: float, examples: _Encoded, landmarks: np.ndarray, labels: int
+) -> Meaning:
+    moments = bells.Moments.of(examples.vectors[examples.known], examples.truth[examples.known], labels)
+    slopes, offsets = moments.slopes_and_offsets()
+    return Meaning(
+        encoder=encoder.name,
+        digest=encoder.digest,
+        dimensions=encoder.dimensions,
+        weight=weight,
+        slopes=factor.pack_slopes(slopes),
+        offsets=tuple(offsets.round(_DECIMALS).tolist()),
+        landmarks=factor.pack_landmarks(examples.vectors[landmarks]),
+    )
+
+
+def _held_out_nearness(examples: _Encoded, landmarks: np.ndarray, meaning: Meaning) -> np.ndarray:
+    """Each example's cosine to the nearest landmark that is not itself or a copy."""
+    cosines = examples.vectors.astype(np.float32) @ meaning.landmark_rows.T.astype(np.float32)
+    cosines[examples.groups[:, None] == examples.groups[landmarks]] = -1.0
+    return np.where(examples.known, cosines.max(axis=1), np.nan)
+
+
+def _scaled(model: Model, tallies: Mapping[int, Tally], scale: float) -> tuple[Model, dict[int, Tally]]:
+    """The model with every weight and bias multiplied, and rounded so that those shown are those used."""
+    biases = model.biases or (0.0,) * len(model.labels)
+    weighted = replace(
+        model,
+        counted=tuple(replace(part, weight=round(part.weight * scale, _DECIMALS)) for part in model.counted),
+        gaussians=tuple(
+            replace(part, weight=round(part.weight * scale, _DECIMALS)) for part in model.gaussians
+        ),
+        biases=tuple(round(bias * scale, _DECIMALS) for bias in biases),
+    )
+    scaled = dict(tallies)
+    for column, tally in tallies.items():
+        if tally.weights is not None:
+            scaled[column] = replace(tally, weights=(tally.weights * scale).round(_DECIMALS))
+    return weighted, scaled
+
+
+def _vector_frame(examples: _Encoded) -> pl.DataFrame:
+    columns = {
+        "number": examples.table.frame["number"],
+        "text": pl.Series(examples.texts, dtype=pl.String),
+        "vector": examples.vectors.astype(np.float32),
+    }
+    return pl.DataFrame(columns).filter(examples.known).sort("number")
+
+
+def _accuracy(judged: pl.DataFrame) -> float:
+    return int(judged["label"].eq_missing(judged["predicted"]).sum()) / judged.height

@@ -1,0 +1,40 @@
+"""The text of an input that a model's encoder reads."""
+
+from collections.abc import Collection, Mapping
+
+from classifier.bayes.meaning import factor
+from classifier.bayes.meaning.factor import Sense
+from classifier.bayes.model import Model
+from classifier.bayes.table import Table
+from classifier.columns import Cells
+
+
+def text_of(model: Model, cells: Cells, struck: Mapping[int, Collection[str]] | None = None) -> str:
+    """Give one input's text. `struck` has the words to leave out of each column."""
+    struck = struck or {}
+    return factor.text_of(
+        [
+            (reading.recipe, cells[reading.column], struck.get(reading.column, ()))
+            for reading in model.texts
+            if reading.recipe and reading.column < len(cells)
+        ]
+    )
+
+
+def texts_of(model: Model, table: Table) -> list[str]:
+    """Give each row's text."""
+    recipes = {reading.column: reading.recipe for reading in model.texts if reading.recipe}
+    if not recipes:
+        return [""] * len(table)
+    rows = table.frame.select(*map(str, recipes)).iter_rows()
+    return [
+        factor.text_of([(recipe, cell, ()) for recipe, cell in zip(recipes.values(), row, strict=True)])
+        for row in rows
+    ]
+
+
+def read_table(model: Model, table: Table) -> Sense | None:
+    """Encode and measure every row, if the model has meaning."""
+    if model.meaning is None:
+        return None
+    return model.meaning.read(texts_of(model, table))
