@@ -1,12 +1,14 @@
 """A public form's inputs, and telling which of them each part of a post is meant for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.text import capfirst
 
-from classifier.columns import Column
+from classifier.columns import Column, features_among
 from classifier.models import PublicForm
+from classifier.services.data import column_edits
 from classifier.services.submissions import contents
 
 HONEYPOT = "leave_this_empty"
@@ -22,22 +24,33 @@ class Input:
     options: Sequence[str] = ()
     is_required: bool = False
     is_reply_address: bool = False
+    # A snippet that was pasted before its column was renamed still posts one of these.
+    other_names: Sequence[str] = ()
 
 
 def inputs_of(form: PublicForm) -> list[Input]:
     """The inputs in the editor's order. Any that the editor has not placed come last."""
-    columns = {column.name: column for column in contents.columns(form.classifier)}
+    every_column = contents.every_column(form.classifier)
+    columns = {column.name: column for column in features_among(every_column)}
     present = dict.fromkeys([*columns, *form.extra_fields])
-    edited = {each["name"]: each for each in form.inputs if each["name"] in present}
+    aliases = column_edits.aliases(form.classifier.dataset, every_column)
+    aliases = {other: name for other, name in aliases.items() if other not in present}
+
+    edited: dict[str, Any] = {}
+    for each in form.inputs:
+        if (name := aliases.get(each["name"], each["name"])) in present:
+            edited.setdefault(name, each)
+    options = contents.renamed(form.options, aliases)
     reply_field = _reply_field(form, present)
     return [
         Input(
             name=name,
             title=edited.get(name, {}).get("title") or default_title(name),
             column=columns.get(name),
-            options=_options(form, columns.get(name)),
+            options=_options(options, columns.get(name)),
             is_required=edited.get(name, {}).get("required", False),
-            is_reply_address=name == reply_field,
+            is_reply_address=name == aliases.get(reply_field, reply_field),
+            other_names=[other for other in aliases if aliases[other] == name],
         )
         for name in dict.fromkeys([*edited, *present])
     ]
@@ -57,7 +70,8 @@ def match(inputs: Sequence[Input], posted: Iterable[tuple[str, str]]) -> dict[st
     {'product': 'web, app'}
     """
     exact = {each.name for each in inputs}
-    loose = {contents.name_key(each.name): each.name for each in reversed(inputs)}
+    loose = {contents.name_key(other): each.name for each in inputs for other in each.other_names}
+    loose |= {contents.name_key(each.name): each.name for each in reversed(inputs)}
     values: dict[str, list[str]] = {}
     for name, text in posted:
         if name not in exact:
@@ -67,9 +81,9 @@ def match(inputs: Sequence[Input], posted: Iterable[tuple[str, str]]) -> dict[st
     return {name: ", ".join(texts) for name, texts in values.items()}
 
 
-def _options(form: PublicForm, column: Column | None) -> Sequence[str]:
+def _options(options: Mapping[str, list[str]], column: Column | None) -> Sequence[str]:
     """A column keeps its choices while it is of another kind, but offers them only as a category."""
-    return form.options.get(column.name, ()) if column and column.is_category else ()
+    return options.get(column.name, ()) if column and column.is_category else ()
 
 
 def _reply_field(form: PublicForm, names: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, Job, PublicForm, Submission, User
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
-from classifier.services.data import label_book, revisions
+from classifier.services.data import column_edits, label_book, revisions
 from classifier.services.files.exports import FORMATS
 from classifier.services.intake import following
 from classifier.services.intake.trays import Selection
@@ -104,6 +104,7 @@ def rows_of(
 ) -> Iterator[Cells]:
     """A row for each message: `ABOUT`, what was sent under `names`, then `AFTER`."""
     book = label_book.read(classifier)
+    aliases = _aliases(classifier)
     for row in _read(ids, _READ, "Writing the messages", watcher):
         sorted_under = book.name(row["sorted_label"])
         about = [
@@ -116,7 +117,7 @@ def rows_of(
             sorted_under if row["decided_by"] == Submission.Decider.PERSON else None,
             row["reviewed_by__username"],
         ]
-        sent = row["extras"] | row["fields"]
+        sent = row["extras"] | contents.renamed(row["fields"], aliases)
         named = [sent.pop(name, None) for name in names]
         others = json.dumps(sent, ensure_ascii=False) if sent else None
         after = [sorted_under, row["decided_by"], row["source"], row["external_id"], others]
@@ -126,9 +127,10 @@ def rows_of(
 def _sent_names(classifier: Classifier, ids: Sequence[int], watcher: Watcher | None) -> list[str]:
     """The names that get a column: the model's, the form's, and the commonest of the rest."""
     known = dict.fromkeys(column.name for column in contents.columns(classifier))
+    aliases = _aliases(classifier)
     extras: Counter[str] = Counter()
     for row in _read(ids, ("fields", "extras"), "Finding the columns", watcher):
-        known.update(dict.fromkeys(row["fields"]))
+        known.update(dict.fromkeys(contents.renamed(row["fields"], aliases)))
         for name in row["extras"]:
             if name in extras or len(extras) < MOST_NAMES_COUNTED:
                 extras[name] += 1
@@ -136,6 +138,10 @@ def _sent_names(classifier: Classifier, ids: Sequence[int], watcher: Watcher | N
         known.update(dict.fromkeys(form.extra_fields))
     unknown = [name for name, _ in extras.most_common() if name not in known]
     return [*known, *unknown[:MOST_UNKNOWN_COLUMNS]]
+
+
+def _aliases(classifier: Classifier) -> dict[str, str]:
+    return column_edits.aliases(classifier.dataset, contents.every_column(classifier))
 
 
 def _read(ids: Sequence[int], fields: Sequence[str], step: str, watcher: Watcher | None) -> Iterator[Any]:

@@ -72,7 +72,7 @@ def submit(form: PublicForm, values: Mapping[str, str], inputs: Sequence[Input] 
         source=Submission.Source.FORM,
         fields=fields,
         extras={name: text for name, text in typed.items() if name not in fields},
-        sender=_sender(form, typed),
+        sender=_sender(form, inputs, typed),
         form=form,
         is_caught=is_caught,
     )
@@ -94,7 +94,7 @@ def _mistakes(form: PublicForm, inputs: Sequence[Input], typed: Mapping[str, str
 def _mistake(form: PublicForm, wanted: Input, text: str | None) -> str | None:
     if text is None:
         return f"Please fill in “{_called(wanted)}”." if wanted.is_required else None
-    if wanted.name == form.reply_field and not contents.address_in(text):
+    if wanted.is_reply_address and form.reply_field and not contents.address_in(text):
         return f"“{_called(wanted)}”: {tabular.names.quote(text)} is not an e-mail address."
     if wanted.column:
         try:
@@ -109,7 +109,8 @@ def _called(wanted: Input) -> str:
     return wanted.name if wanted.title == form_inputs.default_title(wanted.name) else wanted.title
 
 
-def _sender(form: PublicForm, typed: Mapping[str, str]) -> str:
+def _sender(form: PublicForm, inputs: Sequence[Input], typed: Mapping[str, str]) -> str:
     if form.reply_field is None:
         return contents.sender_among(typed)
-    return contents.address_in(typed.get(form.reply_field, ""))
+    chosen = (typed.get(each.name, "") for each in inputs if each.is_reply_address)
+    return contents.address_in(next(chosen, ""))

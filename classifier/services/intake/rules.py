@@ -42,10 +42,12 @@ class Preview:
     newest: list[Submission]
 
 
-def first_match(classifier: Classifier, search_text: str) -> Match | None:
-    """The first of a model's rules that matches a message's search text, with the phrase that it found."""
-    for rule in classifier.rules.all():
-        if phrase := phrase_in(search_text, rule.phrases):
+def first_match(submission: Submission) -> Match | None:
+    """The first of its model's rules that matches the sender's own words, with the phrase that it found."""
+    in_order = list(submission.classifier.rules.all())
+    text = contents.own_words(submission) if in_order else ""
+    for rule in in_order:
+        if phrase := phrase_in(text, rule.phrases):
             return Match(rule, phrase)
     return None
 
@@ -116,14 +118,15 @@ def preview(classifier: Classifier, phrases: Sequence[str], label: str, rule: Ru
     recent = classifier.submissions.exclude(tray=Submission.Tray.CAUGHT).order_by("-pk")[:PREVIEWED]
     searched = taken_earlier = moved = 0
     matched = []
-    for pk, text, label_id in recent.values_list("pk", "search_text", "sorted_label").iterator(100):
+    for submission in recent.only("classifier", "fields", "extras", "order", "sorted_label").iterator(100):
         searched += 1
+        text = contents.own_words(submission)
         if not phrase_in(text, phrases):
             continue
-        matched.append(pk)
+        matched.append(submission.pk)
         if phrase_in(text, earlier_phrases):
             taken_earlier += 1
-        elif wanted is None or book.current(label_id) != wanted:
+        elif wanted is None or book.current(submission.sorted_label_id) != wanted:
             moved += 1
     newest = classifier.submissions.filter(pk__in=matched[:SHOWN_IN_A_PREVIEW]).order_by("-pk")
     return Preview(searched, len(matched), taken_earlier, moved, list(newest))

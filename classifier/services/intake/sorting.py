@@ -35,7 +35,7 @@ def try_to_sort(submission: Submission) -> None:
 def sort_waiting() -> None:
     """Sort the messages that have had no answer, and the unsure ones of a model with a new live version."""
     waiting = Submission.objects.filter(status=Submission.WAITING, classifier__live__stage=Stage.READY)
-    for submission in waiting.prefetch_related("classifier").order_by("-pk")[:MOST_AT_ONCE]:
+    for submission in waiting.prefetch_related("classifier__dataset").order_by("-pk")[:MOST_AT_ONCE]:
         try_to_sort(submission)
 
     behind = ~Q(sorted_by=F("classifier__live")) | Q(sorted_by=None) | Q(sort_again_below__gt=0)
@@ -76,7 +76,7 @@ def _answer_fields(submission: Submission) -> dict[str, Any]:
 
 def _decide(submission: Submission, answered: dict[str, Any]) -> dict[str, Any]:
     """The fields that take a message out of Unsure. There are none if it has to stay."""
-    if match := rules.first_match(submission.classifier, submission.search_text):
+    if match := rules.first_match(submission):
         return {
             "tray": Submission.Tray.SORTED,
             "sorted_label_id": match.rule.label_id,

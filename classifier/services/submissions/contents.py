@@ -4,16 +4,21 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
+from classifier import mail
 from classifier.columns import Cells, Column, features_among
 from classifier.errors import Refusal
 from classifier.models import Classifier, Submission
 from classifier.models.submissions import ADDRESS_LENGTH
 from classifier.services import cells
+from classifier.services.data import column_edits
 from classifier.services.serving import live_models
+
+T = TypeVar("T")
 
 # What a message says is plain well before this many characters, and the cost of an answer grows with them.
 MOST_READ = 10_000
@@ -30,18 +35,30 @@ _NAME_SEPARATORS = re.compile(r"[\s_-]+")
 
 
 def columns(classifier: Classifier) -> list[Column]:
-    """The columns that a message fills: the live version's features or, with none live, the dataset's."""
+    """The columns that a message fills: the features among `every_column`."""
+    return features_among(every_column(classifier))
+
+
+def every_column(classifier: Classifier) -> Sequence[Column]:
+    """The live version's columns or, while there is none, the dataset's."""
     with suppress(Refusal):
-        return features_among(live_models.live_model(classifier).columns)
-    return features_among(classifier.dataset.columns) if classifier.dataset else []
+        return live_models.live_model(classifier).columns
+    return classifier.dataset.columns if classifier.dataset else ()
+
+
+def renamed(values: Mapping[str, T], aliases: Mapping[str, str]) -> dict[str, T]:
+    """The values with each column's other names replaced by the one in use, which wins if both are there."""
+    by_alias = {aliases[name]: value for name, value in values.items() if name in aliases}
+    return by_alias | {name: value for name, value in values.items() if name not in aliases}
 
 
 def cells_of(submission: Submission, wanted: Sequence[Column]) -> Cells:
-    """The message as an example with these columns.
+    """The message as an example with all the columns of the dataset, or of one of its versions.
 
     A value that does not fit a column whose kind has since changed is blank here, but stays stored.
     """
-    values = submission.extras | submission.fields
+    aliases = column_edits.aliases(submission.classifier.dataset, wanted)
+    values = submission.extras | renamed(submission.fields, aliases)
     return [_fitted(column, values.get(column.name)) for column in wanted]
 
 
@@ -69,6 +86,11 @@ def even_out(text: str) -> str:
 def search_text(values: Iterable[str]) -> str:
     """A line for each value, so that no phrase is found across two of them."""
     return "\n".join(map(even_out, values))
+
+
+def own_words(submission: Submission) -> str:
+    """The search text of what the sender wrote, without markup, quoted thread, signature or disclaimer."""
+    return search_text(mail.cut(text).message for _, text in submission.sent)
 
 
 def address_in(text: str) -> str:

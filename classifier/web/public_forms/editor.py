@@ -80,13 +80,12 @@ class SettingsForm(forms.Form):
 
         in_model_order = enumerate(contents.columns(model))
         self.categories = {f"options_{index}": each for index, each in in_model_order if each.is_category}
+        offered = {each.name: list(each.options) for each in self.inputs}
         for name, column in self.categories.items():
             self.fields[name] = LinesField(
                 label=f"Choices for “{column.name}”",
                 help_text="One a line. Visitors will see these. With none, they type a value.",
-                initial=published.options.get(column.name)
-                if published
-                else public_forms.known_values(model, column),
+                initial=offered[column.name] if published else public_forms.known_values(model, column),
             )
 
     @property
@@ -140,12 +139,17 @@ class SettingsForm(forms.Form):
         edited = {
             row.input.name: {
                 "name": row.input.name,
-                "title": self.cleaned_data[row.title.name],
+                "title": self._wording_of(row),
                 "required": self.cleaned_data[row.required.name],
             }
             for row in sorted(posted, key=self._place_of)
         }
         return [*edited.values(), *(each for each in self.stored.inputs if each["name"] not in edited)]
+
+    def _wording_of(self, row: Row) -> str:
+        """A title that merely repeats the name is not stored, so that it follows a renaming."""
+        title = self.cleaned_data[row.title.name]
+        return "" if title == form_inputs.default_title(row.input.name) else title
 
     def _place_of(self, row: Row) -> tuple[int, int]:
         """An input that is moved to another's place goes before it if moving up, and after it if not."""

@@ -89,7 +89,7 @@ def thanks(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _published() -> QuerySet[PublicForm]:
-    return PublicForm.objects.filter(classifier__stage=Stage.READY).select_related("classifier")
+    return PublicForm.objects.filter(classifier__stage=Stage.READY).select_related("classifier__dataset")
 
 
 def _take_post(request: HttpRequest, key: str) -> HttpResponse:

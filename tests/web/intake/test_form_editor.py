@@ -4,10 +4,11 @@ import re
 import pytest
 from django.urls import reverse
 
-from classifier.models import PublicForm, Submission
-from classifier.services.data import column_kinds
-from classifier.services.intake import public_forms
+from classifier.models import Example, PublicForm, Submission
+from classifier.services.data import column_edits, column_kinds
+from classifier.services.intake import inbox, public_forms
 from tests.support import build
+from tests.web.intake.test_working_together import exported
 
 
 @pytest.fixture
@@ -77,6 +78,29 @@ def test_a_category_gets_its_choices_and_wording_back_after_being_ignored(save, 
         save({})
     assert PublicForm.objects.get().options == {"plan": ["free", "pro"]}
     assert "Your plan" in titles(visitor.get(url).text)
+
+
+def test_a_renamed_column_keeps_its_settings_and_messages(save, model, visitor, url, signed_in):
+    public_forms.publish(model, options={"plan": ["free", "pro"]})
+    save({"title:message": "Your message", "required:message": True})
+    visitor.post(url, {"message": "invoice", "plan": "pro"})
+    for place, name in enumerate(["body", "tier"]):
+        column_edits.rename(model.dataset, place, name, user=None)
+    build.model(model.dataset)
+    save({})
+    page = visitor.get(url).text
+    assert titles(page) == ["Your message", "Tier", "Seats", "Reply address"]
+    assert 'name="body" required' in page
+    assert ">pro<" in page
+
+    visitor.post(url, {"message": "crashes"})
+    before, after = Submission.objects.order_by("pk")
+    assert (after.fields, after.predicted) == ({"body": "crashes"}, "bug")
+    inbox.review(before, "billing", seen=None, user=None)
+    assert Example.objects.live(model.dataset).get(number=5).cells == ["invoice", "pro", None]
+    rows = exported(signed_in("viewer"), reverse("inbox_export", args=[model.pk], query={"tray": "all"}))
+    assert [row["body"] for row in rows] == ["invoice", "crashes"]
+    assert "message" not in rows[0]
 
 
 def test_the_snippets_trap_is_hidden_by_a_style_that_no_stylesheet_outranks(save):

@@ -57,6 +57,14 @@ def test_the_first_matching_rule_comes_before_the_model_and_is_the_reason(send, 
     assert verdict(send("refund solicitor")) == ("Negative", "rule")
 
 
+def test_a_rule_reads_the_senders_own_words(send, movie_model):
+    rules.add(movie_model, ["legal action"], "Legal", user=None)
+    quoting = "A great film\n\nOn Mon, 2 Mar 2026, Help <help@example.com> wrote:\n> Take legal action."
+    assert verdict(send(quoting)) == ("Positive", "model")
+    assert verdict(send("<div>I will take <b>legal</b>&nbsp;action</div>")) == ("Legal", "rule")
+    assert rules.preview(movie_model, ["legal action"], "Legal").matched == 1
+
+
 def test_a_rule_decides_even_while_the_model_cannot(send, movie_model):
     rules.add(movie_model, ["solicitor"], "Legal", user=None)
     live = movie_model.live_id
