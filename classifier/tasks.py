@@ -57,7 +57,9 @@ def announce_worker(**_: Any) -> None:
     else:
         lane = Lane.QUICK
         log.info("Quick worker %s has started", name)
-    heartbeats.start(lambda: heartbeats.mark_alive(name, lane), stop=threading.Event(), at_once=True)
+    ended = threading.Event()
+    signals.worker_shutdown.connect(lambda **_: ended.set(), weak=False)
+    heartbeats.start(lambda: heartbeats.mark_alive(name, lane), stop=ended, at_once=True)
 
 
 @signals.worker_shutting_down.connect

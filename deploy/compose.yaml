@@ -9,11 +9,11 @@ x-clearbayes: &clearbayes
   restart: unless-stopped
   env_file: .env
   environment:
-    DATABASE_URL: postgres://clearbayes:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in deploy/.env}@postgres:5432/clearbayes
-    REDIS_URL: redis://redis:6379/0
+    DATABASE_URL: ${DATABASE_URL:-postgres://clearbayes:${POSTGRES_PASSWORD}@postgres:5432/clearbayes}
+    REDIS_URL: ${REDIS_URL:-redis://redis:6379/0}
     CLEARBAYES_SECRET_KEY: ${CLEARBAYES_SECRET_KEY:?set CLEARBAYES_SECRET_KEY in deploy/.env}
     CLEARBAYES_PUBLIC_URL: ${CLEARBAYES_PUBLIC_URL:?set CLEARBAYES_PUBLIC_URL in deploy/.env}
-    # The port below is open only to this host, where the proxy is.
+    # The port below is open only to this host, where the proxy is. That takes Docker 28 or later.
     CLEARBAYES_TRUSTED_PROXY: "*"
   volumes:
     - data:/data
@@ -27,6 +27,7 @@ services:
   web:
     <<: *clearbayes
     command: [serve, --host, 0.0.0.0, --port, "8000", --workers, "0", --no-sweep]
+    stop_grace_period: 30s
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:
@@ -35,10 +36,15 @@ services:
 
   worker:
     <<: *clearbayes
-    command: [worker]
+    command: [worker, --lane, main]
     stop_grace_period: 2m
     deploy:
       replicas: 2
+
+  quick:
+    <<: *clearbayes
+    command: [worker, --lane, quick]
+    stop_grace_period: 30s
 
   sweep:
     <<: *clearbayes

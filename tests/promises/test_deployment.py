@@ -90,8 +90,8 @@ def test_the_compose_files_commands_start_at_once_and_serve_behind_a_proxy(tmp_p
         ]
 
     with Site(tmp_path, on_servers=True, **compose_environment(proxy)) as site:
-        web, worker, sweep = (
-            site.start(*here(SERVICES[name]["command"])) for name in ("web", "worker", "sweep")
+        web, *others = (
+            site.start(*here(SERVICES[name]["command"])) for name in ("web", "worker", "quick", "sweep")
         )
         assert "no issues (0 silenced)" in site.run("check", "--deploy", "--fail-level", "WARNING").stdout
         link = wait_for(lambda: re.search(r"https\S+(/setup/\S+)", web.log.read_text()), "serve", 600)[1]
@@ -107,12 +107,13 @@ def test_the_compose_files_commands_start_at_once_and_serve_behind_a_proxy(tmp_p
         assert all(cookie.secure for cookie in ada.session.cookies)
         job = ada.import_file(team.url.split("/")[-2], "films", build.as_csv(build.MOVIES))
         wait_for(lambda: "Imported 4 examples" in ada.get(f"/jobs/{job}/").text, "the import", 300)
+        wait_for(lambda: ada.get("/healthz").json()["quick_workers"], "the quick worker")
         fail_to_sign_in(proxy)
         assert site.python(FAILED_FROM).strip() == CLIENT
 
-        for process in (web, worker, sweep):
+        for process in (web, *others):
             process.terminate()
-        assert [process.wait(120) for process in (web, worker, sweep)] == [0, 0, 0]
+        assert [process.wait(120) for process in (web, *others)] == [0, 0, 0, 0]
 
 
 def test_a_proxy_that_is_not_trusted_can_serve_but_not_say_who_is_asking(tmp_path, proxy):

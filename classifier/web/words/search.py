@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from classifier import bayes
 from classifier.bayes.words import NGRAM
 from classifier.models import Version, WordCount
+from classifier.services.data import searching
 
 PAGE = 30
 STRETCH = 200_000
@@ -31,7 +32,7 @@ def find(version: Version, part: bayes.Counted, text: str, after: str, *, with_p
     if end is not None:
         rows = rows.filter(word__lte=end)
     if text:
-        rows = rows.filter(word__icontains=text).exclude(word=text)
+        rows = rows.filter(searching.holds(F("word"), text)).exclude(word=text)
     if recipe and not with_parts and " " not in text:
         rows = rows.exclude(Q(word__contains=" ") | Q(word__startswith=NGRAM) & ~Q(word=NGRAM))
     page = list(rows[: PAGE + 1])

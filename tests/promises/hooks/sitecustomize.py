@@ -2,6 +2,8 @@
 
 A trap is a file named KIND:STEP that holds how many times to pass it first. The worker that takes it
 renames it to held-PID-JOB, and waits for that file to go.
+
+The quick task "touch" makes a file there, and then waits in the same way if its name says "slow".
 """
 
 import contextlib
@@ -13,6 +15,7 @@ from pathlib import Path
 
 def install(**_):
     from classifier.models import bulk
+    from classifier.services.background import kinds
     from classifier.services.background.attempts import Attempt
 
     folder, running = Path(os.environ["TRAPS"]), []
@@ -29,6 +32,12 @@ def install(**_):
         while held.exists():
             time.sleep(0.02)
 
+    def touch(name):
+        (folder / name).touch()
+        while "slow" in name and (folder / name).exists():
+            time.sleep(0.02)
+
+    kinds.QuickTask("touch", touch)
     Attempt.__init__ = lambda self, job, *args, **more: running.append(job) or begin(self, job, *args, **more)
     Attempt.progress = lambda self, step, *args: progress(self, step, *args) or reach(step)
     bulk.insert = lambda *args: insert(*args) or reach("writing")  # inside the transaction

@@ -29,6 +29,12 @@ def test_the_page_has_the_telling_words_and_every_count(look, movie_model):
     assert links_to(response, "/trace/1/?column=0&amp;word=good&amp;label=Positive")
 
 
+def test_a_search_ignores_the_case_of_any_letter(look, team):
+    rows = [("part", "label"), ("Écran", "a"), ("Clavier", "b")]
+    model = build.model(build.dataset(team, rows, kinds={"part": "category"}, label="label"))
+    assert words_in(look(model, q="écran")) == ["Écran"]
+
+
 def test_a_search_reads_words_as_training_does_and_puts_the_exact_one_first(look, team):
     model = build.model(
         build.dataset(team, [("text", "label"), ("décafé cafés", "a"), ("café x_y xzy", "b")])
