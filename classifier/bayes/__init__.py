@@ -11,7 +11,7 @@
 from classifier.bayes.batch.answers import answer_all, tally_of
 from classifier.bayes.batch.prediction import contains, needed, predict
 from classifier.bayes.counts import Counts, Plan, count, merge
-from classifier.bayes.evaluation import DialPoint, Evaluation, dial_at, evaluate, threshold_for
+from classifier.bayes.evaluation import DialPoint, Evaluation, can_accuse, dial_at, evaluate, threshold_for
 from classifier.bayes.explain.calculation import Calculation, WhatIf, calculate
 from classifier.bayes.explain.contributions import Contribution, Group, Span
 from classifier.bayes.explain.factors import Ignored
@@ -72,6 +72,7 @@ __all__ = [
     "Working",
     "answer_all",
     "calculate",
+    "can_accuse",
     "check_model",
     "contains",
     "count",

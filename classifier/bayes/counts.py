@@ -153,10 +153,18 @@ def read_inputs(table: Table, plan: Plan) -> dict[int, Any]:
 
 def read_for(table: Table, model: Model, tallies: Mapping[int, Tally]) -> dict[int, Any]:
     """The table's columns as the model reads them, over its tallies' words."""
+    return read_inputs(table, _limited_to(_plan_of(model), tallies))
+
+
+def count_for(table: Table, model: Model, tallies: Mapping[int, Tally]) -> Counts:
+    """The table's counts as the model reads it, over its tallies' words."""
+    return count(table, _limited_to(_plan_of(model), tallies))
+
+
+def _plan_of(model: Model) -> Plan:
     readings = tuple(part.reading for part in model.counted)
     gaussians = tuple(part.column for part in model.gaussians)
-    plan = Plan(model.settings, model.columns, model.labels, readings, gaussians)
-    return read_inputs(table, _limited_to(plan, tallies))
+    return Plan(model.settings, model.columns, model.labels, readings, gaussians)
 
 
 def _limited_to(plan: Plan, tallies: Mapping[int, Tally]) -> Plan:
@@ -232,9 +240,15 @@ def count(table: Table, plan: Plan, progress: Progress = quiet) -> Counts:
     return merge(map(count_rows, table.pieces(plan.readings)))
 
 
-def subtract_examples(counts: Counts, table: Table, plan: Plan) -> Counts:
-    """What is left after taking out some examples that were counted. The tallies keep their words."""
-    theirs = count(table, _limited_to(plan, counts.tallies))
+def subtract_examples(counts: Counts, table: Table, plan: Plan, inputs: Inputs | None = None) -> Counts:
+    """What is left after taking out some examples that were counted. The tallies keep their words.
+
+    `inputs` saves reading the table again, and must be over the tallies' words.
+    """
+    if inputs is None:
+        theirs = count(table, _limited_to(plan, counts.tallies))
+    else:
+        theirs = count_inputs(inputs, truth_of(table, plan), len(plan.labels))
     tallies = {
         column: Tally(tally.words, tally.counts - theirs.tallies[column].counts)
         for column, tally in counts.tallies.items()
@@ -356,12 +370,3 @@ def _pack_words(words: pl.Series) -> np.ndarray:
 
 def _unpack_words(array: np.ndarray) -> pl.Series:
     return pl.read_ipc(array.tobytes())["word"]
-
-
-# Released names.
-build = build_model
-moments = gaussian_part
-narrow = drop_unused_words
-read = read_inputs
-take = take_rows
-without = subtract_examples

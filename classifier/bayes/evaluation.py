@@ -18,6 +18,11 @@ from classifier.errors import Refusal
 MOST_SUSPECTS = 500
 TINY_LABEL = 10
 UNBALANCED = 5
+IS_RIGHT = pl.col("label").eq_missing(pl.col("predicted"))
+# A model may doubt labels once it is this accurate, and surely the second figure at least.
+ACCURACY_TO_ACCUSE = 0.8
+LEAST_ACCURACY_TO_ACCUSE = 0.6
+EXAMPLES_TO_ACCUSE = 1_000  # with this many, it is enough to beat guessing
 _LEAST_PROBABILITY = 1e-15
 _CALIBRATION_BINS = 10
 _DIAL_POINTS = 200
@@ -37,7 +42,8 @@ class Evaluation:
     - confusions: [{label, predicted, examples}], the mistakes only, commonest first
     - dial: [{threshold, decided, accuracy}], by rising threshold
     - warnings: [{kind, message}], of the kinds unbalanced, tiny, giveaway and unknown_labels
-    - suspects: [{number, label, suggested, probability, label_probability}], likeliest wrong first
+    - suspects: [{number, label, suggested, probability, label_probability}], likeliest wrong first,
+      and empty unless `can_accuse`
     """
 
     report: dict[str, Any]
@@ -97,7 +103,7 @@ def summarise(
     suspected: pl.DataFrame | None = None,
 ) -> Evaluation:
     """Makes the report from rows that `judge` gave. Suspects come from `suspected`, if it is given."""
-    judged = judged.with_columns(right=pl.col("label").eq_missing(pl.col("predicted")))
+    judged = judged.with_columns(right=IS_RIGHT)
     size = judged.height
     right = int(judged["right"].sum())
     labels = _per_label(judged)
@@ -120,9 +126,24 @@ def summarise(
         "confusions": _confusions(judged),
         "dial": _dial(judged),
         "warnings": list(warnings),
-        "suspects": _suspects(judged if suspected is None else suspected),
+        "suspects": [],
     }
+    if can_accuse(report):
+        report["suspects"] = _suspects(judged if suspected is None else suspected)
     return Evaluation(report, judged.select("number", "label", "predicted", "probability"))
+
+
+def accuracy_of(judged: pl.DataFrame) -> float:
+    """The share of the rows from `judge` that were classified rightly."""
+    return judged.select(IS_RIGHT.mean()).item()
+
+
+def can_accuse(report: Mapping[str, Any]) -> bool:
+    """Whether a model is good enough to doubt a label. A weak one would mostly list its own mistakes."""
+    least_accuracy = report["accuracy_interval"][0]
+    if report["accuracy"] >= ACCURACY_TO_ACCUSE and least_accuracy >= LEAST_ACCURACY_TO_ACCUSE:
+        return True
+    return report["examples"] >= EXAMPLES_TO_ACCUSE and least_accuracy > report["baseline"]
 
 
 def wilson(right: int, size: int, z: float = 1.96) -> list[float]:

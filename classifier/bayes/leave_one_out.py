@@ -13,7 +13,7 @@ Take the first one's counts away, and each label has one example of two words, f
 So "good film" scores 1/2 × (0+1)/(2+3) × (1+1)/(2+3) = 0.04 for no,
 and 1/2 × (2+1)/(2+3) × (0+1)/(2+3) = 0.06 for yes. No model was trained again to find that:
 
->>> leaving = leaving_counts(copy_groups(table), counts.truth_of(table, plan), labels=2)
+>>> leaving = leaving_counts(np.arange(3), counts.truth_of(table, plan), labels=2)
 >>> scores, _ = score_rows(model, tallies, counts.read_for(table, model, tallies), leaving)
 >>> np.exp(scores[0]).round(4).tolist()
 [0.04, 0.06]
@@ -32,36 +32,15 @@ from scipy import sparse
 from classifier.bayes import counts, evaluation, formulas
 from classifier.bayes.batch.scoring import Scores, product
 from classifier.bayes.counts import Inputs
-from classifier.bayes.features import Features, entry_rows, is_filled, used_columns, with_data
+from classifier.bayes.features import Features, entry_rows, used_columns, with_data
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.progress import Tick
-from classifier.bayes.table import Table, feature_columns
+from classifier.bayes.table import Table
 from classifier.bayes.vocabulary import Tally
 
-MOST_CANNED = 50
-CANNED_REPEATS = 10
 # What subtraction leaves of a sum of squares, as a share of it, when the true result is 0.
 _ROUNDING_IN_A_LABEL = 1e-13
 _ROUNDING_IN_A_COLUMN = 1e-24
-
-
-def copy_groups(table: Table) -> np.ndarray:
-    """For each row, the first row with the same cells. A row with no written text stands alone, since equal
-    categories, numbers and canned texts are separate observations and not copies."""
-    groups = np.arange(len(table))
-    texts = [index for index, column in enumerate(table.columns) if column.is_text]
-    texts = [index for index in texts if not _is_canned(table.cells(index))]
-    if not texts:
-        return groups
-    cells = [str(index) for index in feature_columns(table.columns)]
-    firsts = table.frame.with_row_index().select(pl.col("index").min().over(cells)).to_series().to_numpy()
-    return np.where(np.any([is_filled(table.cells(index)) for index in texts], axis=0), firsts, groups)
-
-
-def _is_canned(cells: pl.Series) -> bool:
-    """Whether a few texts come again and again, as a form's list of subjects does."""
-    filled = cells.filter(is_filled(cells))
-    return filled.n_unique() <= min(MOST_CANNED, len(filled) / CANNED_REPEATS)
 
 
 def leaving_counts(groups: np.ndarray, truth: np.ndarray, labels: int) -> sparse.csr_array:
@@ -92,10 +71,21 @@ def _log_priors(model: Model, leaving: sparse.csr_array) -> np.ndarray:
     """Most rows leave alone, and share one of a few sets of priors."""
     examples = np.array(model.examples)
     first_labels = leaving.indices[leaving.indptr[:-1]]
-    priors = formulas.log_priors(model, examples=examples - np.eye(len(examples)))[first_labels]
+    priors = _log_priors_of(model, np.maximum(examples - np.eye(len(examples)), 0))[first_labels]
     together = np.flatnonzero(leaving.sum(axis=1) > 1)
-    priors[together] = formulas.log_priors(model, examples=examples - leaving[together].toarray())
+    priors[together] = _log_priors_of(model, examples - leaving[together].toarray())
     return priors
+
+
+def _log_priors_of(model: Model, remaining: np.ndarray) -> np.ndarray:
+    """A weighted model keeps its priors, unless a label has no example left.
+
+    With ten examples a label, an example's own label would always start a tenth behind the others. Where
+    the weights are small, that alone would make it wrong.
+    """
+    if model.weighted:
+        remaining = np.where(remaining > 0, model.examples, 0)
+    return formulas.log_priors(model, examples=remaining)
 
 
 def column_scores(
@@ -305,7 +295,7 @@ def judge_rows(
         piece = table.take(rows)
         if inputs is None:
             known = counts.drop_unused_words(tallies, counts.read_for(piece, model, tallies))
-        elif len(piece) < len(table):
+        elif len(piece) < sum(model.examples):
             known = counts.drop_unused_words(tallies, counts.take_rows(inputs, rows))
         else:
             known = (dict(tallies), dict(inputs))
@@ -335,10 +325,3 @@ def giveaways(
             )
             warnings.append({"kind": "giveaway", "message": message})
     return warnings
-
-
-# Released names.
-leave_one_out = judge_rows
-leavers = leaving_counts
-remove = remove_own_counts
-score = score_rows

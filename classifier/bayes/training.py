@@ -1,15 +1,15 @@
 """Training, whole or in steps: plan, count, merge, finish."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
 
+from classifier.bayes import copies, evaluation, leave_one_out, vocabulary
 from classifier.bayes import counts as counting
-from classifier.bayes import evaluation, leave_one_out, vocabulary
 from classifier.bayes.counts import Counts, Inputs, Plan
 from classifier.bayes.evaluation import Evaluation
 from classifier.bayes.model import Model
@@ -24,6 +24,9 @@ from classifier.errors import Refusal
 
 SAMPLE_SIZE = 200_000
 MOST_LABELS = 1_000
+
+# Counts the whole dataset again, by another plan.
+Recount = Callable[[Plan], Counts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +70,18 @@ def plan(sample: Table, labels: Iterable[str], settings: Settings, progress: Pro
     return tuning.plan(sample.labelled(), textbook, progress or quiet)
 
 
-def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress | None = None) -> Trained:
-    """Makes and evaluates the model. `sample` is the one given to `plan`, and must have been counted."""
-    return _finish(counts, plan, sample.labelled(), progress or quiet)
+def finish(
+    counts: Counts,
+    plan: Plan,
+    sample: Table,
+    progress: Progress | None = None,
+    recount: Recount | None = None,
+) -> Trained:
+    """Makes and evaluates the model. `sample` is the one given to `plan`, and must have been counted.
+
+    Where the sample is only part of the dataset, Tuned needs `recount` to fall back on Textbook.
+    """
+    return _finish(counts, plan, sample.labelled(), progress or quiet, recount=recount)
 
 
 def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings) -> None:
@@ -90,7 +102,12 @@ def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings)
 
 
 def _finish(
-    counts: Counts, plan: Plan, sample: Table, progress: Progress, inputs: Inputs | None = None
+    counts: Counts,
+    plan: Plan,
+    sample: Table,
+    progress: Progress,
+    inputs: Inputs | None = None,
+    recount: Recount | None = None,
 ) -> Trained:
     model, tallies = counting.build_model(counts, plan)
     if not model.vocabulary and not model.gaussians:
@@ -98,12 +115,22 @@ def _finish(
             "There is nothing to learn from: the examples have no words, values or varying numbers."
         )
     truth = counting.truth_of(sample, plan)
-    leaving = leave_one_out.leaving_counts(leave_one_out.copy_groups(sample), truth, len(plan.labels))
-    warnings = evaluation.label_warnings(model) + leave_one_out.giveaways(model, tallies, sample, leaving)
+    aligned = copies.align(sample)
+    if len(aligned.changed):
+        inputs = None
+    leaving = leave_one_out.leaving_counts(aligned.groups, truth, len(plan.labels))
+    warnings = evaluation.label_warnings(model)
+    warnings += leave_one_out.giveaways(*aligned.recount(model, tallies), aligned.table, leaving)
     tuned = None
     step = "Evaluating"
     if plan.tuned:
         tuned = tuning.finish(counts, plan, sample, progress)
+        if recount is None and counts.examples.sum() == len(sample):
+            recount = partial(counting.count, sample, progress=progress)
+        if tuned.beaten and recount:
+            textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
+            textbook = replace(textbook, notes=(f"{tuned.beaten} So this version uses Textbook's settings.",))
+            return _finish(recount(textbook), textbook, sample, progress)
         model = tuned.model
         tallies = dict(tuned.tallies)
         step = "Looking for suspect labels"
@@ -112,7 +139,9 @@ def _finish(
     with ThreadPoolExecutor(1) as beside:  # Polars and SciPy release the interpreter's lock
         words = beside.submit(vocabulary.to_frame, tallies)
         telling = beside.submit(telling_words, model, tallies)
-        judged = leave_one_out.judge_rows(model, tallies, sample, leaving, tick, inputs)
+        judged = leave_one_out.judge_rows(
+            *aligned.recount(model, tallies), aligned.table, leaving, tick, inputs
+        )
     tick()
     if tuned:
         summary = evaluation.summarise(tuned.judged, tuned.method, tuned.method_text, warnings, judged)

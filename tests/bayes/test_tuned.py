@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from classifier import bayes
-from classifier.bayes import counts, leave_one_out
+from classifier.bayes import copies, counts, leave_one_out
 from classifier.bayes.tuned import folds, tuning
 from classifier.bayes.tuned.linear_scores import Linear
 from classifier.columns import Column
@@ -121,7 +121,7 @@ def test_empty_and_constant_columns_and_a_lone_example_do_not_upset_tuning():
     json.dumps([trained.model.to_json(), trained.evaluation.report], allow_nan=False)
 
 
-@pytest.mark.parametrize(("size", "alpha", "reason"), [(40, None, "too few examples"), (300, 0, "α above 0")])
+@pytest.mark.parametrize(("size", "alpha", "reason"), [(19, None, "too few examples"), (300, 0, "α above 0")])
 def test_where_it_cannot_tune_it_uses_textbook_and_says_so(size, alpha, reason):
     trained = tune(ROWS[:size], LABELS[:size], alpha=alpha)
     assert trained.words.equals(textbook(MIXED, ROWS[:size], LABELS[:size]).words)
@@ -145,7 +145,7 @@ def test_the_scores_that_weights_are_fitted_to_are_the_leave_one_out_scores(even
     model, tallies = counts.build_model(bayes.count(table, plan), plan)
     part = replace(model.counted[0], reading=replace(plan.readings[0], damping=0.5))
     found, random = counts.read_for(table, model, tallies)[0], np.random.default_rng(0)
-    leaving = leave_one_out.leaving_counts(leave_one_out.copy_groups(table), counts.truth_of(table, plan), 3)
+    leaving = leave_one_out.leaving_counts(copies.copy_groups(table), counts.truth_of(table, plan), 3)
     weights, residuals = random.normal(size=part.size), random.normal(size=(34, 3))
 
     linear = Linear.of(part, tallies[0], found, leaving)

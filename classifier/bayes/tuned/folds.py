@@ -1,13 +1,13 @@
 """Dividing a sample between tuning and judging, by its contents and never by its order."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from classifier.bayes import leave_one_out
+from classifier.bayes import copies, leave_one_out
 from classifier.bayes.table import Table, feature_columns
 
 FOLDS = 5
@@ -31,7 +31,7 @@ class Folds:
 
     A small sample is `nested`: every fold is judged, by a tuning of its own on the other folds.
     In a larger one the choices are made once, on the folds that are never judged.
-    `distinct` counts the examples, with copies as one.
+    `distinct` counts the examples, with copies as one. `table` has its near-copies `aligned`.
     """
 
     table: Table
@@ -40,13 +40,15 @@ class Folds:
     fold: np.ndarray
     judged: int
     distinct: int
+    aligned: copies.Aligned = field(kw_only=True)
 
     @classmethod
     def of(cls, sample: Table, labels: tuple[str, ...]) -> "Folds":
         """Shuffles the sample and deals it out, label by label, so that every fold has its share of each."""
-        table = _shuffled(sample)
+        aligned = copies.align(_shuffled(sample))
+        table = aligned.table
         truth = table.label_indexes(labels)
-        groups = leave_one_out.copy_groups(table)
+        groups = aligned.groups
         originals = np.flatnonzero(groups == np.arange(len(table)))
         folds = max(FOLDS, math.ceil(len(originals) / LARGEST_FOLD))
 
@@ -58,7 +60,7 @@ class Folds:
         if len(originals) > NESTED_EXAMPLES:
             judged = min(math.ceil(ENOUGH_JUDGED * folds / len(originals)), _MOST_FOLDS_JUDGED)
         leaving = leave_one_out.leaving_counts(groups, truth, len(labels))
-        return cls(table, truth, leaving, dealt[groups], judged, len(originals))
+        return cls(table, truth, leaving, dealt[groups], judged, len(originals), aligned=aligned)
 
     @property
     def nested(self) -> bool:

@@ -1,5 +1,6 @@
 """The Tuned preset: choices when planning, then weights and an honest evaluation when finishing."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -7,21 +8,21 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes import counts as counting
-from classifier.bayes import leave_one_out
+from classifier.bayes import evaluation, leave_one_out
 from classifier.bayes.counts import Counts, Plan
-from classifier.bayes.model import Model
+from classifier.bayes.model import Model, Reading
 from classifier.bayes.progress import Progress, Tick, Ticker
 from classifier.bayes.table import Table
-from classifier.bayes.tuned import feature_search, weights
+from classifier.bayes.tuned import feature_search
+from classifier.bayes.tuned.fitting import Fitter
 from classifier.bayes.tuned.folds import Folds
-from classifier.bayes.tuned.weights import Fit
 from classifier.bayes.vocabulary import Tally
 
-FEWEST_EXAMPLES = 100
+FEWEST_EXAMPLES = 20
+FEWEST_A_LABEL = 3  # on average
 MOST_FEATURES = 400_000  # shared between the text columns
-MOST_VALUES = 50_000  # in each category column
+_CLEARLY = 2.0  # standard errors
 _CHOOSING = {"text_bytes": 1_000_000, "cells": 320_000}
-_WEIGHING = {"text_bytes": 5_000_000, "cells": 2_000_000}
 # Roughly how often each step ticks, for the progress bar.
 _TICKS_TO_CHOOSE = 350
 _TICKS_TO_WEIGH = 80
@@ -29,13 +30,17 @@ _TICKS_TO_WEIGH = 80
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
-    """`judged` holds the outcomes of examples that had no part in tuning the model that judged them."""
+    """`judged` holds the outcomes of examples that had no part in tuning the model that judged them.
+
+    `beaten` is a sentence with the figures, if Textbook did clearly better on those examples.
+    """
 
     model: Model
     tallies: Mapping[int, Tally]
     judged: pl.DataFrame
     method: str
     method_text: str
+    beaten: str = ""
 
 
 def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
@@ -43,7 +48,7 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
     if textbook.settings.alpha == 0:
         return replace(textbook, notes=("Tuning needs α above 0, so this version uses Textbook's settings.",))
     folds = Folds.of(sample, textbook.labels)
-    fewest = max(FEWEST_EXAMPLES, 3 * len(textbook.labels))
+    fewest = max(FEWEST_EXAMPLES, FEWEST_A_LABEL * len(textbook.labels))
     if folds.distinct < fewest:
         note = (
             f"There are too few examples to tune ({folds.distinct:,} different ones, and tuning needs "
@@ -52,7 +57,7 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
         return replace(textbook, notes=(note,))
     tick = Ticker(progress, "Choosing features", _TICKS_TO_CHOOSE)
     chosen = _choose(folds, folds.nested | (folds.fold >= folds.judged), textbook, tick)
-    return _with_vocabularies(chosen, folds.table, tick)
+    return _with_vocabularies(chosen, folds.aligned.original, tick)
 
 
 def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tuned:
@@ -62,69 +67,74 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
     ticks_a_fold = _TICKS_TO_WEIGH
     if folds.nested:
         ticks_a_fold += _TICKS_TO_CHOOSE
-    tick = Ticker(progress, "Evaluating", folds.judged * ticks_a_fold)
-    plain, weighted = zip(
-        *(_judge_fold(folds, fold, counts, plan, textbook, tick) for fold in range(folds.judged)), strict=True
-    )
-    judged = pl.concat(weighted).sort("number")
+    tick = Ticker(progress, "Evaluating", folds.judged * ticks_a_fold + _TICKS_TO_WEIGH)
+    fitter = Fitter.of(folds, plan, counts, tick)
+
+    by_shared_weights = []
+    by_all_weights = []
+    for fold in range(folds.judged):
+        inside = folds.fold == fold
+        own = _fitter_without(inside, fitter, counts, textbook)
+        shared, full = own.fit(held_out=inside)
+        by_shared_weights.append(own.judge(shared, np.flatnonzero(inside)))
+        by_all_weights.append(own.judge(full, np.flatnonzero(inside)))
+    judged = pl.concat(by_all_weights).sort("number")
+    by_textbook = _judge_textbook(folds, textbook, tick)
+
+    accuracy = evaluation.accuracy_of(judged)
+    before_weights = evaluation.accuracy_of(pl.concat(by_shared_weights))
     notes = [
-        f"A weight for each feature: accuracy {_accuracy(pl.concat(plain)):.1%} → {_accuracy(judged):.1%} "
+        f"A weight for each feature: accuracy {before_weights:.1%} → {accuracy:.1%} "
         f"on {judged.height:,} examples that had no part in tuning."
     ]
+    both = f"Textbook {evaluation.accuracy_of(by_textbook):.1%}, Tuned {accuracy:.1%}"
     if counts.examples.sum() == len(sample):
-        rows = np.flatnonzero(folds.fold < folds.judged)
-        built = counting.build_model(counting.count(sample, textbook), textbook)
-        before = _accuracy(
-            leave_one_out.judge_rows(*built, folds.table.take(rows), folds.leaving[rows], tick)
-        )
-        notes.append(f"In all, on those examples: Textbook {before:.1%}, Tuned {_accuracy(judged):.1%}.")
+        notes.append(f"In all, on those examples: {both}.")
+    beaten = ""
+    if _is_clearly_better(by_textbook, judged):
+        beaten = f"Tuning did worse than the plain formulas on {judged.height:,} held-out examples ({both})."
 
-    tick = Ticker(progress, "Weighing features", _TICKS_TO_WEIGH)
-    model, tallies = counting.build_model(counts, plan)
-    _, fit = _fit(model, tallies, folds, np.ones(len(sample), bool), tick)
-    model, tallies = fit.apply(model, tallies)
+    _, fit = fitter.fit(held_out=np.zeros(len(sample), bool))
+    model, tallies = fit.apply(*fitter.real)
     model = replace(model, notes=(*model.notes, *notes))
-    return Tuned(model, tallies, judged, *_method(folds, judged.height))
+    return Tuned(model, tallies, judged, *_method(folds, judged.height), beaten)
 
 
 def _choose(folds: Folds, wanted: np.ndarray, textbook: Plan, tick: Tick) -> Plan:
-    return feature_search.choose(folds.table.take(folds.affordable(wanted, **_CHOOSING)), textbook, tick)
+    rows = folds.affordable(wanted, **_CHOOSING)
+    return feature_search.choose(folds.table.take(rows), textbook, tick, folds.aligned.groups[rows])
 
 
 def _with_vocabularies(plan: Plan, sample: Table, tick: Tick) -> Plan:
-    texts = sum(reading.recipe is not None for reading in plan.readings)
-    vocabularies = {
-        each.column: feature_search.vocabulary(
-            sample, each, MOST_FEATURES // texts if each.recipe else MOST_VALUES, tick
-        )
-        for each in plan.readings
-    }
-    return replace(plan, vocabularies=vocabularies)
+    """Bounds each text column's features, and says so. A category keeps every value, as under Textbook."""
+    texts = [reading for reading in plan.readings if reading.recipe]
+    most = MOST_FEATURES // max(len(texts), 1)
+    vocabularies = {each.column: feature_search.vocabulary(sample, each, most, tick) for each in texts}
+    notes = [
+        f"“{plan.columns[column].name}” keeps its {most:,} commonest features. Rarer ones count as unseen."
+        for column, words in vocabularies.items()
+        if len(words) == most
+    ]
+    return replace(plan, vocabularies=vocabularies, notes=(*plan.notes, *notes))
 
 
-def _judge_fold(
-    folds: Folds, fold: int, counts: Counts, plan: Plan, textbook: Plan, tick: Tick
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The fold's outcomes with shared weights alone, and with a weight for each feature.
+def _fitter_without(fold: np.ndarray, fitter: Fitter, counts: Counts, textbook: Plan) -> Fitter:
+    """A fitter whose choices owe nothing to the fold. Only a nested sample has to choose again."""
+    folds = fitter.folds
+    if not folds.nested:
+        return fitter
+    own = _choose(folds, ~fold, textbook, fitter.tick)
+    if _without_short_texts(own) == _without_short_texts(fitter.plan):
+        return fitter
+    if _features(own) == _features(fitter.plan):
+        return Fitter.of(folds, replace(own, vocabularies=fitter.plan.vocabularies), counts, fitter.tick)
+    own = _with_vocabularies(own, folds.aligned.original, fitter.tick)
+    return Fitter.of(folds, own, counting.count(folds.aligned.original, own), fitter.tick)
 
-    The weights are fitted to counts without the fold, for they could learn its labels through them.
-    """
-    inside = folds.fold == fold
-    rows = np.flatnonzero(inside)
-    table = folds.table.take(rows)
-    if folds.nested:
-        own = _choose(folds, ~inside, textbook, tick)
-        if _features(own) != _features(plan):
-            own = _with_vocabularies(own, folds.table, tick)
-            counts = counting.count(folds.table, own)
-        plan = own
-    model, tallies = counting.build_model(counts, plan)
-    rest = counting.subtract_examples(replace(counts, tallies=tallies), table, plan)
-    shared, full = (
-        leave_one_out.judge_rows(*fit.apply(model, tallies), table, folds.leaving[rows], tick)
-        for fit in _fit(counting.model_of(rest, plan), rest.tallies, folds, ~inside, tick)
-    )
-    return shared, full
+
+def _without_short_texts(plan: Plan) -> list[Reading]:
+    """The choices that the labels had a part in."""
+    return [replace(reading, short_text=0.0) for reading in plan.readings]
 
 
 def _features(plan: Plan) -> list[object]:
@@ -132,21 +142,21 @@ def _features(plan: Plan) -> list[object]:
     return [(reading.column, reading.recipe, reading.edges) for reading in plan.readings]
 
 
-def _fit(
-    model: Model, tallies: Mapping[int, Tally], folds: Folds, wanted: np.ndarray, tick: Tick
-) -> tuple[Fit, Fit]:
-    """Fits to the wanted rows: first the shared weights alone, then a weight for each feature."""
-    rows = folds.affordable(wanted, **_WEIGHING)
-    inputs = counting.read_for(folds.table.take(rows), model, tallies)
-    leaving = folds.leaving[rows]
-    terms = [weights.terms_of(part, tallies, inputs, leaving, tick) for part in model.parts.values()]
-    objective = weights.Objective(terms, model.examples, folds.truth[rows], tick)
-    shared = objective.fit_shared()
-    return shared, objective.fit_all(shared)
+def _judge_textbook(folds: Folds, textbook: Plan, tick: Tick) -> pl.DataFrame:
+    """Textbook's outcomes on the judged folds, from the sample's counts."""
+    rows = np.flatnonzero(folds.fold < folds.judged)
+    model, tallies = counting.build_model(counting.count(folds.table, textbook), textbook)
+    judged = leave_one_out.judge_rows(model, tallies, folds.table.take(rows), folds.leaving[rows], tick)
+    return judged.sort("number")
 
 
-def _accuracy(judged: pl.DataFrame) -> float:
-    return int(judged["label"].eq_missing(judged["predicted"]).sum()) / judged.height
+def _is_clearly_better(one: pl.DataFrame, other: pl.DataFrame) -> bool:
+    """McNemar's test, on the examples that only one of the two got right."""
+    right = one.select(evaluation.IS_RIGHT).to_series()
+    also_right = other.select(evaluation.IS_RIGHT).to_series()
+    wins = int((right & ~also_right).sum())
+    losses = int((~right & also_right).sum())
+    return wins - losses > _CLEARLY * math.sqrt(wins + losses)
 
 
 def _method(folds: Folds, judged: int) -> tuple[str, str]:

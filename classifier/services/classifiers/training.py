@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from django.conf import settings as site
+from django.db.models import Max
 
 from classifier import bayes
 from classifier.bayes.settings import prior_weights
@@ -113,8 +115,8 @@ def run(attempt: Attempt) -> None:
     plan = bayes.plan(sample, labels, settings, attempt.progress)
     if is_split:
         return split(attempt, plan, dataset.last_number, room)
-    counts = count(attempt, version, plan, range(1, dataset.last_number + 1), room)
-    return store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress))
+    count_all = partial(count, attempt, version, numbers=range(1, dataset.last_number + 1), room=room)
+    return store(attempt, version, bayes.finish(count_all(plan), plan, sample, attempt.progress, count_all))
 
 
 def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.Table:
@@ -158,8 +160,12 @@ def count_shard(attempt: Attempt, parent: Job) -> bytes:
 def join(attempt: Attempt) -> None:
     version, plan = begun(attempt.job)
     counts = bayes.merge(map(bayes.Counts.from_bytes, shards.results(attempt, "Adding the counts up")))
-    sample = sample_of(version, plan.columns, batches.capacity(version.training_examples()))
-    store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress))
+    examples = version.training_examples()
+    room = batches.capacity(examples)
+    sample = sample_of(version, plan.columns, room)
+    numbers = range(1, examples.aggregate(last=Max("number"))["last"] + 1)
+    recount = partial(count, attempt, version, numbers=numbers, room=room)
+    store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress, recount))
 
 
 JOB = kinds.JobKind(Job.Kind.TRAIN, Params, run, shard_handler=count_shard)

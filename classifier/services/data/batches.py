@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from django.db import connection
-from django.db.models import BigIntegerField, F
+from django.db.models import Avg, BigIntegerField, F
 from django.db.models.functions import Cast, Length
 
 from classifier import bayes
@@ -28,8 +28,7 @@ def table(examples: ExampleQuerySet, columns: Sequence[Column]) -> bayes.Table:
 
 def capacity(examples: ExampleQuerySet) -> int:
     """How many of these examples may be in memory at once. Long documents lower it."""
-    lengths = list(examples.order_by("number").values_list(Length("cells_json"), flat=True)[:1000])
-    typical = sum(lengths) / len(lengths) if lengths else 1
+    typical = examples.aggregate(length=Avg(Length("cells_json")))["length"] or 1
     return max(2, min(bayes.SAMPLE_SIZE, int(SAMPLE_CHARACTERS / typical)))
 
 

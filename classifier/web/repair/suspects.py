@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from classifier import access
+from classifier import access, bayes
 from classifier.errors import Refusal
 from classifier.models import Role, Version
 from classifier.services.classifiers import evaluations
@@ -16,7 +16,7 @@ from classifier.services.data import examples
 from classifier.services.review import suspects
 from classifier.services.review.suspects import Suspect
 from classifier.web.calculations.links import trace_url
-from classifier.web.evaluations import choosing, figures
+from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page
 from classifier.web.repair import cards, relabel
 
@@ -48,7 +48,7 @@ def show(
         model=version.classifier,
         version=version,
         problem=problem,
-        is_weak=estimate and figures.against_baseline(estimate.report) != "better",
+        is_weak=estimate and not bayes.can_accuse(estimate.report),
         total=len(everyone),
         states=states,
         settled=len(everyone) - states["waiting"],

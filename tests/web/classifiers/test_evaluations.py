@@ -77,7 +77,7 @@ def test_four_reviews_are_said_to_be_too_few(editor, movie_model):
     text = look(editor, movie_model).text
     assert "fewer than 10 examples" in text
     assert "4 examples are too few to say how good it is" in text
-    assert "doubts mean little" in editor.get(reverse("suspects", args=[movie_model.pk])).text
+    assert "not yet good enough to doubt" in editor.get(reverse("suspects", args=[movie_model.pk])).text
 
 
 def test_every_number_in_the_matrix_opens_that_many_examples(editor, model):
