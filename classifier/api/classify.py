@@ -55,6 +55,9 @@ class Answer(BaseModel):
     version: int
     label: str | None = Field(description="The most probable label. Null only if all are ruled out.")
     status: bayes.Status = Field(description="Act on the label when this is ok.")
+    familiar: bool | None = Field(
+        description="False if the input is unlike the training examples. Null where the version cannot tell."
+    )
     probabilities: dict[str, float]
     ignored: list[Ignored]
     calculation: list[Working] = Field(default_factory=list, description="Only with explain.")

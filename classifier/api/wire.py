@@ -1,6 +1,5 @@
 """JSON in and out, and the types that several requests share."""
 
-import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any
@@ -15,6 +14,7 @@ from classifier.columns import Cells, Column
 from classifier.models import Dataset
 from classifier.services import cells
 from classifier.services.data import column_edits
+from classifier.tabular.typed_cells import as_text
 
 MOST_ITEMS = 1_000
 LARGEST_NUMBER = 2**31 - 1
@@ -32,22 +32,13 @@ def rendered(data: Any) -> HttpResponse:
     return HttpResponse(pydantic_core.to_json(data), content_type="application/json")
 
 
-def as_cell(value: Any) -> str | None:
-    """Numbers and booleans are spelled as they are when a JSON file is imported."""
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, list | dict) or (isinstance(value, float) and not math.isfinite(value)):
-        raise ValueError("A value must be a string, a finite number, true, false or null")
-    return str(value).lower()
-
-
 def without_nul(text: str) -> str:
     if "\0" in text:
         raise ValueError("This cannot hold a NUL character")
     return text
 
 
-Value = Annotated[str | None, PlainValidator(as_cell, json_schema_input_type=str | float | bool | None)]
+Value = Annotated[str | None, PlainValidator(as_text, json_schema_input_type=str | float | bool | None)]
 Name = Annotated[str, AfterValidator(without_nul)]
 
 

@@ -146,9 +146,7 @@ def threshold_for(held_out: np.ndarray) -> float | None:
 
 def falls_short(model: Model, measures: np.ndarray) -> np.ndarray:
     """Mark the measures of inputs that are unfamiliar."""
-    if model.familiar_from is None:
-        return np.zeros(len(measures), bool)
-    return measures < model.familiar_from
+    return measures < (model.familiar_from or -math.inf)
 
 
 def answer_for(model: Model, measure: float) -> bool | None:
@@ -156,6 +154,13 @@ def answer_for(model: Model, measure: float) -> bool | None:
     if model.familiar_from is None or math.isnan(measure):
         return None
     return bool(measure >= model.familiar_from)
+
+
+def answers_for(model: Model, measures: np.ndarray) -> pl.Series:
+    """Give `familiar` for many inputs."""
+    if model.familiar_from is None:
+        return pl.repeat(None, len(measures), dtype=pl.Boolean, eager=True)
+    return pl.Series(measures, nan_to_null=True) >= model.familiar_from
 
 
 def _word_entries(recipe: Recipe, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

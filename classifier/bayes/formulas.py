@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -251,3 +251,12 @@ def decide(scores: np.ndarray, informed: np.ndarray, threshold: float = 0.0) -> 
     statuses[~possible] = RULED_OUT
     winners[~possible] = NO_WINNER
     return Verdicts(probabilities, winners, confidence, statuses)
+
+
+def doubt(verdicts: Verdicts, unfamiliar: np.ndarray, threshold: float) -> Verdicts:
+    """With the dial on, make the answer to an unfamiliar input unsure, however probable it is."""
+    if not threshold:
+        return verdicts
+    return replace(
+        verdicts, statuses=np.where(unfamiliar & (verdicts.statuses == OK), UNSURE, verdicts.statuses)
+    )

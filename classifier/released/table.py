@@ -97,6 +97,7 @@ MODULES = {
 # By a module's present path: each released name that it no longer defines, and what answers to that name.
 # The answer is a new name in the same module, or "path.of.module:name".
 NAMES: dict[str, dict[str, str]] = {
+    "classifier.api.wire": {"as_cell": "as_text"},
     "classifier.bayes.explain.contributions": {
         "Flip": "classifier.bayes.explain.flips:Flip",
         "fewest": "classifier.bayes.explain.flips:fewest",

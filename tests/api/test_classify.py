@@ -33,6 +33,7 @@ def test_the_worked_example_gets_its_answer(api, movie_model):
         "version": 1,
         "label": "Positive",
         "status": "ok",
+        "familiar": None,
         "probabilities": pytest.approx({"Positive": 2 / 3, "Negative": 1 / 3}),
         "ignored": [{"column": "text", "feature": "zebra", "reason": "not in the training data"}],
     }

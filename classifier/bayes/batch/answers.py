@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import extractors, features, formulas, vocabulary
+from classifier.bayes import extractors, familiarity, features, formulas, vocabulary
 from classifier.bayes.batch import scoring
 from classifier.bayes.explain import factors
 from classifier.bayes.explain.factors import Cell, Found
+from classifier.bayes.familiarity import TextColumn
 from classifier.bayes.features import Features, Stream
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.table import Table, feature_columns
@@ -31,13 +32,14 @@ _NOTHING = np.empty(0)
 class _Counted:
     """A counted column of some inputs, over the features that the model knows.
 
-    `all_used` marks the inputs of which it ignored nothing. `words` is each input's, for a text.
+    `all_used` marks the inputs of which it ignored nothing. `words` and `text` are for a text.
     """
 
     tally: Tally
     features: Features
     all_used: np.ndarray
     words: list[list[str]]
+    text: TextColumn | None = None
 
     @cached_property
     def known(self) -> set[str]:
@@ -63,7 +65,10 @@ def _answers(
     inputs: dict[int, Any] = {column: each.features for column, each in counted.items()}
     inputs |= {part.column: features.number_values(table.cells(part.column)) for part in model.gaussians}
     tallies = {column: each.tally for column, each in counted.items()}
-    verdicts = formulas.decide(*scoring.score(model, tallies, inputs, len(rows)), threshold)
+    texts = [each.text for each in counted.values() if each.text]
+    decided = scoring.decide(model, table, scoring.score(model, tallies, inputs, len(rows)), texts, threshold)
+    verdicts = decided.verdicts
+    measures = decided.familiarity.tolist()
     all_used = _all_used(model, inputs, counted, len(rows)).tolist()
     probabilities = verdicts.probabilities.tolist()
     statuses = verdicts.statuses.tolist()
@@ -72,6 +77,7 @@ def _answers(
         {
             "label": names[winner],
             "status": formulas.STATUSES[statuses[row]],
+            "familiar": familiarity.answer_for(model, measures[row]),
             "probabilities": dict(zip(model.labels, probabilities[row], strict=True)),
             "ignored": [] if all_used[row] else _ignored(model, rows[row], row, counted),
         }
@@ -91,7 +97,8 @@ def _count(part: Counted, cells: pl.Series, source: Source) -> _Counted:
     # A stream's words are the first of its features.
     known_so_far = np.concatenate([[0], np.cumsum(is_known[stream.codes])])
     used = np.diff(known_so_far[stream.bounds])
-    return _Counted(tally, within, (used > 0) & (used == list(map(len, words))), words)
+    all_used = (used > 0) & (used == list(map(len, words)))
+    return _Counted(tally, within, all_used, words, TextColumn(recipe, found, tally, within))
 
 
 def _narrow(found: Features, column: int, source: Source) -> tuple[Tally, Features, np.ndarray]:

@@ -1,16 +1,17 @@
 """Classifying many inputs at once."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from classifier.bayes import extractors, features, formulas, vocabulary
+from classifier.bayes import extractors, familiarity, features, formulas, vocabulary
 from classifier.bayes.batch import scoring
 from classifier.bayes.batch.reasons import Contest, name_reasons
 from classifier.bayes.counts import Inputs
+from classifier.bayes.familiarity import TextColumn
 from classifier.bayes.features import Stream
 from classifier.bayes.formulas import Verdicts
 from classifier.bayes.model import Gaussian, Model
@@ -28,6 +29,7 @@ class Scored:
     scores: np.ndarray
     verdicts: Verdicts
     streams: Mapping[int, Stream] = field(default_factory=dict)
+    familiar: pl.Series | None = None
 
 
 def predict(
@@ -37,15 +39,17 @@ def predict(
     threshold: float = 0.0,
     reasons: int = 0,
     probabilities: bool = False,
+    familiar: bool = False,
 ) -> pl.DataFrame:
     """Classify the table's rows, in order: `label` (null if ruled out), `probability` and `status`.
 
     `words` is a frame like `Trained.words` (it needs no `total`) with at least the `needed` rows.
     `reasons=3` adds the column `reasons`: the three words or values that most favour the label over the
     runner-up, joined by "; ". `probabilities=True` adds an array column in the order of `model.labels`.
+    `familiar=True` adds that column, which is null where the model cannot tell.
     """
     frames = []
-    for scored in score_table(model, table, words, threshold):
+    for scored in score_table(model, table, words, threshold, familiar):
         verdicts = scored.verdicts
         columns: dict[str, Any] = {
             "label": label_names(model, verdicts.winners),
@@ -56,6 +60,8 @@ def predict(
             columns["reasons"] = _reasons(model, scored, reasons)
         if probabilities:
             columns["probabilities"] = verdicts.probabilities
+        if familiar:
+            columns["familiar"] = scored.familiar
         frames.append(pl.DataFrame(columns))
     return pl.concat(frames)
 
@@ -92,16 +98,19 @@ def label_names(model: Model, indexes: np.ndarray) -> pl.Series:
     return pl.Series([*model.labels, None], dtype=pl.String).gather(indexes)
 
 
-def score_table(model: Model, table: Table, words: pl.DataFrame, threshold: float = 0.0) -> Iterator[Scored]:
-    """Score the table in slices of a bounded size."""
+def score_table(
+    model: Model, table: Table, words: pl.DataFrame, threshold: float = 0.0, familiar: bool = False
+) -> Iterator[Scored]:
+    """Score the table in slices of a bounded size. `familiar` asks for `Scored.familiar`."""
     for rows in table.pieces([part.reading for part in model.counted], len(model.labels)):
-        yield _score_piece(model, table.take(rows), words, threshold)
+        yield _score_piece(model, table.take(rows), words, threshold, familiar)
 
 
-def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: float) -> Scored:
+def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: float, familiar: bool) -> Scored:
     inputs: dict[int, Any] = {}
     tallies = {}
     streams = {}
+    texts = []
     for column, part in model.parts.items():
         cells = piece.cells(column)
         if isinstance(part, Gaussian):
@@ -114,8 +123,14 @@ def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: flo
             found = extractors.extract(part.reading, cells)
         tallies[column] = vocabulary.from_frame(words, column, len(model.labels), found.words)
         inputs[column] = found.within(tallies[column].words)
-    scores, informed = scoring.score(model, tallies, inputs, len(piece))
-    return Scored(piece, tallies, inputs, scores, formulas.decide(scores, informed, threshold), streams)
+        if recipe:
+            texts.append(TextColumn(recipe, found, tallies[column], inputs[column]))
+    counted = scoring.score(model, tallies, inputs, len(piece))
+    decided = scoring.decide(model, piece, counted, texts if familiar or threshold else None, threshold)
+    scored = Scored(piece, tallies, inputs, decided.scores, decided.verdicts, streams)
+    if not familiar:
+        return scored
+    return replace(scored, familiar=familiarity.answers_for(model, decided.familiarity))
 
 
 def _reasons(model: Model, scored: Scored, most: int) -> pl.Series:

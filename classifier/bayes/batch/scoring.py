@@ -1,14 +1,19 @@
 """Log scores of many inputs at once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from classifier.bayes import formulas
+from classifier.bayes import familiarity, formulas
 from classifier.bayes.counts import Inputs
+from classifier.bayes.familiarity import TextColumn
 from classifier.bayes.features import Features
+from classifier.bayes.formulas import Verdicts
+from classifier.bayes.meaning import inputs as meaning_inputs
 from classifier.bayes.model import Counted, Gaussian, Model
+from classifier.bayes.table import Table
 from classifier.bayes.vocabulary import Tally
 
 # A column's summed log factors (rows by labels), and which rows it knew anything about.
@@ -28,6 +33,39 @@ def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, rows: int)
         informed |= known
     scores -= formulas.unearned_biases(model, (_known_features(inputs[column]) for column in model.parts))
     return scores, informed
+
+
+@dataclass(frozen=True, eq=False)
+class Decided:
+    """Some rows' log scores, verdicts, and measures of familiarity, which are NaN where none was taken."""
+
+    scores: np.ndarray
+    verdicts: Verdicts
+    familiarity: np.ndarray
+
+
+def decide(
+    model: Model, table: Table, counted: Scores, texts: Sequence[TextColumn] | None, threshold: float
+) -> Decided:
+    """Add any meaning to what `score` gave, and reach the verdicts.
+
+    Familiarity by words is measured from `texts`, or with None not at all.
+    """
+    scores, informed = counted
+    sense = meaning_inputs.read_table(model, table)
+    if sense is not None:
+        scores = scores + sense.logs
+        informed = informed | sense.known
+    verdicts = formulas.decide(scores, informed, threshold)
+    if sense is not None:
+        measures = sense.nearness
+    elif texts is not None and model.familiar_from is not None:
+        measures = familiarity.shares(model, texts, verdicts.winners)
+    else:
+        measures = np.full(len(table), np.nan)
+    return Decided(
+        scores, formulas.doubt(verdicts, familiarity.falls_short(model, measures), threshold), measures
+    )
 
 
 def counted_scores(part: Counted, tally: Tally, features: Features) -> Scores:

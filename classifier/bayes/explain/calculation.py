@@ -1,7 +1,8 @@
 """One input's answer, with all of its working on request."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from classifier import mail
-from classifier.bayes import formulas
-from classifier.bayes.explain import contributions, factors, flips, sparseness, terms
+from classifier.bayes import familiarity, formulas
+from classifier.bayes.explain import contributions, factors, flips, meaning_term, sparseness, terms
 from classifier.bayes.explain.contributions import Contribution, Group, Span
 from classifier.bayes.explain.factors import Found, Ignored, Key, Struck
 from classifier.bayes.explain.flips import Flip
+from classifier.bayes.explain.meaning_term import Sensed
 from classifier.bayes.explain.sparseness import LittleEvidence
 from classifier.bayes.explain.terms import Ratio, Working
 from classifier.bayes.formulas import Status, Verdicts
@@ -31,7 +33,7 @@ class WhatIf:
     """Changes for one calculation; None keeps the model's own. Tuned's weights stay as they are.
 
     `struck` holds (column index, word) keys, or bare words to strike from every column. A struck
-    word takes its pairs and n-grams with it.
+    word takes its pairs and n-grams with it, and is left out of the text that meaning reads.
     """
 
     alpha: float | None = None
@@ -55,11 +57,13 @@ class _Solution:
     starts: np.ndarray
     scores: np.ndarray
     verdicts: Verdicts
+    meaning: Sensed | None
 
 
 class Calculation:
     """One input's answer: `label`, `probability`, `status`, and `probabilities` in the model's order.
 
+    `familiar` is False if the input is unlike the training examples, and None where that cannot be told.
     Everything else is worked out when first asked for. Labels are passed and returned by name, and a
     `rival` of None is the runner-up.
     """
@@ -71,6 +75,7 @@ class Calculation:
         self.alpha = model.alpha if what_if.alpha is None else what_if.alpha
         self.priors = what_if.priors or model.settings.priors
         self._log_priors = formulas.log_priors(model, self.priors)
+        self._typed = cells
         self._cells = factors.read(model, cells)
         self._rows = factors.look_up(self._cells, lookup)
         solution = self._solve(what_if.struck, threshold)
@@ -80,6 +85,11 @@ class Calculation:
         verdicts = solution.verdicts
         self._winner = int(verdicts.winners[0])
         self.label = None if self._winner == formulas.NO_WINNER else model.labels[self._winner]
+        self.meaning = solution.meaning
+        self.familiarity = self._measure_familiarity()
+        self.familiar = familiarity.answer_for(model, self.familiarity)
+        if self.familiar is False:
+            verdicts = formulas.doubt(verdicts, np.array([True]), threshold)
         self.status: Status = formulas.STATUSES[verdicts.statuses[0]]
         self.probability = float(verdicts.confidence[0])
         probabilities = verdicts.probabilities[0].tolist()
@@ -91,6 +101,7 @@ class Calculation:
         answer: dict[str, Any] = {
             "label": self.label,
             "status": self.status,
+            "familiar": self.familiar,
             "probabilities": self.probabilities,
             "ignored": [dict(vars(each)) for each in self.ignored],
         }
@@ -112,7 +123,10 @@ class Calculation:
     def term_count(self) -> int:
         """How many terms each label's working has, without working any."""
         absent_terms = [each for each in self._found if each.absent is not None]
-        return sum(len(each.features) for each in self._found) + len(absent_terms)
+        count = sum(len(each.features) for each in self._found) + len(absent_terms)
+        if self.meaning:
+            count += 1
+        return count
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -125,9 +139,12 @@ class Calculation:
         """A label's prior, terms and score. Every label has the same terms in the same order."""
         if label not in self._workings:
             index = self._index(label)
-            self._workings[label] = terms.work(
+            working = terms.work(
                 self.model, self._found, self.priors, index, self._scores[index], self.probabilities[label]
             )
+            if self.meaning:
+                working = replace(working, terms=(*working.terms, self.meaning.term(self.model, index)))
+            self._workings[label] = working
         return self._workings[label]
 
     @cached_property
@@ -165,8 +182,11 @@ class Calculation:
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The evidence word by word, in the order of the input."""
-        return list(contributions.gather(self.model, self._cells, self._found))
+        """The evidence word by word, in the order of the input, and then any meaning."""
+        groups = list(contributions.gather(self.model, self._cells, self._found))
+        if self.meaning:
+            groups.append(self.meaning.group(self.model, self.term_count - 1))
+        return groups
 
     def cut(self, column: int) -> mail.Cut:
         """A cell, parted into what the model reads and what it leaves out of a mail."""
@@ -225,6 +245,8 @@ class Calculation:
     @cached_property
     def little_evidence(self) -> LittleEvidence | None:
         """Set if the verdict rests on a text that is mostly unknown, or far shorter than usual."""
+        if self.meaning:  # it reads unknown words too
+            return None
         return sparseness.little_evidence(self.model, self._cells, self._found)
 
     def absent_ratio(self, row: WordCount, label: str) -> Ratio:
@@ -243,8 +265,20 @@ class Calculation:
         known = factors.known_features(self.model, found)
         starts = self._log_priors - formulas.unearned_biases(self.model, known)
         scores = sum((each.total for each in found), starts)
-        verdicts = formulas.decide(scores[None], np.array([any(known)]), threshold)
-        return _Solution(found, starts, scores, verdicts)
+        meaning = meaning_term.sense(self.model, self._typed, struck)
+        if meaning:
+            scores = scores + meaning.logs
+        is_informed = any(known) or meaning is not None
+        verdicts = formulas.decide(scores[None], np.array([is_informed]), threshold)
+        return _Solution(found, starts, scores, verdicts, meaning)
+
+    def _measure_familiarity(self) -> float:
+        if self.meaning:
+            return self.meaning.nearness
+        if self.model.meaning or self.model.familiar_from is None:
+            return math.nan
+        words = factors.distinct_words(self.model, self._cells, self._rows, self.what_if.struck)
+        return familiarity.share_of_one(self.model, words, self._winner)
 
     def _supporters(self, rival: str | None) -> list[Group]:
         """The typed groups that favour the winner over the rival, in the order of the input."""

@@ -26,9 +26,10 @@ _TYPED_SORTS = ("word", "value", "number")
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """A word with its pairs and n-grams; or a category's value, a number, or Bernoulli's absent words.
+    """A word with its pairs and n-grams; or a value, a number, Bernoulli's absent words, or meaning.
 
-    `sort` is word, value, number or absent, and `name` reads "good" or "plan = free". `key` strikes it out.
+    `sort` is word, value, number, absent or meaning. `name` reads "good" or "plan = free", and `key` strikes
+    it out.
     `logs` is its share of each label's log score. `shares` says what that is made of: an index into every
     label's `Working.terms`, and the portion of that term. `terms` lists each term under one group only.
     In both, the word's own term is first. `seen` is its count in training (0 if only its parts are known).
@@ -138,9 +139,13 @@ def _typed_groups(model: Model, cell: Cell, found: Found, first_term: int) -> It
 def _absent_group(model: Model, found: Found, term: int) -> Group:
     assert found.absent is not None
     logs = _finite(formulas.weigh(found.absent, found.absent_weight))
+    return whole_term_group(model, found.part.column, ABSENT, "absent", logs, term)
+
+
+def whole_term_group(model: Model, column: int, name: str, sort: str, logs: np.ndarray, term: int) -> Group:
+    """Make the group of a term that belongs to no word."""
     [(favours, strength)] = _leanings(model, logs[None])
-    column = found.part.column
-    return Group(column, "", ABSENT, "absent", 1, None, (term,), logs, favours, strength, ((term, 1.0),))
+    return Group(column, "", name, sort, 1, None, (term,), logs, favours, strength, ((term, 1.0),))
 
 
 def _claims(found: Found) -> dict[str, _Claim]:

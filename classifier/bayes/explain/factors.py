@@ -20,6 +20,7 @@ NOT_A_NUMBER = "not a number"
 NO_WORDS = "has no words"
 CONSTANT = "the column never varied in the training data"
 ONLY_PARTS = "not in the training data, though parts of it are"
+ONLY_MEANING = "not in the training data, so it counts only through meaning"
 
 Key = tuple[int, str]
 Struck = Collection[Key | str]
@@ -124,7 +125,7 @@ def find(
     found = []
     for column, part in model.parts.items():
         cell = cells[column]
-        gone = _struck_in(column, struck)
+        gone = struck_in(column, struck)
         if isinstance(part, Counted):
             if cell.text.strip(tokeniser.BLANKS):
                 smoothing = part.reading.alpha if alpha is None else alpha
@@ -140,7 +141,8 @@ def known_features(model: Model, found: Sequence[Found]) -> list[int]:
     return [known.get(column, 0) for column in model.parts]
 
 
-def _struck_in(column: int, struck: Struck) -> set[str]:
+def struck_in(column: int, struck: Struck) -> set[str]:
+    """The words that are struck out of one column."""
     everywhere = {key for key in struck if isinstance(key, str)}
     here = {key[1] for key in struck if isinstance(key, tuple) and key[0] == column}
     return everywhere | here
@@ -202,6 +204,21 @@ def dense_counts(rows: Sequence[WordCount], labels: int) -> np.ndarray:
     return counts.reshape(len(rows), labels)
 
 
+def distinct_words(
+    model: Model, cells: Mapping[int, Cell], rows: Mapping[Key, WordCount], struck: Struck
+) -> list[WordCount | None]:
+    """The counts of each different word that is not struck out, or None for an unseen one."""
+    found = []
+    for reading in model.texts:
+        assert reading.recipe
+        column = reading.column
+        skipped = reading.recipe.stopped | struck_in(column, struck)
+        found += [
+            rows.get((column, word)) for word in dict.fromkeys(cells[column].words) if word not in skipped
+        ]
+    return found
+
+
 def ignored(
     model: Model, cells: Mapping[int, Cell], found: Sequence[Found], struck: Struck
 ) -> dict[Key, Ignored]:
@@ -209,7 +226,7 @@ def ignored(
     by_column = {each.part.column: each for each in found}
     listed = {}
     for column, cell in cells.items():
-        reasons = _why_ignored(model, column, cell, by_column.get(column), _struck_in(column, struck))
+        reasons = _why_ignored(model, column, cell, by_column.get(column), struck_in(column, struck))
         for word, reason in reasons.items():
             listed[column, word] = Ignored(model.columns[column].name, word, reason)
     return listed
@@ -240,6 +257,8 @@ def _why_ignored(model: Model, column: int, cell: Cell, used: Found | None, gone
             return STOP_WORD
         if word in used_in_part:
             return ONLY_PARTS
+        if recipe and model.meaning:
+            return ONLY_MEANING
         return UNSEEN
 
     return {word: reason_for(word) for word in unused}

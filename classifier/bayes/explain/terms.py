@@ -84,8 +84,8 @@ class AbsentWords:
 class Term:
     """One feature's factor for one label. A log of None is log 0.
 
-    `sort` is word, pair, n-gram, value, bin, number (see `bell`) or absent (see `absent`). `word` is the
-    stored key and `feature` its readable form. `exact`, `decimal` and `plain_log` are for one occurrence,
+    `sort` is word, pair, n-gram, value, bin, number (see `bell`), absent (see `absent`) or meaning. `word` is
+    the stored key and `feature` its readable form. `exact`, `decimal` and `plain_log` are for one occurrence,
     unweighted; `log` = plain_log × times × weight. `count` is the label's own and `seen` all labels'.
     """
 

@@ -109,9 +109,13 @@ def output_format(file: Path, output: Path) -> str:
 
 def describe(answer: dict[str, Any]) -> str:
     ranked = sorted(answer["probabilities"].items(), key=lambda item: -(item[1] or 0))
+    warnings = []
+    if answer["familiar"] is False:
+        warnings.append("This text is unlike the training examples, so it may belong to none of the labels.")
     return "\n".join(
         [
             VERDICTS[answer["status"]].format(label=answer["label"]),
+            *warnings,
             *(f"{probability or 0:8.2%}  {label}" for label, probability in ranked[:SHOWN]),
             *([f"and {len(ranked) - SHOWN} more labels"] if len(ranked) > SHOWN else []),
             *(f"Ignored {each['feature'] or each['column']}: {each['reason']}" for each in answer["ignored"]),
