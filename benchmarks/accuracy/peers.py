@@ -41,10 +41,6 @@ def logistic_regression(columns: Sequence[Column]) -> Pipeline:
     return make_pipeline(encoder, LogisticRegression(max_iter=1000))
 
 
-FOR_TEXTS: dict[str, Peer] = {"MultinomialNB": default_nb, "LinearSVC": linear_svc}
-FOR_TABLES: dict[str, Peer] = {"LogisticRegression": logistic_regression}
-
-
 def accuracy(peer: Peer, columns: Sequence[Column], train: pl.DataFrame, test: pl.DataFrame) -> float:
     def inputs(frame: pl.DataFrame) -> object:
         if columns[0].kind == "text":

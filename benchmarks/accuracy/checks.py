@@ -1,0 +1,118 @@
+"""Single figures: what tuning costs, and whether the dial, the suspects and a published result hold."""
+
+import resource
+import time
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+from unittest import mock
+
+import numpy as np
+import polars as pl
+from scipy import optimize
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from threadpoolctl import threadpool_limits
+
+from benchmarks import corpus
+from benchmarks.accuracy import peers
+from benchmarks.accuracy.data import TEXT, TEXTBOOK, TUNED, Dataset
+from classifier import bayes
+from classifier.bayes.tuned import descent
+
+Result = TypeVar("Result")
+
+
+def run_all(datasets: Mapping[str, Dataset], generated: int) -> None:
+    """Runs each check whose dataset is at hand."""
+    if "banking77" in datasets:
+        cost_and_dial(datasets["banking77"])
+        suspects(datasets["banking77"])
+    if "rt_polarity" in datasets:
+        wang_and_manning(datasets["rt_polarity"])
+    if "trec" in datasets:
+        optimisers(datasets["trec"])
+    if generated:
+        leave_one_out(generated)
+
+
+def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+    """CPU seconds over all threads, which other programs disturb less than they do the clock."""
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
+def cost_and_dial(data: Dataset) -> None:
+    """Runs before any peer, so that the process's peak memory is Tuned's."""
+    tuned, ours = timed(lambda: data.fit(TUNED))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    texts, labels = data.train["text"].to_list(), data.train["label"].to_list()
+    svc = peers.linear_svc(TEXT)
+    _, theirs = timed(lambda: (svc.fit(texts, labels), cross_val_score(svc, texts, labels, cv=5)))
+    print(
+        f"Tuned on {data.name}, with its evaluation: {ours:.1f} CPU s, peak {peak} MB. "
+        f"LinearSVC's fit and 5 folds: {theirs:.1f} CPU s. Ratio {ours / theirs:.2f}."
+    )
+    threshold = bayes.threshold_for(tuned.evaluation.report, 0.95)
+    answers = bayes.predict(tuned.model, data.table(data.test), tuned.words, threshold)
+    right = (answers["label"] == data.test["label"]).filter(answers["status"] == "ok").to_numpy()
+    print(
+        f"Dial at 95%: decides {len(right) / answers.height:.1%} of the test set, {right.mean():.1%} right."
+    )
+
+
+def suspects(data: Dataset) -> None:
+    random = np.random.default_rng(0)
+    names, labels = np.unique(data.train["label"].to_list(), return_inverse=True)
+    changed = random.choice(len(labels), round(0.03 * len(labels)), replace=False)
+    labels[changed] = (labels[changed] + random.integers(1, len(names), len(changed))) % len(names)
+    trained = bayes.train(data.table(data.train.with_columns(label=pl.Series(names[labels]))), TUNED)
+    top = [suspect["number"] - 1 for suspect in trained.evaluation.report["suspects"][:300]]
+    print(f"Top 300 suspects: {np.isin(top, changed).mean():.1%} are of the {len(changed)} labels changed.")
+
+
+def wang_and_manning(data: Dataset) -> None:
+    """Their tokens are cut at white space, so each distinct token is respelled as one plain word."""
+    frame, names = pl.concat([data.train, data.test]), dict[str, str]()
+    texts = [
+        [" ".join(names.setdefault(token, f"t{len(names)}") for token in text.split())]
+        for text in frame["text"]
+    ]
+    table = bayes.Table.from_rows(TEXT, texts, frame["label"])
+    folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(texts, frame["label"].to_list()))
+    for pairs, published in ((False, 77.9), (True, 79.0)):
+        accuracies = []
+        for train, test in folds:
+            trained = bayes.train(table.take(train), bayes.Settings("textbook", presence=True, pairs=pairs))
+            accuracies.append(
+                bayes.evaluate(trained.model, table.take(test), trained.words).report["accuracy"]
+            )
+        features = "words and pairs" if pairs else "words"
+        print(f"Wang and Manning, {features}: {100 * np.mean(accuracies):.2f}, published {published}.")
+
+
+def leave_one_out(size: int) -> None:
+    texts, labels = map(list, zip(*corpus.examples(size), strict=True))
+    table = bayes.Table.from_rows(TEXT, [[text] for text in texts], labels)
+    _, ours = timed(lambda: bayes.train(table, TEXTBOOK))
+    _, theirs = timed(lambda: cross_val_score(peers.default_nb(TEXT), texts, labels, cv=5))
+    print(
+        f"Textbook on {size:,} generated texts, training and leave-one-out: {ours:.1f} CPU s. "
+        f"scikit-learn's 5 folds: {theirs:.1f} CPU s. {theirs / ours:.1f} times as fast."
+    )
+
+
+def optimisers(data: Dataset) -> None:
+    """Times Tuned with its own L-BFGS, and with SciPy's in its place."""
+    ours, our_time = timed(lambda: data.fit(TUNED))
+    with mock.patch.object(descent, "minimise", _minimise_with_scipy), threadpool_limits(1):
+        theirs, their_time = timed(lambda: data.fit(TUNED))
+    print(
+        f"Tuned on {data.name}: {our_time:.1f} CPU s, log loss {ours.evaluation.report['log_loss']:.3f}. "
+        f"With SciPy's L-BFGS-B: {their_time:.1f} CPU s, {theirs.evaluation.report['log_loss']:.3f}."
+    )
+
+
+def _minimise_with_scipy(loss: descent.Loss, point: np.ndarray, bounded: int, iterations: int) -> np.ndarray:
+    lowest = np.where(np.arange(len(point)) < bounded, 0.0, -np.inf)
+    options = {"maxiter": iterations, "maxcor": descent.MEMORY, "ftol": descent.TOLERANCE}
+    bounds = optimize.Bounds(lowest, np.inf)
+    return optimize.minimize(loss, point, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
