@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import connection, models
 
 CHUNK = 10_000
+_SQLITE_PARAMETERS = 999  # the most in one statement, in the oldest SQLite that Django supports
 
 
 def insert(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -19,7 +21,22 @@ def insert(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequ
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
+            _insert_in_sqlite(cursor, target, len(fields), rows)
+
+
+def _insert_in_sqlite(cursor: Any, target: str, width: int, rows: Sequence[Sequence[Any]]) -> None:
+    """Many rows to a statement are over twice as fast as one.
+
+    OR FAIL spares SQLite a journal for undoing each statement alone: an error undoes the whole transaction.
+    """
+    start = f"INSERT OR FAIL INTO {target} VALUES "
+    one_row = f"({', '.join(['%s'] * width)})"
+    size = _SQLITE_PARAMETERS // width
+    whole = len(rows) - len(rows) % size
+    if whole:
+        groups = [list(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]
+        cursor.executemany(start + ", ".join([one_row] * size), groups)
+    cursor.executemany(start + one_row, rows[whole:])
 
 
 def delete(rows: models.QuerySet) -> Iterator[None]:

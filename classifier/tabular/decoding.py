@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import filterfalse, islice
 from typing import BinaryIO
@@ -64,21 +65,30 @@ def checked(name: str) -> str:
 
 
 def pieces(file: BinaryIO, encoding: str | None, size: int) -> Iterator[str]:
-    """The file's lines, cut at `size` characters. A byte that cannot be decoded becomes a lone surrogate."""
+    """The file's lines, cut at `size` characters."""
+    with _as_text(file, encoding) as text:
+        yield from iter(partial(text.readline, size), "")
+
+
+def lines(file: BinaryIO, encoding: str | None, limits: Limits) -> Iterator[str]:
+    """The file's whole lines. One that is too long for a row is refused."""
+    most = limits.row_bytes
+    with _as_text(file, encoding) as text:
+        for number, line in enumerate(iter(partial(text.readline, most + 4), ""), 1):
+            if len(line) > most:
+                raise limits.long_row(f"line {number}")
+            yield line
+
+
+@contextmanager
+def _as_text(file: BinaryIO, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    """A byte that cannot be decoded becomes a lone surrogate."""
     file.seek(0)
     text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
     try:
-        yield from iter(partial(text.readline, size), "")
+        yield text
     except UnicodeError:
         raise Refusal(f"The file cannot be read as {encoding} text. Choose another encoding.") from None
     finally:
         if not file.closed:
             text.detach()
-
-
-def lines(file: BinaryIO, encoding: str | None, limits: Limits) -> Iterator[str]:
-    most = limits.row_bytes
-    for number, line in enumerate(pieces(file, encoding, most + 4), 1):
-        if len(line) > most:
-            raise limits.long_row(f"line {number}")
-        yield line
