@@ -34,7 +34,7 @@ _DATED = "says when each example arose. It is not used to predict, but to test o
 
 TRAITS: Mapping[Kind, Traits] = {
     "text": Traits("Text", "is read as words, and each word is evidence", "words"),
-    "category": Traits("Category", "is a category: each whole value is evidence", "value"),
+    "category": Traits("Category", "is a category: its whole value is evidence", "value"),
     "number": Traits("Number", "is a number: its size is evidence", "number"),
     "ignore": Traits("Ignore", "is kept as it is written, and not used to predict", None),
     "date": Traits("Date", _DATED, None, "unstated"),

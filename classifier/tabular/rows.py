@@ -171,7 +171,7 @@ class RowMaker:
         if Several in set(map(type, column)):
             for place, cell in enumerate(column):
                 if isinstance(cell, Several):
-                    faults.setdefault(place, []).append(f"it has several labels, {quote(cell)}; keep one")
+                    faults.setdefault(place, []).append(f"{several_labels.REASON}, {quote(cell)}; keep one")
             column = [None if isinstance(cell, Several) else cell for cell in column]
         return _without_spaces(column)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from classifier.tabular.names import key
 from classifier.tabular.source import Several
 
+REASON = "it has several labels"  # how a bad row's reason starts
 ADVICE = (
     "An example has one label. To train a yes/no model for one of them, choose it under "
     "“Ask only about” in the preview, or with --yes-no LABEL."

@@ -7,6 +7,7 @@ publishes them. Housekeeping removes the rows of an attempt that never got that 
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import repeat
 from pathlib import PurePath
 from typing import Any
 
@@ -22,7 +23,9 @@ from classifier.services import cleaning, uploads
 from classifier.services.background import jobs, kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import column_edits, revisions
+from classifier.services.files import appending
 from classifier.services.files.skipped_rows import SkippedRows
+from classifier.tabular import several_labels
 from classifier.tabular.names import key
 
 
@@ -40,15 +43,30 @@ def fitted(choices: tabular.Choices, dataset: Dataset | None) -> tabular.Choices
         return choices
     stray = column_edits.stray_label_column(dataset)
     expected = tuple(column for place, column in dataset.shown_columns.items() if place != stray)
-    return replace(choices, expected=expected, expected_label=dataset.label_column)
+    labels = tuple(dataset.labels.in_use().values_list("name", flat=True))
+    return replace(
+        choices,
+        expected=expected,
+        expected_label=dataset.label_column,
+        expected_labels=labels,
+        appending=True,
+    )
 
 
 def preview(upload: Upload, choices: tabular.Choices, dataset: Dataset | None) -> tabular.Layout:
-    """Read the start of a file. When appending, a column may come under a name that it used to have."""
+    """Reads the start of a file, as it would be imported into the dataset, or into a new one."""
     choices = fitted(choices, dataset)
     layout = uploads.inspect(upload, choices)
     if dataset is None:
         return layout
+    layout = _under_present_names(layout, upload, choices, dataset)
+    return replace(layout, warnings=[*appending.warnings(dataset, upload, layout), *layout.warnings])
+
+
+def _under_present_names(
+    layout: tabular.Layout, upload: Upload, choices: tabular.Choices, dataset: Dataset
+) -> tabular.Layout:
+    """A column may come under a name that it used to have."""
     expected = {column.name for column in choices.expected}
     aliases = {key(old): new for old, new in column_edits.aliases(dataset, dataset.columns).items()}
     lacking = expected.difference(layout.names)
@@ -59,6 +77,7 @@ def preview(upload: Upload, choices: tabular.Choices, dataset: Dataset | None) -
 
 
 def require_unused(team: Team, name: str) -> None:
+    """Refuses a name that one of the team's datasets has."""
     if team.datasets.ready().filter(name=cleaning.clean_name(name)).exists():
         raise Refusal(
             f"There is already a dataset “{name}”. Choose another name or, to add to it, use its own page."
@@ -74,7 +93,10 @@ def start(
     skip_bad_rows: bool = False,
     send: bool = True,
 ) -> Job:
-    """Importing to a name that exists appends."""
+    """Starts a job that imports the file.
+
+    Importing to a name that exists appends.
+    """
     name = cleaning.clean_name(name)
     dataset = upload.team.datasets.ready().filter(name=name).first()
     layout = preview(upload, choices, dataset)
@@ -102,6 +124,7 @@ def skip_bad_rows(job: Job) -> None:
 
 
 def run(attempt: Attempt) -> None:
+    """The job: writes the file's rows under an open revision, and then publishes them."""
     job = attempt.job
     params = JOB.params_of(job)
     if params.append and (job.dataset is None or job.dataset.stage != Stage.READY):
@@ -113,17 +136,19 @@ def run(attempt: Attempt) -> None:
     if existing:
         layout = _apart_from_the_label(layout, existing)
     columns = merged_columns(existing, layout)
+    digest = appending.digest(upload, layout)
     with attempt.fenced():
-        change = open_revision(job, existing, layout)
+        change = _open_revision(job, existing, layout)
+    change.details["file"] = digest
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
         skipped = SkippedRows(layout, spool)
-        tally, warnings = write_rows(attempt, change, layout, arranger(columns, layout), skipped)
+        tally, warnings = _write_rows(attempt, change, layout, _arranger(columns, layout), skipped)
         if not tally:
             raise Refusal(f"{upload} has no examples that can be read.")
         skipped.attach(attempt, f"{PurePath(upload.name).stem}-skipped.csv")
     with attempt.fenced():
         publish(change, columns, len(existing.columns) if existing else 0, tally)
-        message = f"Imported {tally.total():,} example{'s' if tally.total() != 1 else ''}.{skipped.sentence}"
+        message = f"Imported {revisions.counted(tally.total())}.{skipped.sentence}"
         attempt.record(dataset=change.dataset)
         attempt.finish(
             message,
@@ -168,7 +193,7 @@ def _apart_from_the_label(layout: tabular.Layout, dataset: Dataset) -> tabular.L
     return layout
 
 
-def arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:
+def _arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:
     """A function from a row's cells in the file's order to their stored form in the dataset's."""
     in_file = {column.name: index for index, column in enumerate(layout.columns)}
     # Of two columns with one name, the earlier was removed.
@@ -180,7 +205,8 @@ def arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cel
     return lambda cells: encode_cells([None if place is None else cells[place] for place in places])
 
 
-def open_revision(job: Job, existing: Dataset | None, layout: tabular.Layout) -> Change:
+def _open_revision(job: Job, existing: Dataset | None, layout: tabular.Layout) -> Change:
+    """Begins the import's revision, in a new and hidden dataset unless it appends."""
     dataset = existing or Dataset.objects.create(
         team=job.team,
         name=JOB.params_of(job).name,
@@ -200,39 +226,52 @@ def open_revision(job: Job, existing: Dataset | None, layout: tabular.Layout) ->
 
 
 def unused_name(name: str, taken: Sequence[str]) -> str:
-    return unused_name(f"{name}_", taken) if name in {other.casefold() for other in taken} else name
+    """The name, with as many underscores after it as it needs to differ from those taken."""
+    folded = {other.casefold() for other in taken}
+    while name in folded:
+        name += "_"
+    return name
 
 
-def write_rows(
+def _write_rows(
     attempt: Attempt,
     change: Change,
     layout: tabular.Layout,
     arrange: Callable[[Cells], str],
     skipped: SkippedRows,
 ) -> tuple[revisions.Tally, Sequence[str]]:
+    """Stores the rows a batch at a time. Gives their labels' tally, and the reader's last warnings."""
     tally = revisions.Tally()
     dataset = change.dataset
     with uploads.local_path(uploads.of(attempt.job)) as path:
         for batch in tabular.read(path, layout, cleaning.for_files()):
             if batch.bad and not JOB.params_of(attempt.job).skip_bad_rows:
                 attempt.record(result={"bad_row": batch.bad[0].line})
-                raise Refusal(f"Nothing was imported, because of {batch.bad[0]}")
+                raise Refusal(_stopped_at(batch.bad[0]))
             skipped.add(batch.bad)
-            stored = [(arrange(row.cells), row.label) for row in batch.rows]
-            tally.update(label for _, label in stored)
+            cells = [arrange(row.cells) for row in batch.rows]
+            labels = [row.label for row in batch.rows]
+            tally.update(labels)
             with attempt.fenced():
-                numbered = zip(revisions.take_numbers(dataset, len(stored)), stored, strict=True)
-                bulk.insert(
-                    Example,
-                    ("dataset_id", "added", "number", "cells_json", "label"),
-                    [(dataset.pk, change.revision, number, *row) for number, row in numbered],
-                )
+                numbers = revisions.take_numbers(dataset, len(cells))
+                stored = zip(repeat(dataset.pk), repeat(change.revision), numbers, cells, labels)
+                bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), list(stored))
             attempt.progress("Importing examples", batch.progress)
     return tally, batch.warnings
 
 
+def _stopped_at(row: tabular.BadRow) -> str:
+    message = f"Nothing was imported, because of {row}"
+    if row.reason.startswith(several_labels.REASON):
+        return f"{message}. {several_labels.ADVICE}"
+    return message
+
+
 def publish(change: Change, columns: Sequence[Column], known: int, tally: revisions.Tally) -> None:
-    """`known` is how many of the columns the dataset had when the import began."""
+    """Makes the imported rows, and any new columns, visible.
+
+    `known` is how many of the columns the dataset had when the import began.
+    """
     dataset = change.dataset
     if known:
         column_edits.note_added(change, range(known, len(columns)))

@@ -1,23 +1,22 @@
 import zlib
-from collections.abc import Mapping
-from typing import Any, cast
 
 from django import forms
 from django.core.files import File
 from django.core.files.base import ContentFile
 
 from classifier import tabular
-from classifier.columns import KIND_CHOICES, KINDS, Kind
 
 GUESS = [("", "Work it out")]
-ROLES = [("label", "Label"), *KIND_CHOICES]
 
 
 class UploadForm(forms.Form):
     file = forms.FileField(
         required=False,
         allow_empty_file=True,
-        help_text="CSV, TSV, XLSX, JSON Lines, JSON, fastText, ARFF, or a zip with a folder per label.",
+        help_text=(
+            "CSV, TSV, XLSX, JSON, JSON Lines, Parquet, fastText, ARFF, an mbox of mail, "
+            "or a zip with a folder of texts or mails for each label."
+        ),
     )
     rows = forms.CharField(
         label="Or paste or type rows",
@@ -82,26 +81,6 @@ class ReadingForm(forms.Form):
             del self.fields["encoding"]
         if layout and layout.source.names is not None:
             del self.fields["header"]
-
-
-def roles_in(layout: tabular.Layout) -> dict[str, str]:
-    """Each of the file's columns, in order, as "label" or its kind."""
-    kinds = {column.name: column.kind for column in layout.columns}
-    return {name: kinds.get(name, "label") for name in layout.names}
-
-
-def chosen_roles(guessed: tabular.Layout, data: Mapping[str, Any]) -> dict[str, Any]:
-    """The user's corrections, as arguments of Choices. They lapse if the columns are no longer the same."""
-    if data.get("columns") != fingerprint(guessed):
-        return {}
-    roles = {
-        name: data.get(f"role_{index}", role) for index, (name, role) in enumerate(roles_in(guessed).items())
-    }
-    labels = [name for name, role in roles.items() if role == "label"]
-    # Choosing a new label column releases the one that was.
-    label = next((name for name in labels if name != data.get("label")), labels[0] if labels else None)
-    kinds = {name: cast(Kind, role) for name, role in roles.items() if role in KINDS}
-    return {"label": label, "unlabelled": label is None, "kinds": kinds}
 
 
 def fingerprint(layout: tabular.Layout) -> str:

@@ -3,17 +3,17 @@ from pathlib import PurePath
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from classifier import access, tabular
+from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Role, Team, Upload
 from classifier.services import uploads
 from classifier.services.files import imports
-from classifier.web.imports import forms
+from classifier.web.imports import forms, questions
 from classifier.web.pages import Request, page, posted, refusals_on
 
 
@@ -47,10 +47,11 @@ def preview(request: Request, pk: int) -> HttpResponse:
     try:
         choices = reading.choices()
         layout = imports.preview(upload, choices, dataset)
-        if chosen := corrections(layout, request.POST, dataset):
+        if chosen := questions.answers(layout, request.POST):
             choices = replace(choices, **chosen)
             layout = imports.preview(upload, choices, dataset)
         imports.merged_columns(dataset, layout)  # refuses a file that has none of the dataset's columns
+        imports.merged_columns(dataset, layout)
         if "import" in request.POST:
             if not dataset:
                 imports.require_unused(upload.team, name)
@@ -58,40 +59,20 @@ def preview(request: Request, pk: int) -> HttpResponse:
     except Refusal as refusal:
         problem = str(refusal)
     reading.fit_to(layout)
-    shown = shown_columns(layout, dataset) if layout else {}
+    shown = questions.asked(layout, dataset) if layout else {}
     context: dict[str, Any] = {
         "team": upload.team,
         "dataset": dataset,
         "upload": upload,
         "name": name,
         "reading": reading,
+        "layout": layout,
     }
     return page(request, "imports/preview.html", partial="understood", problem=problem, **context, **shown)
 
 
-def corrections(layout: tabular.Layout, data: QueryDict, dataset: Dataset | None) -> dict[str, Any]:
-    chosen = forms.chosen_roles(layout, data)
-    if chosen and dataset:
-        chosen["kinds"] = {}
-    return chosen
-
-
-def shown_columns(layout: tabular.Layout, dataset: Dataset | None) -> dict[str, Any]:
-    settled = {column.name for column in dataset.shown_columns.values()} if dataset else set()
-    options = [("label", "Label"), ("ignore", "Ignore")] if dataset else forms.ROLES
-    columns = [
-        {
-            "name": name,
-            "role": role if not dataset or name in settled or role == "label" else "ignore",
-            "settled": name in settled,
-        }
-        for name, role in forms.roles_in(layout).items()
-    ]
-    return {"layout": layout, "columns": columns, "roles": options, "fingerprint": forms.fingerprint(layout)}
-
-
 def unused_name(upload: Upload) -> str:
-    stem = PurePath(upload.name).stem[:90].strip() or "Dataset"
+    stem = PurePath(upload.name.removesuffix(".gz")).stem[:90].strip() or "Dataset"
     taken = set(upload.team.datasets.ready().values_list("name", flat=True))
     names = [stem, *(f"{stem} {number}" for number in range(2, len(taken) + 2))]
     return next(name for name in names if name not in taken)
