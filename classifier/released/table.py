@@ -156,6 +156,7 @@ NAMES: dict[str, dict[str, str]] = {
         "filled": "classifier.services.intake.door:filled",
         "try_to_classify": "classifier.services.intake.sorting:try_to_sort",
     },
+    "classifier.services.files.column_matching": {"features": "classifier.columns:features_among"},
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
     "classifier.services.people.accounts": {"wait": "pause_remaining"},
 }

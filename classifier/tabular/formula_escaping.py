@@ -6,6 +6,12 @@ import re
 _RISKY = re.compile(r"['\s]*[-=+@]|'*[\t\r]")
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
+# For any page that offers CSV.
+NOTICE = (
+    "In CSV, a text that starts with =, +, - or @ gets an apostrophe before it, so that a spreadsheet "
+    "does not run it as a formula. XLSX keeps every cell as it is."
+)
+
 
 def _is_risky(text: str) -> bool:
     return bool(_RISKY.match(text)) and not _NUMBER.fullmatch(text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import repeat, takewhile
 from pathlib import Path
 
 from classifier.errors import Refusal
@@ -22,10 +22,13 @@ CHUNK_ROWS = 200  # so few that records die young, which halves the garbage coll
 Chunks = Iterator[tuple[list[Record], int, bool]]
 
 
-def read(path: Path, layout: Layout, limits: Limits, lenient: bool = False) -> Iterator[Batch]:
+def read(
+    path: Path, layout: Layout, limits: Limits, lenient: bool = False, blank_rows: bool = False
+) -> Iterator[Batch]:
     """Every row that is not empty, in order, in either `rows` or `bad`.
 
     When lenient, every row is in `rows`, with None for what could not be read and the reason in `problems`.
+    With `blank_rows`, so are the empty rows within the table, so that the others keep their places.
     """
     size = path.stat().st_size
     limits.check_file(size)
@@ -33,7 +36,8 @@ def read(path: Path, layout: Layout, limits: Limits, lenient: bool = False) -> I
     progress = 0.0
     maker = RowMaker(layout, limits)
     with path.open("rb") as file:
-        chunks = _chunks(formats.records(file, layout.source, limits), layout, lenient)
+        records = formats.records(file, layout.source, limits)
+        chunks = _chunks(_with_blank_rows(records, layout) if blank_rows else records, layout, lenient)
         for batch, line in _batches(chunks, maker, path, lenient):
             height = layout.source.height
             done = 1.0 if line is None else line / height if height else file.tell() / size
@@ -80,6 +84,36 @@ def _ends_in_totals(path: Path, last: Record, layout: Layout, limits: Limits) ->
         return non_data_rows.are_totals(last[1], (cells for line, cells in above if line >= layout.start))
 
 
+class _Kept(list[str]):
+    """The cells of an empty row that keeps its place."""
+
+
+def _is_no_row(cells: list[str]) -> bool:
+    """Old programs end a file with Ctrl-Z."""
+    return not isinstance(cells, _Kept) and (is_empty(cells) or "".join(cells) == "\x1a")
+
+
+def _with_blank_rows(records: Records, layout: Layout) -> Records:
+    """The table's records, with each empty one marked as kept. Those below a table of cells are left out."""
+    blank = _Kept([""] * (layout.margin + len(layout.names)))
+    expected = layout.start  # the first number after the last row that held anything
+    waiting = 0
+    for line, cells in records:
+        if line < layout.start:
+            continue
+        if _is_no_row(cells) and layout.source.names is not None:
+            yield line, blank
+        elif _is_no_row(cells):
+            waiting += 1
+        else:
+            # A sheet's reader gives no empty rows, and a delimited record may span several lines.
+            first = expected if layout.format == "xlsx" else line - waiting
+            yield from zip(range(first, line), repeat(blank))
+            yield line, cells
+            expected = line + 1
+            waiting = 0
+
+
 def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:
     """The records that are not empty, a few at a time, with their size and whether they are the last."""
     chunk: list[Record] = []
@@ -87,7 +121,7 @@ def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:
     for record in records:
         line, cells = record
         text = "".join(cells)
-        if line < start or (not text[:1].isalnum() and (is_empty(cells) or text == "\x1a")):
+        if line < start or (not text[:1].isalnum() and _is_no_row(cells)):
             continue
         if line in aside:
             if not lenient:

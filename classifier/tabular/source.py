@@ -22,7 +22,7 @@ class Source:
     separator: str | None = None
     quoted: bool = True
     padded: bool = False  # spaces around the separator belong to no cell
-    width: int = 0  # cells in a whole record, where the reader must know
+    width: int = 0  # cells in a whole record where the reader must know, or the columns that a sheet uses
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     height: int = 0  # the last record's number, where the place in the file does not show progress
@@ -33,6 +33,7 @@ class Source:
     notes: tuple[str, ...] = ()
     invented: bool = False  # the names are the reader's, with the text first: the file has none
     packed: bool = False  # with gzip
+    part: str = ""  # the member of a workbook that holds the sheet
     wrapped: bool = False  # some cells are written ="007", so that Excel keeps them as text
 
 

@@ -3,20 +3,23 @@
 import csv
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import chain, islice
 from types import SimpleNamespace
 from typing import BinaryIO
 
 import xlsxwriter
+from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.tabular.formula_escaping import escape
-from classifier.tabular.names import listed, quote
-from classifier.tabular.numbers import reading
+from classifier.tabular.names import listed, quote, unique
+from classifier.tabular.numbers import PLAIN, reading
+from classifier.tabular.source import Native, Several, Truth
 
 CONTENT_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -25,10 +28,15 @@ CONTENT_TYPES = {
 }
 SHEET_ROWS = 1_048_576
 SHEET_CELL = 32_767
+_SHOWN_DIGITS = 15  # a spreadsheet rounds a number with more
+_GENERAL_DIGITS = 11  # and its General format one with more than these
 
 
 def write(file: BinaryIO, format: str, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
-    """A cell of a number column that is no number is written as text."""
+    """Writes a header and the rows.
+
+    A cell is a number if it is `Native`, or is spelled as one in a number column. Anything else is text.
+    """
     writers = {"csv": _write_csv, "xlsx": _write_xlsx, "jsonl": _write_jsonl}
     if format not in writers:
         raise Refusal(f"There is no format {quote(format)}. The formats are {listed(list(writers))}.")
@@ -59,13 +67,22 @@ def _write_csv(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells])
 
 def _write_jsonl(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
     string = json.JSONEncoder(ensure_ascii=False).encode
-    fields = [(string(column.name) + ": ", column.is_number) for column in columns]
+    keys = [string(name) + ": " for name in _keys(columns)]
+    numeric = [column.is_number for column in columns]
+
+    def value(cell: str | None, is_numeric: bool) -> str:
+        if cell is None:
+            return "null"
+        if isinstance(cell, Truth):
+            return cell.lower()
+        if isinstance(cell, Several) and _is_json(cell):
+            return cell
+        if is_numeric or isinstance(cell, Native):
+            return _number(cell) or string(cell)
+        return string(cell)
 
     def line(row: Cells) -> str:
-        pairs = [
-            name + ("null" if cell is None else (number and _number(cell)) or string(cell))
-            for (name, number), cell in zip(fields, row, strict=True)
-        ]
+        pairs = [key + value(cell, flag) for key, cell, flag in zip(keys, row, numeric, strict=True)]
         return "{" + ", ".join(pairs) + "}\n"
 
     for chunk in _chunks(rows):
@@ -73,6 +90,20 @@ def _write_jsonl(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells
         for breaker in "\x85\u2028\u2029":  # some readers end a line at these
             text = text.replace(breaker, f"\\u{ord(breaker):04x}")
         file.write(text.encode(errors="replace"))
+
+
+def _keys(columns: Sequence[Column]) -> list[str]:
+    """The columns' names, but for any that is blank or repeated."""
+    names = [column.name for column in columns]
+    spares = unique(names)
+    return [name if name.strip() and name not in names[:at] else spares[at] for at, name in enumerate(names)]
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), list) and "NaN" not in text and "Infinity" not in text
+    except ValueError:
+        return False
 
 
 class _AllDigits(float):
@@ -87,27 +118,34 @@ def _write_xlsx(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells]
     with tempfile.TemporaryDirectory() as folder:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         sheet = book.add_worksheet()
+        shown_as = cache(lambda code: book.add_format({"num_format": code}))
         try:
             sheet.freeze_panes(1, 0)
             for index, column in enumerate(columns):
                 sheet.set_column(index, index, 60 if column.is_text else 16)
-            _write_row(sheet, 0, [column.name for column in columns], set())
+            _write_row(sheet, 0, [column.name for column in columns], set(), shown_as)
             for number, row in enumerate(rows, 1):
-                _write_row(sheet, number, row, numeric)
+                _write_row(sheet, number, row, numeric, shown_as)
         except BaseException:
             sheet.row_data_fh.close()
             raise
         book.close()
 
 
-def _write_row(sheet: Worksheet, number: int, row: Cells, numeric: set[int]) -> None:
+def _write_row(
+    sheet: Worksheet, number: int, row: Cells, numeric: set[int], shown_as: Callable[[str], Format]
+) -> None:
     if number >= SHEET_ROWS:
         raise Refusal(f"An XLSX sheet holds at most {SHEET_ROWS - 1:,} rows. Choose CSV instead.")
     for index, cell in enumerate(row):
         if not cell:
             continue
-        if index in numeric and (value := _number(cell)) and _fits_a_float(value):
-            sheet.write_number(number, index, _AllDigits(value))
+        is_numeric = index in numeric or isinstance(cell, Native)
+        if is_numeric and (value := _number(cell)) and _fits_a_float(value):
+            code = _format_code(value)
+            sheet.write_number(number, index, _AllDigits(value), shown_as(code) if code else None)
+        elif isinstance(cell, Truth):
+            sheet.write_boolean(number, index, cell.lower() == "true")
         elif len(cell) > SHEET_CELL // 2 and len(cell.encode("utf-16-le", "replace")) > 2 * SHEET_CELL:
             raise Refusal(
                 f"Row {number:,} has a cell longer than the {SHEET_CELL:,} characters that XLSX allows. "
@@ -118,6 +156,23 @@ def _write_row(sheet: Worksheet, number: int, row: Cells, numeric: set[int]) -> 
             sheet.write_rich_string(number, index, "<", "r", cell[2:])
         else:
             sheet.write_string(number, index, cell)
+
+
+def _format_code(number: str) -> str | None:
+    """The format that shows a number as it is spelled, where General would not: 1.10, or 123456789012."""
+    whole, _, decimals = number.removeprefix("-").partition(".")
+    digits = len(whole) + len(decimals)
+    is_lost = decimals.endswith("0") or digits > _GENERAL_DIGITS
+    if not (is_lost and PLAIN.fullmatch(number) and digits <= _SHOWN_DIGITS):
+        return None
+    return "0." + "0" * len(decimals) if decimals else "0"
+
+
+def is_safe_as_number(cell: str) -> bool:
+    """Whether a spreadsheet could hold the cell as a number, and still show exactly this text."""
+    if not PLAIN.fullmatch(cell) or sum(map(str.isdigit, cell)) > _SHOWN_DIGITS:
+        return False
+    return not (cell.startswith("-") and float(cell) == 0) and not cell.removeprefix("-").startswith("0.0000")
 
 
 def _fits_a_float(number: str) -> bool:

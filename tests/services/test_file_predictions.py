@@ -115,8 +115,9 @@ def test_a_workbook_keeps_its_numbers_and_its_text(movie_model):
         book.active.append(row)
     book.save(file)
     rows = rows_of(start(movie_model, file.getvalue(), "may.xlsx", "xlsx"))
-    assert rows[1][:5] == (1, "01234", "good", "Positive", pytest.approx(2 / 3))
-    assert rows[2][:4] == (2, "00001", "+pathetic", "Negative")
+    assert rows[0][0] == "Reviews of May"
+    assert rows[2][:5] == (1, "01234", "good", "Positive", pytest.approx(2 / 3))
+    assert rows[3][:4] == (2, "00001", "+pathetic", "Negative")
 
 
 @pytest.mark.parametrize("held", [0, 1000])

@@ -65,6 +65,12 @@ def zipped(members):
     return file.getvalue()
 
 
+def parquet_of(frame):
+    file = io.BytesIO()
+    frame.write_parquet(file)
+    return file.getvalue()
+
+
 def unzipped(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}

@@ -1,5 +1,6 @@
 """Damaged files end in rows or a Refusal. Raise ROUNDS for a longer search."""
 
+import gzip
 import random
 
 import pytest
@@ -10,8 +11,11 @@ from tests.tabular.files import FIXTURES, load, unzipped, zipped
 from tests.tabular.test_limits import FILES
 
 ROUNDS = 40
+SAMPLES = ["sheet.xlsx", "decimal-comma.csv", "mbox.mbox", "eml.zip", "nested-choice.json", "one-hot.csv"]
+SAMPLES += ["qualtrics.csv", "r-default.txt", "dates.csv", "multi-codes.csv", "comments-and-weights.arff"]
 SEEDS = {name: content.encode() if isinstance(content, str) else content for name, content in FILES.items()}
-SEEDS |= {name: (FIXTURES / "inputs" / name).read_bytes() for name in ("sheet.xlsx", "decimal-comma.csv")}
+SEEDS |= {name: (FIXTURES / "inputs" / name).read_bytes() for name in SAMPLES}
+SEEDS["gzip"] = gzip.compress(SEEDS["csv"], mtime=0)
 SPLINTERS = [
     *(bytes([byte]) for byte in b"\0\r\n\t\"',;|{}[]:\\<>&%?-.09 \xff\xc3"),
     *(b"1e999", b"1e99999999999999999999", b"9" * 5000, b"\\ud800", b"\xef\xbb\xbf", b"null", b"{}", b"[]"),

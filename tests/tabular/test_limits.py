@@ -5,11 +5,12 @@ import sys
 import tracemalloc
 import zlib
 
+import polars as pl
 import pytest
 
 from classifier.errors import Refusal
 from classifier.tabular import Choices, Limits, inspect, read
-from tests.tabular.files import FIXTURES, json_lines, load, unzipped, workbook, zipped
+from tests.tabular.files import FIXTURES, json_lines, load, parquet_of, unzipped, workbook, zipped
 
 MB = 1024 * 1024
 SHEET = "xl/worksheets/sheet1.xml"
@@ -24,6 +25,7 @@ FILES = {
     "arff": "@relation r\n@attribute text string\n@attribute n real\n@attribute label {a,b,c}\n@data\n"
     + "".join(f"'{text}',{n},{label}\n" for text, n, label in ROWS[1:]),
     "fasttext": "".join(f"__label__{label} {text}\n" for text, _, label in ROWS[1:]),
+    "parquet": parquet_of(pl.DataFrame(OBJECTS)),
     "zip": zipped({f"{label}/1.txt": text for text, _, label in ROWS[1:]}),
 }
 CAPPED = """

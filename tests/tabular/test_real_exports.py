@@ -14,7 +14,7 @@ import pytest
 from classifier.columns import Column
 from classifier.errors import Refusal
 from classifier.tabular import Limits
-from tests.tabular.files import FIXTURES, json_lines, load, workbook, zipped
+from tests.tabular.files import FIXTURES, json_lines, load, parquet_of, workbook, zipped
 
 TEXTS = [
     "My invoice shows the wrong total",
@@ -330,12 +330,6 @@ def test_label_studios_short_export_keeps_its_records_out_of_the_model():
     loaded = load(json.dumps(items))
     assert examples(loaded) == ROWS
     assert [column.name for column in loaded.layout.columns if column.is_feature] == ["text"]
-
-
-def parquet_of(frame):
-    file = io.BytesIO()
-    frame.write_parquet(file)
-    return file.getvalue()
 
 
 def test_parquet_keeps_its_types():

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from classifier import tabular
-from classifier.columns import Column, Kind
+from classifier.columns import Column, Kind, features_among
 from classifier.errors import Refusal
 from classifier.models import Upload
 from classifier.services import uploads
 from classifier.tabular.formula_escaping import unescape
 from classifier.tabular.names import find, listed
-from classifier.tabular.source import Native
 
 # The name of a model's column -> the name of the file's, or None to leave it blank.
 Sources = Mapping[str, str | None]
@@ -20,11 +19,8 @@ class Unmatched(Refusal):
     """One of the model's columns has no counterpart in the file."""
 
 
-def features(columns: Sequence[Column]) -> list[Column]:
-    return [column for column in columns if column.is_feature]
-
-
 def inspect(upload: Upload, columns: Sequence[Column], choices: tabular.Choices) -> tabular.Layout:
+    """What a file to classify holds, with its columns named as the model's wherever they match."""
     choices = replace(choices, unlabelled=True)
     try:
         return uploads.inspect(upload, replace(choices, expected=tuple(columns)))
@@ -34,11 +30,16 @@ def inspect(upload: Upload, columns: Sequence[Column], choices: tabular.Choices)
 
 
 def guess(columns: Sequence[Column], layout: tabular.Layout) -> dict[str, str | None]:
-    """By name. A text column with no namesake takes the file's spare text, if there is just one of each."""
-    sources = {each.name: each.name if each.name in layout.names else None for each in features(columns)}
+    """Pairs each of the model's columns with the file's of the same name, or with None.
+
+    A text column with no namesake takes the file's spare text, if there is just one of each.
+    """
+    sources = {
+        each.name: each.name if each.name in layout.names else None for each in features_among(columns)
+    }
     lacking = [each.name for each in columns if each.is_text and not sources[each.name]]
     spare = [each for each in layout.columns if each.name not in sources]
-    texts = [each for each in spare if each.is_text] or features(spare) or spare
+    texts = [each for each in spare if each.is_text] or features_among(spare) or spare
     if len(lacking) == len(texts) == 1 and (texts[0].is_text or len(sources) == 1):
         sources[lacking[0]] = texts[0].name
     return sources
@@ -47,7 +48,8 @@ def guess(columns: Sequence[Column], layout: tabular.Layout) -> dict[str, str | 
 def resolve(columns: Sequence[Column], layout: tabular.Layout, given: Sources) -> dict[str, str | None]:
     """The guess with the user's corrections. A column is left blank only if the user said so."""
     sources = guess(columns, layout)
-    names, settled = list(sources), {name for name in sources if sources[name]}
+    names = list(sources)
+    settled = {name for name in sources if sources[name]}
     for name, source in given.items():
         name = names[find(name, names, "model column")]
         sources[name] = layout.names[find(source, layout.names)] if source else None
@@ -75,20 +77,13 @@ def fitted(
 
 
 def as_written(layout: tabular.Layout) -> list[Column]:
-    """The file's columns under their own names. Those of plain numbers stay numbers in a workbook."""
-    own = layout.heading or (None if layout.source.invented else layout.source.names) or layout.names
-    names = [unescape(name) if layout.separator else name for name in own]
+    """The file's columns under its own names. None is a number, as each cell keeps its own type."""
+    names = layout.heading or layout.source.names
+    if not names or layout.source.invented:
+        names = layout.names
+    if layout.separator:
+        names = list(map(unescape, names))
     return [
-        Column(name if name.strip() else column.name, _kind_to_write(layout, index))
-        for index, (name, column) in enumerate(zip(names, layout.columns, strict=True))
+        Column(name, "text" if column.is_text else "category")
+        for name, column in zip(names, layout.columns, strict=True)
     ]
-
-
-def _kind_to_write(layout: tabular.Layout, index: int) -> Kind:
-    """Text is safe for anything: as a number, 007 would lose its zeros, and a German 1.234 its meaning."""
-    kind = layout.columns[index].kind
-    cells = [cell for row in layout.preview if (cell := row.raw[index])]
-    stored_as_numbers = bool(cells) and all(isinstance(cell, Native) for cell in cells)
-    if stored_as_numbers or (kind == "number" and layout.decimal == "."):
-        return "number"
-    return "text" if kind == "text" else "category"

@@ -26,6 +26,7 @@ class Params:
 
 
 def start(dataset: Dataset, format: str, *, user: User | None) -> Job:
+    """Starts a job that writes the dataset to a file."""
     require_room(dataset, format)
     return JOB.start(
         Params(format),
@@ -37,12 +38,16 @@ def start(dataset: Dataset, format: str, *, user: User | None) -> Job:
 
 
 def require_room(dataset: Dataset, format: str) -> None:
-    """The writer would find this out too, but only after a million rows."""
+    """Refuses a dataset that the format cannot hold.
+
+    The writer would find this out too, but only after a million rows.
+    """
     if format == "xlsx" and dataset.size >= SHEET_ROWS:
         raise Refusal(f"An XLSX sheet holds at most {SHEET_ROWS - 1:,} examples. Choose CSV instead.")
 
 
 def run(attempt: Attempt) -> None:
+    """The job: writes the file, and attaches it for downloading."""
     dataset = attempt.job.dataset
     format = JOB.params_of(attempt.job).format
     if dataset is None:
@@ -62,7 +67,10 @@ def summary(dataset: Dataset) -> str:
 
 
 def write(dataset: Dataset, format: str, file: BinaryIO, watcher: Watcher | None = None) -> None:
-    """Afterwards, `dataset` describes the revision that was written."""
+    """Writes every example, with its label last.
+
+    Afterwards, `dataset` describes the revision that was written.
+    """
     examples = revisions.snapshot(dataset)
     require_room(dataset, format)
     columns = [*dataset.shown_columns.values(), Column(dataset.label_column, "category")]
@@ -70,6 +78,7 @@ def write(dataset: Dataset, format: str, file: BinaryIO, watcher: Watcher | None
 
 
 def rows(dataset: Dataset, examples: ExampleQuerySet, watcher: Watcher | None) -> Iterator[Cells]:
+    """Each example's cells and label, in order."""
     places = list(dataset.shown_columns)
     written = 0
     for numbers in batches.ranges(dataset.last_number, min(BATCH, batches.capacity(examples))):

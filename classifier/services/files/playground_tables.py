@@ -21,12 +21,12 @@ def start_import(
     *,
     user: User,
 ) -> Job:
+    """Starts a job that makes a new dataset of the examples, each its cells and its label."""
     imports.require_unused(team, name)
     if not examples:
         raise Refusal("The table has no rows to save.")
-    names, label = [column.name for column in columns], "label"
-    while label in map(str.casefold, names):
-        label += "_"
+    names = [column.name for column in columns]
+    label = imports.unused_name("label", names)
     rows = (dict(zip([*names, label], [*cells, given], strict=True)) for cells, given in examples)
     lines = "".join(json.dumps(row) + "\n" for row in rows)
     upload = uploads.store(team, ContentFile(lines.encode(), "playground.jsonl"), user=user)

@@ -11,6 +11,8 @@ from classifier.services.background.attempts import Attempt
 
 
 class SkippedRows:
+    """Holds bad rows in `spool`, each with its line and its problem."""
+
     def __init__(self, layout: tabular.Layout, spool: IO[str]) -> None:
         self.names = ["line", "problem", *layout.names]
         self.spool = spool
@@ -24,6 +26,7 @@ class SkippedRows:
             self.count += 1
 
     def attach(self, attempt: Attempt, name: str) -> None:
+        """Gives the job the rows as a CSV file to download, if there are any."""
         if not self.count:
             return
         self.spool.seek(0)

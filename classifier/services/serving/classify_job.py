@@ -14,42 +14,51 @@ from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
 from classifier.services.serving import file_predictions
 from classifier.services.serving.file_predictions import Batch
+from classifier.tabular import own_cells
 
 READING = "Reading the rows"
+_FEWEST_SHARDS = 2
+_ROW_FOR_ROW = "row for row"  # in a heading: the shards hold the blank rows too
 
 
 def run(attempt: Attempt) -> None:
+    """Classifies the rows here, or splits them into shards, or joins the shards that have finished."""
     job = attempt.job
     if shards.are_done(job):
         return join(attempt)
     version = file_predictions.version_of(job)
     attempt.progress(READING)
     stem, columns, source = file_predictions.read(job, version)
-    if shards.are_possible(attempt):
-        first = next(source, None)
-        source = chain([first] if first else [], source)
-        if first and is_start_of_many(first):
+    if shards.are_possible(attempt) and (first := next(source, None)):
+        source = chain([first], source)
+        if _is_start_of_many(first):
             return split(attempt, stem, columns, source)
     return file_predictions.run(attempt, version, stem, columns, source)
 
 
-def is_start_of_many(first: Batch) -> bool:
-    return len(first.cells) > 2 * settings.SHARD_EXAMPLES * (first.progress or 1)
+def _is_start_of_many(first: Batch) -> bool:
+    expected_rows = len(first.cells) / (first.progress or 1)
+    return expected_rows > _FEWEST_SHARDS * settings.SHARD_EXAMPLES
 
 
 def split(attempt: Attempt, stem: str, columns: Sequence[Column], source: Iterable[Batch]) -> None:
-    """A shard is one of the batches that a single worker would take, so even the last digits agree."""
+    """Stores each batch, and starts a shard for it.
+
+    A shard is one of the batches that a single worker would take, so even the last digits agree.
+    """
     job = attempt.job
     pieces: list[dict[str, str]] = []
     for number, batch in enumerate(source):
         attempt.progress(READING, batch.progress)
-        shards.store(job, f"rows-{number}", to_json([batch.originals, batch.cells, batch.problems]))
+        originals = list(map(own_cells.to_json, batch.originals))
+        shards.store(job, f"rows-{number}", to_json([originals, batch.cells, batch.problems]))
         pieces.append({"rows": f"rows-{number}"})
-    shards.store(job, "heading", to_json([stem, [asdict(column) for column in columns]]))
+    shards.store(job, "heading", to_json([stem, [asdict(column) for column in columns], _ROW_FOR_ROW]))
     shards.split(attempt, "Classifying", pieces)
 
 
 def classify(attempt: Attempt, parent: Job) -> bytes:
+    """Classifies one shard, and gives its rows and their tally as JSON."""
     attempt.progress("Classifying")
     batch = Batch(*from_json(shards.load(parent, attempt.job.params["rows"])))
     tally: Counter[str] = Counter()
@@ -59,15 +68,17 @@ def classify(attempt: Attempt, parent: Job) -> bytes:
 
 
 def join(attempt: Attempt) -> None:
-    stem, columns = from_json(shards.load(attempt.job, "heading"))
+    """Writes the finished shards' rows as one file."""
+    stem, columns, *marks = from_json(shards.load(attempt.job, "heading"))
     tally: Counter[str] = Counter()
 
     def rows() -> Iterator[Cells]:
         for answered, counted in map(from_json, shards.results(attempt, "Writing the file")):
             tally.update(counted)
-            yield from answered
+            yield from map(own_cells.from_json, answered)
 
-    file_predictions.write(attempt, stem, [Column(**column) for column in columns], rows())
+    originals = [Column(**column) for column in columns]
+    file_predictions.write(attempt, stem, originals, rows(), row_for_row=_ROW_FOR_ROW in marks)
     file_predictions.finish(attempt, tally)
 
 

@@ -1,6 +1,6 @@
 """Classifying a whole file, or a dataset's unlabelled examples, a batch at a time.
 
-`file_batches` and `example_batches` read, `predict` answers one batch, and `write` stores the output.
+`read` gives the batches, `predict` answers one batch, and `write` stores the output.
 """
 
 import json
@@ -8,13 +8,15 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, count
 from pathlib import PurePath
 from typing import Any
 
 import polars as pl
+from django.template.defaultfilters import pluralize
 
 from classifier import bayes, tabular
+from classifier.bayes.table import feature_columns
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Upload, User, Version
@@ -25,7 +27,8 @@ from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
 from classifier.services.files import column_matching
 from classifier.services.files.column_matching import Sources
-from classifier.services.serving import classifying
+from classifier.services.serving import classifying, row_problems
+from classifier.tabular import own_cells, workbook_copy
 from classifier.tabular.names import key
 
 ADDED = (
@@ -38,6 +41,12 @@ ADDED = (
 REASONS = 3
 BATCH_ROWS = 40_000
 BATCH_CHARACTERS = 12_000_000
+_CELL_OVERHEAD = 50  # what Python spends on a cell, in characters
+_STRETCH_SHARE = 8  # a batch of examples is this many times smaller than one for training
+
+# The label, probability, status and reasons of a row that is not classified.
+_NOT_ASKED = (None, None, None, None)
+_NOTHING_TO_READ = (None, None, "no_evidence", None)
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ class Params:
     sources: dict[str, str | None] | None = None
     warnings: Sequence[str] = ()
     with_labelled: bool = False
+    in_place: bool = False  # the output is the uploaded workbook, with more columns
 
 
 @dataclass
@@ -61,6 +71,10 @@ class Batch:
     cells: list[Cells | None] = field(default_factory=list)
     problems: list[str | None] = field(default_factory=list)
     progress: float = 0.0
+
+    def ask(self, cells: Cells | None, problem: str | None) -> None:
+        self.cells.append(cells)
+        self.problems.append(problem)
 
 
 def start(
@@ -73,22 +87,32 @@ def start(
     user: User | None,
     send: bool = True,
 ) -> Job:
-    """`sources` corrects the guess of which column is which."""
+    """Starts a job that classifies an uploaded file.
+
+    `sources` corrects the guess of which column is which.
+    """
     columns = classifying.live_version(classifier).model.columns
     layout = column_matching.inspect(upload, columns, choices)
     sources = column_matching.resolve(columns, layout, sources)
     if upload.jobs.active().exists():
         raise Refusal(f"A job is already reading {upload}.")
+    in_place = layout.format == format == "xlsx"
+    warnings = list(layout.warnings)
+    if in_place and not layout.header:
+        names = ", ".join(column.name for column in ADDED)
+        warnings.append(f"The sheet has no header, so the added columns have none. They are {names}.")
     params = replace(
         _live_params(classifier, format),
         choices=choices.to_json(),
         sources=dict(sources),
-        warnings=layout.warnings,
+        warnings=warnings,
+        in_place=in_place,
     )
     return _start(classifier, upload.name, user, params, upload=upload, send=send)
 
 
 def start_on_dataset(classifier: Classifier, *, with_labelled: bool, format: str, user: User | None) -> Job:
+    """Starts a job that classifies the unlabelled examples of the model's dataset."""
     dataset = classifier.dataset
     if dataset is None or not dataset.unlabelled:
         raise Refusal(f"“{classifier}” has no dataset with unlabelled examples.")
@@ -122,6 +146,7 @@ def _start(classifier: Classifier, what: str, user: User | None, params: Params,
 def run(
     attempt: Attempt, version: Version, stem: str, columns: Sequence[Column], source: Iterable[Batch]
 ) -> None:
+    """Classifies the batches in this worker, writes the output and finishes the job."""
     job = attempt.job
     tally: Counter[str] = Counter()
 
@@ -130,11 +155,12 @@ def run(
             yield from predict(version, batch, params_of(job).threshold, tally)
             attempt.progress("Classifying", batch.progress)
 
-    write(attempt, stem, columns, rows())
+    write(attempt, stem, columns, rows(), row_for_row=True)
     finish(attempt, tally)
 
 
 def version_of(job: Job) -> Version:
+    """The version that the job was started with, if it can still classify."""
     versions = Version.objects.ready().filter(classifier_id=job.classifier_id or 0)
     version = versions.filter(number=job.params["version"]).first()
     if version is None:
@@ -147,17 +173,22 @@ def read(job: Job, version: Version) -> tuple[str, list[Column], Iterator[Batch]
     """The start of the output's name, the original columns, and their rows."""
     params = params_of(job)
     if params.sources is not None:
-        upload, sources, columns = uploads.of(job), params.sources, version.model.columns
-        layout = column_matching.fitted(upload, columns, tabular.Choices.from_json(params.choices), sources)
-        rows = file_batches(upload, layout, columns, sources)
+        upload = uploads.of(job)
+        layout = _layout(upload, params, version)
+        rows = _file_batches(upload, layout, version.model.columns, params.sources)
         return PurePath(upload.name).stem, column_matching.as_written(layout), rows
     if job.dataset is None:
         raise Refusal("The dataset has been deleted.")
     originals = [*job.dataset.shown_columns.values(), Column(job.dataset.label_column, "category")]
-    return job.dataset.name, originals, example_batches(job.dataset, params.with_labelled)
+    return job.dataset.name, originals, _example_batches(job.dataset, version, params.with_labelled)
 
 
-def file_batches(
+def _layout(upload: Upload, params: Params, version: Version) -> tabular.Layout:
+    choices = tabular.Choices.from_json(params.choices)
+    return column_matching.fitted(upload, version.model.columns, choices, params.sources or {})
+
+
+def _file_batches(
     upload: Upload, layout: tabular.Layout, columns: Sequence[Column], sources: Sources
 ) -> Iterator[Batch]:
     fed = {
@@ -166,26 +197,34 @@ def file_batches(
         if (source := sources.get(each.name))
     }
     wanted = replace(layout, columns=tuple(fed.values()))
-    batch, characters = Batch(), 0
+    batch = Batch()
+    characters = 0
     with uploads.local_path(upload) as path:
-        for part in tabular.read(path, wanted, cleaning.for_files(), lenient=True):
+        for part in tabular.read(path, wanted, cleaning.for_files(), lenient=True, blank_rows=True):
             lines, cells, _, originals = zip(*part.rows, strict=True)
-            problems = [part.problems.get(line) for line in lines]
-            batch.originals += originals
-            batch.cells += _spread(cells, list(fed), len(columns))
-            batch.problems += _with_blanks(problems, cells, wanted.columns)
+            batch.originals += own_cells.typed(originals, layout)
+            spread = _spread(cells, list(fed), len(columns))
+            for line, original, read, asked in zip(lines, originals, cells, spread, strict=True):
+                problem = part.problems.get(line)
+                if not problem and not any(original):
+                    batch.ask(None, None)
+                elif not problem and None in read:
+                    batch.ask(asked, row_problems.blanks(read, wanted.columns))
+                else:
+                    batch.ask(asked, problem)
             batch.progress = part.progress
             characters += _size(originals)
             if len(batch.originals) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
                 yield batch
-                batch, characters = Batch(), 0
+                batch = Batch()
+                characters = 0
     if batch.originals:
         yield batch
 
 
 def _size(rows: Sequence[Cells]) -> int:
     """In characters, with an allowance for what Python spends on each cell."""
-    return sum(map(len, filter(None, chain.from_iterable(rows)))) + 50 * len(rows) * len(rows[0])
+    return sum(map(len, filter(None, chain.from_iterable(rows)))) + _CELL_OVERHEAD * len(rows) * len(rows[0])
 
 
 def _spread(rows: Sequence[Cells], places: list[int], width: int) -> Iterable[Cells]:
@@ -196,77 +235,98 @@ def _spread(rows: Sequence[Cells], places: list[int], width: int) -> Iterable[Ce
     return zip(*(filled.get(place) or [None] * len(rows) for place in range(width)), strict=True)
 
 
-def _with_blanks(
-    problems: list[str | None], rows: Sequence[Cells], columns: Sequence[Column]
-) -> list[str | None]:
-    return [
-        problem or (_blanks(cells, columns) if None in cells else None)
-        for problem, cells in zip(problems, rows, strict=True)
-    ]
-
-
-def _blanks(cells: Cells, columns: Sequence[Column]) -> str | None:
-    names = [each.name for each, cell in zip(columns, cells, strict=False) if not cell and each.is_feature]
-    return f"blank: {', '.join(names)}" if names else None
-
-
-def example_batches(dataset: Dataset, with_labelled: bool) -> Iterator[Batch]:
+def _example_batches(dataset: Dataset, version: Version, with_labelled: bool) -> Iterator[Batch]:
     """A version's columns are its dataset's first ones, in the same order."""
     examples = revisions.snapshot(dataset)
     examples = examples if with_labelled else examples.filter(label=None)
     columns = dataset.columns
     shown = list(dataset.shown_columns)
-    for numbers in batches.ranges(dataset.last_number, min(batches.capacity(examples) // 8 + 1, BATCH_ROWS)):
+    read = set(feature_columns(version.model.columns))
+    size = min(batches.capacity(examples) // _STRETCH_SHARE + 1, BATCH_ROWS)
+    for numbers in batches.ranges(dataset.last_number, size):
         batch = Batch(progress=(numbers.stop - 1) / dataset.last_number)
         stored = batches.within(examples, numbers).order_by("number").values_list("cells_json", "label")
         for cells_json, label in stored:
             cells = (json.loads(cells_json) + [None] * len(columns))[: len(columns)]
             batch.originals.append([*cells_at(shown, cells), label])
-            batch.cells.append(None if label else cells)
-            batch.problems.append(None if label else _blanks(cells, columns))
+            if label:
+                batch.ask(None, None)
+            else:
+                asked = [cell if place in read else None for place, cell in enumerate(cells)]
+                batch.ask(asked, row_problems.blanks(cells, columns))
         yield batch
 
 
 def predict(version: Version, batch: Batch, threshold: float, tally: Counter[str]) -> list[Cells]:
     """The batch's rows with the added columns. `tally` gains each status, and the rows `flagged`."""
     table = bayes.Table.from_rows(
-        version.model.columns, [cells for cells in batch.cells if cells is not None]
+        version.model.columns, [cells for cells in batch.cells if cells and any(cells)]
     )
-    found = bayes.predict(version.model, table, classifying.words_for(version, table), threshold, REASONS)
-    tally.update(dict(found["status"].value_counts().rows()), flagged=sum(map(bool, batch.problems)))
-    answers = found.select("label", pl.col("probability").cast(pl.String), "status", "reasons").iter_rows()
-    return [
-        (*original, *(next(answers) if cells is not None else [None] * 4), problem)
-        for original, cells, problem in zip(batch.originals, batch.cells, batch.problems, strict=True)
-    ]
+    words = classifying.words_for(version, table)
+    found = bayes.predict(version.model, table, words, threshold, REASONS)
+    answers = enumerate(
+        found.select("label", pl.col("probability").cast(pl.String), "status", "reasons").rows()
+    )
+    unknown = row_problems.unknown_values(version.model, table, words)
+    tally.update(dict(found["status"].value_counts().rows()))
+    rows: list[Cells] = []
+    for original, cells, problem in zip(batch.originals, batch.cells, batch.problems, strict=True):
+        answer: Cells
+        if cells is None:
+            answer = _NOT_ASKED
+        elif not any(cells):
+            answer = _NOTHING_TO_READ
+            tally["no_evidence"] += 1
+        else:
+            place, answer = next(answers)
+            if place in unknown:
+                problem = "; ".join(filter(None, [problem, unknown[place]]))
+        if problem:
+            tally["flagged"] += 1
+        rows.append((*original, *answer, problem))
+    return rows
 
 
-def write(attempt: Attempt, stem: str, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
-    format = params_of(attempt.job).format
+def write(
+    attempt: Attempt, stem: str, columns: Sequence[Column], rows: Iterable[Cells], row_for_row: bool = False
+) -> None:
+    """Attaches the output to the job. `row_for_row` says that no blank row of the file was left out."""
+    job = attempt.job
+    params = params_of(job)
+    added = _added_columns(columns)
     with tempfile.TemporaryFile() as file:
-        tabular.write(file, format, [*columns, *added_columns(columns)], rows)
-        attempt.attach(file, f"{stem}-predictions.{format}")
+        if row_for_row and params.in_place:
+            upload = uploads.of(job)
+            layout = _layout(upload, params, version_of(job))
+            answers = (row[len(columns) :] for row in rows)
+            with uploads.local_path(upload) as path:
+                workbook_copy.write(file, path, layout, added, answers, cleaning.for_files())
+        else:
+            tabular.write(file, params.format, [*columns, *added], rows)
+        attempt.attach(file, f"{stem}-predictions.{params.format}")
 
 
-def added_columns(originals: Sequence[Column]) -> list[Column]:
+def _added_columns(originals: Sequence[Column]) -> list[Column]:
     """A name that the file has already taken gains a number: status_2."""
     taken = {key(column.name) for column in originals}
 
     def unused(name: str) -> str:
-        names = [name, *(f"{name}_{number}" for number in range(2, len(taken) + 2))]
-        return next(each for each in names if each not in taken)
+        numbered = (f"{name}_{number}" for number in count(2))
+        return next(each for each in chain([name], numbered) if each not in taken)
 
     return [replace(column, name=unused(column.name)) for column in ADDED]
 
 
 def finish(attempt: Attempt, tally: Counter[str]) -> None:
-    job, flagged = attempt.job, tally["flagged"]
+    """Records what was classified, and discards the uploaded file."""
+    job = attempt.job
+    params = params_of(job)
+    flagged = tally["flagged"]
     statuses = {status: tally[status] for status in bayes.STATUSES if tally[status]}
     rows = sum(statuses.values())
-    message = f"Classified {rows:,} row{'s' * (rows != 1)} with version {params_of(job).version}."
+    message = f"Classified {rows:,} row{pluralize(rows)} with version {params.version}."
     if flagged:
-        message += f" {flagged:,} had a blank or unreadable cell, which the last column names."
+        message += f" {flagged:,} had a blank, unreadable or unknown cell, which the last column names."
     with attempt.fenced():
-        warnings = params_of(job).warnings
-        attempt.finish(message, rows=rows, statuses=statuses, flagged=flagged, warnings=warnings)
+        attempt.finish(message, rows=rows, statuses=statuses, flagged=flagged, warnings=params.warnings)
         uploads.discard(Upload.objects.filter(pk=job.upload_id or 0))

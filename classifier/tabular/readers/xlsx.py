@@ -51,6 +51,8 @@ def probe(file: BinaryIO, archive: ZipFile, choices: Choices, limits: Limits) ->
         sheets=tuple(names),
         sheet=chosen,
         height=extent.height,
+        width=max(extent.width, extent.reach),
+        part=extent.part,
         zeros=tuple(survey.zeros(extent).items()),
         notes=tuple(_notes(chosen, names, extent)),
     )

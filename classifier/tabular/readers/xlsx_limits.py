@@ -37,6 +37,8 @@ class Extent:
     unsaved: int = 0  # formulas with no saved result
     errors: int = 0
     styled: set[tuple[int, str]] = field(default_factory=set)  # the column and the style of each number
+    reach: int = 0  # the last column with a value or a formula
+    part: str = ""  # its member of the archive
 
     def fits(self, limits: Limits) -> bool:
         return self.height * self.width * CELL_BYTES <= limits.file_bytes
@@ -66,6 +68,7 @@ class Survey:
             gauge = _Gauge(self, limits)
             _measure(archive, member, gauge, limits)
             if gauge.extent.height:
+                gauge.extent.part = member.filename
                 self.extents.append((_file_name(member.filename), gauge.extent))
 
     def extent(self, sheet: str) -> Extent:
@@ -102,7 +105,8 @@ def _measure(archive: ZipFile, member: ZipInfo, gauge: "_Gauge", limits: Limits)
 
 
 @lru_cache(maxsize=1024)
-def _column(letters: str) -> int:
+def column_number(letters: str) -> int:
+    """The number, from 1, of the column that some letters name."""
     if len(letters) > 3 or not letters.isalpha():
         raise ValueError(letters)
     return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters.upper())))
@@ -145,13 +149,16 @@ class _Gauge:
         if tag == "c":
             reference = attributes.get("r")
             letters = reference.rstrip("0123456789") if reference else ""
-            self.column = _column(letters) if reference else self.column + 1
+            self.column = column_number(letters) if reference else self.column + 1
             self.place = int(reference[len(letters) :]) if reference else self.row
             self.type, self.style, self.awaited = attributes.get("t"), attributes.get("s"), False
         elif tag in ("v", "is"):
             self._value()
-        elif tag == "f" and self.place and self.type in (None, "n"):
-            self.extent.unsaved, self.awaited = self.extent.unsaved + 1, True
+        elif tag == "f" and self.place:
+            self.extent.reach = max(self.extent.reach, self.column)
+            if self.type in (None, "n"):
+                self.extent.unsaved += 1
+                self.awaited = True
         elif tag == "row":
             self.row, self.column = int(attributes.get("r", self.row + 1)), 0
         elif tag == "si":

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from classifier import access, tabular
 from classifier.models import Dataset, Role
 from classifier.services.files import exports
+from classifier.tabular import formula_escaping
 from classifier.web.pages import Request, page, posted, refusals_on
 
 AT_ONCE = 20_000
@@ -18,6 +19,7 @@ class ExportForm(forms.Form):
     format = forms.ChoiceField(
         initial="csv",
         widget=forms.RadioSelect,
+        help_text=formula_escaping.NOTICE,
         choices=[
             ("csv", "CSV: opens anywhere"),
             ("xlsx", "XLSX: best for a spreadsheet, which then keeps 007 as 007"),

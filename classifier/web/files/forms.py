@@ -4,8 +4,9 @@ from typing import Any
 from django import forms
 
 from classifier import tabular
-from classifier.columns import Column
+from classifier.columns import Column, features_among
 from classifier.services.files import column_matching
+from classifier.tabular import formula_escaping
 from classifier.web.imports.forms import fingerprint
 
 FORMATS = [("csv", "CSV"), ("xlsx", "Excel workbook (XLSX)")]
@@ -20,19 +21,19 @@ class UnlabelledForm(forms.Form):
             ("unlabelled", "Only the unlabelled examples"),
         ],
     )
-    format = forms.ChoiceField(label="Download as", choices=FORMATS, initial="xlsx")
+    format = forms.ChoiceField(
+        label="Download as", choices=FORMATS, initial="xlsx", help_text=formula_escaping.NOTICE
+    )
 
 
 class MatchForm(forms.Form):
     """A choice among the file's columns for each of the model's. Choices lapse if the file's change."""
 
     columns = forms.CharField(widget=forms.HiddenInput)
-    format = forms.ChoiceField(label="Download as", choices=FORMATS)
+    format = forms.ChoiceField(label="Download as", choices=FORMATS, help_text=formula_escaping.NOTICE)
 
     def __init__(self, columns: Sequence[Column], layout: tabular.Layout, data: Mapping[str, Any]) -> None:
-        self.names = {
-            f"source_{index}": each.name for index, each in enumerate(column_matching.features(columns))
-        }
+        self.names = {f"source_{index}": each.name for index, each in enumerate(features_among(columns))}
         self.is_current = data.get("columns") == fingerprint(layout)
         guessed = column_matching.guess(columns, layout)
         kept = data if self.is_current else {}
