@@ -7,3 +7,7 @@ class Refusal(Exception):
 
 class Conflict(Refusal):
     """Someone else changed the thing first."""
+
+
+class Busy(Conflict):
+    """A job has the thing for now, so the same request may succeed later."""

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Left
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
@@ -71,8 +71,8 @@ class OfDataset(Parent):
 class ExampleAdmin(Keyed):
     visible = Q(
         ~Exists(Change.objects.filter(dataset=OuterRef("dataset"), revision=OuterRef("added"), is_open=True)),
+        Q(retired=None) | Q(retired__gt=F("dataset__revision")),
         dataset__stage=Stage.READY,
-        retired=None,
     )
     heavy = ["cells_json"]
     key = "number"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 
 CHUNK = 10_000
 _SQLITE_PARAMETERS = 999  # the most in one statement, in the oldest SQLite that Django supports
@@ -43,6 +43,19 @@ def delete(rows: models.QuerySet) -> Iterator[None]:
     """Remove the rows a chunk at a time, yielding after each full chunk."""
     chunk = rows.model._base_manager.filter(pk__in=rows.order_by().values("pk")[:CHUNK]).only("pk")
     while chunk.delete()[0] >= CHUNK:
+        give_way()
+        yield
+
+
+def update(rows: models.QuerySet, **values: Any) -> Iterator[None]:
+    """Change the rows as `delete` removes them. The new values must take a row out of `rows`."""
+    while True:
+        with transaction.atomic():
+            # Locked first, so that a row which another process has changed meanwhile is looked at again.
+            ids = list(rows.order_by().select_for_update().values_list("pk", flat=True)[:CHUNK])
+            rows.model._base_manager.filter(pk__in=ids).update(**values)
+        if not ids:
+            return
         give_way()
         yield
 

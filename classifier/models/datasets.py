@@ -8,7 +8,7 @@ because a join to Change makes reading a million rows about twenty times as slow
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.urls import reverse
@@ -147,7 +147,7 @@ class Label(models.Model):
 
 
 class Change(models.Model):
-    """One revision of a dataset: who made it, and when. While it is open, its examples are invisible."""
+    """One revision of a dataset: who made it, and when. While it is open, nothing of it shows."""
 
     class Kind(models.TextChoices):
         IMPORT = "import"
@@ -173,6 +173,9 @@ class Change(models.Model):
     job = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="+")
     attempt = models.PositiveIntegerField(default=0)
 
+    # Not stored: how the change is being made, if not in one transaction. See `services.data.stretches`.
+    pace: Any = None
+
     class Meta:
         constraints = [models.UniqueConstraint("dataset", "revision", name="one_change_per_revision")]
         indexes = [models.Index(fields=["dataset"], condition=models.Q(is_open=True), name="open_changes")]
@@ -189,7 +192,8 @@ class Change(models.Model):
 class ExampleQuerySet(models.QuerySet["Example"]):
     def live(self, dataset: Dataset) -> Self:
         unfinished = Change.objects.filter(dataset=dataset, is_open=True).values("revision")
-        return self.filter(dataset=dataset, retired=None).exclude(added__in=unfinished)
+        not_yet_retired = models.Q(retired=None) | models.Q(retired__in=unfinished)
+        return self.filter(not_yet_retired, dataset=dataset).exclude(added__in=unfinished)
 
     def as_of(self, dataset: Dataset, revision: int, open_revisions: Collection[int] = ()) -> Self:
         # Written as exclusions, so that SQLite walks the index on number and not the one on added.

@@ -128,6 +128,7 @@ NAMES: dict[str, dict[str, str]] = {
         "Sort": "classifier.bayes.extractors:Sort",
         "describe": "classifier.bayes.extractors:describe",
     },
+    "classifier.services.data.column_kinds": {"stretches": "classifier.released.column_kinds:stretches"},
     "classifier.services.background.jobs": {
         "send": "send_after_commit",
         "unsent": "classifier.released.jobs:unsent",

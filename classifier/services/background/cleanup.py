@@ -10,6 +10,7 @@ from django.contrib.sessions.models import Session
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from classifier.models import (
@@ -39,7 +40,7 @@ ABANDONED = ~Exists(Job.objects.active().filter(pk=OuterRef("job"), attempt=Oute
 
 
 def clear(seconds: float = float("inf")) -> None:
-    """Stop after about this long. The sweep carries on from there."""
+    """Remove what is deleted or abandoned, for about this long. The sweep carries on from there."""
     deadline = time.monotonic() + seconds
     for _ in steps():
         if time.monotonic() > deadline:
@@ -47,16 +48,17 @@ def clear(seconds: float = float("inf")) -> None:
 
 
 def clear_earlier_attempts(job: Job) -> None:
-    """Before an import starts again, or the numbers that it had taken would stay a gap."""
+    """Discard a job's open changes before it starts again, or an import's numbers would leave a gap."""
     for change in Change.objects.filter(job=job, attempt__lt=job.attempt, is_open=True):
-        for _ in discard_change(change):
+        for _ in _discard_change(change):
             pass
 
 
 def steps() -> Iterator[None]:
+    """Do the clearing, and yield wherever it may be left off."""
     shards.remove_unused_files()
     for change in Change.objects.filter(ABANDONED, is_open=True):
-        yield from discard_change(change)
+        yield from _discard_change(change)
     for classifier in Classifier.objects.filter(DELETING).only("pk"):
         yield from bulk.delete(classifier.submissions.all())
     for version in Version.objects.filter(DELETING | BUILDING & ABANDONED).only("pk"):
@@ -80,17 +82,24 @@ def steps() -> Iterator[None]:
         yield from bulk.delete(WordCount.objects.filter(version=version))
 
 
-def discard_change(change: Change) -> Iterator[None]:
+def _discard_change(change: Change) -> Iterator[None]:
+    """Remove the rows that an open change added, and bring back those that it retired."""
     examples = Example.objects.filter(dataset_id=change.dataset_id)
     yield from bulk.delete(examples.filter(added=change.revision))
+    yield from bulk.update(examples.filter(retired=change.revision), retired=None)
     with transaction.atomic():
         dataset = Dataset.objects.filter(pk=change.dataset_id)
         list(dataset.select_for_update())
-        dataset.update(last_number=examples.aggregate(last=Max("number", default=0))["last"])
+        dataset.update(
+            last_number=examples.aggregate(last=Max("number", default=0))["last"],
+            # Its revision is never used again, since another process may still be discarding it.
+            revision=Greatest("revision", change.revision),
+        )
         change.delete()
 
 
 def remove_files(jobs: QuerySet[Job]) -> None:
+    """Delete these jobs' uploads and outputs."""
     uploads.discard(Upload.objects.filter(jobs__in=jobs))
     for job in jobs.exclude(output=""):
         job.output.delete(save=False)
@@ -98,6 +107,7 @@ def remove_files(jobs: QuerySet[Job]) -> None:
 
 
 def expire() -> None:
+    """Delete the files and rows that are kept only for a time."""
     now = timezone.now()
     remove_files(Job.objects.filter(finished__lt=now - FILE_LIFE))
     uploads.discard(Upload.objects.filter(created__lt=now - FILE_LIFE, jobs=None))
@@ -107,11 +117,11 @@ def expire() -> None:
     SavedInput.objects.filter(expires__lt=now).delete()
     Job.objects.filter(parent__finished__lt=now - FILE_LIFE).delete()
     broker.prune()
-    remove_stray_files()
+    _remove_stray_files()
 
 
-def remove_stray_files() -> None:
-    """Those that no row names: a process was killed while it stored one, or a restore replaced the rows."""
+def _remove_stray_files() -> None:
+    """Delete the files that no row names, as after a kill in mid-write or a restore."""
     named = {name for model in apps.get_models() for name in uploads.file_names(model)}
     for name in set(default_storage.listdir("")[1]) - named:
         is_ours = re.fullmatch("[0-9a-f]{32}", name)

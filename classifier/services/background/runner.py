@@ -2,17 +2,19 @@
 
 import logging
 import time
+from datetime import timedelta
 
 from django.db import Error, connection
 from django.utils import timezone
 
-from classifier.errors import Refusal
+from classifier.errors import Busy, Refusal
 from classifier.models import Job
 from classifier.services import failures
 from classifier.services.background import cleanup, heartbeats, jobs, kinds, shards
 from classifier.services.background.attempts import Attempt, Postponed, Superseded, Watcher
 
 CLEARING_SECONDS = 10
+WAIT_WHILE_BUSY = timedelta(seconds=5)
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ def _perform(attempt: Attempt) -> str:
     try:
         if job.attempt > 1:
             cleanup.clear_earlier_attempts(job)
-        kinds.job_kind(job.kind).handler(attempt)
+        _call_handler(attempt)
     except Superseded:
         outcome = "was superseded"
     except Postponed as postponed:
@@ -61,6 +63,15 @@ def _perform(attempt: Attempt) -> str:
     except (Error, OSError) as error:
         log.warning("What job %s left behind is for the sweep to clear: %s", job.pk, type(error).__name__)
     return outcome
+
+
+def _call_handler(attempt: Attempt) -> None:
+    try:
+        kinds.job_kind(attempt.job.kind).handler(attempt)
+    except Busy:
+        if attempt.inline:
+            raise
+        raise Postponed(timezone.now() + WAIT_WHILE_BUSY) from None
 
 
 def fail(attempt: Attempt, error: Exception) -> str:

@@ -15,8 +15,9 @@ from django.db.models.lookups import Exact, IsNull
 from classifier.columns import Column
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Dataset, Example, User
-from classifier.services.data import column_kinds, datasets, label_book, labels, revisions
+from classifier.services.data import column_kinds, datasets, label_book, labels, revisions, stretches
 from classifier.services.data.searching import Cell
+from classifier.services.data.stretches import Pace, Stretch
 from classifier.tabular.names import key
 
 Setting = Literal["name", "removed"]
@@ -50,12 +51,13 @@ def stray_label_column(dataset: Dataset) -> int | None:
     return None
 
 
-def take_labels_from(dataset: Dataset, place: int, *, user: User | None) -> Change:
+def take_labels_from(dataset: Dataset, place: int, *, user: User | None, pace: Pace | None = None) -> Change:
     """Label each unlabelled example with its cell in this column, and remove the column."""
-    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as change:
+    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user, pace=pace) as change:
         column = _shown(dataset, place)
         waiting = Example.objects.live(dataset).filter(IsNull(Cell(place), False), label=None)
-        written = list(waiting.values_list(Cell(place), flat=True).distinct()[: settings.MAX_LABELS + 1])
+        spellings = waiting.values_list(Cell(place), flat=True).distinct()[: settings.MAX_LABELS + 1]
+        written = stretches.read(change, "Reading the column", lambda: list(spellings))
         if len(written) > settings.MAX_LABELS:
             raise Refusal(f"A dataset can have at most {settings.MAX_LABELS:,} labels.")
         names = labels.spell(label_book.read(dataset), written)
@@ -63,8 +65,12 @@ def take_labels_from(dataset: Dataset, place: int, *, user: User | None) -> Chan
             When(Exact(Cell(place), cell), then=Value(name))
             for cell, name in zip(written, names, strict=True)
         ]
-        size = waiting.update(retired=change.revision)
-        revisions.copy(revisions.retired_by(change), change, Case(*cases, output_field=CharField()))
+
+        def label(stretch: Stretch) -> int:
+            stretch.of(waiting).update(retired=change.revision)
+            return revisions.copy(stretch.retired_by(change), change, Case(*cases, output_field=CharField()))
+
+        size = stretches.rewrite(change, "Labelling", label, terms=names)
         _edit(change, place, "removed", True)
         change.summary = f"Labelled {revisions.counted(size)} from the column “{column.name}”, and removed it"
     return change
@@ -95,18 +101,19 @@ def reverse(undone: Change, change: Change) -> bool:
         now = _read(dataset, place, setting)
         if undone.original_kind == Change.Kind.IMPORT:
             # Someone has removed the column already, or later examples have come to use it.
-            if now == before or (before and _is_used(dataset, place)):
+            if now == before or (before and _is_used(change, place)):
                 continue
         elif now != after:
             raise Conflict("Nothing was undone: that column has been changed again since. Undo that first.")
         _edit(change, place, setting, before)
         if setting == "removed" and dataset.columns[place].is_number:
-            column_kinds.require_numbers(dataset, Example.objects.live(dataset), place)
+            column_kinds.check_numbers(change, place)
     return "edits" in change.details
 
 
-def _is_used(dataset: Dataset, place: int) -> bool:
-    return Example.objects.live(dataset).filter(IsNull(Cell(place), False)).exists()
+def _is_used(change: Change, place: int) -> bool:
+    with_a_cell = Stretch(change).live().filter(IsNull(Cell(place), False))
+    return stretches.read(change, "Looking at the columns", with_a_cell.exists)
 
 
 def _shown(dataset: Dataset, place: int) -> Column:

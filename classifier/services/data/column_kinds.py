@@ -1,15 +1,15 @@
 """Changing a column's kind. The cells of a number column are always spelled as float() reads them."""
 
 import json
-from collections.abc import Iterator
 
 from classifier import dates
 from classifier.columns import TRAITS, Kind
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User, bulk
 from classifier.models.datasets import ExampleQuerySet, encode_cells
-from classifier.services.data import batches, revisions
+from classifier.services.data import revisions
 from classifier.services.data.searching import Cell
+from classifier.services.data.stretches import Pace, Stretch, rewrite
 from classifier.tabular import numbers
 from classifier.tabular.guess import date_order
 from classifier.tabular.layout import Mark
@@ -18,9 +18,17 @@ from classifier.tabular.names import quote
 STRETCH = 5_000
 
 
-def change(dataset: Dataset, index: int, kind: Kind, *, decimal: Mark = ".", user: User | None) -> Change:
+def change(
+    dataset: Dataset,
+    index: int,
+    kind: Kind,
+    *,
+    decimal: Mark = ".",
+    user: User | None,
+    pace: Pace | None = None,
+) -> Change:
     """Change a column's kind. Only a change to number touches the cells."""
-    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as made:
+    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user, pace=pace) as made:
         column = dataset.shown_columns.get(index)
         if column is None:
             raise Refusal("That column has been removed.")
@@ -51,34 +59,50 @@ def assign(dataset: Dataset, index: int, kind: Kind, made: Change) -> None:
 
 def respell(dataset: Dataset, index: int, decimal: Mark, made: Change) -> None:
     """Rewrite a column's cells as float() reads them, or refuse at the first that is no number."""
-    for stretch in stretches(dataset, Example.objects.live(dataset)):
-        successors = {}
-        for pk, number, cells_json, label in stretch.values_list("pk", "number", "cells_json", "label"):
-            cells = json.loads(cells_json)
-            written = cells[index] if index < len(cells) else None
-            try:
-                read = written and numbers.respell(written, decimal)
-            except Refusal as refusal:
-                name = dataset.columns[index].name
-                raise Refusal(
-                    f"“{name}” cannot be a number column: in example {number}, {refusal}."
-                ) from None
-            if read != written:
-                cells[index] = read
-                successors[pk] = (dataset.pk, made.revision, number, encode_cells(cells), label)
-        Example.objects.filter(pk__in=successors).update(retired=made.revision)
-        bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), [*successors.values()])
+
+    def respell_stretch(stretch: Stretch) -> None:
+        for piece in stretch.in_pieces():
+            _respell_rows(dataset, piece.live(), index, decimal, made)
+
+    rewrite(made, "Reading the numbers", respell_stretch)
+
+
+def _respell_rows(dataset: Dataset, rows: ExampleQuerySet, index: int, decimal: Mark, made: Change) -> None:
+    successors = {}
+    for pk, number, cells_json, label in rows.order_by("number").values_list(
+        "pk", "number", "cells_json", "label"
+    ):
+        cells = json.loads(cells_json)
+        written = cells[index] if index < len(cells) else None
+        try:
+            read = written and numbers.respell(written, decimal)
+        except Refusal as refusal:
+            name = dataset.columns[index].name
+            raise Refusal(f"“{name}” cannot be a number column: in example {number}, {refusal}.") from None
+        if read != written:
+            cells[index] = read
+            successors[pk] = (dataset.pk, made.revision, number, encode_cells(cells), label)
+    Example.objects.filter(pk__in=successors).update(retired=made.revision)
+    bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), [*successors.values()])
+
+
+def check_numbers(made: Change, index: int, *, only_restored: bool = False) -> None:
+    """Apply `require_numbers` to the examples as an undo leaves them, or to those that it has restored."""
+
+    def check(stretch: Stretch) -> None:
+        require_numbers(made.dataset, stretch.added_by(made) if only_restored else stretch.live(), index)
+
+    rewrite(made, "Checking the numbers", check)
 
 
 def require_numbers(dataset: Dataset, examples: ExampleQuerySet, index: int) -> None:
     """Refuse an undo that would bring words back into a number column."""
-    for stretch in stretches(dataset, examples):
-        for number, cell in stretch.values_list("number", Cell(index)):
-            if cell and (cell.strip("0123456789+-.eE") or not numbers.reading(cell, ".")):
-                raise Refusal(
-                    f"Nothing was undone: example {number} would have {quote(cell)} in the number column "
-                    f"“{dataset.columns[index].name}”. Change the column's kind, or that example, first."
-                )
+    for number, cell in examples.order_by("number").values_list("number", Cell(index)).iterator(STRETCH):
+        if cell and (cell.strip("0123456789+-.eE") or not numbers.reading(cell, ".")):
+            raise Refusal(
+                f"Nothing was undone: example {number} would have {quote(cell)} in the number column "
+                f"“{dataset.columns[index].name}”. Change the column's kind, or that example, first."
+            )
 
 
 def _require_plain_dates(dataset: Dataset, index: int) -> None:
@@ -90,9 +114,3 @@ def _require_plain_dates(dataset: Dataset, index: int) -> None:
             f"In “{dataset.columns[index].name}”, {date_order.question(written)}. "
             "Choose “Date, day first” or “Date, month first”."
         )
-
-
-def stretches(dataset: Dataset, examples: ExampleQuerySet) -> Iterator[ExampleQuerySet]:
-    """The examples in order, a few thousand at a time."""
-    for stretch in batches.ranges(dataset.last_number, STRETCH):
-        yield batches.within(examples, stretch).order_by("number")

@@ -10,10 +10,11 @@ from collections.abc import Mapping, Sequence
 from django.db.models import CharField, Value
 
 from classifier.errors import Conflict
-from classifier.models import Change, Example
+from classifier.models import Change
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import label_book, revisions
+from classifier.services.data import label_book, revisions, stretches
 from classifier.services.data.label_book import LabelBook
+from classifier.services.data.stretches import Stretch
 
 Move = tuple[int, int | None, int | None]
 Successors = Mapping[int, int | None]
@@ -31,17 +32,25 @@ def reverse(undone: Change, change: Change) -> None:
     _require_reversible(moves, label_book.read(dataset))
 
     renamed = label_book.renames_since(dataset, undone.revision)
-    given = [renamed.get(name, name) for name in revisions.tally(revisions.added_by(undone)) if name]
+    given = [renamed.get(name, name) for name in _names_in(revisions.added_by(undone), change)]
     given_up = _repoint({pk: successor for pk, successor, _ in moves}, change)
 
     # A merge is parted by where each example came from.
     renamed = label_book.renames_since(dataset, undone.revision - 1)
-    came_from = revisions.retired_by(undone)
-    for name in filter(None, revisions.tally(came_from)):
-        numbers = came_from.filter(label=name).values("number")
-        moved = Example.objects.live(dataset).filter(number__in=numbers, label__in=given)
-        _give_name(moved, renamed.get(name, name), change)
+    origins = {name: renamed.get(name, name) for name in _names_in(revisions.retired_by(undone), change)}
+
+    def part(stretch: Stretch) -> None:
+        for origin, name in origins.items():
+            numbers = stretch.retired_by(undone).filter(label=origin).values("number")
+            _give_name(stretch.live().filter(number__in=numbers, label__in=given), name, change)
+
+    stretches.rewrite(change, "Moving the examples back", part, terms=(given, origins))
     _carry_examples(given_up, change)
+
+
+def _names_in(examples: ExampleQuerySet, change: Change) -> list[str]:
+    tally = stretches.read(change, "Finding the examples", lambda: revisions.tally(examples))
+    return [name for name in tally if name]
 
 
 def _require_reversible(moves: Sequence[Move], book: LabelBook) -> None:
@@ -83,8 +92,11 @@ def _repoint(successors: Successors, change: Change) -> dict[str, str]:
 
 
 def _carry_examples(new_names: Mapping[str, str], change: Change) -> None:
-    for old, new in new_names.items():
-        _give_name(Example.objects.live(change.dataset).filter(label=old), new, change)
+    def carry(stretch: Stretch) -> None:
+        for old, new in new_names.items():
+            _give_name(stretch.live().filter(label=old), new, change)
+
+    stretches.rewrite(change, "Moving the examples", carry, terms=new_names)
 
 
 def _give_name(examples: ExampleQuerySet, name: str, change: Change) -> None:

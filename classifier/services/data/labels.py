@@ -11,6 +11,7 @@ from classifier.models import Change, Classifier, Dataset, Label, User
 from classifier.services import cleaning
 from classifier.services.data import label_book, label_moves, revisions
 from classifier.services.data.label_book import LabelBook, Owner
+from classifier.services.data.stretches import Pace
 from classifier.tabular.names import listed
 
 LISTED_IN_A_SUMMARY = 5
@@ -112,10 +113,12 @@ def names_now(dataset: Dataset, names: Iterable[str]) -> dict[str, str]:
     return {name: today(name) for name in names}
 
 
-def rename(dataset: Dataset, old: Sequence[str], new: str, *, user: User | None) -> Change:
+def rename(
+    dataset: Dataset, old: Sequence[str], new: str, *, user: User | None, pace: Pace | None = None
+) -> Change:
     """Rename a label. Several old names, or a new one that another label has, make it a merge."""
     typed = _clean_name(new)
-    with revisions.change(dataset, Change.Kind.RENAME, "", user=user) as change:
+    with revisions.change(dataset, Change.Kind.RENAME, "", user=user, pace=pace) as change:
         book = label_book.read(dataset)
         target = _existing_target(book, old, typed)
         name = target.name if target else typed.strip()

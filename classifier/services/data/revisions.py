@@ -7,13 +7,15 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, Min, Value
+from django.db.models import Count, F, Min, Value
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
-from classifier.errors import Refusal
+from classifier.errors import Busy, Refusal
 from classifier.models import Change, Dataset, Example, Label, Stage, User, bulk
 from classifier.models.datasets import ExampleQuerySet
+from classifier.services.data import stretches
+from classifier.services.data.stretches import Pace
 
 Tally = Counter[str | None]
 
@@ -29,20 +31,59 @@ def lock(dataset: Dataset) -> None:
         raise Refusal(f"The dataset “{dataset}” has been deleted.") from None
 
 
+def large_change(dataset: Dataset) -> Change | None:
+    """Find the open change that has reserved the dataset's next revision, if there is one."""
+    return dataset.changes.filter(is_open=True, revision__gt=F("dataset__revision")).order_by().first()
+
+
+def require_idle(dataset: Dataset) -> None:
+    """Raise Busy while a large change has the dataset. Hold its lock for the answer to stay true."""
+    reserved = large_change(dataset)
+    if reserved is None:
+        return
+    if reserved.job and reserved.job.is_active:
+        raise Busy(f"“{dataset}” is busy with a large change: {reserved}. Try again when that job has ended.")
+    raise Busy(f"“{dataset}” is busy taking back a large change that was stopped. Try again shortly.")
+
+
 def begin(dataset: Dataset, **fields: Any) -> Change:
     lock(dataset)
+    require_idle(dataset)
     dataset.revision += 1
     dataset.save(update_fields=["revision"])
     return dataset.changes.create(revision=dataset.revision, **fields)
 
 
 @contextmanager
-def change(dataset: Dataset, kind: Change.Kind, summary: str, *, user: User | None) -> Iterator[Change]:
-    """One transaction, in which the caller retires and adds examples under the yielded revision."""
+def change(
+    dataset: Dataset, kind: Change.Kind, summary: str, *, user: User | None, pace: Pace | None = None
+) -> Iterator[Change]:
+    """Open one transaction, in which the caller retires and adds examples under the yielded revision."""
     with transaction.atomic():
-        made = begin(dataset, kind=kind, summary=summary, user=user)
+        if pace and pace.reserved:
+            made = _take_up(dataset, pace.reserved, kind=kind, summary=summary, user=user)
+        else:
+            made = begin(dataset, kind=kind, summary=summary, user=user)
+        made.pace = pace
         yield made
-        publish(made, tally(added_by(made)), tally(retired_by(made)))
+        if pace and pace.reached:
+            added, retired = stretches.read(made, "Counting what has changed", lambda: _tallies(made))
+        else:
+            added, retired = _tallies(made)
+        publish(made, added, retired)
+
+
+def _take_up(dataset: Dataset, reserved: Change, **fields: Any) -> Change:
+    """Do as `begin` does, for a revision that a job has reserved."""
+    lock(dataset)
+    dataset.revision = reserved.revision
+    dataset.save(update_fields=["revision"])
+    dataset.changes.filter(pk=reserved.pk).update(**fields)
+    return dataset.changes.get(pk=reserved.pk)
+
+
+def _tallies(made: Change) -> tuple[Tally, Tally]:
+    return tally(added_by(made)), tally(retired_by(made))
 
 
 def added_by(made: Change) -> ExampleQuerySet:

@@ -11,6 +11,7 @@ from django.db.models.lookups import IContains, IRegex, IsNull
 
 from classifier.models import Dataset, Example
 from classifier.models.datasets import ExampleQuerySet, encode_cells
+from classifier.services.data import revisions
 
 PAGE = 50
 STRETCH = 10_000
@@ -51,6 +52,8 @@ class Search:
         if self.unlabelled or self.label is not None:
             # Ordered by number alone, PostgreSQL wades through the labelled to reach the unlabelled.
             examples = examples.filter(label=self.label).order_by("label", "number")
+        if self.unlabelled and revisions.large_change(dataset) is None:
+            examples = examples.filter(retired=None)  # the same rows, through the index of those to label
         if self.blank is not None:
             examples = examples.filter(IsNull(Cell(self.blank), True))
         if self.text:

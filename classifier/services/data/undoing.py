@@ -13,9 +13,12 @@ from django.db.models.functions import Coalesce
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Example, Role, User
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import column_edits, column_kinds, label_book, label_moves, revisions
+from classifier.services.data import column_edits, column_kinds, label_book, label_moves, revisions, stretches
+from classifier.services.data.stretches import Pace, Stretch
 
 LaterEdits = Literal["keep", "overwrite"]
+
+RESTORING = "Putting the examples back"
 
 
 class Collision(Conflict):
@@ -35,10 +38,15 @@ def role_needed(change: Change, user: User) -> Role:
 
 
 def undo(
-    change: Change, *, user: User | None, later_edits: LaterEdits | None = None, seen: int = 0
+    change: Change,
+    *,
+    user: User | None,
+    later_edits: LaterEdits | None = None,
+    seen: int = 0,
+    pace: Pace | None = None,
 ) -> Change:
     """Undo a change, or redo what it undid. `later_edits` settles the collisions at revision `seen`."""
-    with revisions.change(change.dataset, Change.Kind.UNDO, "", user=user) as made:
+    with revisions.change(change.dataset, Change.Kind.UNDO, "", user=user, pace=pace) as made:
         describe(made, change)
         if "labels" in change.details:
             label_moves.reverse(change, made)
@@ -68,7 +76,9 @@ def describe(made: Change, change: Change) -> None:
 
 
 def _restore_examples(change: Change, made: Change, later_edits: LaterEdits | None, seen: int) -> int:
-    collided = settle(change, later_edits, seen)
+    if not change.size:
+        return 0
+    collided = stretches.read(made, "Looking for later changes", lambda: settle(change, later_edits, seen))
     if not collided:
         return restore_all(change, made)
     if later_edits == "overwrite":
@@ -140,21 +150,30 @@ def successors(rows: ExampleQuerySet, change: Change) -> ExampleQuerySet:
 
 def restore_all(change: Change, made: Change) -> int:
     """Put back every example that the change touched, and count the rows written."""
-    before = revisions.retired_by(change)
-    retired = successors(revisions.added_by(change), change).update(retired=made.revision)
-    retired += successors(before, change).update(retired=made.revision)
-    return retired + revisions.copy(before, made, _label_today(change))
+    label = _label_today(change)
+
+    def restore(stretch: Stretch) -> int:
+        before = stretch.retired_by(change)
+        retired = stretch.of(successors(stretch.added_by(change), change)).update(retired=made.revision)
+        retired += stretch.of(successors(before, change)).update(retired=made.revision)
+        return retired + revisions.copy(before, made, label)
+
+    return stretches.rewrite(made, RESTORING, restore)
 
 
 def restore_untouched(change: Change, made: Change) -> int:
     """Put back the examples that are still as the change left them, and count the rows written."""
     label = _label_today(change)
-    untouched = successors(revisions.added_by(change), change).filter(alike(left_by(change), label=label))
-    retired = untouched.update(retired=made.revision)
     just_retired = Exists(same_number(change).filter(Q(until=made.revision)))
     still_deleted = ~Exists(same_number(change).filter(Q(until=None) | Q(since=change.revision)))
-    before = revisions.retired_by(change).filter(just_retired | still_deleted)
-    return retired + revisions.copy(before, made, label)
+
+    def restore(stretch: Stretch) -> int:
+        now = stretch.of(successors(stretch.added_by(change), change))
+        retired = now.filter(alike(left_by(change), label=label)).update(retired=made.revision)
+        before = stretch.retired_by(change).filter(just_retired | still_deleted)
+        return retired + revisions.copy(before, made, label)
+
+    return stretches.rewrite(made, RESTORING, restore)
 
 
 def restore_columns(change: Change, made: Change) -> bool:
@@ -170,7 +189,6 @@ def restore_columns(change: Change, made: Change) -> bool:
     later = dataset.changes.filter(revision__gte=change.revision, details__has_key="column")
     for index in {details["column"]["index"] for details in later.values_list("details", flat=True)}:
         if dataset.columns[index].is_number:
-            whole = was and was["index"] == index
-            rows = Example.objects.live(dataset) if whole else revisions.added_by(made)
-            column_kinds.require_numbers(dataset, rows, index)
+            is_new_kind = bool(was) and was["index"] == index
+            column_kinds.check_numbers(made, index, only_restored=not is_new_kind)
     return bool(was)

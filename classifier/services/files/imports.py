@@ -99,6 +99,8 @@ def start(
     """
     name = cleaning.clean_name(name)
     dataset = upload.team.datasets.ready().filter(name=name).first()
+    if dataset:
+        revisions.require_idle(dataset)
     layout = preview(upload, choices, dataset)
     merged_columns(dataset, layout)
     if upload.jobs.active().exists():

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from classifier.models import Change, Example, Version
+from classifier.models import Change, Dataset, Example, Version
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,11 @@ def of(version: Version, numbers: Collection[int]) -> dict[int, Provenance]:
     if dataset is None or not seen:
         return {}
     histories: defaultdict[int, list[Example]] = defaultdict(list)
-    for row in Example.objects.filter(dataset=dataset, number__in=numbers):
+    # A large change that is under way has a later revision than the dataset's, and must not show.
+    published = Dataset.objects.values_list("revision", flat=True).get(pk=dataset.pk)
+    for row in Example.objects.filter(dataset=dataset, number__in=numbers).exclude(added__gt=published):
+        if row.retired and row.retired > published:
+            row.retired = None
         histories[row.number].append(row)
     revisions = {
         each for rows in histories.values() for row in rows for each in (row.added, row.retired or 0)

@@ -7,9 +7,9 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Change, Role
-from classifier.services.data import history, undoing
+from classifier.services.data import history, large_changes, undoing
 from classifier.web.datasets.forms import UndoForm, Whole, valid
-from classifier.web.datasets.notices import announce
+from classifier.web.datasets.notices import lead_on
 from classifier.web.pages import Request, page
 
 PAGE = 50
@@ -62,10 +62,8 @@ def undo(request: Request, pk: int, revision: int) -> HttpResponse:
     if choice["later_edits"] == "overwrite":
         access.require(role, Role.EDITOR)
     try:
-        made = undoing.undo(
-            found, user=request.user, later_edits=choice["later_edits"], seen=choice["seen"] or 0
-        )
-        announce(request, made)
+        undo = large_changes.Undo(revision, choice["later_edits"], choice["seen"] or 0)
+        return lead_on(request, large_changes.make(found.dataset, undo, user=request.user), "history", pk)
     except undoing.Collision as collision:
         return page(
             request,

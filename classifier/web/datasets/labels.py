@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Role
-from classifier.services.data import labels
+from classifier.services.data import labels, large_changes
 from classifier.web.datasets.forms import NewLabelForm, RenameForm, WithdrawalForm, valid
-from classifier.web.datasets.notices import announce
+from classifier.web.datasets.notices import lead_on
 from classifier.web.pages import Request, page, posted, refusals_on
 
 
@@ -18,9 +18,10 @@ def manage(request: Request, pk: int) -> HttpResponse:
     if form.is_valid():
         data = form.cleaned_data
         with refusals_on(form):
-            change = labels.rename(dataset, data["labels"], data["into"] or data["name"], user=request.user)
-            announce(request, change)
-            return redirect("dataset" if data["into"] else "dataset_labels", pk)
+            chosen = dataset.labels.current().filter(name__in=data["labels"]).values_list("pk", flat=True)
+            rename = large_changes.Rename(tuple(chosen), data["into"] or data["name"])
+            made = large_changes.make(dataset, rename, user=request.user)
+            return lead_on(request, made, "dataset" if data["into"] else "dataset_labels", pk)
     return page(
         request,
         "datasets/labels.html",

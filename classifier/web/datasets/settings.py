@@ -8,10 +8,10 @@ from classifier import access
 from classifier.columns import KIND_CHOICES
 from classifier.errors import Refusal
 from classifier.models import Role, Stage
-from classifier.services.data import column_edits, column_kinds, datasets
+from classifier.services.data import column_edits, datasets, large_changes
 from classifier.services.operations import deletion
 from classifier.web.datasets.forms import ColumnForm, DeletionForm, DescriptionForm, KindForm, valid
-from classifier.web.datasets.notices import announce
+from classifier.web.datasets.notices import announce, lead_on
 from classifier.web.pages import Request, page, posted, refusals_on
 
 
@@ -38,10 +38,10 @@ def change_kind(request: Request, pk: int, index: int) -> HttpResponse:
         raise Http404
     data = valid(KindForm(request.POST))
     try:
-        change = column_kinds.change(
-            dataset, index, data["kind"], decimal=data["decimal"] or ".", user=request.user
+        change = large_changes.ChangeKind(index, data["kind"], data["decimal"] or ".")
+        return lead_on(
+            request, large_changes.make(dataset, change, user=request.user), "dataset_settings", pk
         )
-        announce(request, change)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("dataset_settings", pk)
@@ -56,7 +56,8 @@ def edit_column(request: Request, pk: int, index: int | None = None) -> HttpResp
         if data["remove"] and index is not None:
             change = column_edits.remove(dataset, index, user=request.user)
         elif data["take_labels"] and index is not None:
-            change = column_edits.take_labels_from(dataset, index, user=request.user)
+            made = large_changes.make(dataset, large_changes.TakeLabels(index), user=request.user)
+            return lead_on(request, made, "dataset_settings", pk)
         else:
             change = column_edits.rename(dataset, index, data["name"], user=request.user)
         announce(request, change)

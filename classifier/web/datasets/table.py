@@ -7,10 +7,10 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Role
-from classifier.services.data import bulk_changes, labels, searching
+from classifier.services.data import labels, large_changes, searching
 from classifier.services.data.searching import Search
 from classifier.web.datasets.forms import BulkForm, SearchForm, valid
-from classifier.web.datasets.notices import announce
+from classifier.web.datasets.notices import lead_on
 from classifier.web.pages import Request, page
 
 
@@ -51,10 +51,12 @@ def change_many(request: Request, pk: int) -> HttpResponse:
         if (chosen := form.chosen(search)) is None:
             asked = {"action": data["action"], "label": label, "size": search.matches(dataset).count()}
             return page(request, "datasets/change_many.html", dataset=dataset, back=back, **asked)
-        if data["action"] == "delete":
-            announce(request, bulk_changes.delete(dataset, chosen, user=request.user))
-        else:
-            announce(request, bulk_changes.relabel(dataset, chosen, label, user=request.user))
+        asked_for = (
+            large_changes.Delete(chosen)
+            if data["action"] == "delete"
+            else large_changes.Relabel(chosen, label)
+        )
+        return lead_on(request, large_changes.make(dataset, asked_for, user=request.user), back)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect(back)
