@@ -35,9 +35,9 @@ class Cost:
     megabytes: float
 
 
-def peak_megabytes(process: subprocess.Popen) -> float:
+def peak_megabytes(pid: int) -> float:
     """The most that the process has had resident. Linux only."""
-    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(kilobytes) / 1024
 
 
@@ -65,7 +65,7 @@ class Installation:
             lambda: self.user.get("/healthz").json()["workers"] == workers, "the last job's workers to go"
         )
         job = self.finished(start())
-        peak = max(map(peak_megabytes, running))
+        peak = max(peak_megabytes(worker.pid) for worker in running)
         for worker in running:
             worker.terminate()
             worker.wait()

@@ -11,14 +11,14 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks import browsing, corpus
+from benchmarks import browsing, corpus, renaming
 from benchmarks.installation import CLIENTS, Cost, Installation, peak_megabytes
 from tests.support.servers import Postgres, Redis
-from tests.support.sites import Site
+from tests.support.sites import Site, web_processes
 
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL + Redis"}
-PARTS = ("jobs", "pages", "workers", "load")
-NEEDED = ("Import", "Train, Textbook", "Train, Tuned")
+PARTS = ("jobs", "pages", "workers", "load", "rename")
+NEEDED = ("Import", "Train, Textbook")
 SHARDED = ("Train, Textbook", "Train, Tuned", "Classify a file")
 LOAD_SIZE = 100_000
 
@@ -33,17 +33,21 @@ class Figures:
     two_workers: dict[str, Cost] = field(default_factory=dict)
     load: list[list[str]] = field(default_factory=list)
     load_size: int = 0
+    rename: tuple[str, list[list[str]]] | None = None
 
 
-def measure(site: Site, file: Path, size: int, parts: set[str], seconds: float, figures: Figures) -> None:
+def measure(
+    site: Site, file: Path, size: int, parts: set[str], options: argparse.Namespace, figures: Figures
+) -> None:
     installation = Installation(site)
+    needed = NEEDED if parts == {"rename"} else (*NEEDED, "Train, Tuned")
     for name, start in installation.jobs(file).items():
-        if "jobs" in parts or name in NEEDED or ("workers" in parts and name in SHARDED):
+        if "jobs" in parts or name in needed or ("workers" in parts and name in SHARDED):
             figures.jobs[name].setdefault(size, []).append(cost := installation.cost(start))
             print(f"{size:,}: {name}: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB", file=sys.stderr)
     if "workers" in parts:
         figures.two_workers = {name: installation.cost(installation.jobs(file)[name], 2) for name in SHARDED}
-    if parts & {"pages", "load"}:
+    if parts & {"pages", "load", "rename"}:
         installation.start_worker()
         installation.add_unlabelled(size // 10)
         installation.rank_queue()
@@ -51,8 +55,10 @@ def measure(site: Site, file: Path, size: int, parts: set[str], seconds: float, 
         for name, milliseconds in browsing.page_times(installation, size).items():
             figures.pages[name].append(milliseconds)
     if "load" in parts:
-        figures.load, figures.load_size = browsing.load(installation, size, seconds), size
-    figures.web[size] = max(figures.web.get(size, 0), peak_megabytes(site.server))
+        figures.load, figures.load_size = browsing.load(installation, size, options.seconds), size
+    if "rename" in parts:
+        figures.rename = renaming.measure(installation, options.seconds, options.merge)
+    figures.web[size] = max(figures.web.get(size, 0), *map(peak_megabytes, web_processes(site.server.pid)))
 
 
 def typical(costs: Sequence[Cost]) -> Cost:
@@ -82,7 +88,7 @@ def report(database: str, sizes: Sequence[int], seconds: float, figures: Figures
         ]
         for name, costs in usual.items()
     ]
-    web = ["The web process", *(f"{megabytes:,.0f} MB" for megabytes in figures.web.values()), ""]
+    web = ["The largest web process", *(f"{megabytes:,.0f} MB" for megabytes in figures.web.values()), ""]
     table(
         f"{database}: a job's time and its worker's peak memory",
         [["", *heads, f"Time ÷ at {heads[before]}"], *jobs, web],
@@ -103,6 +109,9 @@ def report(database: str, sizes: Sequence[int], seconds: float, figures: Figures
     table(f"{database}: a second worker, at {heads[-1]}", [["", "One", "Two", "Times as fast"], *gains])
     if figures.load:
         table(f"{database}: {CLIENTS} clients for {seconds:.0f} s, at {figures.load_size:,}", figures.load)
+    if figures.rename:
+        summary, rows = figures.rename
+        table(f"{database}, {CLIENTS} clients: {summary}", rows)
 
 
 def main() -> None:
@@ -110,7 +119,10 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--databases", choices=DATABASES, nargs="+", default=list(DATABASES))
     parser.add_argument("--parts", choices=PARTS, nargs="+", default=PARTS)
-    parser.add_argument("--seconds", type=float, default=60, help="of mixed load")
+    parser.add_argument(
+        "--seconds", type=float, default=60, help="of mixed load, and of the quiet before a rename"
+    )
+    parser.add_argument("--merge", type=int, default=1, help="how many labels the rename moves")
     parser.add_argument("--rounds", type=int, default=3, help="of the jobs, each on a new installation")
     options = parser.parse_args()
     sizes = sorted(set(options.sizes))
@@ -121,14 +133,18 @@ def main() -> None:
         for database in options.databases:
             figures, on_servers = Figures(), database == "postgresql"
             for turn, size in itertools.product(range(options.rounds), sizes):
-                applies = {"workers": on_servers and size == sizes[-1], "load": size == load_size}
+                applies = {
+                    "workers": on_servers and size == sizes[-1],
+                    "load": size == load_size,
+                    "rename": size == sizes[-1],
+                }
                 parts = {
                     part for part in options.parts if applies.get(part, True) and (part == "jobs" or not turn)
                 }
                 if turn and not parts:
                     continue
                 with tempfile.TemporaryDirectory(dir=scratch) as folder, site_in(folder, on_servers) as site:
-                    measure(site, files[size], size, parts, options.seconds, figures)
+                    measure(site, files[size], size, parts, options, figures)
             report(DATABASES[database], sizes, options.seconds, figures)
 
 
@@ -143,7 +159,9 @@ def site_in(folder: str, on_servers: bool) -> Iterator[Site]:
                 "DATABASE_URL": postgres.start(durable=True).new_database(),
                 "REDIS_URL": redis.start().new_database(),
             }
-        yield stack.enter_context(Site(folder, on_servers=False, **urls))
+        # Blank gives the usual number of web processes. Every client posts from one address.
+        settings = {"CLEARBAYES_WEB_PROCESSES": "", "CLEARBAYES_FORM_RATE": "1000000"}
+        yield stack.enter_context(Site(folder, on_servers=False, **urls, **settings))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F
 
 
-def restart_split_jobs(apps, schema_editor):
+def restart_split_jobs(apps: Any, schema_editor: Any) -> None:
     """Shards pass each other files in their own release's format, so a job that was split starts afresh."""
     Job = apps.get_model("classifier", "Job")
     split = Job.objects.filter(state__in=["queued", "running", "waiting"], shards__isnull=False)

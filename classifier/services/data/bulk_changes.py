@@ -44,7 +44,7 @@ class Matching:
 
     def reach(self, dataset: Dataset) -> int:
         """Say how many examples must be read to find these."""
-        return dataset.size if self.search.scans else self.size
+        return dataset.size if self.search.scans else min(self.size, dataset.size)
 
     def select(self, dataset: Dataset) -> ExampleQuerySet:
         matches = self.search.matches(dataset).exclude(added__gt=self.revision)
