@@ -49,6 +49,7 @@ DEBUG = switch("CLEARBAYES_DEBUG", False)
 PLAYGROUND = switch("CLEARBAYES_PLAYGROUND", True)
 PUBLIC_URL = environment.origin("CLEARBAYES_PUBLIC_URL")
 TRUSTED_PROXY = environment.proxy("CLEARBAYES_TRUSTED_PROXY")
+PRIVATE_HOSTS = environment.text("CLEARBAYES_PRIVATE_HOSTS").replace(",", " ").split()
 PROXY_COUNT = positive("CLEARBAYES_PROXY_COUNT", 1)
 WEB_PROCESSES = environment.web_processes("CLEARBAYES_WEB_PROCESSES")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

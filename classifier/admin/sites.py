@@ -5,7 +5,8 @@ from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.db.models import Count, Min, Q
 from django.http import HttpRequest
 
-from classifier.models import Job, Team, Worker
+from classifier.models import Delivery, Job, Mailbox, Team, Worker
+from classifier.services.mailboxes import accounts
 
 
 def queue() -> dict[str, Any]:
@@ -16,6 +17,13 @@ def queue() -> dict[str, Any]:
         oldest=Min("created", filter=queued),
     )
     return {**figures, "workers": Worker.objects.alive().count()}
+
+
+def failures() -> dict[str, int]:
+    return {
+        "deliveries": Delivery.objects.in_trouble().count(),
+        "mailboxes": accounts.troubled(Mailbox.objects.all()).count(),
+    }
 
 
 class Suggestions(AutocompleteJsonView):
@@ -38,7 +46,7 @@ class Site(admin.AdminSite):
         return Suggestions.as_view(admin_site=self)(request)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
-        return super().index(request, {"queue": queue(), **(extra_context or {})})
+        return super().index(request, {"queue": queue(), "failures": failures(), **(extra_context or {})})
 
 
 site = Site(name="admin")

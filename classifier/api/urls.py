@@ -15,6 +15,7 @@ from classifier.api import (
     auth,
     classify,
     datasets,
+    destinations,
     errors,
     examples,
     models,
@@ -69,7 +70,7 @@ api = Api(
     docs_decorator=require_safe,
 )
 errors.handle(api)
-for area in (classify, models, datasets, examples, training, submissions, rules):
+for area in (classify, models, datasets, examples, training, submissions, rules, destinations):
     api.add_router("", area.router)
 
 

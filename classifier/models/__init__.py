@@ -1,7 +1,9 @@
 from classifier.models.classifiers import Classifier, Evaluation, Version
 from classifier.models.datasets import Change, Dataset, Example, Label
+from classifier.models.deliveries import Delivery, Destination
 from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
 from classifier.models.kept_labels import KeptLabel
+from classifier.models.mailboxes import Mailbox, SeenMail
 from classifier.models.queues import Claim, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
@@ -16,6 +18,8 @@ __all__ = [
     "Claim",
     "Classifier",
     "Dataset",
+    "Delivery",
+    "Destination",
     "Evaluation",
     "Example",
     "Inbox",
@@ -24,6 +28,7 @@ __all__ = [
     "KeptLabel",
     "Label",
     "Lane",
+    "Mailbox",
     "Membership",
     "PublicForm",
     "Ranking",
@@ -32,6 +37,7 @@ __all__ = [
     "Rule",
     "SavedInput",
     "ScheduleEntry",
+    "SeenMail",
     "Skip",
     "Stage",
     "Submission",

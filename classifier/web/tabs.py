@@ -24,8 +24,15 @@ MODEL: list[Tab] = [
     ("Words", "words", None),
     ("Suspects", "suspects", None),
     ("Inbox", "inbox", None),
-    ("Form", "form_settings", "edit"),
+    ("Connect", "connect", None),
     ("Files", "classify_file", None),
-    ("API", "model_api", None),
     ("Versions", "versions", None),
+]
+CONNECTION: list[Tab] = [
+    ("Overview", "connect", None),
+    ("Form", "form_settings", "edit"),
+    ("Mailboxes", "mailboxes", "edit"),
+    ("API", "model_api", None),
+    ("Destinations", "destinations", "edit"),
+    ("Deliveries", "deliveries", None),
 ]

@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("classifier.web.playground.urls")),
     path("", include("classifier.web.public_forms.urls")),
     path("", include("classifier.web.inbox.urls")),
+    path("", include("classifier.web.connections.urls")),
     path("", include("classifier.web.jobs.urls")),
     path("", include("classifier.web.files.urls")),
     path("", include("classifier.web.tokens.urls")),

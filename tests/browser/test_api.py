@@ -38,7 +38,8 @@ def open_model(page, site, tab):
 
 
 def test_a_new_token_makes_the_pasted_calls_work(page, site):
-    open_model(page, site, "API")
+    open_model(page, site, "Connect")
+    steps.follow(page, "API")
     steps.check_page(page)
     curl, python, batch = page.locator("pre code").all_text_contents()
     steps.follow(page, "Make a token")
@@ -80,7 +81,8 @@ def test_a_file_is_matched_classified_and_downloaded(page, site):
 
 
 def test_a_downloaded_model_can_be_uploaded(page, site):
-    open_model(page, site, "API")
+    open_model(page, site, "Connect")
+    steps.follow(page, "API")
     with page.expect_download() as download:
         steps.follow(page, "Download version 1")
     steps.follow(page, "Upload a model")

@@ -60,6 +60,7 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     expect(labeller.get_by_text("1 example has changed since")).to_be_visible()
 
     lead.goto(model)
+    steps.follow(lead, "Connect")
     steps.follow(lead, "Form")
     lead.get_by_label("Extra fields").fill("Reply address")
     lead.get_by_label("Tell the sender").check()
@@ -88,6 +89,7 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     steps.press(lead, "Compare")
     steps.press(lead, "Roll back to version 1")
     expect(lead.get_by_role("link", name="Version 1 is live, pinned")).to_be_visible()
+    steps.follow(lead, "Connect")
     steps.follow(lead, "API")
     steps.check_page(lead)
     answer = call_the_api(lead, shared_site)

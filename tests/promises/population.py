@@ -18,7 +18,7 @@ from classifier.services.operations import installation, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
 from classifier.services.serving import saved_inputs
-from tests.support import build, tickets
+from tests.support import build, connections, tickets
 from tests.support.sites import PASSWORD
 
 ORDERS = [
@@ -69,6 +69,8 @@ def with_text(team, ada):
     form = public_forms.publish(tuned, title="Write to us", extra_fields=["reply"])
     rules.add(tuned, ["solicitor", "legal action"], "legal", user=ada)
     inbox.review(public_forms.submit(form, {"text": "my parcel is late"}), "delivery", seen=None, user=ada)
+    connections.failed_delivery(tuned.submissions.first())
+    connections.unreadable_mailbox(tuned)
 
 
 def with_columns(team, ada):

@@ -23,6 +23,7 @@ class Route:
 
 
 SEEN = {"seen": "row", "label": "label_name"}
+WEBHOOK = {"kind": "webhook", "address": "https://desk.example/", "labels": "label"}
 TEST_FILE = {"test": "evaluation"}
 
 PAGES = {
@@ -140,6 +141,22 @@ PAGES = {
     "rule_delete": Route("model rule", post=EDITOR),
     "submission_hold": Route("model submission", post=LABELLER),
     "submission": Route("model submission", get=VIEWER, post=LABELLER, data={"label": "label_name"}),
+    # Mailboxes and destinations
+    "connect": Route("model", get=VIEWER),
+    "destinations": Route("model", get=EDITOR, post=EDITOR, data=WEBHOOK),
+    "destination": Route("model destination", get=EDITOR, post=EDITOR, data=WEBHOOK),
+    "destination_test": Route("model destination", post=EDITOR),
+    "destination_secret": Route("model destination", post=EDITOR),
+    "destination_delete": Route("model destination", post=EDITOR),
+    "deliveries": Route("model", get=VIEWER, query={"destination": "destination"}),
+    "deliveries_retry": Route("model", post=EDITOR, data={"delivery": "delivery"}),
+    "deliveries_cancel": Route("model", post=EDITOR, data={"delivery": "delivery"}),
+    "mailboxes": Route("model", get=EDITOR, post=EDITOR),
+    "mailbox": Route("model mailbox", get=EDITOR, post=EDITOR),
+    "mailbox_test": Route("model mailbox", post=EDITOR),
+    "mailbox_pause": Route("model mailbox", post=EDITOR),
+    "mailbox_read_again": Route("model mailbox", post=EDITOR),
+    "mailbox_delete": Route("model mailbox", post=EDITOR),
 }
 
 # These name something that belongs to one person, the owner. To other members it does not exist.
@@ -173,5 +190,8 @@ API = {
     "list_rules": ("get", "name", EDITOR, None),
     "add_rule": ("post", "name", EDITOR, {"contains": ["good"], "label": "new"}),
     "delete_rule": ("delete", "name rule", EDITOR, None),
+    "list_destinations": ("get", "name", EDITOR, None),
+    "add_destination": ("post", "name", EDITOR, {"kind": "webhook", "address": "https://desk.example/"}),
+    "delete_destination": ("delete", "name destination", EDITOR, None),
     "read_job": ("get", "job", VIEWER, None),
 }

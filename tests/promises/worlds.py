@@ -10,7 +10,7 @@ from classifier.services.intake import public_forms, rules
 from classifier.services.operations import installation
 from classifier.services.people import invitations, tokens
 from classifier.services.serving import saved_inputs
-from tests.support import build
+from tests.support import build, connections
 
 MARKUP = "<script x='\"&>"
 
@@ -34,7 +34,7 @@ def furnish(team, owner, secret):
     upload.save()
     form = public_forms.publish(model, title=mark, extra_fields=[mark], options={f"kind {mark}": [mark]})
     tokens.create(team, name=mark, role=Role.VIEWER, user=owner)
-    return {
+    things = {
         "team": team.slug,
         "name": mark,
         "membership": team.memberships.create(user=User.objects.create_user(mark), role=Role.VIEWER).pk,
@@ -54,6 +54,12 @@ def furnish(team, owner, secret):
         "form_key": form.key,
         "rule": rules.add(model, [f"good {mark}"], yes, user=owner).pk,
         "submission": public_forms.submit(form, {"text": f"good {mark}", mark: mark}).pk,
+    }
+    delivery = connections.failed_delivery(model.submissions.get(pk=things["submission"]), mark)
+    return things | {
+        "destination": delivery.destination_id,
+        "delivery": delivery.pk,
+        "mailbox": connections.unreadable_mailbox(model, mark).pk,
     }
 
 

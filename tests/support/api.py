@@ -5,6 +5,7 @@ import json
 from django.test import Client
 
 from classifier.models import Role
+from classifier.services.delivery import destinations
 from classifier.services.intake import door, rules
 from classifier.services.people import tokens
 
@@ -28,6 +29,8 @@ def id_for(route, model):
     """The id of a thing of this model's that the route can name."""
     if "/submissions" in route:
         return door.receive(model, door.Message("api", {"text": "good"})).submission.pk
+    if "/destinations" in route:
+        return destinations.add(model, kind="webhook", address="https://desk.example/")[0].pk
     if "/rules" in route:
         return rules.add(model, ["solicitor"], "Legal", user=None).pk
     return model.team.jobs.last().pk

@@ -32,7 +32,7 @@ from classifier.services.classifiers import training
 from classifier.services.data import examples
 from classifier.services.intake import public_forms, rules
 from classifier.services.people import invitations, teams, tokens
-from tests.support import build
+from tests.support import build, connections
 from tests.support.sites import PASSWORD
 
 MARKUP = "<img src=x>"
@@ -68,6 +68,8 @@ def populate(name):
     tokens.create(team, name=name, role=Role.VIEWER, user=user)
     public_forms.submit(public_forms.publish(model, title=name), {name: name})
     rules.add(model, [name], model.live.model.labels[0], user=None)
+    connections.failed_delivery(model.submissions.first(), name)
+    connections.unreadable_mailbox(model, name)
     return model
 
 

@@ -67,6 +67,7 @@ def receive_mail(
         extras=extras,
         sender=contents.address_in(read.reply_to),
         external_id=external_id or f"mail-{hashlib.sha256(raw).hexdigest()}",
+        is_caught=read.is_automatic,  # Delivering an automatic reply could draw another, for ever.
     )
     return receive(classifier, message)
 

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from classifier.models import Submission
+from classifier.services.delivery import deliveries
 
 # A move is made only if these are still as the mover saw them.
 STANDING = ("status", "version_id", "tray", "sorted_label_id", "decided_by")
@@ -22,6 +23,9 @@ def place(submission: Submission, **changes: Any) -> bool:
     as_seen = {name: getattr(submission, name) for name in STANDING}
     if not Submission.objects.filter(pk=submission.pk, **as_seen).update(**changes):
         return False
+    earlier_label_id = submission.sorted_label_id
+    was_waiting = submission.status == Submission.WAITING
     for name, value in changes.items():
         setattr(submission, name, value)
+    deliveries.queue_for(submission, earlier_label_id=earlier_label_id, was_waiting=was_waiting)
     return True

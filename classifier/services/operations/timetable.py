@@ -5,11 +5,16 @@ from datetime import timedelta
 from classifier.services import rate_limits
 from classifier.services.background import cleanup
 from classifier.services.background.schedule import Entry
+from classifier.services.delivery import deliveries, sending
 from classifier.services.intake import inboxes, sorting
+from classifier.services.mailboxes import polling
 
 ENTRIES = [
     Entry("clear what was deleted", timedelta(seconds=5), cleanup.clear),
     Entry("sort waiting messages", timedelta(seconds=5), sorting.sort_waiting),
+    Entry("send overdue deliveries", timedelta(seconds=2), sending.send_overdue),
+    Entry("check mailboxes", timedelta(seconds=5), polling.check_due),
+    Entry("trim the log of deliveries", timedelta(hours=1), deliveries.trim_log),
     Entry("delete old messages", timedelta(minutes=10), inboxes.delete_expired),
     Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
     Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),

@@ -5,7 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from classifier import access
-from classifier.models import Evaluation, Role
+from classifier.models import Destination, Evaluation, Mailbox, Role
+from classifier.services.delivery import deliveries
+from classifier.services.mailboxes import accounts
 from classifier.web.pages import Request, page
 from classifier.web.teams import last_team
 from classifier.web.teams.forms import NameForm
@@ -34,5 +36,7 @@ def team(request: Request, slug: str) -> HttpResponse:
         .annotate(label_count=Count("labels", filter=Q(labels__size__gt=0)))
         .order_by("name"),
         models=models.annotate(accuracy=Subquery(estimate)),
+        failing_destinations=deliveries.troubled(Destination.objects.filter(classifier__team=team)),
+        failing_mailboxes=accounts.troubled(Mailbox.objects.filter(classifier__team=team)),
         running=team.jobs.active().filter(parent=None),
     )

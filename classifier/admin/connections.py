@@ -1,0 +1,102 @@
+"""Mailboxes, destinations and deliveries. No password, secret or webhook's whole address is shown."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from classifier.admin.base import Deletable, Listing, amount, by_team, list_link
+from classifier.admin.sites import site
+from classifier.errors import Refusal
+from classifier.models import Delivery, Destination, Mailbox, Stage
+from classifier.services.delivery import deliveries, destinations
+from classifier.services.mailboxes import accounts
+
+
+class Failing(admin.SimpleListFilter):
+    title = "trouble"
+    parameter_name = "failing"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "Failing")]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> QuerySet:
+        if not self.value():
+            return queryset
+        return accounts.troubled(queryset) if queryset.model is Mailbox else queryset.in_trouble()
+
+
+@admin.register(Destination, site=site)
+class DestinationAdmin(Deletable):
+    visible = Q(classifier__stage=Stage.READY)
+    related = ["classifier"]
+    heavy = ["classifier__settings"]
+    list_display = ["__str__", "classifier", "kind", "unsure", "created", "see"]
+    list_filter = ["kind", by_team("classifier__team")]
+    search_fields = ["classifier__name"]
+    fields = ["classifier", "kind", "unsure", "created", "see"]
+
+    def see(self, destination: Destination) -> str:
+        return list_link(Delivery, "Deliveries", destination=destination.pk)
+
+    def remove(self, row: Destination) -> None:
+        destinations.delete(row)
+
+    def goes_with(self, row: Destination) -> list[str]:
+        return [f"Its log, with {amount(row.deliveries.undelivered().count(), 'message')} not yet delivered"]
+
+
+@admin.register(Delivery, site=site)
+class DeliveryAdmin(Listing):
+    visible = Q(destination__classifier__stage=Stage.READY)
+    related = ["destination"]
+    list_display = ["__str__", "destination", "event", "state", "attempts", "problem", "created"]
+    list_filter = [Failing, "state", by_team("destination__classifier__team")]
+    search_fields = ["key"]
+    fields = ["key", "destination", "event", "state", "attempts", "last_attempt", "next_attempt", "problem"]
+    actions = ["retry", "cancel"]
+
+    @admin.action(description="Retry the selected deliveries")
+    def retry(self, request: HttpRequest, queryset: QuerySet[Delivery]) -> None:
+        self.change(request, queryset, _retry, "Began to retry")
+
+    @admin.action(description="Cancel the selected deliveries")
+    def cancel(self, request: HttpRequest, queryset: QuerySet[Delivery]) -> None:
+        self.change(request, queryset, _cancel, "Cancelled")
+
+
+def _retry(delivery: Delivery) -> None:
+    if not deliveries.retry(Delivery.objects.filter(pk=delivery.pk)):
+        raise Refusal("It has been delivered, or its message has been sorted elsewhere.")
+
+
+def _cancel(delivery: Delivery) -> None:
+    if not deliveries.cancel(Delivery.objects.filter(pk=delivery.pk)):
+        raise Refusal("It has been delivered or cancelled already.")
+
+
+@admin.register(Mailbox, site=site)
+class MailboxAdmin(Deletable):
+    visible = Q(classifier__stage=Stage.READY)
+    related = ["classifier"]
+    heavy = ["classifier__settings"]
+    list_display = ["__str__", "classifier", "is_paused", "checked", "problem"]
+    list_filter = [Failing, "is_paused", by_team("classifier__team")]
+    search_fields = ["host", "username", "classifier__name"]
+    fields = ["classifier", "host", "port", "username", "folder", "is_paused", "checked", "problem"]
+    actions = ["pause", "resume", "delete_selected"]
+
+    @admin.action(description="Pause the selected mailboxes")
+    def pause(self, request: HttpRequest, queryset: QuerySet[Mailbox]) -> None:
+        self.change(request, queryset, lambda mailbox: accounts.set_paused(mailbox, True), "Paused")
+
+    @admin.action(description="Resume the selected mailboxes")
+    def resume(self, request: HttpRequest, queryset: QuerySet[Mailbox]) -> None:
+        self.change(request, queryset, lambda mailbox: accounts.set_paused(mailbox, False), "Resumed")
+
+    def remove(self, row: Mailbox) -> None:
+        accounts.delete(row)
+
+    def goes_with(self, row: Mailbox) -> list[str]:
+        return ["Its stored password. The messages that came from it stay in the inbox."]

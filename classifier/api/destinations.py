@@ -1,0 +1,81 @@
+from typing import Any, Literal
+
+from django.conf import settings
+from ninja import Router, Status
+from pydantic import BaseModel, ConfigDict, Field
+
+from classifier.api import auth
+from classifier.api.auth import Request
+from classifier.api.wire import Body, Name
+from classifier.models import Destination
+from classifier.services.data import label_book
+from classifier.services.data.label_book import LabelBook
+from classifier.services.delivery import destinations
+
+router = Router(tags=["The inbox"])
+
+
+class NewDestination(Body):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"kind": "webhook", "address": "https://example.org/hook"}]}
+    )
+
+    kind: Literal["webhook", "slack", "mail"]
+    address: Name = Field(description="A webhook's URL, or a mail address.")
+    labels: list[Name] | None = Field(
+        default=None, max_length=settings.MAX_LABELS, description="Left out or null, every label."
+    )
+    unsure: bool = Field(default=False, description="Whether it is also sent the messages that are unsure.")
+
+
+class StoredDestination(BaseModel):
+    id: int
+    kind: str
+    address: str = Field(description="Of a Slack-style webhook, only the host and the last characters.")
+    labels: list[str] | None
+    unsure: bool
+
+
+class MadeDestination(StoredDestination):
+    secret: str | None = Field(description="A webhook's signing secret. It is never given again.")
+
+
+class Destinations(BaseModel):
+    items: list[StoredDestination]
+
+
+@router.get("/models/{name}/destinations", response=Destinations, auth=auth.EDITOR)
+def list_destinations(request: Request, name: str) -> dict[str, Any]:
+    """Where the model's sorted messages are sent. Needs an editor's token."""
+    model = auth.classifier(request, name)
+    book = label_book.read(model)
+    return {"items": [_shown(destination, book) for destination in model.destinations.all()]}
+
+
+@router.post("/models/{name}/destinations", response={201: MadeDestination}, auth=auth.EDITOR)
+def add_destination(request: Request, name: str, body: NewDestination) -> Status:
+    """It is sent the messages that are sorted or corrected from now on. Needs an editor's token."""
+    model = auth.classifier(request, name)
+    site = request.build_absolute_uri("/").rstrip("/")
+    destination, secret = destinations.add(model, site=site, **body.model_dump())
+    return Status(201, {**_shown(destination, label_book.read(model)), "secret": secret})
+
+
+@router.delete("/models/{name}/destinations/{id}", response={204: None}, auth=auth.EDITOR)
+def delete_destination(request: Request, name: str, id: int) -> Status:
+    """Its log goes too, and so do deliveries that still wait. Needs an editor's token."""
+    model = auth.classifier(request, name)
+    found = model.destinations.filter(pk=id)
+    destinations.delete(auth.one(found, "id", f"“{model}” has no destination {id}."))
+    return Status(204, None)
+
+
+def _shown(destination: Destination, book: LabelBook) -> dict[str, Any]:
+    labels = destinations.labels_of(destination, book)
+    return {
+        "id": destination.pk,
+        "kind": destination.kind,
+        "address": destination.address,
+        "labels": None if labels is None else [label.name for label in labels],
+        "unsure": destination.unsure,
+    }

@@ -1,0 +1,129 @@
+"""Where a model's messages go once they are sorted, and the record of each one's going."""
+
+import uuid
+from typing import Self
+from urllib.parse import urlsplit
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from classifier.models.classifiers import Classifier
+from classifier.models.leases import Leased
+from classifier.models.submissions import PHRASE_LENGTH, Submission
+
+URL_LENGTH = 2_000
+
+
+def new_delivery_key() -> str:
+    return f"msg_{uuid.uuid4().hex}"
+
+
+class Destination(Leased):
+    """A mail address or webhook that is sent the messages of some labels."""
+
+    class Kind(models.TextChoices):
+        MAIL = "mail"
+        WEBHOOK = "webhook"
+        SLACK = "slack", "Slack-style webhook"
+
+    classifier = models.ForeignKey(
+        Classifier, models.CASCADE, related_name="destinations", verbose_name="model"
+    )
+    kind = models.CharField(max_length=10, choices=Kind)
+    address = models.CharField(max_length=URL_LENGTH, help_text="Of a Slack-style webhook, only a hint.")
+    secret = models.TextField(
+        blank=True, editable=False, help_text="Sealed: a signing secret, or a Slack-style webhook's address."
+    )
+    label_ids = models.JSONField(null=True, blank=True, help_text="Null stands for every label.")
+    unsure = models.BooleanField(default=False, help_text="It is sent the messages that wait in Unsure.")
+    site = models.CharField(
+        max_length=URL_LENGTH, blank=True, help_text="Links begin with this, if no public address is set."
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        """A name that any member may see. The rest of a webhook's address may be a secret."""
+        if self.kind == self.Kind.MAIL:
+            return self.address
+        return f"{self.get_kind_display()} {self.pk} at {urlsplit(self.address).netloc}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("destination", args=[self.classifier_id, self.pk])
+
+
+class DeliveryQuerySet(models.QuerySet["Delivery"]):
+    def due(self) -> Self:
+        """Those to attempt now. A correction waits its turn, or the older verdict would arrive last."""
+        earlier = Delivery.objects.filter(
+            submission=models.OuterRef("submission"),
+            destination=models.OuterRef("destination"),
+            pk__lt=models.OuterRef("pk"),
+            state=Delivery.State.WAITING,
+        )
+        ready = self.filter(state=Delivery.State.WAITING, next_attempt__lte=timezone.now())
+        return ready.exclude(models.Exists(earlier))
+
+    def for_display(self) -> Self:
+        return self.select_related("destination").order_by("pk")
+
+    def undelivered(self) -> Self:
+        """Those that are still owed: waiting, or given up after a day."""
+        return self.filter(state__in=[Delivery.State.WAITING, Delivery.State.FAILED])
+
+    def in_trouble(self) -> Self:
+        """Those of real messages whose last attempt failed."""
+        return self.undelivered().exclude(problem="").exclude(event=Delivery.Event.TEST)
+
+
+class Delivery(models.Model):
+    """One message on its way to one destination. The text is read from the submission at each attempt."""
+
+    class Event(models.TextChoices):
+        SORTED = "submission.sorted", "Sorted"
+        UNSURE = "submission.unsure", "Unsure"
+        CORRECTED = "submission.corrected", "Corrected"
+        TEST = "test", "Test"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    key = models.CharField("id for the receiver", max_length=40, default=new_delivery_key, editable=False)
+    destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries")
+    submission = models.ForeignKey(
+        Submission,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="deliveries",
+        help_text="None for a test.",
+    )
+    event = models.CharField(max_length=30, choices=Event)
+    created = models.DateTimeField(auto_now_add=True)
+
+    # The verdict as it stood, so that every attempt says the same.
+    label_id = models.PositiveBigIntegerField(null=True, blank=True, help_text="None for Unsure.")
+    decided_by = models.CharField(max_length=10, choices=Submission.Decider, null=True, blank=True)
+    rule_phrase = models.CharField(max_length=PHRASE_LENGTH, blank=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    attempts = models.PositiveIntegerField(default=0)
+    last_attempt = models.DateTimeField(null=True, blank=True)
+    next_attempt = models.DateTimeField(default=timezone.now)
+    failing_since = models.DateTimeField(null=True, blank=True)
+    problem = models.TextField(blank=True, help_text="Why the last attempt failed.")
+
+    objects = DeliveryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = [models.Index(fields=["state", "destination", "next_attempt"], name="deliveries_by_state")]
+
+    def __str__(self) -> str:
+        return f"Delivery {self.pk}"

@@ -1,0 +1,1 @@
+"""Sending sorted messages on, by mail and to webhooks."""

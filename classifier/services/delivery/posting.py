@@ -1,0 +1,61 @@
+"""Posting JSON to an address that a user gave. No redirect is followed, and no answer's body is read."""
+
+import http.client
+import re
+from collections.abc import Mapping
+from http import HTTPStatus
+from urllib.parse import quote, urlsplit
+
+from classifier.errors import Refusal
+from classifier.models.deliveries import URL_LENGTH
+from classifier.services import outbound
+
+SECONDS = 15
+PORTS = {"http": 80, "https": 443}
+NOT_AN_ADDRESS = "A webhook's address must look like https://example.org/hook."
+# Besides letters and digits, these stand for themselves in a path and a query.
+UNESCAPED = "/?%:@!$&'()*+,;=~[]"
+
+
+def clean_url(url: str) -> str:
+    """Refuse an address that cannot be posted to, or that is plainly on a private network."""
+    url = url.strip()
+    if len(url) > URL_LENGTH or not url.isprintable() or re.search(r"[\s\\]", url):
+        raise Refusal(NOT_AN_ADDRESS)
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        raise Refusal(NOT_AN_ADDRESS) from None
+    if parts.scheme not in PORTS or not parts.hostname or port == 0:
+        raise Refusal(NOT_AN_ADDRESS)
+    if "@" in parts.netloc:
+        raise Refusal("A webhook's address cannot hold a username or password. Check the signature instead.")
+    outbound.check_host(parts.hostname)
+    return url
+
+
+def post(url: str, body: bytes, headers: Mapping[str, str]) -> None:
+    """Post the body, and raise `outbound.Unreachable` unless the answer is a success."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    port = parts.port or PORTS[parts.scheme]
+    query = quote(f"?{parts.query}" if parts.query else "", safe=UNESCAPED)
+    path = quote(parts.path or "/", safe=UNESCAPED)
+    sent = {"Content-Type": "application/json", "User-Agent": "ClearBayes", "Connection": "close", **headers}
+    with outbound.connect(host, port, tls=parts.scheme == "https", seconds=SECONDS) as connection:
+        client = http.client.HTTPConnection(host, port)
+        client.default_port = PORTS[parts.scheme]
+        client.sock = connection
+        try:
+            client.request("POST", path + query, body, sent)
+            with client.getresponse() as answer:
+                status = answer.status
+        except http.client.HTTPException:
+            raise outbound.Unreachable(f"{host} closed the connection, or did not answer in HTTP.") from None
+    if HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
+        raise outbound.Unreachable(
+            f"{host} answered {status}, a redirect. Give the address that it leads to."
+        )
+    if not HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
+        raise outbound.Unreachable(f"{host} answered {status} {http.client.responses.get(status, 'Error')}.")

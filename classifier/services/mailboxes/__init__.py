@@ -1,0 +1,1 @@
+"""Reading mailboxes into inboxes, over IMAP with TLS."""

@@ -1,0 +1,133 @@
+"""Adding, changing and testing a model's mailboxes. A password is stored sealed, and never shown."""
+
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import Min, QuerySet
+from django.utils import timezone
+
+from classifier.errors import Refusal
+from classifier.models import Classifier, Mailbox, SeenMail, Stage
+from classifier.services import outbound, rate_limits, sealing
+from classifier.services.cells import BadField
+from classifier.services.mailboxes import imap
+
+MOST_MAILBOXES = 20
+TEST_SECONDS = 20
+TESTS_PER_MINUTE = 10
+SEALED_AS = "a mailbox's password"
+UNREADABLE = (
+    "Its password was stored under another CLEARBAYES_SECRET_KEY, and cannot be read. Enter it again."
+)
+
+
+def add(classifier: Classifier, account: imap.Account, *, with_earlier_mail: bool = False) -> Mailbox:
+    """Connect a mailbox, once signing in has worked. Mail that is already there is left unless asked for."""
+    if classifier.mailboxes.count() >= MOST_MAILBOXES:
+        raise Refusal(f"A model can have at most {MOST_MAILBOXES} mailboxes.")
+    _require_new(classifier.mailboxes.all(), account)
+    mailbox = Mailbox(classifier=classifier, **_stored(account))
+    began = timezone.now().replace(microsecond=0)
+    _, mailbox.uid_validity, newest_uid = _look(classifier, account)
+    if not with_earlier_mail:
+        mailbox.last_uid = newest_uid
+        mailbox.wanted_since = began
+    mailbox.save()
+    return mailbox
+
+
+def change(mailbox: Mailbox, account: imap.Account) -> None:
+    """Store new settings, once signing in with them has worked. A blank password keeps the stored one."""
+    is_same_account = (account.host, account.port, account.username) == (
+        mailbox.host,
+        mailbox.port,
+        mailbox.username,
+    )
+    if not account.password:
+        # Or an editor could learn the password by naming a server of their own.
+        if not is_same_account:
+            raise BadField("password", "Enter the password again, as the server or the username has changed.")
+        account = replace(account, password=account_of(mailbox).password)
+    _require_new(mailbox.classifier.mailboxes.exclude(pk=mailbox.pk), account)
+    _look(mailbox.classifier, account)
+    changes = {**_stored(account), "problem": "", "next_check": timezone.now()}
+    if not is_same_account or account.folder != mailbox.folder:
+        changes["uid_validity"] = 0  # Its numbers mean nothing in another folder.
+    _row(mailbox).update(**changes)
+
+
+def try_out(mailbox: Mailbox) -> int:
+    """Sign in now, note the outcome as the mailbox's last, and give the number of mails in its folder."""
+    now = timezone.now()
+    try:
+        size, _, _ = _look(mailbox.classifier, account_of(mailbox))
+    except outbound.Unreachable as failure:
+        _row(mailbox).update(checked=now, problem=str(failure))
+        raise
+    _row(mailbox).update(checked=now, problem="", next_check=now)
+    return size
+
+
+def set_paused(mailbox: Mailbox, is_paused: bool) -> None:
+    """Stop reading a mailbox, or carry on from where it stopped."""
+    _row(mailbox).update(is_paused=is_paused, next_check=timezone.now())
+
+
+def delete(mailbox: Mailbox) -> None:
+    """Forget a mailbox and its password. The messages that came from it stay in the inbox."""
+    _row(mailbox).delete()
+
+
+def left_out(mailbox: Mailbox) -> QuerySet[SeenMail]:
+    """List the mails that could not be read, newest first."""
+    return mailbox.seen.filter(digest="").order_by("-uid")
+
+
+@transaction.atomic
+def read_left_out_again(mailbox: Mailbox) -> None:
+    """Go back to the first mail that was left out. Those that were read since are recognised."""
+    first = left_out(mailbox).aggregate(first=Min("uid"))["first"]
+    if first is not None:
+        left_out(mailbox).delete()
+        _row(mailbox).filter(last_uid__gte=first).update(
+            last_uid=first - 1, tries=0, next_check=timezone.now()
+        )
+
+
+def troubled(candidates: QuerySet[Mailbox]) -> QuerySet[Mailbox]:
+    """Pick the mailboxes that ought to be read, and whose last check failed."""
+    failing = candidates.filter(is_paused=False, classifier__stage=Stage.READY).exclude(problem="")
+    return failing.select_related("classifier")
+
+
+def account_of(mailbox: Mailbox) -> imap.Account:
+    """Give what is needed to sign in, with the password unsealed."""
+    password = sealing.unseal(mailbox.password, purpose=SEALED_AS)
+    if password is None:
+        raise outbound.Unreachable(UNREADABLE)
+    return imap.Account(mailbox.host, mailbox.port, mailbox.username, password, mailbox.folder)
+
+
+def _look(classifier: Classifier, account: imap.Account) -> tuple[int, int, int]:
+    """Give the folder's size, its UIDVALIDITY and its newest UID."""
+    for name in ("host", "username", "password", "folder"):
+        if not getattr(account, name).isprintable():
+            raise BadField(name, "This cannot hold a line break or a control character.")
+    if seconds := rate_limits.wait(f"test-mailbox:{classifier.team_id}", TESTS_PER_MINUTE):
+        raise Refusal(f"Too many attempts at once. Try again in {seconds} seconds.")
+    with imap.open_folder(account, seconds=TEST_SECONDS) as folder:
+        return folder.size, folder.uid_validity, folder.newest_uid()
+
+
+def _require_new(others: QuerySet[Mailbox], account: imap.Account) -> None:
+    same = others.filter(host__iexact=account.host, port=account.port, username=account.username)
+    if same.filter(folder=account.folder).exists():
+        raise BadField("folder", "This model already reads that folder.")
+
+
+def _stored(account: imap.Account) -> dict[str, object]:
+    return {**vars(account), "password": sealing.seal(account.password, purpose=SEALED_AS)}
+
+
+def _row(mailbox: Mailbox) -> QuerySet[Mailbox]:
+    return Mailbox.objects.filter(pk=mailbox.pk)

@@ -1,0 +1,92 @@
+"""Adding, changing, testing and removing a model's destinations."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from classifier import access
+from classifier.models import Classifier, Destination, Role
+from classifier.services.data import label_book
+from classifier.services.delivery import deliveries, destinations
+from classifier.web.connections.forms import DestinationForm
+from classifier.web.pages import Request, page, posted, refusals_on, site_address
+
+
+def listing(request: Request, pk: int) -> HttpResponse:
+    model = access.classifier(request.user, pk, Role.EDITOR)
+    form = DestinationForm(label_book.read(model), **posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            kind = form.cleaned_data["kind"]
+            made, secret = destinations.add(model, kind=kind, site=site_address(request), **form.choices())
+            messages.success(
+                request, "The destination is added. It is sent the messages that come from now on."
+            )
+            return _show_secret(request, made, secret) if secret else redirect("destinations", pk)
+    return _list_page(request, model, form)
+
+
+def edit(request: Request, pk: int, destination_pk: int) -> HttpResponse:
+    destination = _editable(request, pk, destination_pk)
+    model = destination.classifier
+    form = DestinationForm(label_book.read(model), destination, **posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            destinations.change(destination, **form.choices())
+            messages.success(request, "The destination is saved.")
+            return redirect("destinations", pk)
+    return page(
+        request,
+        "connections/destination.html",
+        model=model,
+        destination=destination,
+        form=form,
+        is_signed=destinations.is_signed(destination),
+        owed=destination.deliveries.undelivered().exclude(submission=None).count(),
+    )
+
+
+@require_POST
+def send_test(request: Request, pk: int, destination_pk: int) -> HttpResponse:
+    destination = _editable(request, pk, destination_pk)
+    deliveries.send_test(destination)
+    return redirect(reverse("deliveries", args=[pk], query={"destination": destination.pk}))
+
+
+@require_POST
+def renew_secret(request: Request, pk: int, destination_pk: int) -> HttpResponse:
+    destination = _editable(request, pk, destination_pk)
+    return _show_secret(request, destination, destinations.renew_secret(destination))
+
+
+@require_POST
+def delete(request: Request, pk: int, destination_pk: int) -> HttpResponse:
+    destinations.delete(_editable(request, pk, destination_pk))
+    messages.success(request, "The destination is deleted.")
+    return redirect("destinations", pk)
+
+
+def _editable(request: Request, pk: int, destination_pk: int) -> Destination:
+    return get_object_or_404(access.classifier(request.user, pk, Role.EDITOR).destinations, pk=destination_pk)
+
+
+def _show_secret(request: Request, destination: Destination, secret: str) -> HttpResponse:
+    """The secret is in the reply to the post alone, so that no address shows it again."""
+    model = destination.classifier
+    return page(request, "connections/secret.html", model=model, destination=destination, secret=secret)
+
+
+def _list_page(request: Request, model: Classifier, form: DestinationForm) -> HttpResponse:
+    stored = model.destinations.all()
+    return page(
+        request,
+        "connections/destinations.html",
+        model=model,
+        form=form,
+        destinations=[(each, destinations.labels_of(each, form.book)) for each in stored],
+        failing_destinations=deliveries.troubled(stored),
+        can_mail=bool(settings.EMAIL_URL),
+    )

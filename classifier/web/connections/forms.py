@@ -1,0 +1,115 @@
+from typing import Any, cast
+
+from django import forms
+from django.conf import settings
+
+from classifier.models import Destination, Mailbox
+from classifier.models.deliveries import URL_LENGTH
+from classifier.models.mailboxes import IMAP_PORT, NAME_LENGTH
+from classifier.services.data.label_book import LabelBook
+from classifier.services.delivery import destinations
+from classifier.services.mailboxes import imap
+
+Kind = Destination.Kind
+
+HIGHEST_PORT = 65_535
+AS_TYPED = {"dir": "ltr", "autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
+KINDS = [
+    (Kind.MAIL, "A mail address: a person's, a group's or a help desk's"),
+    (Kind.SLACK, "A Slack-style webhook: a channel in a chat program"),
+    (Kind.WEBHOOK, "A signed webhook: JSON for a program of your own"),
+]
+
+
+class DestinationForm(forms.Form):
+    """Makes a destination or, given one, changes it."""
+
+    kind = forms.ChoiceField(label="Send to", widget=forms.RadioSelect)
+    address = forms.CharField(
+        max_length=URL_LENGTH,
+        widget=forms.TextInput({**AS_TYPED, "inputmode": "email"}),
+        help_text="The mail address, or the webhook's URL.",
+    )
+    labels = forms.TypedMultipleChoiceField(
+        label="The messages sorted as",
+        required=False,
+        coerce=int,
+        widget=forms.CheckboxSelectMultiple({"class": "many-choices"}),
+    )
+    every_label = forms.BooleanField(label="Every label, and any that are added later", required=False)
+    unsure = forms.BooleanField(label="The messages that wait in Unsure", required=False)
+
+    def __init__(self, book: LabelBook, destination: Destination | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.book = book
+        chosen = destinations.labels_of(destination, book) if destination else []
+        offered = dict.fromkeys([*book.offered(), *(chosen or [])])
+        by_name = sorted(offered, key=lambda label: label.name.casefold())
+        self._offer("labels", [(label.pk, label.name) for label in by_name])
+        if destination is None:
+            kinds = [(kind, title) for kind, title in KINDS if kind != Kind.MAIL or settings.EMAIL_URL]
+            self._offer("kind", kinds)
+            self.initial = {"kind": kinds[0][0]}
+            return
+        del self.fields["kind"]
+        self.initial = {
+            "labels": [label.pk for label in chosen or []],
+            "every_label": chosen is None,
+            "unsure": destination.unsure,
+        }
+        if destinations.has_secret_address(destination):
+            self.fields["address"].required = False
+            self.fields["address"].help_text = "The stored address is not shown. Leave this blank to keep it."
+        else:
+            self.initial["address"] = destination.address
+
+    def _offer(self, name: str, choices: list[Any]) -> None:
+        cast(forms.ChoiceField, self.fields[name]).choices = choices
+
+    def choices(self) -> dict[str, Any]:
+        """The arguments that adding and changing a destination share."""
+        data = self.cleaned_data
+        names = [self.book.name(pk) for pk in data["labels"]]
+        return {
+            "address": data["address"],
+            "labels": None if data["every_label"] else names,
+            "unsure": data["unsure"],
+        }
+
+
+class MailboxForm(forms.Form):
+    """Makes a mailbox or, given one, changes it."""
+
+    host = forms.CharField(
+        label="IMAP server",
+        max_length=NAME_LENGTH,
+        widget=forms.TextInput({**AS_TYPED, "placeholder": "imap.example.org"}),
+    )
+    port = forms.IntegerField(
+        initial=IMAP_PORT, min_value=1, max_value=HIGHEST_PORT, help_text="The server's port for TLS."
+    )
+    username = forms.CharField(max_length=NAME_LENGTH, widget=forms.TextInput(AS_TYPED))
+    password = forms.CharField(
+        max_length=NAME_LENGTH,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Many providers want an app password here. It is stored encrypted, and never shown.",
+    )
+    folder = forms.CharField(initial="INBOX", max_length=NAME_LENGTH, widget=forms.TextInput({"dir": "auto"}))
+    with_earlier_mail = forms.BooleanField(
+        label="Also take the mail that is already there",
+        required=False,
+        help_text="It is sorted and delivered like new mail.",
+    )
+
+    def __init__(self, mailbox: Mailbox | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if mailbox:
+            del self.fields["with_earlier_mail"]
+            self.initial = {name: getattr(mailbox, name) for name in ("host", "port", "username", "folder")}
+            self.fields["password"].required = False
+            self.fields["password"].help_text = "Leave this blank to keep the stored one."
+
+    def account(self) -> imap.Account:
+        data = self.cleaned_data
+        return imap.Account(data["host"], data["port"], data["username"], data["password"], data["folder"])

@@ -1,0 +1,26 @@
+from django.http import HttpResponse
+
+from classifier import access
+from classifier.models import PublicForm, Role
+from classifier.services.data import label_book
+from classifier.services.delivery import deliveries, destinations
+from classifier.services.mailboxes import accounts
+from classifier.web.pages import Request, page
+
+
+def overview(request: Request, pk: int) -> HttpResponse:
+    model = access.classifier(request.user, pk, Role.VIEWER)
+    book = label_book.read(model)
+    stored = list(model.destinations.all())
+    return page(
+        request,
+        "connections/overview.html",
+        model=model,
+        published=PublicForm.objects.filter(classifier=model).first(),
+        mailboxes=model.mailboxes.all(),
+        destinations=[(each, destinations.labels_of(each, book)) for each in stored],
+        unserved=destinations.unserved(stored, book),
+        serves_unsure=any(each.unsure for each in stored),
+        failing_destinations=deliveries.troubled(model.destinations.all()),
+        failing_mailboxes=accounts.troubled(model.mailboxes.all()),
+    )

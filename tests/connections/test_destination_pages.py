@@ -1,0 +1,167 @@
+"""Destinations and their log: in the pages, the API and the admin."""
+
+import re
+
+import pytest
+from django.test import Client
+from django.urls import reverse
+
+from classifier.models import Delivery, Destination, Role
+from classifier.services.delivery import destinations
+from classifier.services.people import tokens
+
+
+@pytest.fixture
+def editor(signed_in):
+    return signed_in("editor")
+
+
+@pytest.fixture
+def api(model):
+    token = tokens.create(model.team, name="t", role=Role.EDITOR, user=None)
+    client = Client(headers={"Authorization": f"Bearer {token}"})
+
+    def call(method, body=None, path=""):
+        return getattr(client, method)(f"/api/v1/models/movies/destinations{path}", body, "application/json")
+
+    return call
+
+
+@pytest.fixture
+def failing(model, receiver, submit, work):
+    destination, _ = destinations.add(model, kind="webhook", address=f"{receiver.url}?key=private-part")
+    receiver.answer = 500
+    submit("great")
+    submit("pathetic")
+    work()
+    receiver.answer = 200
+    return destination
+
+
+def test_a_webhook_is_added_tested_changed_and_deleted(model, editor, receiver, work):
+    listing = reverse("destinations", args=[model.pk])
+    positive = model.dataset.labels.get(name="Positive").pk
+    made = editor.post(listing, {"kind": "webhook", "address": receiver.url, "labels": [positive]})
+    secret = re.search(r"whsec_[\w+/=]+", made.text)[0]
+    destination = Destination.objects.get()
+    address = destination.get_absolute_url()
+    assert secret not in editor.get(listing).text + editor.get(address).text
+    assert "Sent nowhere: <bdi>Negative</bdi>" in editor.get(reverse("connect", args=[model.pk])).text
+
+    log = editor.post(f"{address}test/", follow=True)
+    assert "No worker is running" in log.text
+    work()
+    assert receiver.taken[0].json["type"] == "test"
+    assert "Delivered" in editor.get(log.redirect_chain[0][0]).text
+
+    editor.post(address, {"address": f"{receiver.url}/2", "every_label": "on", "unsure": "on"})
+    assert Destination.objects.values_list("label_ids", "unsure").get() == (None, True)
+    assert secret not in editor.post(f"{address}secret/").text
+    editor.post(f"{address}delete/")
+    assert not Destination.objects.exists()
+
+
+def test_a_failed_test_is_shown_in_the_log_alone_and_not_tried_again(model, editor, receiver, work):
+    destination, _ = destinations.add(model, kind="webhook", address=receiver.url)
+    receiver.answer = 404
+    editor.post(reverse("destination_test", args=[model.pk, destination.pk]))
+    work()
+    work(later=True)
+    assert len(receiver.attempts) == 1
+    assert "answered 404 Not Found" in editor.get(reverse("deliveries", args=[model.pk])).text
+    assert "could not be delivered" not in editor.get(model.team.get_absolute_url()).text
+
+
+def test_a_mistake_is_marked_on_its_input(model, editor, receiver):
+    for typed, field in [
+        ({"address": "nonsense", "unsure": "on"}, "address"),
+        ({"address": receiver.url}, "labels"),
+    ]:
+        page = editor.post(reverse("destinations", args=[model.pk]), {"kind": "slack", **typed})
+        assert list(page.context["form"].errors) == [field]
+
+
+def test_a_slack_address_is_never_shown_and_is_kept_when_left_blank(model, editor, receiver):
+    destination, _ = destinations.add(model, kind="slack", address=f"{receiver.url}/private-part")
+    assert "private-part" not in editor.get(destination.get_absolute_url()).text
+    editor.post(destination.get_absolute_url(), {"address": "", "unsure": "on"})
+    destination.refresh_from_db()
+    assert (destination.label_ids, destinations.secret_of(destination)) == (
+        [],
+        f"{receiver.url}/private-part",
+    )
+
+
+def test_failures_show_to_the_team_until_they_are_retried_or_cancelled(
+    model, failing, editor, signed_in, work
+):
+    team_page = model.team.get_absolute_url()
+    log = reverse("deliveries", args=[model.pk])
+    seen = signed_in("viewer").get(team_page).text
+    assert ">2 messages</a>" in seen
+    assert "answered 500" in seen
+    for address in (log, reverse("connect", args=[model.pk])):
+        seen += signed_in("viewer").get(address).text
+    assert "private-part" not in seen
+
+    first, second = Delivery.objects.order_by("pk")
+    editor.post(f"{log}retry/", {"delivery": first.pk})
+    Delivery.objects.filter(pk=second.pk).update(state=Delivery.State.FAILED)
+    work()
+    assert ">1 message</a>" in editor.get(team_page).text
+    assert "Delivered" in editor.get(first.submission.get_absolute_url()).text
+    editor.post(f"{log}cancel/?destination={failing.pk}")
+    assert "could not be delivered" not in editor.get(team_page).text
+
+
+def test_the_admin_counts_failures_retries_them_and_shows_no_secret(failing, admin_client, work, receiver):
+    assert "<b>2</b> deliveries failing" in admin_client.get("/admin/").text
+    listing = reverse("admin:classifier_delivery_changelist")
+    seen = admin_client.get(f"{listing}?failing=yes").text
+    seen += admin_client.get(reverse("admin:classifier_destination_change", args=[failing.pk])).text
+    assert "answered 500" in seen
+    assert not [each for each in ("private-part", failing.secret) if each in seen]
+    admin_client.post(
+        listing, {"action": "retry", "_selected_action": [each.pk for each in Delivery.objects.all()]}
+    )
+    work()
+    assert len(receiver.taken) == 2
+
+
+def test_the_api_adds_lists_and_deletes_and_gives_a_secret_once(api, receiver):
+    made = api("post", {"kind": "webhook", "address": receiver.url, "labels": ["positive"]})
+    shown = made.json()
+    assert (made.status_code, shown.pop("secret")[:6]) == (201, "whsec_")
+    assert shown == {
+        "id": shown["id"],
+        "kind": "webhook",
+        "address": receiver.url,
+        "labels": ["Positive"],
+        "unsure": False,
+    }
+    every = api("post", {"kind": "slack", "address": receiver.url}).json()
+    assert (every["labels"], every["secret"]) == (None, None)
+    assert api("delete", path=f"/{every['id']}").status_code == 204
+    assert api("delete", path=f"/{every['id']}").status_code == 404
+    assert api("get").json() == {"items": [shown]}
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ({"kind": "pigeon", "address": "x"}, "kind"),
+        ({"kind": "webhook", "address": "http://localhost/"}, "address"),
+        ({"kind": "mail", "address": "a@example.org, b@example.org"}, "address"),
+        ({"kind": "mail", "address": "a@example.org", "labels": ["Typo"]}, "labels"),
+        ({"kind": "mail", "address": "a@example.org", "labels": []}, "labels"),
+    ],
+)
+def test_the_api_names_what_is_wrong(api, settings, body, field):
+    settings.EMAIL_URL = "consolemail://"
+    settings.PRIVATE_HOSTS = []
+    answer = api("post", body)
+    assert (answer.status_code, answer.json()["error"]["field"]) == (422, field)
+
+
+def test_mail_is_refused_where_the_site_has_no_mail_server(api):
+    assert "CLEARBAYES_EMAIL_URL" in api("post", {"kind": "mail", "address": "a@example.org"}).text

@@ -1,0 +1,165 @@
+"""A real Dovecot on loopback, with TLS. Any username has a mailbox of its own, under one password."""
+
+import contextlib
+import grp
+import imaplib
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import ssl
+import subprocess
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+
+import pytest
+from imap_tools.utils import encode_folder
+
+from tests.support import servers, smtp
+
+PASSWORD = "sésame-ouvre-toi"
+# Dovecot 2.4 renamed these settings.
+BY_VERSION = {
+    "2.3": """
+ssl_cert = <{folder}/server.pem
+ssl_key = <{folder}/server.pem
+mail_location = maildir:~/Maildir
+passdb {{
+  driver = static
+  args = password={password}
+}}
+userdb {{
+  driver = static
+  args = uid={user} gid={group} home={folder}/mail/%u
+}}
+""",
+    "2.4": """
+ssl_server_cert_file = {folder}/server.pem
+ssl_server_key_file = {folder}/server.pem
+mail_driver = maildir
+mail_path = ~/Maildir
+mail_home = {folder}/mail/%{{user}}
+mail_uid = {user}
+mail_gid = {group}
+passdb static {{
+  password = {password}
+}}
+""",
+}
+CONFIGURATION = """
+protocols = imap
+listen = 127.0.0.1
+base_dir = {folder}/run
+state_dir = {folder}/state
+log_path = {folder}/log
+default_login_user = {login_user}
+default_internal_user = {user}
+default_internal_group = {group}
+first_valid_uid = 1
+auth_failure_delay = 0
+ssl = required
+service imap-login {{
+  chroot =
+  inet_listener imap {{
+    port = 0
+  }}
+  inet_listener imaps {{
+    port = {port}
+  }}
+}}
+service anvil {{
+  chroot =
+  unix_listener anvil-auth-penalty {{
+    mode = 0
+  }}
+}}
+"""
+
+
+def mail(body, subject="A question", sender="Ann <ann@example.org>", **headers):
+    message = EmailMessage()
+    known = {
+        "From": sender,
+        "Subject": subject,
+        "Date": formatdate(),
+        "Message-ID": make_msgid(domain="x.example"),
+    }
+    for name, value in (known | headers).items():
+        message[name.replace("_", "-")] = value
+    message.set_content(body)
+    return message
+
+
+class Dovecot(servers.Server):
+    STOP = signal.SIGTERM
+
+    def start(self):
+        program = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin")
+        if not program:
+            pytest.skip("needs Dovecot: dovecot is not installed")
+        if not (self.folder / "dovecot.conf").exists():
+            self.configure(subprocess.check_output([program, "--version"], text=True)[:3])
+        self.process = subprocess.Popen([program, "-F", "-c", self.folder / "dovecot.conf"], **servers.QUIET)
+        servers.wait_for(lambda: self.connect().logout(), "Dovecot", ignoring=OSError)
+        return self
+
+    def configure(self, version):
+        # Dovecot will not read mail as root.
+        account = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
+        self.folder.chmod(0o755)
+        (self.folder / "mail").mkdir()
+        shutil.chown(self.folder / "mail", account.pw_uid, account.pw_gid)
+        certificate = smtp.authority().issue_cert("127.0.0.1")
+        certificate.private_key_and_cert_chain_pem.write_to_path(self.folder / "server.pem")
+        first = (
+            "" if version == "2.3" else "dovecot_config_version = 2.4.0\ndovecot_storage_version = 2.4.0\n"
+        )
+        text = (first + CONFIGURATION + BY_VERSION[version]).format(
+            folder=self.folder,
+            port=self.port,
+            password=PASSWORD,
+            user=account.pw_name,
+            group=grp.getgrgid(account.pw_gid).gr_name,
+            login_user="dovenull" if os.geteuid() == 0 else account.pw_name,
+        )
+        (self.folder / "dovecot.conf").write_text(text)
+
+    def connect(self):
+        context = ssl.create_default_context()
+        smtp.authority().configure_trust(context)
+        return imaplib.IMAP4_SSL("127.0.0.1", self.port, ssl_context=context, timeout=120)
+
+    def new_user(self):
+        return User(self, f"help{next(self.numbers)}@example.org")
+
+
+class User:
+    """Someone's own view of their mailbox."""
+
+    def __init__(self, server, name):
+        self.server = server
+        self.name = name
+
+    @contextlib.contextmanager
+    def session(self):
+        with self.server.connect() as client:
+            client.authenticate("PLAIN", lambda _: f"\0{self.name}\0{PASSWORD}".encode())
+            yield client
+
+    def receive(self, *mails, folder="INBOX", when=None):
+        with self.session() as client:
+            client.create(encode_folder(folder))
+            for each in mails:
+                assert client.append(encode_folder(folder), None, when, bytes(each))[0] == "OK"
+
+    def unread(self):
+        with self.session() as client:
+            client.select(readonly=True)
+            return len(client.search(None, "UNSEEN UNDELETED")[1][0].split())
+
+    def renumber(self):
+        """Lose the folder's index, as a restored server does, so that it gets a new UIDVALIDITY."""
+        maildir = self.server.folder / "mail" / self.name / "Maildir"
+        for path in itertools.chain(maildir.glob("dovecot.*index*"), maildir.glob("dovecot-uidlist")):
+            path.unlink()
