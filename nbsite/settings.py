@@ -135,6 +135,11 @@ AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]  # next may hold 
 AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
 
+# Automatic retraining
+
+RETRAIN_QUIET = timedelta(minutes=environment.positive("CLEARBAYES_RETRAIN_QUIET_MINUTES", 10))
+RETRAIN_GAP = timedelta(minutes=environment.positive("CLEARBAYES_RETRAIN_GAP_MINUTES", 60))
+
 # Mail
 
 EMAIL_URL = environment.text("CLEARBAYES_EMAIL_URL")
@@ -204,6 +209,7 @@ TEMPLATES = [
     }
 ]
 USE_I18N = False
+FORMAT_MODULE_PATH = "nbsite.formats"
 TIME_ZONE = environment.time_zone("CLEARBAYES_TIME_ZONE")
 DATETIME_FORMAT = "j M Y, H:i"
 

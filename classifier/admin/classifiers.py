@@ -1,7 +1,7 @@
 import json
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest
 
@@ -24,7 +24,7 @@ class ClassifierAdmin(Deletable):
     related = ["team", "dataset"]
     heavy = ["settings", "dataset__columns_json", "dataset__description"]
     list_display = ["name", "team", "dataset", "live_version", "pinned", "see"]
-    list_filter = [by_team(), "pinned"]
+    list_filter = [by_team(), "pinned", "auto_retrain"]
     search_fields = ["name", "team__name", "dataset__name"]
     fields = [
         "name",
@@ -32,6 +32,7 @@ class ClassifierAdmin(Deletable):
         "dataset",
         "live_version",
         "pinned",
+        "auto_retrain",
         "see",
         "settings",
         "target_accuracy",
@@ -52,9 +53,12 @@ class ClassifierAdmin(Deletable):
 
     @admin.action(description="Retrain the selected models")
     def retrain(self, request: Request, queryset: QuerySet[Classifier]) -> None:
-        self.change(
-            request, queryset, lambda each: training.retrain(each, user=request.user), "Began to retrain"
-        )
+        def retrain(model: Classifier) -> None:
+            training.retrain(model, user=request.user)
+            if model.pinned:
+                messages.warning(request, f"“{model}” is pinned, so its new version will not go live.")
+
+        self.change(request, queryset, retrain, "Began to retrain")
 
     def remove(self, row: Classifier) -> None:
         deletion.delete_classifier(row)
@@ -80,7 +84,7 @@ class VersionAdmin(Deletable):
     related = ["classifier__team"]
     heavy = [*VERSION_JSON, "classifier__settings"]
     list_display = ["__str__", "team", "is_live", "size", "word_counts_kept", "created"]
-    list_filter = [ByModel, by_team("classifier__team"), "pruned"]
+    list_filter = [ByModel, by_team("classifier__team"), "pruned", "automatic", "held"]
     search_fields = ["classifier__name", "classifier__team__name"]
     fields = [
         "classifier",
@@ -91,6 +95,8 @@ class VersionAdmin(Deletable):
         "word_counts_kept",
         "created",
         "created_by",
+        "automatic",
+        "held",
         "settings",
         "revision",
     ]
@@ -112,7 +118,14 @@ class VersionAdmin(Deletable):
         rivals = queryset.filter(classifier=OuterRef("classifier")).exclude(pk=OuterRef("pk"))
         if queryset.filter(Exists(rivals)).exists():
             raise Refusal("A model has one live version. Select at most one version of each.")
-        self.change(request, queryset, versions.make_live, "Made live")
+
+        def make_live(version: Version) -> None:
+            versions.make_live(version)
+            if version.classifier.pinned:
+                said = f"“{version}” is not the newest, so it is pinned: new versions will not go live."
+                messages.warning(request, said)
+
+        self.change(request, queryset, make_live, "Made live")
 
     def remove(self, row: Version) -> None:
         deletion.delete_version(row)

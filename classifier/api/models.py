@@ -1,6 +1,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.http import StreamingHttpResponse
 from ninja import Router
@@ -9,8 +10,10 @@ from pydantic import BaseModel, Field
 from classifier.api import auth
 from classifier.api.auth import Request
 from classifier.api.datasets import DatasetColumn
+from classifier.api.errors import blaming
+from classifier.api.wire import Body
 from classifier.models import Classifier, Evaluation, Version
-from classifier.services.classifiers import evaluations, portable
+from classifier.services.classifiers import dial, evaluations, portable, retraining
 
 router = Router(tags=["Models"])
 
@@ -21,12 +24,22 @@ class ModelSummary(BaseModel):
     live_version: int | None
     threshold: float = Field(description="An answer less probable than this is unsure.")
     target_accuracy: float | None
+    auto_retrain: bool
     created: datetime
 
 
 class ModelDetail(ModelSummary):
     columns: list[DatasetColumn]
     labels: list[str]
+
+
+class ModelChanges(Body):
+    """What is left out stays as it is."""
+
+    target_accuracy: float | None = Field(
+        default=None, gt=0, le=1, strict=True, description="The dial, as a share. Null turns it off."
+    )
+    auto_retrain: bool = Field(default=False, strict=True)
 
 
 class Models(BaseModel):
@@ -37,6 +50,8 @@ class VersionSummary(BaseModel):
     number: int
     live: bool
     pruned: bool = Field(description="Its word counts are gone, so it cannot answer.")
+    automatic: bool
+    held: bool = Field(description="It was automatic and clearly worse, so it did not go live.")
     examples: int
     word_counts: int
     settings: dict[str, Any]
@@ -74,7 +89,10 @@ class Evaluations(BaseModel):
 
 def summary(model: Classifier) -> dict[str, Any]:
     return {
-        **{name: getattr(model, name) for name in ("name", "threshold", "target_accuracy", "created")},
+        **{
+            name: getattr(model, name)
+            for name in ("name", "threshold", "target_accuracy", "auto_retrain", "created")
+        },
         "dataset": model.dataset and model.dataset.name,
         "live_version": model.live and model.live.number,
     }
@@ -98,7 +116,10 @@ def version_of(request: Request, name: str, number: int) -> Version:
 def version_summary(version: Any) -> dict[str, Any]:
     estimate = next(iter(version.held_out), None)
     return {
-        **{name: getattr(version, name) for name in ("number", "pruned", "settings", "created")},
+        **{
+            name: getattr(version, name)
+            for name in ("number", "pruned", "automatic", "held", "settings", "created")
+        },
         **{name: getattr(estimate, name, None) for name in ("accuracy", "macro_f1")},
         "live": version.pk == version.classifier.live_id,
         "examples": version.size,
@@ -118,6 +139,20 @@ def list_models(request: Request) -> dict[str, Any]:
 def read_model(request: Request, name: str) -> dict[str, Any]:
     """With the columns and labels of its live version."""
     model = auth.classifier(request, name)
+    return {**summary(model), **outline(model.live)}
+
+
+@router.patch("/models/{name}", response=ModelDetail, auth=auth.EDITOR)
+def change_model(request: Request, name: str, body: ModelChanges) -> dict[str, Any]:
+    """Set the dial and automatic retraining: all that is given, or nothing. Needs an editor's token."""
+    model = auth.classifier(request, name)
+    with transaction.atomic():
+        if "target_accuracy" in body.model_fields_set:
+            with blaming("target_accuracy"):
+                dial.turn(model, body.target_accuracy)
+        if "auto_retrain" in body.model_fields_set:
+            with blaming("auto_retrain"):
+                retraining.switch(model, body.auto_retrain)
     return {**summary(model), **outline(model.live)}
 
 

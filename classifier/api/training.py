@@ -46,7 +46,9 @@ class JobState(BaseModel):
     message: str = Field(description="What came of it, or why it failed.")
     dataset: str | None
     model: str | None
-    result: dict[str, Any] = Field(description="After training, it has the new `version`.")
+    result: dict[str, Any] = Field(
+        description="After training, it has the new `version`, and whether that went `live`."
+    )
     created: datetime
     finished: datetime | None
 
@@ -59,7 +61,11 @@ def shown(job: Job) -> dict[str, Any]:
 
 @router.post("/datasets/{name}/train", response={202: JobState}, auth=auth.EDITOR)
 def train(request: Request, name: str, body: Training = Training()) -> Status:  # noqa: B008
-    """Start the job that makes a model's next version. Needs an editor's token."""
+    """Start the job that makes a model's next version. Needs an editor's token.
+
+    Whatever is left out takes its default: the dataset's name, and the Tuned preset. To train a model again
+    as it is, use `POST /models/{name}/retrain`.
+    """
     dataset = auth.dataset(request, name)
     with blaming("name"):
         model = cleaning.clean_name(body.name or dataset.name)
@@ -70,6 +76,12 @@ def train(request: Request, name: str, body: Training = Training()) -> Status:  
         training.require_priors(settings, labels)
         require_known(settings.priors, labels)
     return Status(202, shown(training.start(dataset, name=model, settings=settings, user=request.auth.user)))
+
+
+@router.post("/models/{name}/retrain", response={202: JobState}, auth=auth.EDITOR)
+def retrain_model(request: Request, name: str) -> Status:
+    """Start the job that trains this model again, with its own settings. Needs an editor's token."""
+    return Status(202, shown(training.retrain(auth.classifier(request, name), user=request.auth.user)))
 
 
 def require_known(priors: Priors, labels: list[str]) -> None:

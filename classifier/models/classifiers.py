@@ -34,6 +34,20 @@ class Classifier(Staged):
         default=0, help_text="Uploaded versions up to this number have had their own threshold turned off."
     )
 
+    auto_retrain = models.BooleanField("retrains itself", default=False)
+    auto_revision = models.PositiveIntegerField(
+        default=0, help_text="The dataset's revision when automatic retraining last dealt with it."
+    )
+    auto_started = models.DateTimeField(null=True, blank=True, help_text="The last automatic retraining.")
+    doubted = models.ForeignKey(
+        "Version",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="A version that is clearly worse than the one before it, and awaits a decision.",
+    )
+
     class Meta:
         verbose_name = "model"
         ordering = ["name"]
@@ -64,6 +78,13 @@ class Version(Staged):
     )
     threshold = models.FloatField(default=0.0, help_text="The one that an uploaded version came with.")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    automatic = models.BooleanField(default=False, help_text="Nobody asked for it.")
+    setback = models.JSONField(null=True, blank=True, help_text="How it was clearly worse than the live one.")
+    held = models.BooleanField(default=False, help_text="It did not go live, because of its setback.")
+    mail_due = models.DateTimeField(
+        null=True, blank=True, help_text="When to tell the owners that it is held."
+    )
 
     # Enough to read the training examples again. An uploaded version has none.
     revision = models.PositiveIntegerField(null=True, blank=True)

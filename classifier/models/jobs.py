@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from classifier.models.classifiers import Classifier
 from classifier.models.datasets import Dataset
+from classifier.models.stages import Stage
 from classifier.models.teams import Team, User
 
 
@@ -130,6 +131,13 @@ class Job(models.Model):
     @property
     def can_retry(self) -> bool:
         return self.state in (self.State.FAILED, self.State.CANCELLED)
+
+    @property
+    def has_lost_its_model(self) -> bool:
+        """Whether the job was to add a version to a model that has since been deleted."""
+        if self.params.get("model") is None:
+            return False
+        return self.classifier is None or self.classifier.stage != Stage.READY
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

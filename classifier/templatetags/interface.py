@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from django import template
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import format_html
 
 from classifier.models import Team
@@ -42,6 +45,13 @@ def chip(label: str | None, index: int | None = None) -> str:
     if label is None:
         return format_html('<span class="muted">{}</span>', "no label")
     return format_html('<span class="chip {}"><bdi>{}</bdi></span>', colour(index), label)
+
+
+@register.simple_tag
+def moment(when: datetime) -> str:
+    """A time with its zone named. In a browser, site.js turns it into the reader's own."""
+    shown = date_format(timezone.localtime(when), "DATETIME_FORMAT")
+    return format_html('<time datetime="{}" data-local>{}</time>', when.isoformat(timespec="seconds"), shown)
 
 
 @register.filter

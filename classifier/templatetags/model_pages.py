@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 
 from classifier.models import Classifier, Job
-from classifier.services.classifiers import staleness
+from classifier.services.classifiers import setbacks, staleness
 from classifier.templatetags.interface import chip
 
 register = template.Library()
@@ -21,6 +21,13 @@ def status_of(model: Classifier) -> dict[str, Any]:
         "drift": staleness.since(live) if live else None,
         "training": model.jobs.active().filter(kind=Job.Kind.TRAIN, parent=None).order_by("pk").last(),
     }
+
+
+@register.inclusion_tag("versions/doubt.html", takes_context=True)
+def doubt_about(context: Mapping[str, Any], model: Classifier, unfolded: bool = False) -> dict[str, Any]:
+    """The warning about a version that is clearly worse, if the model has one."""
+    page = {name: context.get(name) for name in ("can", "request", "csrf_token")}
+    return {"doubt": setbacks.doubt_about(model), "unfolded": unfolded, **page}
 
 
 @register.simple_tag(takes_context=True)

@@ -23,6 +23,14 @@ document.addEventListener("htmx:beforeHistoryUpdate", ({ detail }) => {
   if (found) detail.history.path = found[1];
 });
 
+// The server writes times in its own zone.
+const localTime = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+});
+document.addEventListener("htmx:load", ({ target }) => {
+  for (const time of target.querySelectorAll("time[data-local]")) time.textContent = localTime.format(new Date(time.dateTime));
+});
+
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-dismiss]")) failure.hidden = true;
   if (target.closest("[data-back]")) history.back();

@@ -12,6 +12,8 @@ ROLES = {
     "add_examples": (Role.EDITOR, {"items": [{"text": "a"}]}),
     "relabel_example": (Role.LABELLER, {"label": "Positive", "revision": 1}),
     "train": (Role.EDITOR, {}),
+    "retrain_model": (Role.EDITOR, None),
+    "change_model": (Role.EDITOR, {"auto_retrain": True}),
     "submit": (Role.LABELLER, {"text": "a"}),
     "review_submission": (Role.LABELLER, {"label": "Positive"}),
     "list_rules": (Role.EDITOR, None),

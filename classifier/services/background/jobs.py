@@ -13,6 +13,7 @@ from classifier.models import Job, Team, User
 from classifier.services.background import broker
 
 CANCELLED = "Cancelled. Nothing was changed."
+MODEL_DELETED = "The model has been deleted, so it cannot gain a version."
 MAX_LOSSES = 3
 
 
@@ -91,6 +92,8 @@ def _lock(jobs: QuerySet[Job]) -> list[int]:
 
 def retry(job: Job) -> None:
     """Queue a failed or cancelled job again, to begin at once."""
+    if whole(job).get().has_lost_its_model:
+        raise Refusal(MODEL_DELETED)
     ended = whole(job).filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
     try:
         requeued = requeue(ended, losses=0)

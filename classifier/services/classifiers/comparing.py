@@ -1,35 +1,112 @@
-"""Two versions side by side, on the examples that both were tested on."""
+"""Two versions side by side, on the examples that both were tested on, under today's labels."""
 
+import io
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
-from classifier.models import Evaluation
-from classifier.services.classifiers import evaluations
+from classifier.bayes.evaluation import summarise
+from classifier.models import Evaluation, Example, Version
+from classifier.services.data import label_book
+
+_OUTCOMES = pl.Schema(
+    {"number": pl.Int64, "label": pl.String, "predicted": pl.String, "probability": pl.Float64}
+)
+_LABELS = pl.Schema({"number": pl.Int64, "label": pl.String})
+_Z_AT_5_PERCENT = 1.96
+
+Report = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """`changed` has number, label, before, after, probability and effect (fixed, broken or other)."""
+    """`changed` has number, label, before, after, probability and effect (fixed, broken or other).
+
+    `reports` scores each version on the `shared` examples. It is None if there are none.
+    """
 
     shared: int
     changed: pl.DataFrame
+    reports: tuple[Report, Report] | None = None
 
     def having(self, effect: str) -> pl.DataFrame:
+        """The changed verdicts that had this effect."""
         return self.changed.filter(effect=effect)
 
     @property
     def beyond_chance(self) -> bool:
-        """McNemar's test at 5%, with the correction for continuity."""
-        fixed, broken = self.having("fixed").height, self.having("broken").height
-        return abs(fixed - broken) - 1 > 1.96 * math.sqrt(fixed + broken)
+        """Whether one version is better, by McNemar's test at 5% with the correction for continuity."""
+        fixed = self.having("fixed").height
+        broken = self.having("broken").height
+        return abs(fixed - broken) - 1 > _Z_AT_5_PERCENT * math.sqrt(fixed + broken)
+
+
+def read_outcomes(evaluation: Evaluation) -> pl.DataFrame:
+    """An evaluation's row for each example: number, label, predicted and probability."""
+    stored = bytes(evaluation.outcomes)
+    if not stored:
+        return pl.DataFrame(schema=_OUTCOMES)
+    return pl.read_parquet(io.BytesIO(stored))
 
 
 def verdicts(before: Evaluation, after: Evaluation) -> Verdicts:
-    """Both versions are judged by the label that the second one saw."""
-    earlier = evaluations.outcomes(before).select("number", before="predicted")
-    both = evaluations.outcomes(after).rename({"predicted": "after"}).join(earlier, on="number")
+    """Judge two held-out estimates by the labels that their examples have today."""
+    both = _side_by_side(before, after)
+    today = _labels_today(after.version, both.select("number", "label"))
+    return _judge(both.drop("label").join(today, on="number"))
+
+
+def verdicts_on_unchanged(before: Evaluation, after: Evaluation) -> Verdicts:
+    """Judge two held-out estimates on the examples that both versions learnt with the same label."""
+    return _judge(_side_by_side(before, after).filter(pl.col("label") == pl.col("label_before")))
+
+
+def label_moves(before: Evaluation, after: Evaluation) -> list[tuple[str, float, float]]:
+    """Each label's F1 in both estimates, the largest move first."""
+    return f1_moves(*(verdicts(before, after).reports or (before.report, after.report)))
+
+
+def f1_moves(before: Report, after: Report) -> list[tuple[str, float, float]]:
+    """Each label whose F1 differs between two reports, with both figures, the largest move first."""
+    earlier = {row["label"]: row["f1"] for row in before["labels"]}
+    moves = [
+        (row["label"], earlier[row["label"]], row["f1"])
+        for row in after["labels"]
+        if earlier.get(row["label"], row["f1"]) != row["f1"]
+    ]
+    return sorted(moves, key=lambda move: -abs(move[2] - move[1]))
+
+
+def _side_by_side(before: Evaluation, after: Evaluation) -> pl.DataFrame:
+    book = label_book.read(after.version.classifier)
+
+    def under_todays_names(evaluation: Evaluation) -> pl.DataFrame:
+        names = book.names_for(evaluation.version)
+        outcomes = read_outcomes(evaluation).select(_OUTCOMES.names())
+        return outcomes.with_columns(pl.col("label", "predicted").replace(names))
+
+    earlier = under_todays_names(before).rename(
+        {"label": "label_before", "predicted": "before", "probability": "probability_before"}
+    )
+    return under_todays_names(after).rename({"predicted": "after"}).join(earlier, on="number")
+
+
+def _labels_today(version: Version, learnt: pl.DataFrame) -> pl.DataFrame:
+    """Bring a version's labels up to date. Only the examples that have changed since are read."""
+    dataset = version.classifier.dataset
+    if dataset is None or version.revision is None:
+        return learnt
+    replaced = Example.objects.filter(dataset=dataset, retired__gt=version.revision).values("number")
+    successors = Example.objects.live(dataset).labelled().filter(number__in=replaced)
+    numbers = pl.DataFrame({"number": list(replaced.values_list("number", flat=True))}, {"number": pl.Int64})
+    current = pl.DataFrame(list(successors.values_list("number", "label")), _LABELS, orient="row")
+    untouched = learnt.cast(_LABELS).join(numbers, on="number", how="anti")
+    return pl.concat([untouched, current]).unique("number", keep="last")
+
+
+def _judge(both: pl.DataFrame) -> Verdicts:
     label = pl.col("label")
     effect = (
         pl.when(label == pl.col("after"))
@@ -38,16 +115,24 @@ def verdicts(before: Evaluation, after: Evaluation) -> Verdicts:
         .then(pl.lit("broken"))
         .otherwise(pl.lit("other"))
     )
-    changed = both.filter(pl.col("before").ne_missing(pl.col("after"))).with_columns(effect=effect)
-    return Verdicts(both.height, changed.sort("number"))
+    differing = both.filter(pl.col("before").ne_missing(pl.col("after"))).sort("number")
+    changed = differing.select("number", "label", "before", "after", "probability", effect=effect)
+    if both.is_empty():
+        return Verdicts(0, changed)
+    reports = (_report(both, "before", "probability_before"), _report(both, "after", "probability"))
+    return Verdicts(both.height, changed, reports)
 
 
-def label_moves(before: Evaluation, after: Evaluation) -> list[tuple[str, float, float]]:
-    """Each label's F1 in both, the largest move first."""
-    earlier = {row["label"]: row["f1"] for row in before.report["labels"]}
-    moves = [
-        (row["label"], earlier[row["label"]], row["f1"])
-        for row in after.report["labels"]
-        if earlier.get(row["label"], row["f1"]) != row["f1"]
-    ]
-    return sorted(moves, key=lambda move: -abs(move[2] - move[1]))
+def _report(both: pl.DataFrame, predicted: str, probability: str) -> Report:
+    """The scores that stored outcomes are enough for."""
+    judged = both.select(
+        "number",
+        "label",
+        predicted=predicted,
+        probability=probability,
+        label_probability=pl.lit(1.0),
+        decided=pl.lit(False),
+        doubt=pl.lit(0.0),
+    )
+    report = summarise(judged, "", "", []).report
+    return {name: report[name] for name in ("accuracy", "macro_f1", "calibration_error", "labels")}

@@ -1,6 +1,5 @@
 """A version's evaluations: its own held-out estimate, and the job that tests it on a file."""
 
-import io
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from classifier.models import Evaluation, Job, Upload, User, Version
 from classifier.services import uploads
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
-from classifier.services.classifiers import versions
+from classifier.services.classifiers import comparing, versions
 from classifier.services.classifiers.evaluation_files import EvaluationFile, layout_for
 from classifier.services.review import suspects
 from classifier.services.serving import classifying, file_predictions
@@ -52,9 +51,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 
 def outcomes(evaluation: Evaluation) -> pl.DataFrame:
     """Number, label, predicted and probability. A test file's also has `cells`, for the rows that it kept."""
-    stored = bytes(evaluation.outcomes)
-    schema = {"number": pl.Int64, "label": pl.String, "predicted": pl.String, "probability": pl.Float64}
-    return pl.read_parquet(io.BytesIO(stored)) if stored else pl.DataFrame(schema=schema)
+    return comparing.read_outcomes(evaluation)
 
 
 def cell(evaluation: Evaluation, label: str, predicted: str | None) -> pl.DataFrame:

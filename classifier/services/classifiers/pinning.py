@@ -11,7 +11,7 @@ from classifier.services.classifiers import versions
 
 @transaction.atomic
 def pin(version: Version) -> None:
-    """It goes live, and stays so when newer versions are trained."""
+    """Make a version live, and keep it so when newer versions are trained."""
     versions.make_live(version)
     version.classifier.pinned = True
     version.classifier.save(update_fields=["pinned"])
@@ -19,9 +19,9 @@ def pin(version: Version) -> None:
 
 @transaction.atomic
 def unpin(classifier: Classifier) -> Version:
-    """The newest version that can answer goes live."""
+    """Make the newest sound version live, and let later ones take its place."""
     versions.lock(classifier)
-    newest = classifier.versions.ready().filter(pruned=False).order_by("number").last()
+    newest = versions.newest_sound(classifier)
     if newest is None:
         raise Refusal(f"“{classifier}” has no version that can answer. Train it first.")
     versions.make_live(newest)
@@ -29,7 +29,7 @@ def unpin(classifier: Classifier) -> Version:
 
 
 def prune(version: Version) -> None:
-    """Its word counts go. Its settings and evaluations stay."""
+    """Remove a version's word counts, and keep its settings and evaluations."""
     with transaction.atomic():
         versions.lock(version.classifier)
         if version.classifier.live_id == version.pk:
@@ -49,11 +49,12 @@ def prune_older(classifier: Classifier) -> int:
 
 
 def rename(classifier: Classifier, name: str) -> None:
+    """Give a model another name."""
     name = cleaning.clean_name(name)
     try:
         with transaction.atomic():
             versions.lock(classifier)
-            # Such a job finds its model by name, and would start another under the old one.
+            # Whoever waits for such a job will look for its version under the name that they gave.
             if classifier.jobs.active().filter(kind__in=[Job.Kind.TRAIN, Job.Kind.LOAD_MODEL]).exists():
                 raise Refusal("A new version is being made. Rename the model once that has finished.")
             Classifier.objects.filter(pk=classifier.pk).update(name=name)

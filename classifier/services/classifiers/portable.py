@@ -24,6 +24,7 @@ _MOST_EXAMPLES = 2**31 - 1  # that the column `Version.size` holds
 @dataclass(frozen=True)
 class Params:
     name: str | None
+    model: int | None = None
 
 
 def dump(version: Version) -> Iterator[bytes]:
@@ -69,12 +70,14 @@ def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job
     if file.size > settings.MAX_MODEL_BYTES:
         limit = settings.MAX_MODEL_BYTES // settings.MEGABYTE
         raise Refusal(f"The file is larger than the limit of {limit} MB for a model.")
+    classifier = None
     if name:
         name = cleaning.clean_name(name)
-        versions.model_named(name, None, team)
+        classifier = versions.model_named(name, None, team)
     upload = uploads.store(team, file, user=user)
     title = f"Load the model in {upload}"
-    return JOB.start(Params(name), team=team, user=user, title=title, upload=upload)
+    params = Params(name, classifier.pk if classifier else None)
+    return JOB.start(params, team=team, user=user, title=title, upload=upload, classifier=classifier)
 
 
 def run(attempt: Attempt) -> None:
@@ -91,8 +94,9 @@ def run(attempt: Attempt) -> None:
     tallies = {part.column: bayes.tally_of(model, found.words, part.column) for part in model.counted}
     telling = bayes.telling_words(model, tallies)
     with attempt.fenced():
-        name = JOB.params_of(job).name or cleaning.clean_name(found.name)
-        attempt.record(params=JOB.to_json(Params(name)))
+        params = JOB.params_of(job)
+        name = params.name or cleaning.clean_name(found.name)
+        attempt.record(params=JOB.to_json(Params(name, params.model)))
         version = versions.begin(
             job, None, settings=model.settings.to_json(), size=sum(model.examples), threshold=found.threshold
         )

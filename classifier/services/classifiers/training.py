@@ -1,11 +1,13 @@
 """Training: from a dataset as it stands to a model's next version."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
 from django.conf import settings as site
+from django.db import transaction
 from django.db.models import Max
 
 from classifier import bayes
@@ -17,17 +19,23 @@ from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import versions
-from classifier.services.data import batches, revisions
+from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
 
 BATCH = 50_000
 COUNTING = "Counting words"
+UNUSED_PRIORS = "The priors that were chosen are unused: the complement event model has none."
 
 
 @dataclass(frozen=True)
 class Params:
+    """`model` is the identity of the model, unless it is new. Priors name the labels of `revision`."""
+
     name: str
     settings: dict[str, Any]
+    model: int | None = None
+    revision: int | None = None
+    automatic: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,41 +55,79 @@ def start(
     user: User | None,
     send: bool = True,
 ) -> Job:
-    """The model takes the dataset's name unless given one. A new model appears with its first version."""
+    """Queue a training. The model takes the dataset's name unless given one, and may be new."""
     name = cleaning.clean_name(name or dataset.name)
     settings = settings or bayes.Settings()
     require_priors(settings, labels_to_learn(dataset))
+    classifier = versions.model_named(name, dataset)
     return JOB.start(
-        Params(name, settings.to_json()),
+        Params(name, settings.to_json(), classifier.pk if classifier else None, dataset.revision),
         team=dataset.team,
         user=user,
         title=f"Train {name}",
         dataset=dataset,
-        classifier=versions.model_named(name, dataset),
+        classifier=classifier,
         send=send,
     )
 
 
 def retrain(classifier: Classifier, *, user: User | None, send: bool = True) -> Job:
-    if classifier.dataset is None:
-        raise Refusal(f"“{classifier}” was uploaded, so there is no dataset to train it on.")
-    return start(
-        classifier.dataset, name=classifier.name, settings=last_settings(classifier), user=user, send=send
+    """Queue a training of the model with its own settings."""
+    with transaction.atomic():
+        versions.lock(classifier)
+        if classifier.dataset is None:
+            raise Refusal(f"“{classifier}” was uploaded, so there is no dataset to train it on.")
+        settings = last_settings(classifier)
+        return start(classifier.dataset, name=classifier.name, settings=settings, user=user, send=send)
+
+
+def start_automatic(classifier: Classifier) -> Job:
+    """Queue a training that nobody asked for. Whatever is wrong fails the job, where people can read it."""
+    return JOB.start(
+        Params(classifier.name, {}, classifier.pk, automatic=True),
+        team=classifier.team,
+        user=None,
+        title=f"Retrain {classifier} automatically",
+        dataset=classifier.dataset,
+        classifier=classifier,
     )
 
 
 def last_settings(classifier: Classifier) -> bayes.Settings:
-    """A prior that was set by hand follows its label through a rename, and merged labels' priors add up."""
+    """The settings of a model's last training, with any priors under their labels' present names."""
     settings = bayes.Settings.from_json(classifier.settings)
     if isinstance(settings.priors, str) or classifier.dataset is None:
         return settings
-    priors: dict[str, float] = {}
-    for old, new in names_now(classifier.dataset, settings.priors).items():
-        priors[new] = priors.get(new, 0) + settings.priors[old]
-    return replace(settings, priors=priors)
+    trained = versions.by_freshness(classifier.versions.ready()).values_list("settings", "revision")
+    revision = next((revision for used, revision in trained if used == classifier.settings), None)
+    if revision is None:
+        return _with_priors_renamed(settings, names_now(classifier.dataset, settings.priors))
+    return _with_priors_renamed(settings, label_book.renames_since(classifier.dataset, revision))
+
+
+def settings_of(job: Job) -> bayes.Settings:
+    """The settings that a training job would use today."""
+    params = JOB.params_of(job)
+    if params.automatic and job.classifier:
+        return last_settings(job.classifier)
+    settings = bayes.Settings.from_json(params.settings)
+    if job.dataset is None or params.revision is None:
+        return settings
+    return _with_priors_renamed(settings, label_book.renames_since(job.dataset, params.revision))
+
+
+def _with_priors_renamed(settings: bayes.Settings, new_names: Mapping[str, str]) -> bayes.Settings:
+    """The priors of merged labels add up."""
+    if isinstance(settings.priors, str):
+        return settings
+    priors: defaultdict[str, float] = defaultdict(float)
+    for label, weight in settings.priors.items():
+        priors[new_names.get(label, label)] += weight
+    return replace(settings, priors=dict(priors))
 
 
 def labels_to_learn(dataset: Dataset) -> list[str]:
+    """The labels that have examples. A dataset that no model could learn from is refused."""
     labels = list(dataset.labels.in_use().values_list("name", flat=True))
     if len(labels) < 2:
         has = f"only one label, “{labels[0]}”" if labels else "no labelled examples"
@@ -92,21 +138,29 @@ def labels_to_learn(dataset: Dataset) -> list[str]:
 
 
 def require_priors(settings: bayes.Settings, labels: Sequence[str]) -> None:
+    """Refuse priors set by hand that leave out one of these labels."""
     prior_weights(settings.priors, labels, [1] * len(labels))
 
 
 def run(attempt: Attempt) -> None:
+    """Train in memory, in batches or in shards, as the dataset's size and the workers allow."""
     job = attempt.job
     if job.dataset is None:
         raise Refusal("The dataset has been deleted.")
     if shards.are_done(job):
         return join(attempt)
-    dataset, settings = job.dataset, bayes.Settings.from_json(JOB.params_of(job).settings)
+    dataset = job.dataset
     attempt.progress("Reading the examples")
     with attempt.fenced():
         revisions.lock(dataset)
         labels = labels_to_learn(dataset)
-        version = versions.begin(job, dataset, settings=settings.to_json(), size=dataset.labelled)
+        settings = settings_of(job)
+        automatic = JOB.params_of(job).automatic
+        version = versions.begin(
+            job, dataset, settings=settings.to_json(), size=dataset.labelled, automatic=automatic
+        )
+        if not automatic:
+            attempt.record(title=f"Train {version.classifier}")
     room = batches.capacity(version.training_examples())
     sample = sample_of(version, dataset.columns, room)
     is_split = shards.are_possible(attempt) and version.size > min(2 * site.SHARD_EXAMPLES, room)
@@ -139,7 +193,11 @@ def count(attempt: Attempt, version: Version, plan: bayes.Plan, numbers: range, 
 
 
 def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
-    versions.store(attempt, version, trained.model, trained.words, trained.telling, trained.evaluation)
+    """Store what was learnt as the version, and finish the job."""
+    model = trained.model
+    if model.settings.priors != "data" and not model.uses_priors:
+        model = replace(model, notes=(*model.notes, UNUSED_PRIORS))
+    versions.store(attempt, version, model, trained.words, trained.telling, trained.evaluation)
 
 
 def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:

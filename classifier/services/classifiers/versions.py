@@ -8,12 +8,16 @@ from typing import Any
 
 import polars as pl
 from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Evaluation, Job, Stage, Team, Version, WordCount, bulk
 from classifier.models.word_counts import FIELDS
+from classifier.services.background import jobs
 from classifier.services.background.attempts import Attempt
+from classifier.services.classifiers import setbacks
 from classifier.services.data import labels
 from classifier.services.serving import thresholds
 
@@ -30,16 +34,25 @@ def model_named(name: str, dataset: Dataset | None, team: Team | None = None) ->
 
 
 def begin(job: Job, dataset: Dataset | None, **fields: Any) -> Version:
-    """A hidden version of the model that the job names. Call it with the dataset locked."""
-    name = job.params["name"]
-    classifier = model_named(name, dataset, job.team) or Classifier.objects.create(
-        team=job.team, name=name, dataset=dataset, stage=Stage.BUILDING
-    )
+    """Make a hidden version of the job's model. Call it with the dataset locked."""
     if dataset:
         unfinished = dataset.changes.filter(is_open=True).values_list("revision", flat=True)
         fields.update(revision=dataset.revision, open_revisions=list(unfinished))
-    return classifier.versions.create(
+    return _model_of(job, dataset).versions.create(
         stage=Stage.BUILDING, job=job, attempt=job.attempt, created_by=job.created_by, **fields
+    )
+
+
+def _model_of(job: Job, dataset: Dataset | None) -> Classifier:
+    """A job knows a model that existed by its identity. Only a new one goes by its name."""
+    if (pk := job.params.get("model")) is not None:
+        found = Classifier.objects.ready().filter(pk=pk, jobs=job).first()
+        if found is None:
+            raise Refusal(jobs.MODEL_DELETED)
+        return found
+    name = job.params["name"]
+    return model_named(name, dataset, job.team) or Classifier.objects.create(
+        team=job.team, name=name, dataset=dataset, stage=Stage.BUILDING
     )
 
 
@@ -58,19 +71,40 @@ def store(
         chunk = rows.slice(offset, WORDS_PER_WRITE).rows()
         with attempt.fenced():
             bulk.insert(WordCount, ("version_id", *FIELDS), chunk)
-    version.model_json, version.telling, version.words = model.to_json(), telling, len(words)
+    version.model_json = model.to_json()
+    version.telling = telling
+    version.words = len(words)
     with attempt.fenced():
         if evaluation:
             keep_evaluation(version, evaluation)
         publish(version)
         attempt.record(classifier=version.classifier)
+        learnt = (
+            f"Version {version.number} of {version.classifier} has learnt from {version.size:,} examples."
+        )
         attempt.finish(
-            f"Version {version.number} of {version.classifier} has learnt from {version.size:,} examples.",
+            " ".join(filter(None, [learnt, _caveat(version)])),
             version=version.number,
+            live=version.classifier.live_id == version.pk,
         )
 
 
+def _caveat(version: Version) -> str | None:
+    """What there is to say of a version that has just been published, unless it simply went live."""
+    live = version.classifier.live
+    if version.held:
+        return f"It was held back, because it is clearly worse than version {version.setback['against']}."
+    if version.setback:
+        return f"It is live, but clearly worse than version {version.setback['against']}."
+    if live is None or live == version:
+        return None
+    if version.classifier.pinned:
+        return f"It is not live, because version {live.number} is pinned."
+    return f"It is not live, because version {live.number} is more up to date."
+
+
 def keep_evaluation(version: Version, evaluation: bayes.Evaluation, file_name: str = "") -> Evaluation:
+    """Store an evaluation of the version: on the named file or, with no name, on held-out examples."""
     outcomes = io.BytesIO()
     evaluation.outcomes.write_parquet(outcomes)
     return version.evaluations.create(
@@ -83,25 +117,78 @@ def keep_evaluation(version: Version, evaluation: bayes.Evaluation, file_name: s
 
 
 def publish(version: Version) -> None:
+    """Number a finished version and show it. It goes live unless something speaks against that."""
     classifier = version.classifier
     # Two jobs may be making the first version of one name.
     Team.objects.select_for_update(no_key=True).get(pk=classifier.team_id)
     if classifier.stage == Stage.BUILDING:
         classifier = model_named(classifier.name, classifier.dataset, classifier.team) or classifier
     lock(classifier)
+    is_outdated = _is_outdated(version, classifier)
     classifier.last_number += 1
-    classifier.stage, classifier.settings = Stage.READY, version.settings
+    classifier.stage = Stage.READY
+    if not is_outdated:
+        classifier.settings = version.settings
     classifier.save()
-    version.classifier, version.number, version.stage = classifier, classifier.last_number, Stage.READY
+
     learnt = labels.identify(classifier, version.model.labels, version.revision)
     version.label_ids = [label.pk for label in learnt]
     version.colours = [label.colour for label in learnt]
+    version.classifier = classifier
+    version.number = classifier.last_number
+    version.stage = Stage.READY
     version.save()
-    if not classifier.pinned or classifier.live_id is None:
+
+    if classifier.live is None:
         set_live(classifier, version)
+    elif not classifier.pinned and not is_outdated:
+        _challenge(classifier.live, version)
+
+
+def _is_outdated(version: Version, classifier: Classifier) -> bool:
+    """Whether a training that began later has overtaken this one.
+
+    A later one saw all that this one saw, and perhaps more. Where it saw no more, a version that someone
+    asked for still counts, as its settings may be the point.
+    """
+    live = classifier.live
+    if live is None or live.revision is None or version.revision is None:
+        return False
+    if version.automatic and live.pk > version.pk:
+        return True
+    seen_by_live = (live.revision, -len(live.open_revisions))
+    return (version.revision, -len(version.open_revisions)) < seen_by_live
+
+
+def _challenge(live: Version, version: Version) -> None:
+    """Put a new version in the live one's place, or hold it if it is automatic and clearly worse."""
+    classifier = version.classifier
+    version.setback = setbacks.measure(version, live)
+    version.held = version.automatic and version.setback is not None
+    if not version.held:
+        set_live(classifier, version)
+    if version.setback is None:
+        return
+    # The owners hear of a run of held versions once.
+    if version.held and not classifier.versions.filter(held=True, pk__gt=live.pk).exists():
+        version.mail_due = timezone.now()
+    version.save(update_fields=["setback", "held", "mail_due"])
+    classifier.doubted = version
+    classifier.save(update_fields=["doubted"])
+
+
+def by_freshness(versions: QuerySet[Version]) -> QuerySet[Version]:
+    """Order versions so that the one from the newest data comes first."""
+    return versions.order_by(F("revision").desc(nulls_last=True), "-number")
+
+
+def newest_sound(classifier: Classifier) -> Version | None:
+    """The version from the newest data, among those that can answer and were not held back."""
+    return by_freshness(classifier.versions.ready().filter(pruned=False, held=False)).first()
 
 
 def lock(classifier: Classifier) -> None:
+    """Hold the model's row until the transaction ends, and bring the object up to date."""
     present = Classifier.objects.exclude(stage=Stage.DELETING).select_for_update(no_key=True)
     try:
         classifier.refresh_from_db(from_queryset=present)
@@ -111,17 +198,19 @@ def lock(classifier: Classifier) -> None:
 
 @transaction.atomic
 def make_live(version: Version) -> None:
-    """Choosing any but the newest version pins it, or the next training would undo the choice."""
+    """Make a version answer. Any but the newest is pinned too, or the next training would undo the choice."""
     classifier = version.classifier
     lock(classifier)
-    usable = classifier.versions.ready().filter(pruned=False)
-    if not usable.filter(pk=version.pk).exists():
+    if not classifier.versions.ready().filter(pk=version.pk, pruned=False).update(held=False):
         raise Refusal(f"{version} has no word counts any more, so it cannot answer.")
-    classifier.pinned = usable.filter(number__gt=version.number).exists()
+    version.held = False
+    classifier.pinned = newest_sound(classifier) != version
     set_live(classifier, version)
 
 
 def set_live(classifier: Classifier, version: Version) -> None:
+    """Store the live version of a locked model. Any doubt was about the one before, and is settled."""
     classifier.threshold = thresholds.work_out(classifier, version)
     classifier.live = version
-    classifier.save(update_fields=["live", "pinned", "threshold"])
+    classifier.doubted = None
+    classifier.save(update_fields=["live", "pinned", "threshold", "doubted"])

@@ -11,7 +11,7 @@ from django.utils import timezone
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Inbox, Stage, Submission, bulk
-from classifier.services.classifiers import dial, versions
+from classifier.services.classifiers import dial, retraining, versions
 
 # The targets that a new inbox tries for its dial, and the share of messages that it hopes to decide.
 TARGETS = (0.95, 0.9, 0.85, 0.8)
@@ -34,6 +34,8 @@ def start(classifier: Classifier) -> str:
         if not is_new:
             return ""
         try_the_dial(classifier)
+        if classifier.dataset_id is not None:
+            retraining.switch(classifier, True)
     if not _has_a_dial(classifier):
         lowest = TARGETS[-1]
         return f"Messages will wait in Unsure: the model is not known to be right {lowest:.0%} of the time."

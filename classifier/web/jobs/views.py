@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from classifier import access
 from classifier.errors import Refusal
-from classifier.models import Job, Role, Worker
+from classifier.models import Job, Role, Stage, Worker
 from classifier.services.background import jobs, kinds
 from classifier.web.pages import Request, page
 
@@ -34,7 +34,8 @@ def team_jobs(request: Request, slug: str) -> HttpResponse:
 def job(request: Request, pk: int) -> HttpResponse:
     job = access.job(request.user, pk, Role.VIEWER)
     if request.htmx and not job.is_active:
-        if job.state == Job.State.DONE and job.kind == Job.Kind.TRAIN and job.classifier:
+        went_live = job.state == Job.State.DONE and job.result.get("live", True)
+        if went_live and job.kind == Job.Kind.TRAIN and job.classifier:
             return HttpResponseClientRedirect(job.classifier.get_absolute_url())
         return HttpResponseClientRefresh()
     return page(
@@ -43,9 +44,35 @@ def job(request: Request, pk: int) -> HttpResponse:
         partial="progress",
         job=job,
         holdup=holdup(job),
+        deleted=deleted_since(job),
+        may_retry=may_retry(request, job),
         worker_command=worker_command(),
         next_steps=[f"jobs/done/{job.kind}.html", "jobs/done/any.html"],
     )
+
+
+def deleted_since(job: Job) -> str | None:
+    """Says what a finished job made, or made it for, if that has been deleted."""
+    if job.state != Job.State.DONE or job.output:
+        return None
+    if job.dataset and job.dataset.stage != Stage.READY:
+        return "The dataset has since been deleted."
+    if "version" not in job.result:
+        return None
+    if job.classifier is None or job.classifier.stage != Stage.READY:
+        return "The model has since been deleted."
+    version = job.classifier.versions.ready().only("pk").filter(number=job.result["version"]).first()
+    if version is None:
+        return f"Version {job.result['version']} has since been deleted."
+    if "evaluation" in job.result and not version.evaluations.filter(pk=job.result["evaluation"]).exists():
+        return "These results have since been deleted."
+    return None
+
+
+def may_retry(request: Request, job: Job) -> bool:
+    if not job.can_retry or job.has_lost_its_model:
+        return False
+    return job.created_by == request.user or (access.role_in(request.user, job.team_id) or 0) >= Role.EDITOR
 
 
 def holdup(job: Job) -> str | None:

@@ -62,21 +62,31 @@ class TrainingForm(forms.Form):
         ],
     )
 
-    def __init__(self, dataset: Dataset, model: Classifier | None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        model: Classifier | None,
+        *,
+        name: str | None = None,
+        settings: bayes.Settings | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
-        last = training.last_settings(model).to_json() if model else {}
+        if model and not settings:
+            settings = training.last_settings(model)
+        last = settings.to_json() if settings else {}
         given = last["priors"] if isinstance(last.get("priors"), dict) else {}
         self.initial = {
             **last,
-            "name": (model or dataset).name,
+            "name": name or (model or dataset).name,
             "stop_words": " ".join(last.get("stop_words", ())),
         }
         if given:
             self.initial["priors"] = "given"
         self.labels = {f"prior_{label.pk}": label for label in dataset.labels.in_use()}
-        for name, label in self.labels.items():
+        for field, label in self.labels.items():
             initial = given.get(label.name, label.size)
-            self.fields[name] = forms.FloatField(
+            self.fields[field] = forms.FloatField(
                 label=label.name, required=False, min_value=0, initial=initial
             )
 

@@ -1,28 +1,53 @@
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from classifier import access
+from classifier import access, bayes
 from classifier.errors import Refusal
-from classifier.models import Role
-from classifier.services.classifiers import training
+from classifier.models import Classifier, Dataset, Job, Role
+from classifier.services.classifiers import retraining, training
+from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.training.forms import TrainingForm
 
 
 def train(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    models = dataset.classifiers.ready()
-    model = models.filter(name=request.GET.get("model", dataset.name)).first()
-    model = model or (models.first() if models.count() == 1 else None)
-    form = TrainingForm(dataset, model, **posted(request))
+    model, name, settings = starting_point(request, dataset)
+    form = TrainingForm(dataset, model, name=name, settings=settings, **posted(request))
     if form.is_valid():
         with refusals_on(form):
-            name = form.cleaned_data["name"] or (model or dataset).name
+            name = form.cleaned_data["name"] or name
             return redirect(training.start(dataset, name=name, settings=form.settings(), user=request.user))
     return page(request, "datasets/train.html", dataset=dataset, form=form)
+
+
+def starting_point(
+    request: Request, dataset: Dataset
+) -> tuple[Classifier | None, str, bayes.Settings | None]:
+    """The model, name and settings that the form begins with: an earlier job's, or else a model's."""
+    if pk := choosing.whole_number(request, "job"):
+        job = get_object_or_404(dataset.jobs, pk=pk, kind=Job.Kind.TRAIN, parent=None)
+        name = job.classifier.name if job.classifier else training.JOB.params_of(job).name
+        return None, name, training.settings_of(job)
+    models = dataset.classifiers.ready()
+    asked = request.GET.get("model")
+    model = models.filter(name=asked or dataset.name).first()
+    if model is None and not asked and models.count() == 1:
+        model = models.get()
+    if model is None:
+        return None, asked or dataset.name, None
+    return model, model.name, None
+
+
+@require_POST
+def auto_retrain(request: Request, pk: int) -> HttpResponse:
+    model = access.classifier(request.user, pk, Role.EDITOR)
+    retraining.switch(model, "on" in request.POST)
+    messages.success(request, f"Automatic retraining is {'on' if model.auto_retrain else 'off'}.")
+    return redirect("versions", pk)
 
 
 @require_POST

@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 
 from classifier import access, bayes
-from classifier.models import Evaluation, Role, Version
+from classifier.models import Role, Version
 from classifier.services.classifiers import comparing, evaluations
 from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page
@@ -23,9 +23,18 @@ SCORES = [
 
 def compare(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
-    before, after = (choosing.version(request, model, name) for name in ("before", "after"))
-    first, second = evaluations.held_out(before), evaluations.held_out(after)
-    old, new = settings_of(before), settings_of(after)
+    before = choosing.version(request, model, "before")
+    after = choosing.version(request, model, "after")
+    estimates = [evaluations.held_out(before), evaluations.held_out(after)]
+    reports = [estimate.report if estimate else None for estimate in estimates]
+    first, second = estimates
+    verdicts = None
+    if first and second and before.revision is not None and after.revision is not None:
+        verdicts = comparing.verdicts(first, second)
+        reports = list(verdicts.reports or reports)
+    earlier, later = reports
+    old = settings_of(before)
+    new = settings_of(after)
     return page(
         request,
         "versions/compare.html",
@@ -34,15 +43,16 @@ def compare(request: Request, pk: int) -> HttpResponse:
         after=after,
         pair=[before, after],
         numbers=model.versions.ready().order_by("-number").values_list("number", flat=True),
-        scores=[score(title, name, rising, first, second) for title, name, rising in SCORES],
+        scores=[score(title, name, rising, earlier, later) for title, name, rising in SCORES],
         settings=[(name, old.get(name, "–"), new.get(name, "–")) for name in old | new],
-        **(changes(request, first, second) if first and second else {}),
+        moves=comparing.f1_moves(earlier, later)[:MOST_MOVES] if earlier and later else [],
+        **(changed_verdicts(request, verdicts, after) if verdicts else {}),
         **cards.label_menu(after),
     )
 
 
-def score(title: str, name: str, rising: bool, *both: Evaluation | None) -> dict[str, Any]:
-    before, after = (each.report[name] if each else None for each in both)
+def score(title: str, name: str, rising: bool, *both: comparing.Report | None) -> dict[str, Any]:
+    before, after = (report[name] if report else None for report in both)
     points = None if before is None or after is None else round(100 * (after - before), 1)
     is_better = points and (points > 0) == rising
     return {"title": title, "before": before, "after": after, "points": points, "is_better": is_better}
@@ -83,11 +93,7 @@ def reading(part: bayes.Counted | bayes.Gaussian) -> str:
     return ", ".join([part.reading.event_model.capitalize(), alpha, *filter(options.get, options)])
 
 
-def changes(request: Request, first: Evaluation, second: Evaluation) -> dict[str, Any]:
-    moves = comparing.label_moves(first, second)[:MOST_MOVES]
-    if first.version.revision is None or second.version.revision is None:
-        return {"moves": moves}
-    verdicts = comparing.verdicts(first, second)
+def changed_verdicts(request: Request, verdicts: comparing.Verdicts, after: Version) -> dict[str, Any]:
     sizes = {name: verdicts.having(name).height for name in EFFECTS}
     effect = request.GET.get("effect", "")
     if effect not in EFFECTS:
@@ -95,12 +101,11 @@ def changes(request: Request, first: Evaluation, second: Evaluation) -> dict[str
     places = Paginator(range(sizes[effect]), PER_PAGE).get_page(request.GET.get("page"))
     rows = verdicts.having(effect).slice(PER_PAGE * (places.number - 1), PER_PAGE).to_dicts()
     return {
-        "moves": moves,
         "verdicts": verdicts,
         "sizes": sizes,
         "any_changed": any(sizes.values()),
         "effects": [(name, title, sizes[name]) for name, title in EFFECTS.items()],
         "effect": effect,
         "page": places,
-        "cards": cards.training_cards(second.version, {row["number"]: row for row in rows}),
+        "cards": cards.training_cards(after, {row["number"]: row for row in rows}),
     }

@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
@@ -8,13 +11,16 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from classifier import access
+from classifier.errors import Refusal
 from classifier.models import Classifier, Evaluation, Role
 from classifier.services import cleaning
-from classifier.services.classifiers import pinning
+from classifier.services.classifiers import pinning, retraining, setbacks
+from classifier.services.classifiers.versions import make_live
 from classifier.services.operations import deletion
 from classifier.web.pages import Request, page, posted, refusals_on
 
 PER_PAGE = 25
+MINUTE = timedelta(minutes=1)
 
 
 class RenameForm(forms.Form):
@@ -43,6 +49,9 @@ def listing(request: Request, model: Classifier, form: RenameForm) -> HttpRespon
         numbers=list(ready.values_list("number", flat=True)),
         prunable=ready.filter(pruned=False, number__lt=live).count(),
         form=form,
+        failure=retraining.last_failure(model),
+        quiet_minutes=settings.RETRAIN_QUIET // MINUTE,
+        gap_minutes=settings.RETRAIN_GAP // MINUTE,
     )
 
 
@@ -56,8 +65,27 @@ def status(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def pin(request: Request, pk: int, number: int) -> HttpResponse:
-    pinning.pin(access.version(request.user, pk, number, Role.EDITOR))
-    messages.success(request, f"Version {number} is live, and pinned: it stays live when you retrain.")
+    version = access.version(request.user, pk, number, Role.EDITOR)
+    pinning.pin(version)
+    said = f"Version {number} is live, and pinned: it stays live when you retrain."
+    if version.classifier.auto_retrain:
+        said += " Automatic retraining is paused until you unpin it."
+    messages.success(request, said)
+    return redirect("versions", pk)
+
+
+@require_POST
+def settle(request: Request, pk: int, number: int) -> HttpResponse:
+    """Use a version that was held back, or stop the warning about a worse one."""
+    version = access.version(request.user, pk, number, Role.EDITOR)
+    if "use" not in request.POST:
+        setbacks.dismiss(version)
+    elif version.classifier.doubted_id == version.pk:
+        make_live(version)
+    elif version.classifier.live_id != version.pk:
+        raise Refusal(f"Version {number} has been overtaken. Look at the versions as they are now.")
+    live = version.classifier.live
+    messages.success(request, f"Version {live.number if live else number} is live.")
     return redirect("versions", pk)
 
 

@@ -18,6 +18,6 @@ def identify(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("classifier", "0012_automatic_retraining")]
+    dependencies = [("classifier", "0013_automatic_retraining")]
 
     operations = [migrations.RunPython(identify, migrations.RunPython.noop)]
