@@ -11,3 +11,7 @@ class Conflict(Refusal):
 
 class Busy(Conflict):
     """A job has the thing for now, so the same request may succeed later."""
+
+
+class Unavailable(Refusal):
+    """Something that the work needs, such as the encoder, cannot be had. Nothing is wrong with the input."""

@@ -18,6 +18,7 @@ STORAGES = {
     "default": {"BACKEND": "nbsite.storage.Storage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+ENCODER = environment.text("CLEARBAYES_ENCODER")
 SECRET_KEY = environment.text("CLEARBAYES_SECRET_KEY") or environment.stored_secret(DATA_DIR / "secret_key")
 
 # A wheel has templates/ and static/ inside this package; a checkout has them beside it.

@@ -93,6 +93,7 @@ class VersionAdmin(Deletable):
         "is_live",
         "size",
         "word_counts_kept",
+        "vectors_kept",
         "created",
         "created_by",
         "automatic",
@@ -112,6 +113,10 @@ class VersionAdmin(Deletable):
     @admin.display(description="word counts")
     def word_counts_kept(self, version: Version) -> str:
         return "Pruned" if version.pruned else list_link(WordCount, f"{version.words:,}", version=version.pk)
+
+    @admin.display(description="examples' vectors")
+    def vectors_kept(self, version: Version) -> str:
+        return f"{version.vectors.count():,}"
 
     @admin.action(description="Make the selected version live")
     def make_live(self, request: Request, queryset: QuerySet[Version]) -> None:

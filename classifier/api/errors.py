@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from classifier.errors import Conflict, Refusal
+from classifier.errors import Conflict, Refusal, Unavailable
 from classifier.services.cells import BadField
 
 CODES = {
@@ -51,6 +51,8 @@ def blaming(field: str, conflict: str | None = None) -> Iterator[None]:
         yield
     except Conflict as refusal:
         raise ApiError(409, str(refusal), conflict or field) from None
+    except Unavailable:
+        raise
     except Refusal as refusal:
         raise ApiError(422, str(refusal), field) from None
 
@@ -73,6 +75,8 @@ def explain(request: HttpRequest, error: Any) -> HttpResponse:
             return response(403, str(error))
         case Conflict():
             return response(409, str(error))
+        case Unavailable():
+            return response(503, str(error))
     return response(422, str(error), error.field if isinstance(error, BadField) else None)
 
 

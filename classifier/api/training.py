@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,7 @@ from classifier.api.auth import Request
 from classifier.api.errors import blaming
 from classifier.api.wire import Body, Name
 from classifier.bayes.settings import LARGEST_ALPHA, MOST_STOP_WORDS, EventModel, Preset
+from classifier.bayes.training import require_meaning
 from classifier.errors import Refusal
 from classifier.models import Job
 from classifier.services import cleaning
@@ -34,6 +36,7 @@ class Training(Body):
     presence: bool = False
     stop_words: list[Annotated[Name, Field(max_length=200)]] = Field(default=[], max_length=MOST_STOP_WORDS)
     whole_text: bool = Field(default=False, description="Let Tuned read markup, quotes and signatures too.")
+    meaning: bool = Field(default=False, description="Add a factor from a pretrained sentence encoder.")
 
 
 class JobState(BaseModel):
@@ -72,9 +75,13 @@ def train(request: Request, name: str, body: Training = Training()) -> Status:  
         versions.model_named(model, dataset)
     labels = training.labels_to_learn(dataset)
     with blaming("priors"):
-        settings = bayes.Settings(**{key: value for key, value in body if key != "name"})
+        settings = bayes.Settings(**{key: value for key, value in body if key not in ("name", "meaning")})
         training.require_priors(settings, labels)
         require_known(settings.priors, labels)
+    if body.meaning:
+        with blaming("meaning"):
+            settings = replace(settings, meaning=True)
+            require_meaning(dataset.columns)
     return Status(202, shown(training.start(dataset, name=model, settings=settings, user=request.auth.user)))
 
 

@@ -24,6 +24,7 @@ from classifier.bayes.model import FORMAT, Counted, Gaussian, Model, Reading
 from classifier.bayes.model_checks import check_model
 from classifier.bayes.progress import Progress
 from classifier.bayes.settings import EVENT_MODELS, PRESETS, Settings
+from classifier.bayes.stored.loading import LoadedModel, load
 from classifier.bayes.table import Table
 from classifier.bayes.top_words import telling_words
 from classifier.bayes.training import MOST_LABELS, SAMPLE_SIZE, Trained, finish, plan, train
@@ -54,6 +55,7 @@ __all__ = [
     "Group",
     "Ignored",
     "LittleEvidence",
+    "LoadedModel",
     "Lookup",
     "Model",
     "Plan",
@@ -80,6 +82,7 @@ __all__ = [
     "dial_at",
     "evaluate",
     "finish",
+    "load",
     "lookup_in",
     "merge",
     "needed",

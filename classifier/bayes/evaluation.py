@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import formulas
+from classifier.bayes import familiarity, formulas
 from classifier.bayes.batch.prediction import label_names, score_table
 from classifier.bayes.formulas import Verdicts
 from classifier.bayes.model import Model
@@ -65,11 +65,15 @@ def evaluate(
     """Judges a model on a test file. A label that the model does not know counts as wrong."""
     if isinstance(tables, Table):
         tables = [tables]
+    can_tell = model.familiar_from is not None
     frames = []
     for table in tables:
         word_counts = words(table) if callable(words) else words
-        for scored in score_table(model, table.labelled(), word_counts):
-            frames.append(judge(model, scored.table, scored.scores, scored.verdicts))
+        for scored in score_table(model, table.labelled(), word_counts, familiar=can_tell):
+            judged = judge(model, scored.table, scored.scores, scored.verdicts)
+            if scored.familiar is not None:
+                judged = judged.with_columns(unfamiliar=~scored.familiar.fill_null(True))
+            frames.append(judged)
     if not sum(frame.height for frame in frames):
         raise Refusal("The test file has no labelled examples. Check which column holds the label.")
     judged = pl.concat(frames)
@@ -236,7 +240,14 @@ def _confusions(judged: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def _dial(judged: pl.DataFrame) -> list[dict[str, float]]:
-    """A point for about every half per cent of the examples. Ties and empty inputs are never decided."""
+    """A point for about every half per cent of the examples. Ties and empty inputs are never decided.
+
+    Nor are unfamiliar ones, where the rows have that column. It is then drawn from those that were measured.
+    """
+    lowest = 0.0
+    if "unfamiliar" in judged.columns:
+        judged = judged.drop_nulls("unfamiliar").with_columns(pl.col("decided") & ~pl.col("unfamiliar"))
+        lowest = familiarity.LOWEST_DIAL
     decided = judged.filter("decided").select("probability", "right").sort("probability")
     if not decided.height:
         return []
@@ -245,7 +256,7 @@ def _dial(judged: pl.DataFrame) -> list[dict[str, float]]:
     steps = np.arange(_DIAL_POINTS) * len(confidence) // _DIAL_POINTS
     return [
         {
-            "threshold": float(confidence[start]) if start else 0.0,
+            "threshold": float(confidence[start]) if start else lowest,
             "decided": (len(confidence) - start) / judged.height,
             "accuracy": int(right_from[start]) / (len(confidence) - start),
         }

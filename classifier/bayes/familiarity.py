@@ -41,9 +41,8 @@ class TextColumn:
     known: Features
 
 
-def rarity(model: Model, count: Any) -> Any:
-    """Give the weight of a word with this count over all labels."""
-    examples = sum(model.examples)
+def rarity(examples: Any, count: Any) -> Any:
+    """Give the weight of a word with this count among so many examples."""
     return np.log((examples + 1) / (np.minimum(count, examples) + 1))
 
 
@@ -51,7 +50,7 @@ def share_of_one(model: Model, rows: Sequence[WordCount | None], winner: int) ->
     """Measure one input by words. `rows` has each distinct word's counts, or None for an unseen word."""
     if not rows or winner < 0:
         return math.nan
-    weights = rarity(model, np.array([row.total if row else 0 for row in rows]))
+    weights = rarity(sum(model.examples), np.array([row.total if row else 0 for row in rows]))
     shared = weights[[row is not None and winner in row.counts for row in rows]].sum()
     total = weights.sum()
     if not total:
@@ -67,6 +66,8 @@ def shares(
     words = np.zeros(size)
     total = np.zeros(size)
     shared = np.zeros(size)
+    copies = np.zeros(size, int) if leaving is None else leaving.sum(axis=1)
+    examples = sum(model.examples) - copies
     for column in columns:
         distinct = np.bincount(_word_entries(column.recipe, column.found)[0], minlength=size)
         rows, places, times = _word_entries(column.recipe, column.known)
@@ -74,12 +75,12 @@ def shares(
         in_all = column.tally.totals[places]
         in_winner = column.tally.at(places, labels[rows])
         if leaving is not None:
-            in_all = np.maximum(in_all - times * leaving.sum(axis=1)[rows], 0)
+            in_all = np.maximum(in_all - times * copies[rows], 0)
             in_winner = in_winner - times * leaving[np.arange(size), labels][rows]
-        weights = rarity(model, in_all)
+        weights = rarity(examples[rows], in_all)
         unseen = distinct - np.bincount(rows, minlength=size)
         words += distinct
-        total += np.bincount(rows, weights, size) + unseen * rarity(model, 0)
+        total += np.bincount(rows, weights, size) + unseen * rarity(examples, 0)
         shared += np.bincount(rows, weights * (in_winner > 0), size)
     measures = np.divide(shared, total, out=np.ones(size), where=total > 0)
     measures[(words == 0) | (winners < 0)] = np.nan

@@ -287,7 +287,8 @@ def judge_rows(
 ) -> pl.DataFrame:
     """Each row's verdict beside its label, as `evaluation.judge` gives them.
 
-    `inputs` saves reading the table again, and must be over the tallies' words.
+    `inputs` saves reading the table again, and must be over the tallies' words. Where meaning is to be
+    added, the rows also have their `scores`, and whether any evidence `informed` them.
     """
     frames = []
     for rows in table.pieces([part.reading for part in model.counted], len(model.labels)):
@@ -300,7 +301,10 @@ def judge_rows(
         else:
             known = (dict(tallies), dict(inputs))
         scores, informed = score_rows(model, *known, leaving[rows])
-        frames.append(evaluation.judge(model, piece, scores, formulas.decide(scores, informed)))
+        judged = evaluation.judge(model, piece, scores, formulas.decide(scores, informed))
+        if model.settings.meaning:
+            judged = judged.with_columns(scores=scores, informed=informed)
+        frames.append(judged)
     return pl.concat(frames)
 
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from classifier.bayes import copies, evaluation, leave_one_out, vocabulary
+from classifier.bayes import copies, evaluation, familiarity, leave_one_out, vocabulary
 from classifier.bayes import counts as counting
 from classifier.bayes.counts import Counts, Inputs, Plan
 from classifier.bayes.evaluation import Evaluation
+from classifier.bayes.meaning import encoders, fitting
+from classifier.bayes.meaning.encoders import Encode
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Ticker, quiet
 from classifier.bayes.settings import Settings, prior_weights
@@ -24,6 +27,9 @@ from classifier.errors import Refusal
 
 SAMPLE_SIZE = 200_000
 MOST_LABELS = 1_000
+_LEAVE_ONE_OUT = (
+    "Each example was classified by the model as it would be without that example and its copies."
+)
 
 # Counts the whole dataset again, by another plan.
 Recount = Callable[[Plan], Counts]
@@ -35,35 +41,45 @@ class Trained:
 
     `telling` is JSON: [{label, words: [{column, word, text, count, total, ratio}]}], most telling first.
     `ratio` is how many times likelier the feature is with the label than with the others.
+    `vectors` has the `number`, `text` and `vector` of each example that was encoded for meaning.
     """
 
     model: Model
     words: pl.DataFrame
     evaluation: Evaluation
     telling: list[dict[str, Any]]
+    vectors: pl.DataFrame | None = None
 
     @cached_property
     def lookup(self) -> Lookup:
         return vocabulary.lookup_in(self.words)
 
 
-def train(table: Table, settings: Settings, progress: Progress | None = None) -> Trained:
-    """Trains on a table in memory. `progress(step, done, total)` may raise to cancel."""
+def train(
+    table: Table, settings: Settings, progress: Progress | None = None, encode: Encode | None = None
+) -> Trained:
+    """Trains on a table in memory. `progress(step, done, total)` may raise to cancel.
+
+    For meaning, `encode` may stand in for the encoder's own method, to reuse vectors that were kept.
+    """
     report = progress or quiet
     table = table.labelled()
     chosen = plan(table, table.frame["label"].unique().to_list(), settings, report)
     if chosen.tuned or len(table.pieces(chosen.readings)) > 1:
-        return _finish(counting.count(table, chosen, report), chosen, table, report)
+        return _finish(counting.count(table, chosen, report), chosen, table, report, encode=encode)
     report("Counting words", 0, len(table))
     inputs = counting.read_inputs(table, chosen)
     counts = counting.count_inputs(inputs, counting.truth_of(table, chosen), len(chosen.labels))
-    return _finish(counts, chosen, table, report, inputs)
+    return _finish(counts, chosen, table, report, inputs, encode=encode)
 
 
 def plan(sample: Table, labels: Iterable[str], settings: Settings, progress: Progress | None = None) -> Plan:
     """Decides what to count. `labels` are all that have examples in the whole dataset."""
     names = tuple(sorted(set(labels)))
     _check(sample.columns, names, settings)
+    if settings.meaning:
+        require_meaning(sample.columns)
+        encoders.source().open(progress or quiet)  # so that a failed download wastes no counting
     textbook = counting.textbook_plan(sample.columns, names, settings)
     if settings.preset == "textbook":
         return textbook
@@ -76,12 +92,21 @@ def finish(
     sample: Table,
     progress: Progress | None = None,
     recount: Recount | None = None,
+    encode: Encode | None = None,
 ) -> Trained:
     """Makes and evaluates the model. `sample` is the one given to `plan`, and must have been counted.
 
     Where the sample is only part of the dataset, Tuned needs `recount` to fall back on Textbook.
     """
-    return _finish(counts, plan, sample.labelled(), progress or quiet, recount=recount)
+    return _finish(counts, plan, sample.labelled(), progress or quiet, recount=recount, encode=encode)
+
+
+def require_meaning(columns: Sequence[Column]) -> None:
+    """Refuses meaning where there is no text, or no encoder to be had."""
+    if obstacle := encoders.source().obstacle:
+        raise Refusal(obstacle)
+    if not any(column.is_text for column in columns):
+        raise Refusal("Meaning needs a text column, and this dataset has none. Train without it.")
 
 
 def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings) -> None:
@@ -108,6 +133,7 @@ def _finish(
     progress: Progress,
     inputs: Inputs | None = None,
     recount: Recount | None = None,
+    encode: Encode | None = None,
 ) -> Trained:
     model, tallies = counting.build_model(counts, plan)
     if not model.vocabulary and not model.gaussians:
@@ -130,24 +156,34 @@ def _finish(
         if tuned.beaten and recount:
             textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
             textbook = replace(textbook, notes=(f"{tuned.beaten} So this version uses Textbook's settings.",))
-            return _finish(recount(textbook), textbook, sample, progress)
+            return _finish(recount(textbook), textbook, sample, progress, encode=encode)
         model = tuned.model
         tallies = dict(tuned.tallies)
         step = "Looking for suspect labels"
 
+    rows: np.ndarray | slice = slice(None)
+    if plan.settings.meaning:
+        rows = fitting.drawn_rows(sample)
+        inputs = None
     tick = Ticker(progress, step, len(sample.pieces(plan.readings, len(plan.labels))) + 1)
     with ThreadPoolExecutor(1) as beside:  # Polars and SciPy release the interpreter's lock
         words = beside.submit(vocabulary.to_frame, tallies)
         telling = beside.submit(telling_words, model, tallies)
-        judged = leave_one_out.judge_rows(
-            *aligned.recount(model, tallies), aligned.table, leaving, tick, inputs
+        aligned_model, aligned_tallies = aligned.recount(model, tallies)
+        left_out = leave_one_out.judge_rows(
+            aligned_model, aligned_tallies, aligned.table.take(rows), leaving[rows], tick, inputs
         )
     tick()
+
+    result = fitting.Judged(model, words.result(), judged=left_out, suspected=left_out)
+    method = ("leave-one-out", _LEAVE_ONE_OUT)
     if tuned:
-        summary = evaluation.summarise(tuned.judged, tuned.method, tuned.method_text, warnings, judged)
-    else:
-        method = (
-            "Each example was classified by the model as it would be without that example and its copies."
-        )
-        summary = evaluation.summarise(judged, "leave-one-out", method, warnings)
-    return Trained(model, words.result(), summary, telling.result())
+        result = replace(result, judged=tuned.judged)
+        method = (tuned.method, tuned.method_text)
+    if plan.settings.meaning:
+        result = fitting.add_meaning(result, sample, aligned.groups, encode, progress)
+    model, judged = familiarity.calibrate(
+        result.model, aligned_tallies, aligned.table, leaving, result.judged
+    )
+    summary = evaluation.summarise(judged, *method, warnings, result.suspected)
+    return Trained(model, result.words, summary, telling.result(), result.vectors)

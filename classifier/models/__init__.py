@@ -11,6 +11,7 @@ from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission
 from classifier.models.teams import Invitation, Membership, Role, Team, User
 from classifier.models.tokens import Token
+from classifier.models.vectors import ExampleVector
 from classifier.models.word_counts import WordCount
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Destination",
     "Evaluation",
     "Example",
+    "ExampleVector",
     "Inbox",
     "Invitation",
     "Job",

@@ -18,7 +18,7 @@ from classifier.services.operations import installation, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
 from classifier.services.serving import saved_inputs
-from tests.support import build, connections, tickets
+from tests.support import build, connections, encoders, tickets
 from tests.support.sites import PASSWORD
 
 ORDERS = [
@@ -54,6 +54,8 @@ def with_text(team, ada):
     build.model(movies, alpha=0.5)
     pinning.pin(first)
     build.model(movies, "bernoulli", event_model="bernoulli", priors="uniform")
+    with encoders.using(encoders.Toy()):  # an earlier version, as a site that is started has no such encoder
+        build.model(movies, "complement", preset="tuned", meaning=True)
     build.model(movies, "complement", event_model="complement")
     build.model(
         movies, "pairs", pairs=True, presence=True, stop_words=("a",), priors={"Positive": 3, "Negative": 1}

@@ -17,7 +17,7 @@ import numpy as np
 import platformdirs
 
 from classifier.bayes.progress import Progress, quiet
-from classifier.errors import Refusal
+from classifier.errors import Refusal, Unavailable
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 OFF = "off"
@@ -41,10 +41,6 @@ class Encoder(Protocol):
         """Give a unit vector of float16 for each text, which does not depend on the other texts."""
 
 
-class Unavailable(Refusal):
-    """The encoder that is needed cannot be had. Nothing is wrong with the input."""
-
-
 @dataclass(eq=False)
 class Source:
     """Where an encoder comes from: `setting` is a folder, a name on the model hub, or `OFF`."""
@@ -66,6 +62,18 @@ class Source:
         if not all(map(find_spec, _LIBRARIES)):
             return "Meaning needs libraries that are not installed. Install clearbayes[meaning]."
         return ""
+
+    @property
+    def is_on_hub(self) -> bool:
+        """Whether the setting is a name to download, and no folder."""
+        return bool(_HUB_NAME.fullmatch(self.setting)) and not Path(self.setting).is_dir()
+
+    @property
+    def folder(self) -> Path:
+        """Where the encoder's files are, or will be once they are downloaded."""
+        if self.is_on_hub:
+            return self.downloads / self.setting.replace("/", "--")
+        return Path(self.setting).expanduser()
 
     def open(self, progress: Progress | None = None) -> Encoder:
         """Give the encoder, downloading it if need be.
@@ -92,13 +100,11 @@ class Source:
             raise Refusal(self.obstacle)
         from classifier.bayes.meaning import onnx_encoder
 
-        folder = Path(self.setting).expanduser()
-        if folder.is_dir() or not _HUB_NAME.fullmatch(self.setting):
-            return onnx_encoder.OnnxEncoder(folder.resolve().name, folder)
-        folder = self.downloads / self.setting.replace("/", "--")
-        if onnx_encoder.network_in(folder) is None:
-            onnx_encoder.download(self.setting, _REVISIONS.get(self.setting), folder, progress)
-        return onnx_encoder.OnnxEncoder(self.setting, folder)
+        if not self.is_on_hub:
+            return onnx_encoder.OnnxEncoder(self.folder.resolve().name, self.folder)
+        if onnx_encoder.network_in(self.folder) is None:
+            onnx_encoder.download(self.setting, _REVISIONS.get(self.setting), self.folder, progress)
+        return onnx_encoder.OnnxEncoder(self.setting, self.folder)
 
 
 _source = Source(os.environ.get("CLEARBAYES_ENCODER") or DEFAULT)

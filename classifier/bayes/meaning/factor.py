@@ -18,6 +18,7 @@ import numpy as np
 from classifier.bayes.meaning import encoders
 from classifier.bayes.progress import Progress
 from classifier.bayes.words import Recipe
+from classifier.errors import Unavailable
 
 LONGEST_TEXT = 2_000  # characters, which is well past the encoder's own limit on tokens
 SLOPE = np.dtype("<f4")
@@ -53,7 +54,7 @@ class Meaning:
         """Give the encoder that made this model. Refuses if the process has another, or none."""
         encoder = encoders.matching(self.encoder, self.digest, progress)
         if encoder.dimensions != self.dimensions:
-            raise encoders.Unavailable("This version's vectors are not of the size that its encoder gives.")
+            raise Unavailable("This version's vectors are not of the size that its encoder gives.")
         return encoder
 
     def read(self, texts: Sequence[str]) -> "Sense":

@@ -1,6 +1,6 @@
 """Adding meaning to a model whose words have been counted, weighed and judged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,28 +13,24 @@ from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress
 from classifier.bayes.table import Table
-from classifier.bayes.vocabulary import Tally
 
 MOST_EXAMPLES = 20_000
 LEAST_PER_LABEL = 50  # a rare label keeps this many, beyond `MOST_EXAMPLES`
 LANDMARKS = 600
 LEAST_LANDMARKS_PER_LABEL = 3
-LEAST_WEIGHT = 0.01
-LEAST_GAIN = 0.02  # in held-out log loss, as a share of it
-ENOUGH_TO_JUDGE_GAIN = 500
 _TEXTS_AT_ONCE = 256
 _DECIMALS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class WithMeaning:
-    """`judged` and `suspected` are the frames that were given, judged again, with each row's `familiarity`.
+class Judged:
+    """A model and its word counts, with the outcomes for its estimate and those for finding suspects.
 
-    `vectors` has the `number`, `text` and `vector` of each example that was encoded.
+    Once it has meaning, the outcomes have each row's `familiarity`. `vectors` is as in `Trained`.
     """
 
     model: Model
-    tallies: Mapping[int, Tally]
+    words: pl.DataFrame
     judged: pl.DataFrame
     suspected: pl.DataFrame
     vectors: pl.DataFrame | None = None
@@ -53,13 +49,18 @@ class _Encoded:
     vectors: np.ndarray
 
 
+def drawn_rows(sample: Table) -> np.ndarray:
+    """Give the rows of a sample that meaning is judged on."""
+    return np.sort(sample.shuffled_rows()[:MOST_EXAMPLES])
+
+
 def add_meaning(
-    words_alone: WithMeaning,
+    words_alone: Judged,
     sample: Table,
     groups: np.ndarray,
     encode: encoders.Encode | None,
     progress: Progress,
-) -> WithMeaning:
+) -> Judged:
     """Fit the bell curves and both weights. Where meaning is of no use, leave it out and say so in a note.
 
     The frames of `words_alone` need the columns `scores` and `informed`. `groups` marks the sample's copies.
@@ -74,7 +75,7 @@ def add_meaning(
         return _fit(words_alone, examples, encoder)
 
 
-def _fit(words_alone: WithMeaning, examples: _Encoded, encoder: encoders.Encoder) -> WithMeaning:
+def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> Judged:
     model = words_alone.model
     known = examples.known
     held_out = np.zeros((len(known), len(model.labels)))
@@ -84,7 +85,7 @@ def _fit(words_alone: WithMeaning, examples: _Encoded, encoder: encoders.Encoder
     rows, before = _among(words_alone.judged, examples)
     log_shares = formulas.log(np.array(model.examples) / sum(model.examples))
     fit = weighing.fit(log_shares, _evidence(model, before), held_out[rows], examples.truth[rows])
-    if fit.meaning < LEAST_WEIGHT or (len(rows) >= ENOUGH_TO_JUDGE_GAIN and fit.gain < LEAST_GAIN):
+    if not fit.is_useful:
         note = "Meaning is left out, as it added next to nothing to the words on held-out examples."
         if encoder.name == encoders.DEFAULT:
             note += " Its encoder knows English only."
@@ -92,8 +93,8 @@ def _fit(words_alone: WithMeaning, examples: _Encoded, encoder: encoders.Encoder
 
     landmarks = _landmarks(examples, len(model.labels))
     meaning = _meaning(encoder, fit.meaning, examples, landmarks, len(model.labels))
-    weighted, tallies = _scaled(model, words_alone.tallies, fit.words)
-    weighted = replace(weighted, meaning=meaning)
+    weighted = replace(_scaled(model, fit.words), meaning=meaning)
+    words = words_alone.words.with_columns((pl.col("weight") * fit.words).round(_DECIMALS))
     nearness = _held_out_nearness(examples, landmarks, meaning)
 
     def judge_again(frame: pl.DataFrame) -> pl.DataFrame:
@@ -107,14 +108,15 @@ def _fit(words_alone: WithMeaning, examples: _Encoded, encoder: encoders.Encoder
     judged = judge_again(words_alone.judged)
     suspected = judge_again(words_alone.suspected)
     note = (
-        f"Meaning, from the pretrained encoder {encoder.name}: accuracy {_accuracy(before):.1%} → "
-        f"{_accuracy(judged):.1%} on {judged.height:,} held-out examples. Its weight is {fit.meaning:.3g}, "
+        f"Meaning, from the pretrained encoder {encoder.name}: accuracy "
+        f"{evaluation.accuracy_of(before):.1%} → {evaluation.accuracy_of(judged):.1%} "
+        f"on {judged.height:,} held-out examples. Its weight is {fit.meaning:.3g}, "
         f"and the other weights are multiplied by {fit.words:.3g}."
     )
-    return _noted(WithMeaning(weighted, tallies, judged, suspected, _vector_frame(examples)), note)
+    return _noted(Judged(weighted, words, judged, suspected, _vector_frame(examples)), note)
 
 
-def _noted(result: WithMeaning, note: str) -> WithMeaning:
+def _noted(result: Judged, note: str) -> Judged:
     return replace(result, model=replace(result.model, notes=(*result.model.notes, note)))
 
 
@@ -195,10 +197,10 @@ def _held_out_nearness(examples: _Encoded, landmarks: np.ndarray, meaning: Meani
     return np.where(examples.known, cosines.max(axis=1), np.nan)
 
 
-def _scaled(model: Model, tallies: Mapping[int, Tally], scale: float) -> tuple[Model, dict[int, Tally]]:
+def _scaled(model: Model, scale: float) -> Model:
     """The model with every weight and bias multiplied, and rounded so that those shown are those used."""
     biases = model.biases or (0.0,) * len(model.labels)
-    weighted = replace(
+    return replace(
         model,
         counted=tuple(replace(part, weight=round(part.weight * scale, _DECIMALS)) for part in model.counted),
         gaussians=tuple(
@@ -206,11 +208,6 @@ def _scaled(model: Model, tallies: Mapping[int, Tally], scale: float) -> tuple[M
         ),
         biases=tuple(round(bias * scale, _DECIMALS) for bias in biases),
     )
-    scaled = dict(tallies)
-    for column, tally in tallies.items():
-        if tally.weights is not None:
-            scaled[column] = replace(tally, weights=(tally.weights * scale).round(_DECIMALS))
-    return weighted, scaled
 
 
 def _vector_frame(examples: _Encoded) -> pl.DataFrame:
@@ -220,7 +217,3 @@ def _vector_frame(examples: _Encoded) -> pl.DataFrame:
         "vector": examples.vectors.astype(np.float32),
     }
     return pl.DataFrame(columns).filter(examples.known).sort("number")
-
-
-def _accuracy(judged: pl.DataFrame) -> float:
-    return int(judged["label"].eq_missing(judged["predicted"]).sum()) / judged.height

@@ -13,17 +13,21 @@ from scipy import optimize, special
 _LOWEST_LOG = -200.0  # one wild score must not steer the whole fit
 _DECIMALS = 4
 _USUAL = np.array([0.5, 0.1])  # a and b
-_LEEWAY = np.array([0.25, 0.05])  # the penalty's standard deviations
+_LEEWAY = np.array([0.1, 0.03])  # the penalty's standard deviations
+_LEAST_WEIGHT = 0.01
+_ENOUGH_TO_TELL = 500  # examples
+_LEAST_GAIN = 0.02  # as a share of the words' log loss
+_CLEARLY_BEHIND = 0.02  # in accuracy
 _WORDS_RANGE = (0.05, 2.0)  # the words always keep a say
 _MEANING_RANGE = (0.0, 2.0)
 
 
 class Fit(NamedTuple):
-    """a, b, and the share of the best log loss of the words alone that meaning removes."""
+    """a, b, and whether meaning is worth its cost."""
 
     words: float
     meaning: float
-    gain: float
+    is_useful: bool
 
 
 def fit(log_priors: np.ndarray, words: np.ndarray, meaning: np.ndarray, truth: np.ndarray) -> Fit:
@@ -31,22 +35,31 @@ def fit(log_priors: np.ndarray, words: np.ndarray, meaning: np.ndarray, truth: n
     bases = np.stack([_behind_the_best(words), _behind_the_best(meaning)])
     rows = np.arange(len(truth))
 
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = special.log_softmax(log_priors + np.einsum("i,ijk->jk", point, bases), axis=1)
+    def log_posteriors(point: np.ndarray) -> np.ndarray:
+        return special.log_softmax(log_priors + np.einsum("i,ijk->jk", point, bases), axis=1)
+
+    def penalised_loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_posteriors(point)
         residuals = np.exp(logs)
         residuals[rows, truth] -= 1
         strayed = (point - _USUAL) / _LEEWAY
         value = 0.5 * strayed @ strayed - logs[rows, truth].sum()
         return value, strayed / _LEEWAY + np.einsum("ijk,jk->i", bases, residuals)
 
-    def least(meaning_range: tuple[float, float]) -> optimize.OptimizeResult:
-        return optimize.minimize(
-            loss, _USUAL, jac=True, method="L-BFGS-B", bounds=[_WORDS_RANGE, meaning_range]
-        )
+    def best(meaning_range: tuple[float, float]) -> np.ndarray:
+        bounds = [_WORDS_RANGE, meaning_range]
+        return optimize.minimize(penalised_loss, _USUAL, jac=True, method="L-BFGS-B", bounds=bounds).x
 
-    both = least(_MEANING_RANGE)
-    words_weight, meaning_weight = both.x.round(_DECIMALS).tolist()
-    return Fit(words_weight, meaning_weight, gain=1 - both.fun / least((0.0, 0.0)).fun)
+    both = best(_MEANING_RANGE)
+    words_weight, meaning_weight = both.round(_DECIMALS).tolist()
+    is_useful = meaning_weight >= _LEAST_WEIGHT
+    if is_useful and len(truth) >= _ENOUGH_TO_TELL:
+        words_loss = -log_posteriors(best((0.0, 0.0)))[rows, truth].sum()
+        gain = words_loss + log_posteriors(both)[rows, truth].sum()
+        words_accuracy, meaning_accuracy = (bases.argmax(axis=2) == truth).mean(axis=1)
+        # Where the words leave nothing to gain, a meaning that is as good still reads new phrasings.
+        is_useful = gain >= _LEAST_GAIN * words_loss or meaning_accuracy >= words_accuracy - _CLEARLY_BEHIND
+    return Fit(words_weight, meaning_weight, bool(is_useful))
 
 
 def _behind_the_best(logs: np.ndarray) -> np.ndarray:

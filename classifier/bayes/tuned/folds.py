@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from classifier.bayes import copies, leave_one_out
@@ -45,7 +44,7 @@ class Folds:
     @classmethod
     def of(cls, sample: Table, labels: tuple[str, ...]) -> "Folds":
         """Shuffles the sample and deals it out, label by label, so that every fold has its share of each."""
-        aligned = copies.align(_shuffled(sample))
+        aligned = copies.align(sample.take(sample.shuffled_rows()))
         table = aligned.table
         truth = table.label_indexes(labels)
         groups = aligned.groups
@@ -82,11 +81,3 @@ class Folds:
         most_bytes = text_bytes * _BUDGET_LABELS_FOR_TEXT // max(labels, _BUDGET_LABELS_FOR_TEXT)
         spent = np.cumsum(self.table.text_bytes()[rows])
         return rows[: max(int(np.searchsorted(spent, most_bytes)), _FEWEST_ROWS_FOR_TEXT)]
-
-
-def _shuffled(sample: Table) -> Table:
-    """Sorted by a hash of each row's contents and of how many equal rows came before it."""
-    contents = pl.struct(*map(str, feature_columns(sample.columns)), "label").hash()
-    repeat = pl.int_range(pl.len()).over("hash")
-    keys = sample.frame.select(hash=contents).select(pl.struct("hash", repeat=repeat).hash())
-    return sample.take(np.argsort(keys.to_series().to_numpy(), kind="stable"))

@@ -28,6 +28,7 @@ class Command(DataCommand):
         add("--pairs", action="store_true", help="count pairs of neighbouring words too")
         add("--presence", action="store_true", help="count a word once per example")
         add("--stop-word", metavar="WORD", action="append", default=[], help="a word to leave out")
+        add("--meaning", action="store_true", help="add a factor from a pretrained sentence encoder")
         add("--whole-text", action="store_true", help="let Tuned read markup, quotes and signatures too")
         super().add_arguments(parser)
 
@@ -66,6 +67,7 @@ def settings_from(options: dict[str, Any]) -> bayes.Settings:
         presence=options["presence"],
         stop_words=tuple(options["stop_word"]),
         whole_text=options["whole_text"],
+        meaning=options["meaning"],
     )
 
 

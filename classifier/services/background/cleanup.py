@@ -18,6 +18,7 @@ from classifier.models import (
     Classifier,
     Dataset,
     Example,
+    ExampleVector,
     Job,
     Receipt,
     SavedInput,
@@ -62,7 +63,7 @@ def steps() -> Iterator[None]:
     for classifier in Classifier.objects.filter(DELETING).only("pk"):
         yield from bulk.delete(classifier.submissions.all())
     for version in Version.objects.filter(DELETING | BUILDING & ABANDONED).only("pk"):
-        yield from bulk.delete(WordCount.objects.filter(version=version))
+        yield from remove_learning(version)
         version.delete()
     for classifier in Classifier.objects.filter(DELETING | BUILDING, versions=None):
         remove_files(classifier.jobs.all())
@@ -79,7 +80,16 @@ def steps() -> Iterator[None]:
         team.delete()
     counted = Exists(WordCount.objects.filter(version=OuterRef("pk")))
     for version in Version.objects.filter(counted, pruned=True).only("pk"):
-        yield from bulk.delete(WordCount.objects.filter(version=version))
+        yield from remove_learning(version)
+
+
+def remove_learning(version: Version) -> Iterator[None]:
+    """Remove a version's vectors, those among its totals too, and last its word counts."""
+    yield from bulk.delete(ExampleVector.objects.filter(version=version))
+    if meaning := version.model_json.get("meaning"):
+        emptied = {**version.model_json, "meaning": {**meaning, "slopes": "", "landmarks": ""}}
+        Version.objects.filter(pk=version.pk).update(model_json=emptied)
+    yield from bulk.delete(WordCount.objects.filter(version=version))
 
 
 def _discard_change(change: Change) -> Iterator[None]:

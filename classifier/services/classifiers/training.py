@@ -12,13 +12,14 @@ from django.db.models import Max
 
 from classifier import bayes
 from classifier.bayes.settings import prior_weights
+from classifier.bayes.training import require_meaning
 from classifier.columns import Column
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, User, Version
 from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
-from classifier.services.classifiers import versions
+from classifier.services.classifiers import vectors, versions
 from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
 
@@ -59,6 +60,8 @@ def start(
     name = cleaning.clean_name(name or dataset.name)
     settings = settings or bayes.Settings()
     require_priors(settings, labels_to_learn(dataset))
+    if settings.meaning:
+        require_meaning(dataset.columns)
     classifier = versions.model_named(name, dataset)
     return JOB.start(
         Params(name, settings.to_json(), classifier.pk if classifier else None, dataset.revision),
@@ -164,13 +167,16 @@ def run(attempt: Attempt) -> None:
     room = batches.capacity(version.training_examples())
     sample = sample_of(version, dataset.columns, room)
     is_split = shards.are_possible(attempt) and version.size > min(2 * site.SHARD_EXAMPLES, room)
+    encode = vectors.Memory(version).encode
     if version.size <= room and not is_split:
-        return store(attempt, version, bayes.train(sample, settings, attempt.progress))
+        return store(attempt, version, bayes.train(sample, settings, attempt.progress, encode))
     plan = bayes.plan(sample, labels, settings, attempt.progress)
     if is_split:
         return split(attempt, plan, dataset.last_number, room)
     count_all = partial(count, attempt, version, numbers=range(1, dataset.last_number + 1), room=room)
-    return store(attempt, version, bayes.finish(count_all(plan), plan, sample, attempt.progress, count_all))
+    return store(
+        attempt, version, bayes.finish(count_all(plan), plan, sample, attempt.progress, count_all, encode)
+    )
 
 
 def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.Table:
@@ -197,6 +203,8 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
     model = trained.model
     if model.settings.priors != "data" and not model.uses_priors:
         model = replace(model, notes=(*model.notes, UNUSED_PRIORS))
+    if trained.vectors is not None:
+        vectors.store(attempt, version, trained.vectors)
     versions.store(attempt, version, model, trained.words, trained.telling, trained.evaluation)
 
 
@@ -223,7 +231,8 @@ def join(attempt: Attempt) -> None:
     sample = sample_of(version, plan.columns, room)
     numbers = range(1, examples.aggregate(last=Max("number"))["last"] + 1)
     recount = partial(count, attempt, version, numbers=numbers, room=room)
-    store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress, recount))
+    encode = vectors.Memory(version).encode
+    store(attempt, version, bayes.finish(counts, plan, sample, attempt.progress, recount, encode))
 
 
 JOB = kinds.JobKind(Job.Kind.TRAIN, Params, run, shard_handler=count_shard)

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from classifier import bayes
+from classifier.bayes.meaning import encoders
 from classifier.models import Classifier, Dataset
 from classifier.services.classifiers import training
 
@@ -25,6 +26,7 @@ class TrainingForm(forms.Form):
             ("textbook", "Textbook: exactly the formulas on the blackboard"),
         ],
     )
+    meaning = forms.BooleanField(label="Use meaning as well as words", required=False)
     alpha = forms.FloatField(
         label="Smoothing α",
         required=False,
@@ -83,12 +85,31 @@ class TrainingForm(forms.Form):
         }
         if given:
             self.initial["priors"] = "given"
+        self._offer_meaning(dataset)
         self.labels = {f"prior_{label.pk}": label for label in dataset.labels.in_use()}
         for field, label in self.labels.items():
             initial = given.get(label.name, label.size)
             self.fields[field] = forms.FloatField(
                 label=label.name, required=False, min_value=0, initial=initial
             )
+
+    def _offer_meaning(self, dataset: Dataset) -> None:
+        source = encoders.source()
+        if source.setting == encoders.OFF or not any(column.is_text for column in dataset.columns):
+            del self.fields["meaning"]
+            return
+        field = self.fields["meaning"]
+        if source.obstacle:
+            field.disabled = True
+            field.help_text = source.obstacle
+            self.initial = {**self.initial, "meaning": False}
+            return
+        sentences = ["A pretrained model adds one more factor to Tuned, which helps most with few examples."]
+        if source.setting == encoders.DEFAULT:
+            sentences.append("It knows English only.")
+        if source.is_on_hub:
+            sentences.append("It is downloaded the first time.")
+        field.help_text = " ".join([*sentences, "No text leaves this installation."])
 
     def prior_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.labels]
@@ -105,4 +126,5 @@ class TrainingForm(forms.Form):
             presence=data["presence"],
             stop_words=tuple(data["stop_words"].replace(",", " ").split()),
             whole_text=data["whole_text"],
+            meaning=data.get("meaning", False),
         )

@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('classifier', '0011_inbox_indexes'),
+        ('classifier', '0014_identify_models_in_jobs'),
     ]
 
     operations = [
