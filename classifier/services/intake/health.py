@@ -1,29 +1,25 @@
 """How an inbox is doing: what waits, what is decided automatically, and how often people agree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from django.core.cache import cache
-from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.db import connection
+from django.db.models import Count, IntegerField, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from classifier.models import Classifier, Label, Submission
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
-from classifier.services.intake import trays
+from classifier.services.intake import kept_counts, trays
 
-T = TypeVar("T")
 Tray = Submission.Tray
 
 WEEK = timedelta(days=7)
 DAYS = 28
-# Counting an inbox of more messages than this would slow its pages, so its counts are kept for a while.
-LARGE = 5_000
-MINUTES_KEPT = 5
 
 
 @dataclass(frozen=True)
@@ -61,35 +57,36 @@ class _Reviews(NamedTuple):
 class Health:
     """An inbox's figures. Each is counted when it is first asked for."""
 
-    minutes_kept = MINUTES_KEPT
+    minutes_kept = kept_counts.MINUTES_KEPT
 
     def __init__(self, classifier: Classifier, book: LabelBook | None = None) -> None:
         self.classifier = classifier
         self.book = book or label_book.read(classifier)
+        self.kept = kept_counts.KeptCounts(classifier)
         self.now = timezone.now()
         self.messages = classifier.submissions.exclude(tray=Tray.CAUGHT)
 
     @cached_property
-    def is_large(self) -> bool:
-        """Whether figures other than `waiting` and `to_check` may be up to `MINUTES_KEPT` old."""
-        return self.classifier.submissions.order_by("pk")[LARGE:].exists()
+    def sizes(self) -> trays.Sizes:
+        """The size of each tray."""
+        return trays.sizes(self.classifier, self.book)
 
-    @cached_property
+    @property
     def waiting(self) -> int:
         """The messages in Unsure."""
-        return self.classifier.submissions.filter(tray=Tray.UNSURE).count()
+        return self.sizes.trays[Tray.UNSURE]
 
     @cached_property
     def waiting_a_week_ago(self) -> int:
         """The messages that were in Unsure then, and have not been deleted since."""
         then = self.now - WEEK
         waited = self.messages.filter(Q(settled=None) | Q(settled__gt=then), created__lte=then)
-        return self._kept("waited", waited.count)
+        return self.kept.get("waited", waited.count)
 
-    @cached_property
+    @property
     def to_check(self) -> int:
         """The sorted messages that were picked at random, and that nobody has checked."""
-        return trays.Selection(trays.TO_CHECK).messages(self.classifier, self.book).count()
+        return self.sizes.trays[trays.TO_CHECK]
 
     @cached_property
     def this_week(self) -> Period:
@@ -116,19 +113,21 @@ class Health:
     def daily(self) -> dict[Label | None, Counter[date]]:
         """Each day's messages, under the label that they have or, while unsure, the model's best guess."""
         counts: dict[Label | None, Counter[date]] = defaultdict(Counter)
-        for day, sorted_label, predicted_label, size in self._kept(f"days to {self.days[-1]}", self._days):
+        for day, sorted_label, predicted_label, size in self.kept.get(f"days to {self.days[-1]}", self._days):
             counts[self.book.current(sorted_label or predicted_label)][self.days[day]] += size
         return counts
 
     def _days(self) -> list[Any]:
         # SQLite would truncate each time to its day by calling back into Python.
-        starts: list[datetime] = [trays.moment(day, time.min) for day in self.days]
-        newest_first = [When(created__gte=start, then=Value(day)) for day, start in enumerate(starts)][::-1]
-        recent = self.messages.filter(created__gte=starts[0]).annotate(day=Case(*newest_first))
+        starts = [trays.moment(day, time.min) for day in self.days]
+        branches = " ".join(f"WHEN created >= %s THEN {day}" for day in reversed(range(DAYS)))
+        latest_first = [connection.ops.adapt_datetimefield_value(start) for start in reversed(starts)]
+        day = RawSQL(f"CASE {branches} END", latest_first, output_field=IntegerField())
+        recent = self.messages.filter(created__gte=starts[0]).annotate(day=day)
         return list(recent.values_list("day", "sorted_label", "predicted_label").annotate(size=Count("*")))
 
     def _period(self, name: str, messages: QuerySet[Submission]) -> Period:
-        automatic, reviews = self._kept(name, lambda: (_automatic(messages), _reviews(messages)))
+        automatic, reviews = self.kept.get(name, lambda: (_automatic(messages), _reviews(messages)))
         return Period(
             automatic=automatic,
             agreed=self._agreement(reviews),
@@ -139,14 +138,6 @@ class Health:
     def _agreement(self, reviews: list[_Reviews]) -> Share:
         agreed = sum(each.size for each in reviews if self.book.same(each.predicted, each.chosen))
         return Share(agreed, sum(each.size for each in reviews))
-
-    def _kept(self, name: str, count: Callable[[], T]) -> T:
-        """What is kept holds labels by identity, so a renaming or merging shows at once."""
-        if not self.is_large:
-            return count()
-        key = f"health:{self.classifier.pk}:{self.classifier.created.timestamp()}:{name.replace(' ', '-')}"
-        kept: Any = cache.get_or_set(key, count, timeout=MINUTES_KEPT * 60)
-        return kept
 
 
 def _automatic(messages: QuerySet[Submission]) -> Share:

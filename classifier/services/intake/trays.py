@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from classifier.models import Classifier, Label, Submission
 from classifier.services.data.label_book import LabelBook
+from classifier.services.intake import kept_counts
 from classifier.services.submissions import contents
 
 Tray = Submission.Tray
@@ -16,6 +17,9 @@ Tray = Submission.Tray
 TO_CHECK = "check"
 EVERYTHING = "all"
 NAMES = (*Tray.values, TO_CHECK, EVERYTHING)
+
+# A tray, a label's identity, and the number of messages that have both.
+Group = tuple[str, int | None, int]
 
 
 @dataclass(frozen=True)
@@ -56,29 +60,51 @@ class Selection:
 
 @dataclass(frozen=True)
 class Sizes:
-    """The number of messages in each tray, and under each label within Sorted."""
+    """The number of messages in each tray, and under each label within Sorted.
+
+    The `approximate` trays are large, and may have been counted some minutes ago.
+    """
 
     trays: Counter[str]
     sorted_by_label: Counter[Label]
+    approximate: set[str]
 
 
 def sizes(classifier: Classifier, book: LabelBook) -> Sizes:
     """Count every tray, from an index alone."""
+    kept = kept_counts.KeptCounts(classifier)
+    groups = kept.get("trays", lambda: _groups(classifier, Tray.values))
+    large = _large_trays(groups) if kept.is_large else set()
+    if kept.is_large:
+        small = [name for name in Tray.values if name not in large]
+        groups = [group for group in groups if group[0] in large] + _groups(classifier, small)
+
     trays: Counter[str] = Counter()
     sorted_by_label: Counter[Label] = Counter()
-    groups = classifier.submissions.values_list("tray", "sorted_label").annotate(size=Count("*"))
     for tray, label_id, size in groups:
         trays[tray] += size
         if tray == Tray.SORTED and (label := book.current(label_id)):
             sorted_by_label[label] += size
     trays[EVERYTHING] = trays.total() - trays[Tray.CAUGHT]
     trays[TO_CHECK] = classifier.submissions.filter(_in_tray(TO_CHECK)).count()
-    return Sizes(trays, sorted_by_label)
+    return Sizes(trays, sorted_by_label, approximate=large | {EVERYTHING} if large else set())
 
 
 def moment(day: date, clock: time) -> datetime:
     """That time of that day, in the site's time zone."""
     return datetime.combine(day, clock, timezone.get_current_timezone())
+
+
+def _groups(classifier: Classifier, names: list[str]) -> list[Group]:
+    in_trays = classifier.submissions.filter(tray__in=names)
+    return list(in_trays.values_list("tray", "sorted_label").annotate(size=Count("*")))
+
+
+def _large_trays(groups: list[Group]) -> set[str]:
+    totals: Counter[str] = Counter()
+    for tray, _, size in groups:
+        totals[tray] += size
+    return {tray for tray, size in totals.items() if size > kept_counts.LARGE}
 
 
 def _in_tray(name: str) -> Q:

@@ -64,7 +64,7 @@ def cells_of(submission: Submission, wanted: Sequence[Column]) -> Cells:
 
 def cells_for_model(submission: Submission, wanted: Sequence[Column]) -> Cells:
     """The cells that a model is asked about, which hold only the beginning of a very long text."""
-    return [cell and cell[:MOST_READ] for cell in cells_of(submission, wanted)]
+    return [cell and _beginning(cell) for cell in cells_of(submission, wanted)]
 
 
 def is_read_in_part(submission: Submission) -> bool:
@@ -110,6 +110,13 @@ def sender_among(values: Mapping[str, str]) -> str:
     """The first address that was sent under a name such as `email` or `Reply address`."""
     addresses = (address_in(text) for name, text in values.items() if name_key(name) in SENDER_FIELD_NAMES)
     return next(filter(None, addresses), "")
+
+
+def _beginning(text: str) -> str:
+    """A long text first loses its markup and quoted thread, which could fill all that the model reads."""
+    if len(text) <= MOST_READ:
+        return text
+    return mail.cut(text).message[:MOST_READ]
 
 
 def _fitted(column: Column, value: str | None) -> str | None:

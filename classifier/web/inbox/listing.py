@@ -9,6 +9,7 @@ from classifier.models import Classifier, Label, Submission, User
 from classifier.services.data.label_book import LabelBook
 from classifier.services.intake import holding, inbox, inboxes, trays
 from classifier.services.intake.trays import Selection
+from classifier.tabular import formula_escaping
 from classifier.web.inbox import filters
 
 PER_PAGE = 30
@@ -65,7 +66,8 @@ def context(
         "query": urlencode(filters.as_query(selection)),
         "trays": _trays(sizes, selection),
         "tray_title": TITLES[selection.tray],
-        "tray_size": sizes.trays[selection.tray],
+        "tray_size": None if selection.tray in sizes.approximate else sizes.trays[selection.tray],
+        "csv_notice": formula_escaping.NOTICE,
         "by_label": sizes.sorted_by_label.most_common(),
         "chosen_label": book.find(selection.label) if selection.label else None,
         "labels": sorted(book.offered(), key=lambda label: label.name.casefold()),
@@ -85,7 +87,7 @@ def page_holding(submission: Submission, messages: QuerySet[Submission]) -> int:
 
 def _trays(sizes: trays.Sizes, selection: Selection) -> list[dict[str, Any]]:
     return [
-        {"name": name, "title": title, "size": sizes.trays[name]}
+        {"name": name, "title": title, "size": sizes.trays[name], "is_approximate": name in sizes.approximate}
         for name, title in TITLES.items()
         if sizes.trays[name] or name == selection.tray or name not in HIDDEN_WHILE_EMPTY
     ]

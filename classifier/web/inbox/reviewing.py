@@ -87,7 +87,7 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
         example=inbox.example_of(shown),
         is_read_in_part=contents.is_read_in_part(shown),
         most_read=contents.MOST_READ,
-        older=selected.filter(pk__lt=shown.pk).values_list("pk", flat=True).first(),
+        older=selected.filter(pk__lt=shown.pk).values_list("pk", flat=True)[:1],
         **listing.context(model, book, trays.sizes(model, book), selection, number, request.user),
     )
 

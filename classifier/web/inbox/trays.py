@@ -1,7 +1,7 @@
 """The inbox's own page, and its export."""
 
 import tempfile
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
@@ -22,7 +22,10 @@ def inbox(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     following.catch_up(model)
     book = label_book.read(model)
-    sizes = trays.sizes(model, book)
+    health = Health(model, book)
+    if "history" in request.GET:
+        return page(request, "inbox/history.html", partial="history", model=model, **_history(health))
+    sizes = health.sizes
     if not sizes.trays.total():
         return page(
             request,
@@ -36,15 +39,14 @@ def inbox(request: Request, pk: int) -> HttpResponse:
         first = Tray.UNSURE if sizes.trays[Tray.UNSURE] else trays.EVERYTHING
         return redirect(reverse("inbox", args=[pk], query={"tray": first}))
     number = max([1, *filters.whole_numbers(request.GET.getlist("page"))])
-    health = Health(model, book)
     return page(
         request,
         "inbox/inbox.html",
         model=model,
         health=health,
         piles=piles.find(model),
-        volume=trends.volume(health),
-        agreement=trends.agreement(health),
+        # A large inbox's page fetches its history afterwards, so that the list does not wait for it.
+        **({} if health.kept.is_large else _history(health)),
         **listing.context(model, book, sizes, filters.selection_in(request), number, request.user),
     )
 
@@ -62,3 +64,7 @@ def export(request: Request, pk: int) -> HttpResponseBase:
     file.seek(0)
     content_type = tabular.CONTENT_TYPES[format]
     return FileResponse(file, as_attachment=True, filename=f"inbox.{format}", content_type=content_type)
+
+
+def _history(health: Health) -> dict[str, Any]:
+    return {"volume": trends.volume(health), "agreement": trends.agreement(health)}

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from django.utils.dateformat import format as format_date
-from django.utils.html import format_html_join
+from django.utils.safestring import mark_safe
 
 from classifier.services.intake.health import WEEK, Health
 
@@ -51,5 +51,5 @@ def _bars(day_names: dict[date, str], counts: Counter[date], tallest: int) -> st
     for index, (day, name) in enumerate(day_names.items()):
         if count := counts[day]:
             height = max(LEAST_HEIGHT, round(HEIGHT * count / tallest))
-            bars.append((index * BAR_SPACING, HEIGHT - height, height, name, count))
-    return format_html_join("", BAR, bars)
+            bars.append(BAR.format(index * BAR_SPACING, HEIGHT - height, height, name, count))
+    return mark_safe("".join(bars))  # only numbers and dates

@@ -165,9 +165,14 @@ def test_a_very_long_post_is_stored_whole_and_read_in_part(visitor, url, monkeyp
     submission = Submission.objects.get()
     assert (submission.fields["message"], submission.predicted) == (text, "billing")
     assert (
-        "It read the first 10,000 characters" in signed_in("viewer").get(submission.get_absolute_url()).text
+        "at most the first 10,000 characters" in signed_in("viewer").get(submission.get_absolute_url()).text
     )
     assert max(len(cells[0]) for cells in asked) == contents.MOST_READ
+
+
+def test_markup_does_not_use_up_what_the_model_reads(visitor, url):
+    visitor.post(url, {"message": f"<html><style>{'p { color: red } ' * 1000}</style><p>crashes</p></html>"})
+    assert Submission.objects.get().predicted == "bug"
 
 
 def test_a_caught_message_is_sorted_once_someone_takes_it_out(visitor, url, model, signed_in):

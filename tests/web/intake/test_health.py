@@ -9,7 +9,7 @@ from django.utils import timezone
 from classifier.models import Example, Submission
 from classifier.services.classifiers import dial
 from classifier.services.data import examples, labels
-from classifier.services.intake import door, health, holding, inboxes, piles, rules, sorting
+from classifier.services.intake import door, holding, inboxes, kept_counts, piles, rules, sorting
 from classifier.services.intake import inbox as reviewing
 from classifier.services.intake.health import Health, Share
 from tests.support import build, tickets
@@ -123,12 +123,26 @@ def test_the_figures_and_how_they_move(send, movie_model, team, signed_in):
 
 
 def test_a_large_inbox_keeps_its_counts_but_follows_a_merge(send, movie_model, movies, monkeypatch):
-    monkeypatch.setattr(health, "LARGE", 0)
+    monkeypatch.setattr(kept_counts, "LARGE", 0)
     reviewing.review(send("great"), "Negative", seen=None, user=None)
     assert Health(movie_model).ever.agreed == Share(0, 1)
     reviewing.review(send("great"), "Negative", seen=None, user=None)
     labels.rename(movies, ["Positive"], "Negative", user=None)
     assert Health(movie_model).ever.agreed == Share(1, 1)
+
+
+def test_a_large_inbox_counts_small_trays_afresh_and_history_apart(send, inbox, signed_in, monkeypatch):
+    monkeypatch.setattr(kept_counts, "LARGE", 2)
+    viewer = signed_in("viewer")
+    for _ in range(2):
+        for text in ("great", "good", "pathetic", "zebra"):
+            send(text)
+        page = viewer.get(inbox).text
+    assert "Sorted <span>about 3</span>" in page
+    assert "Unsure <span>2</span>" in page
+    assert "Volume per label" not in page
+    for headers in ({}, {"HX-Request": "true"}):
+        assert "Volume per label" in viewer.get(f"{inbox}?history", headers=headers).text
 
 
 def test_a_random_share_of_the_sorted_is_offered_for_checking(

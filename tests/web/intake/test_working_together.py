@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -12,9 +14,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.models import Example, Job, Submission
+from classifier.models import Classifier, Example, Job, Submission
 from classifier.services.data import examples, labels, undoing
-from classifier.services.intake import inbox_exports
+from classifier.services.intake import holding, inbox_exports
+from classifier.services.intake import inbox as reviewing
 from tests.support import build, tickets
 from tests.web.intake.test_inbox import listed
 
@@ -97,14 +100,33 @@ def test_deleting_a_model_counts_its_messages_and_offers_their_export(send, inbo
 def test_two_people_are_never_handed_the_same_message(send, inbox, signed_in):
     sent = [send(f"great {number}").get_absolute_url() for number in range(5)]
     people = [signed_in("labeller"), signed_in("editor")]
-    holding = [person.post(f"{inbox}next/").url for person in people]
-    handed = list(holding)
+    open_now = [person.post(f"{inbox}next/").url for person in people]
+    handed = list(open_now)
     for turn in (0, 0, 1, 0, 1):
-        holding[turn] = people[turn].post(holding[turn], {"label": "Positive"}).url
-        handed.append(holding[turn])
+        open_now[turn] = people[turn].post(open_now[turn], {"label": "Positive"}).url
+        handed.append(open_now[turn])
     assert sorted(url for url in handed if url != inbox) == sorted(sent)
     assert Submission.objects.filter(tray="reviewed").count() == 5
     assert not Submission.objects.exclude(held_by=None).exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_people_in_separate_threads_never_meet_on_a_message(send, movie_model, movies, cast):
+    sent = [send(f"great {number}").pk for number in range(24)]
+
+    def work(user):
+        handed = []
+        with closing(connection):
+            model = Classifier.objects.get(pk=movie_model.pk)
+            while pk := holding.take_next(model.submissions.filter(tray="new").order_by("-pk"), user):
+                reviewing.review(model.submissions.get(pk=pk), "Negative", seen=None, user=user)
+                handed.append(pk)
+        return handed
+
+    with ThreadPoolExecutor(3) as pool:
+        shares = list(pool.map(work, [cast.labeller, cast.editor, cast.owner]))
+    assert sorted(pk for share in shares for pk in share) == sent
+    assert Example.objects.live(movies).count() == 4 + len(sent)
 
 
 def test_a_message_that_another_has_open_has_no_keys_until_it_is_free(send, signed_in):

@@ -1,0 +1,106 @@
+"""An inbox's pages at 10,000 and at 100,000 messages, and the cost of a very long post.
+
+python -m benchmarks.inbox
+"""
+
+import random
+import statistics
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from benchmarks import corpus, harness
+
+SIZES = (10_000, 100_000)
+EXAMPLES = 2_000
+DISTINCT_MESSAGES = 200
+DAYS = 28
+ROUNDS = 9
+LONG_POST_CHARACTERS = 235_000
+ROWS_PER_WRITE = 2_000
+
+
+def processor_milliseconds(work: Callable[[], Any]) -> float:
+    start = time.process_time()
+    response = work()
+    if response.status_code >= 400:
+        raise RuntimeError(f"The request gave {response.status_code}.")
+    return 1000 * (time.process_time() - start)
+
+
+def median(work: Callable[[], Any]) -> float:
+    return statistics.median(processor_milliseconds(work) for _ in range(ROUNDS))
+
+
+def filled_model(team: Any, size: int) -> Any:
+    """A Tuned model whose inbox has copies of some real submissions, a tenth of them reviewed."""
+    from django.utils import timezone
+
+    from classifier.models import Submission
+    from classifier.services.intake import inbox, inboxes, public_forms
+    from tests.support import build
+
+    dataset = build.dataset(team, [("text", "label"), *corpus.examples(EXAMPLES)], f"inbox of {size}")
+    model = build.model(dataset, preset="tuned")
+    inboxes.start(model)
+    form = public_forms.publish(model, title="Write to us")
+    for number, (text, label) in enumerate(corpus.examples(DISTINCT_MESSAGES, seed=1)):
+        submission = public_forms.submit(form, {"text": text, "email": f"sender{number}@example.org"})
+        if number % 10 == 0:
+            inbox.review(submission, label, seen=None, user=None)
+
+    originals = list(model.submissions.values())
+    for start in range(len(originals), size, ROWS_PER_WRITE):
+        copies = random.choices(originals, k=min(ROWS_PER_WRITE, size - start))
+        Submission.objects.bulk_create(Submission(**each | {"id": None}) for each in copies)
+    first = originals[0]["id"]
+    for day in range(DAYS):
+        ids = (first + size * day // DAYS, first + size * (day + 1) // DAYS)
+        model.submissions.filter(pk__range=ids).update(created=timezone.now() - timedelta(DAYS - 1 - day))
+    return model
+
+
+def page_costs(client: Any, model: Any) -> dict[str, float]:
+    from django.core.cache import cache
+
+    inbox = model.inbox.get_absolute_url()
+    newest = model.submissions.filter(tray="unsure").latest("pk").get_absolute_url()
+    client.get(inbox)
+    cache.clear()
+    return {
+        "The inbox, counting its health afresh": processor_milliseconds(lambda: client.get(inbox)),
+        "The inbox": median(lambda: client.get(inbox)),
+        "Its 300th page": median(lambda: client.get(inbox, {"tray": "all", "page": 300})),
+        "An open message": median(lambda: client.get(newest)),
+        "Taking the next message": median(lambda: client.post(f"{inbox}next/?tray=unsure")),
+        "A search that finds nothing": median(lambda: client.get(inbox, {"tray": "all", "search": "no no"})),
+    }
+
+
+def main() -> None:
+    harness.start_installation()
+    from django.test import Client
+
+    from classifier.models import User
+    from classifier.services.people import teams
+
+    owner = User.objects.create_user("owner")
+    team = teams.create("Benchmark", owner=owner)
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(owner, "django.contrib.auth.backends.ModelBackend")
+    models = [filled_model(team, size) for size in SIZES]
+    small, large = (page_costs(client, model) for model in models)
+    print(f"Milliseconds of processor time, at {SIZES[0]:,} and {SIZES[1]:,} messages")
+    for name in small:
+        print(f"{name}: {small[name]:.0f}, {large[name]:.0f}; {large[name] / small[name]:.1f} times")
+
+    address = models[0].form.get_absolute_url()
+    texts = [text for text, _ in corpus.examples(3_000, seed=2)]
+    long_text = " ".join(texts)[:LONG_POST_CHARACTERS]
+    print(f"A post of 30 words: {median(lambda: client.post(address, {'text': texts[0]})):.0f}")
+    print(f"A post of 235 KB: {median(lambda: client.post(address, {'text': long_text})):.0f}")
+
+
+if __name__ == "__main__":
+    main()
