@@ -122,5 +122,5 @@ def relabel_example(request: Request, name: str, number: int, body: Relabelling)
         message = f"Example {number} is at revision {seen.added}, not {body.revision}. Read it again."
         raise ApiError(409, message, "revision")
     with blaming("label", conflict="revision"):
-        label = labels.meant(dataset, body.label or "")
+        label = labels.resolve_typed(dataset, body.label or "")
         return shown(examples.relabel(seen, label, user=request.auth.user), dataset)

@@ -141,7 +141,33 @@ NAMES: dict[str, dict[str, str]] = {
         "together": "classifier.services.serving.batch_answers:answer_together",
     },
     "classifier.services.classifiers.versions": {"colours": "classifier.released.labels:colours"},
-    "classifier.services.data.labels": {"renamed_to": "classifier.released.labels:renamed_to"},
+    "classifier.services.classifiers.staleness": {
+        "since": "drift_since",
+        "distinct_examples": "_count_distinct",
+    },
+    "classifier.services.data.duplicates": {"hashed": "_hash_rows"},
+    "classifier.services.data.examples": {"replace": "_replace"},
+    "classifier.services.data.history": {
+        "since": "collisions_with",
+        "rows_of": "_rows_of",
+        "some_numbers": "_some_numbers",
+    },
+    "classifier.services.review.provenance": {
+        "of": "trace_examples",
+        "follow": "_follow",
+        "labelling": "_labelling",
+    },
+    "classifier.services.review.suggestions": {"scored": "_confidences", "store": "_store_ranking"},
+    "classifier.services.review.suspects": {"of": "list_suspects"},
+    "classifier.services.review.tracing": {
+        "read": "_read_stretch",
+        "matching": "_with_feature",
+        "occurrences": "_occurrences",
+    },
+    "classifier.services.data.labels": {
+        "meant": "resolve_typed",
+        "renamed_to": "classifier.released.labels:renamed_to",
+    },
     "classifier.services.intake.inbox": {
         "ABOUT": "classifier.services.intake.inbox_exports:ABOUT",
         "export": "classifier.released.inbox:export",

@@ -18,7 +18,7 @@ def status_of(model: Classifier) -> dict[str, Any]:
     if live:
         live.classifier = model
     return {
-        "drift": staleness.since(live) if live else None,
+        "drift": staleness.drift_since(live) if live else None,
         "training": model.jobs.active().filter(kind=Job.Kind.TRAIN, parent=None).order_by("pk").last(),
     }
 

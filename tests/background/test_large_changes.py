@@ -193,7 +193,7 @@ def test_other_writes_are_told_that_the_dataset_is_busy_and_pages_still_read(dat
 def test_a_version_trained_meanwhile_learns_the_old_examples_and_follows_the_rename(dataset):
     def train():
         version = build.model(dataset).live
-        assert not any(each.changed for each in provenance.of(version, range(1, 15)).values())
+        assert not any(each.changed for each in provenance.trace_examples(version, range(1, 15)).values())
         return version
 
     before = {number: row for number, row in contents(dataset).items() if row[-1]}

@@ -85,7 +85,7 @@ def test_undoing_a_merge_parts_the_labels_again(movies):
     ],
 )
 def test_a_typed_label_makes_no_lookalike(movies, typed, meant):
-    assert labels.meant(movies, typed) == meant
+    assert labels.resolve_typed(movies, typed) == meant
 
 
 def test_an_undo_can_be_undone_but_not_repeated(movies):

@@ -112,6 +112,6 @@ def test_the_labeller_is_who_chose_the_label_and_not_who_mended_the_text(team, c
     dataset = build.dataset(team, user=cast.owner)
     relabelled = tickets.relabel(dataset, 1, "Negative", cast.labeller)
     examples.edit(relabelled, ["a grating movie"], "Negative", user=cast.editor)
-    found = provenance.of(build.model(dataset).live, [1, 2, 99])
+    found = provenance.trace_examples(build.model(dataset).live, [1, 2, 99])
     assert {number: each.labelled.user for number, each in found.items()} == {1: cast.labeller, 2: cast.owner}
     assert not found[1].changed

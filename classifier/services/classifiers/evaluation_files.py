@@ -1,7 +1,8 @@
 """A user's test file, fitted to a version's columns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from classifier.errors import Refusal
 from classifier.models import Upload, Version
 from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
+from classifier.services.data import column_edits, label_book
 from classifier.services.files import column_matching
 from classifier.tabular.names import listed
 
@@ -23,8 +25,9 @@ Progress = Callable[[float], object]
 
 
 def layout_for(version: Version, upload: Upload, label: str | None) -> tabular.Layout:
-    """The file's columns are matched to the model's as in a file to classify, and take their names."""
-    columns, dataset = version.model.columns, version.classifier.dataset
+    """Match a file's columns to the version's, as in a file to classify, and give them those names."""
+    columns = version.model.columns
+    dataset = version.classifier.dataset
     expected_label = dataset.label_column if dataset else None
     choices = tabular.Choices(label=label or None, expected=columns, expected_label=expected_label)
     layout = uploads.inspect(upload, choices)
@@ -32,6 +35,9 @@ def layout_for(version: Version, upload: Upload, label: str | None) -> tabular.L
         choices = replace(choices, label=label_column(upload, layout, columns))
         layout = uploads.inspect(upload, choices)
     sources = column_matching.guess(columns, layout)
+    for other_name, name in column_edits.aliases(dataset, columns).items():
+        if other_name in layout.names and name in sources and name not in layout.names:
+            sources[name] = other_name
     if not any(sources.values()):
         raise Refusal(
             f"The file has none of the model's columns. It has {listed(layout.names)}, "
@@ -42,7 +48,7 @@ def layout_for(version: Version, upload: Upload, label: str | None) -> tabular.L
 
 
 def label_column(upload: Upload, layout: tabular.Layout, columns: Sequence[Column]) -> str:
-    """For a file in which no column is named as a label would be."""
+    """Work out which column has the labels, in a file where none is named as a label would be."""
     spare = [name for name in layout.names if name not in {column.name for column in columns}]
     if not spare:
         raise Refusal("A test file needs a column with each row's right label. Add one.")
@@ -52,9 +58,16 @@ def label_column(upload: Upload, layout: tabular.Layout, columns: Sequence[Colum
     return guess
 
 
+def old_names(version: Version) -> dict[str, str]:
+    """The version's name for each label that has been renamed since. A merged label has no single one."""
+    today = label_book.read(version.classifier).names_for(version)
+    uses = Counter(today.values())
+    return {new: old for old, new in today.items() if uses[new] == 1 and new not in today}
+
+
 @dataclass
 class EvaluationFile:
-    """A row's number is its line in the file."""
+    """A test file being read. A row's number is its line. `old_names` turns its labels into the version's."""
 
     path: Path
     layout: tabular.Layout
@@ -62,6 +75,7 @@ class EvaluationFile:
     skip_bad_rows: bool
     unlabelled: int = 0
     skipped: int = 0
+    old_names: dict[str, str] = field(default_factory=dict)
 
     def batches(self, progress: Progress) -> Iterator[tabular.Batch]:
         for batch in tabular.read(self.path, self.layout, cleaning.for_files()):
@@ -84,18 +98,20 @@ class EvaluationFile:
             self.unlabelled += len(batch.rows) - len(rows)
             self.skipped += len(batch.bad)
             if rows:
-                labels, lines = [row.label for row in rows], [row.line for row in rows]
+                labels = [self.old_names.get(row.label or "", row.label) for row in rows]
+                lines = [row.line for row in rows]
                 yield bayes.Table.from_rows(self.model.columns, self.arranged(rows), labels, lines)
 
     def with_cells(self, outcomes: pl.DataFrame, progress: Progress) -> pl.DataFrame:
-        """The file is not kept, so the rows that the confusion matrix opens are, up to a limit.
+        """Add the cells of the rows that the confusion matrix opens, up to a limit, as the file is not kept.
 
         Mistakes and right answers have a budget each, so that the many cannot crowd out the few.
         """
         rank = pl.col("probability").rank("ordinal", descending=True).over("label", "predicted")
         surest = outcomes.filter(rank <= KEPT_PER_CELL)
         right = dict(zip(surest["number"], surest["label"].eq_missing(surest["predicted"]), strict=True))
-        room, kept = dict.fromkeys([True, False], KEPT_CHARACTERS), {}
+        room = dict.fromkeys([True, False], KEPT_CHARACTERS)
+        kept = {}
         for batch in self.batches(progress):
             rows = [row for row in batch.rows if row.line in right]
             for row, cells in zip(rows, self.arranged(rows), strict=True):

@@ -12,7 +12,7 @@ from classifier.services import uploads
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import comparing, versions
-from classifier.services.classifiers.evaluation_files import EvaluationFile, layout_for
+from classifier.services.classifiers.evaluation_files import EvaluationFile, layout_for, old_names
 from classifier.services.review import suspects
 from classifier.services.serving import classifying, file_predictions
 
@@ -23,10 +23,12 @@ PUBLIC = (
 
 
 def held_out(version: Version) -> Evaluation | None:
+    """A version's own estimate, without its outcomes. An uploaded version has none."""
     return version.evaluations.filter(file_name="").defer("outcomes").first()
 
 
 def require_held_out(version: Version) -> Evaluation:
+    """A version's own estimate, or a refusal if it has none."""
     evaluation = held_out(version)
     if evaluation is None:
         raise Refusal(f"{version} came without an evaluation. Evaluate it on a test file instead.")
@@ -35,7 +37,8 @@ def require_held_out(version: Version) -> Evaluation:
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     """What `evaluate --json` prints. Suspects that someone has kept or changed are left out."""
-    version, report = evaluation.version, evaluation.report
+    version = evaluation.version
+    report = evaluation.report
     result = {"model": version.classifier.name, "version": version.number}
     result |= {name: report[name] for name in PUBLIC}
     if evaluation.file_name:
@@ -43,14 +46,14 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
     return result | {
         "suspects": [
             {"number": each.number, "label": each.label, "suggested": each.suggested}
-            for each in suspects.of(evaluation)
+            for each in suspects.list_suspects(evaluation)
             if each.waiting
         ]
     }
 
 
 def outcomes(evaluation: Evaluation) -> pl.DataFrame:
-    """Number, label, predicted and probability. A test file's also has `cells`, for the rows that it kept."""
+    """Read an evaluation's row for each example. A test file's has `cells` too, for the rows that it kept."""
     return comparing.read_outcomes(evaluation)
 
 
@@ -78,7 +81,7 @@ def start(
     skip_bad_rows: bool = False,
     send: bool = True,
 ) -> Job:
-    """A file that does not fit the version is refused at once, and not kept."""
+    """Queue a test of the version on a file. One that does not fit is refused at once, and not kept."""
     try:
         classifying.require_counts(version)
         layout_for(version, upload, label_column)
@@ -98,13 +101,15 @@ def start(
 
 
 def run(attempt: Attempt) -> None:
+    """Classify a test file, and store the evaluation."""
     job = attempt.job
     params = JOB.params_of(job)
-    version, upload = file_predictions.version_of(job), uploads.of(job)
+    version = file_predictions.version_of(job)
+    upload = uploads.of(job)
     attempt.progress("Reading the file")
     layout = layout_for(version, upload, params.label)
     with uploads.local_path(upload) as path:
-        file = EvaluationFile(path, layout, version.model, params.skip_bad_rows)
+        file = EvaluationFile(path, layout, version.model, params.skip_bad_rows, old_names=old_names(version))
         judged = bayes.evaluate(
             version.model,
             file.tables(lambda share: attempt.progress("Classifying the rows", share)),
@@ -129,6 +134,7 @@ JOB = kinds.JobKind(Job.Kind.EVALUATE, Params, run)
 
 
 def delete(evaluation: Evaluation) -> None:
+    """Delete the evaluation on a test file."""
     if not evaluation.file_name:
         raise Refusal("A version's own estimate goes only with the version.")
     evaluation.delete()

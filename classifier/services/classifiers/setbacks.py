@@ -60,7 +60,8 @@ def measure(version: Version, live: Version) -> dict[str, object] | None:
     verdicts = comparing.verdicts_on_unchanged(before, after)
     if verdicts.reports is None or not verdicts.beyond_chance:
         return None
-    was, now = (report["accuracy"] for report in verdicts.reports)
+    was = verdicts.reports[0]["accuracy"]
+    now = verdicts.reports[1]["accuracy"]
     if was - now < LEAST_LOSS:
         return None
     return asdict(Setback(live.number, verdicts.shared, was, now, live.revision, live.open_revisions))

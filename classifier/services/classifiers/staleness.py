@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Q, Sum
 
-from classifier.models import Change, Dataset, Example, Version
+from classifier.models import Dataset, Example, Version
 
 COUNTED_EXACTLY = 1_000
 
@@ -18,23 +18,26 @@ class Drift:
         return bool(self.examples or self.columns)
 
 
-def since(version: Version) -> Drift:
-    """Past a thousand changes, an example that changed twice counts twice: no example is read."""
-    dataset, revision = version.classifier.dataset, version.revision
-    if dataset is None or revision is None or (dataset.revision == revision and not version.open_revisions):
+def drift_since(version: Version) -> Drift:
+    """Count the examples that have changed since a version, and say whether the columns have.
+
+    Past a thousand changes no example is read, so one that changed twice counts twice.
+    """
+    dataset = version.classifier.dataset
+    revision = version.revision
+    if dataset is None or revision is None:
+        return Drift()
+    if dataset.revision == revision and not version.open_revisions:
         return Drift()
     later = Q(revision__gt=revision) | Q(revision__in=version.open_revisions)
     changes = dataset.changes.filter(later, is_open=False)
-    sums = changes.aggregate(
-        size=Sum("size", default=0), columns=Count("pk", filter=Q(kind=Change.Kind.COLUMNS))
-    )
-    size = sums["size"]
+    size = changes.aggregate(size=Sum("size", default=0))["size"]
     if 1 < size <= COUNTED_EXACTLY:
-        size = distinct_examples(dataset, list(changes.filter(size__gt=0).values_list("revision", flat=True)))
-    return Drift(size, bool(sums["columns"]) and dataset.columns != version.model.columns)
+        size = _count_distinct(dataset, list(changes.filter(size__gt=0).values_list("revision", flat=True)))
+    return Drift(size, dataset.columns != version.model.columns)
 
 
-def distinct_examples(dataset: Dataset, revisions: list[int]) -> int:
+def _count_distinct(dataset: Dataset, revisions: list[int]) -> int:
     numbers = Example.objects.filter(dataset=dataset).values_list("number", flat=True)
     retired = numbers.filter(retired__isnull=False, retired__in=revisions)
     return len({*numbers.filter(added__in=revisions), *retired})

@@ -16,13 +16,15 @@ PRIME = 1_000_003
 
 
 def table(examples: ExampleQuerySet, columns: Sequence[Column]) -> bayes.Table:
-    sql, params = (
-        examples.order_by("number").values_list("number", "label", "cells_json").query.sql_with_params()
-    )
+    """Read examples into one table, in order of number."""
+    ordered = examples.order_by("number").values_list("number", "label", "cells_json")
+    sql, params = ordered.query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         rows = cursor.fetchall()
-    numbers, labels, cells = ([row[index] for row in rows] for index in range(3))
+    numbers = [row[0] for row in rows]
+    labels = [row[1] for row in rows]
+    cells = [row[2] for row in rows]
     return bayes.Table.from_json(columns, cells, labels, numbers)
 
 
@@ -38,13 +40,14 @@ def ranges(last_number: int, size: int) -> list[range]:
 
 
 def within(examples: ExampleQuerySet, numbers: range) -> ExampleQuerySet:
+    """The examples whose numbers lie in a range."""
     return examples.filter(number__gte=numbers.start, number__lt=numbers.stop)
 
 
 def tables(
     examples: ExampleQuerySet, columns: Sequence[Column], last_number: int, size: int
 ) -> Iterator[tuple[bayes.Table, float]]:
-    """Each table that is not empty, with the share of the dataset read so far."""
+    """Read the examples a table at a time, each with the share of the dataset read so far."""
     for numbers in ranges(last_number, size):
         if len(found := table(within(examples, numbers), columns)):
             yield found, (numbers.stop - 1) / last_number

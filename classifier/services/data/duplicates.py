@@ -13,6 +13,7 @@ from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
 
 AT_ONCE = 20_000
+DELETED_AT_ONCE = 5_000
 GROUPS = 500
 MEMBERS = 20
 SCHEMA = pl.Schema({"number": pl.Int64, "label": pl.String, "high": pl.UInt64, "low": pl.UInt64})
@@ -21,6 +22,7 @@ IS_EXTRA = ~pl.struct(*KEY, "label").is_first_distinct()
 
 
 def start(dataset: Dataset, *, user: User | None) -> Job:
+    """Queue a search for copies, unless one is under way."""
     return JOB.start(
         kinds.NoParams(),
         key=f"dataset {dataset.pk}",
@@ -32,6 +34,7 @@ def start(dataset: Dataset, *, user: User | None) -> Job:
 
 
 def run(attempt: Attempt) -> None:
+    """Search for copies, and keep the report as the job's result."""
     if attempt.job.dataset is None:
         raise Refusal("The dataset has been deleted.")
     found = report(attempt.job.dataset, attempt.progress)
@@ -43,7 +46,7 @@ JOB = kinds.JobKind(Job.Kind.DUPLICATES, kinds.NoParams, run, read_only=True)
 
 
 def latest(dataset: Dataset) -> dict[str, Any] | None:
-    """A small dataset is searched now. A larger one has its last job's report, if any."""
+    """The report on a dataset's copies: a fresh one if it is small, and otherwise its last job's, if any."""
     if dataset.size <= AT_ONCE:
         return report(dataset)
     done = dataset.jobs.filter(kind=Job.Kind.DUPLICATES, state=Job.State.DONE)
@@ -51,7 +54,7 @@ def latest(dataset: Dataset) -> dict[str, Any] | None:
 
 
 def report(dataset: Dataset, watcher: Watcher | None = None) -> dict[str, Any]:
-    """`listed` has the numbers of the first groups, beginning with those whose labels disagree."""
+    """Count the groups of copies, and list the first ones, beginning with those whose labels disagree."""
     found = copies(dataset, watcher)
     groups = found.group_by(KEY, maintain_order=True).agg(
         numbers=pl.col("number").sort_by(~pl.col("label").is_first_distinct(), "number").head(MEMBERS),
@@ -81,13 +84,13 @@ def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
     frames = [pl.DataFrame(schema=SCHEMA)]
     size = min(AT_ONCE, batches.capacity(examples))
     for table, done in batches.tables(examples, columns, dataset.last_number, size):
-        frames.append(hashed(table))
+        frames.append(_hash_rows(table))
         if watcher:
             watcher("Comparing the examples", done)
     return pl.concat(frames).filter(pl.struct(KEY).is_duplicated())
 
 
-def hashed(table: bayes.Table) -> pl.DataFrame:
+def _hash_rows(table: bayes.Table) -> pl.DataFrame:
     texts = pl.col([str(index) for index, column in enumerate(table.columns) if column.is_text])
     compared = [str(index) for index, column in enumerate(table.columns) if column.is_feature]
     features = table.frame.select(compared).with_columns(
@@ -97,7 +100,7 @@ def hashed(table: bayes.Table) -> pl.DataFrame:
 
 
 def delete_extra(dataset: Dataset, *, user: User | None) -> Change:
-    """Of the copies that have one label, the first stays. A group that changes meanwhile is left alone."""
+    """Delete all but the first of the copies that share a label. A group that changes meanwhile stays."""
     found = copies(dataset)
     rows = Example.objects.filter(dataset=dataset, retired__gt=dataset.revision)
     with revisions.change(dataset, Change.Kind.DELETE, "", user=user) as change:
@@ -105,7 +108,7 @@ def delete_extra(dataset: Dataset, *, user: User | None) -> Change:
         extra = found.filter(IS_EXTRA).join(touched, on=KEY, how="anti")
         if extra.is_empty():
             raise Refusal("There are no extra copies to delete.")
-        for chunk in extra.iter_slices(5_000):
+        for chunk in extra.iter_slices(DELETED_AT_ONCE):
             doomed = Example.objects.live(dataset).filter(number__in=chunk["number"].to_list())
             doomed.update(retired=change.revision)
         change.summary = f"Deleted {revisions.counted(len(extra), 'duplicate')}"

@@ -11,7 +11,7 @@ from classifier.services.data import revisions
 
 
 def add(dataset: Dataset, rows: Sequence[tuple[Cells, str | None]], *, user: User | None) -> list[Example]:
-    """Each row is (cells, label), with cells from `services.cells`."""
+    """Add examples as one revision. Each row is (cells, label), with cells from `services.cells`."""
     summary = "Added an example" if len(rows) == 1 else f"Added {len(rows):,} examples"
     with revisions.change(dataset, Change.Kind.ADD, summary, user=user) as change:
         return Example.objects.bulk_create(
@@ -27,24 +27,28 @@ def add(dataset: Dataset, rows: Sequence[tuple[Cells, str | None]], *, user: Use
 
 
 def relabel(seen: Example, label: str | None, *, user: User | None) -> Example:
+    """Give an example another label, or none."""
     label = cleaning.clean_label(label)
-    was = f" (was “{seen.label}”)" if seen.label else ""
-    did = f"Labelled example {seen.number} “{label}”" if label else f"Unlabelled example {seen.number}"
-    return replace(seen, seen.cells_json, label, Change.Kind.RELABEL, did + was, user)
+    summary = f"Labelled example {seen.number} “{label}”" if label else f"Unlabelled example {seen.number}"
+    if seen.label:
+        summary += f" (was “{seen.label}”)"
+    return _replace(seen, seen.cells_json, label, Change.Kind.RELABEL, summary, user)
 
 
 def edit(seen: Example, cells: Cells, label: str | None, *, user: User | None) -> Example:
+    """Replace an example's cells and label."""
     summary = f"Edited example {seen.number}"
-    return replace(seen, encode_cells(cells), cleaning.clean_label(label), Change.Kind.EDIT, summary, user)
+    return _replace(seen, encode_cells(cells), cleaning.clean_label(label), Change.Kind.EDIT, summary, user)
 
 
 def delete(seen: Example, *, user: User | None) -> None:
+    """Delete an example. It stays in the history."""
     summary = f"Deleted example {seen.number}"
     with revisions.change(seen.dataset, Change.Kind.DELETE, summary, user=user) as change:
         retire(seen, change)
 
 
-def replace(
+def _replace(
     seen: Example, cells_json: str, label: str | None, kind: Change.Kind, summary: str, user: User | None
 ) -> Example:
     if (cells_json, label) == (seen.cells_json, seen.label):
@@ -62,11 +66,13 @@ def replace(
 
 
 def retire(seen: Example, change: Change) -> None:
+    """Take a row out of the dataset, as of this change."""
     require_live(seen)
     Example.objects.filter(pk=seen.pk).update(retired=change.revision)
 
 
 def require_live(seen: Example) -> None:
+    """Raise a Conflict that says who came first, unless this row is still the example's live one."""
     live = Example.objects.live(seen.dataset).filter(number=seen.number).first()
     if live and live.pk == seen.pk:
         return

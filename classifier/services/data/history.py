@@ -22,18 +22,18 @@ class Difference:
 
 
 def changes(dataset: Dataset) -> QuerySet[Change]:
-    """The newest first."""
+    """A dataset's finished changes, the newest first."""
     return dataset.changes.filter(is_open=False).select_related("user", "undone_by").order_by("-revision")
 
 
-def rows_of(dataset: Dataset, numbers: Iterable[int]) -> list[Example]:
+def _rows_of(dataset: Dataset, numbers: Iterable[int]) -> list[Example]:
     """Every row that these examples have had, the oldest first."""
     rows = Example.objects.filter(dataset=dataset, number__in=numbers)
     return sorted(rows, key=lambda row: row.added)
 
 
 def of_example(dataset: Dataset, number: int) -> list[Difference]:
-    """The newest first. It is empty if the dataset never had the example."""
+    """Every change to one example, the newest first. There are none if the dataset never had it."""
     rows = list(Example.objects.filter(dataset=dataset, number=number))
     added = {row.added: row for row in rows}
     retired = {row.retired: row for row in rows if row.retired}
@@ -44,18 +44,18 @@ def of_example(dataset: Dataset, number: int) -> list[Difference]:
 
 
 def of_change(change: Change) -> list[Difference]:
-    """Some of the examples that it changed."""
-    numbers = some_numbers([revisions.added_by(change), revisions.retired_by(change)])
-    rows = rows_of(change.dataset, numbers)
+    """Some of the examples that a change touched, before and after it."""
+    numbers = _some_numbers([revisions.added_by(change), revisions.retired_by(change)])
+    rows = _rows_of(change.dataset, numbers)
     before = {row.number: row for row in rows if row.retired == change.revision}
     after = {row.number: row for row in rows if row.added == change.revision}
     return [Difference(number, before.get(number), after.get(number)) for number in numbers]
 
 
-def since(change: Change) -> list[Difference]:
-    """Some of the examples that collide with undoing it: as it left them, and as they are now."""
-    numbers = some_numbers(undoing.collisions(change))
-    rows = rows_of(change.dataset, numbers)
+def collisions_with(change: Change) -> list[Difference]:
+    """Some of the examples that collide with undoing a change: as it left them, and as they are now."""
+    numbers = _some_numbers(undoing.collisions(change))
+    rows = _rows_of(change.dataset, numbers)
     left = {row.number: row for row in rows if row.added == change.revision}
     now = {row.number: row for row in rows if row.retired is None}
     latest = {row.number: row.retired or row.added for row in rows}
@@ -63,8 +63,7 @@ def since(change: Change) -> list[Difference]:
     return [Difference(number, left.get(number), now.get(number), made[latest[number]]) for number in numbers]
 
 
-def some_numbers(sets: Iterable[QuerySet[Example]]) -> list[int]:
+def _some_numbers(sets: Iterable[QuerySet[Example]]) -> list[int]:
     # Not the lowest, which would take a sort of a whole import.
-    return sorted({number for rows in sets for number in rows.values_list("number", flat=True)[:SHOWN]})[
-        :SHOWN
-    ]
+    numbers = {number for rows in sets for number in rows.values_list("number", flat=True)[:SHOWN]}
+    return sorted(numbers)[:SHOWN]

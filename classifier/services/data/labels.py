@@ -23,7 +23,7 @@ def lookalikes(dataset: Dataset) -> list[list[Label]]:
     return [[labels[name] for name in group] for group in tabular.lookalikes(labels)]
 
 
-def meant(dataset: Dataset, typed: str) -> str | None:
+def resolve_typed(dataset: Dataset, typed: str) -> str | None:
     """The name to store for what was typed: an existing label's, if only case or spacing differs."""
     return spell(label_book.read(dataset), [typed])[0]
 

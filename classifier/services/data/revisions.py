@@ -47,6 +47,7 @@ def require_idle(dataset: Dataset) -> None:
 
 
 def begin(dataset: Dataset, **fields: Any) -> Change:
+    """Lock the dataset, and make the change of its next revision."""
     lock(dataset)
     require_idle(dataset)
     dataset.revision += 1
@@ -87,15 +88,17 @@ def _tallies(made: Change) -> tuple[Tally, Tally]:
 
 
 def added_by(made: Change) -> ExampleQuerySet:
+    """The rows that a change added."""
     return Example.objects.filter(dataset_id=made.dataset_id, added=made.revision)
 
 
 def retired_by(made: Change) -> ExampleQuerySet:
+    """The rows that a change retired."""
     return Example.objects.filter(dataset_id=made.dataset_id, retired=made.revision)
 
 
 def tally(examples: ExampleQuerySet) -> Tally:
-    """In the order in which the labels first appear, which gives new ones their colours."""
+    """Count the examples of each label, in order of first appearance, which gives new ones their colours."""
     # Grouped by the bare column, SQLite would walk the whole dataset's index on label.
     groups = examples.values(name=Coalesce("label", Value(""))).annotate(size=Count("*"), first=Min("number"))
     return Tally({group["name"] or None: group["size"] for group in groups.order_by("first")})
@@ -120,10 +123,12 @@ def snapshot(dataset: Dataset) -> ExampleQuerySet:
 
 
 def counted(count: int, noun: str = "example") -> str:
+    """A count with its noun, such as “1 example” or “2,000 examples”."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def take_numbers(dataset: Dataset, count: int) -> range:
+    """Reserve numbers for this many new examples."""
     lock(dataset)
     first = dataset.last_number + 1
     dataset.last_number += count
@@ -132,6 +137,7 @@ def take_numbers(dataset: Dataset, count: int) -> range:
 
 
 def publish(made: Change, added: Tally, retired: Tally) -> None:
+    """Close a change, and bring the dataset's tallies up to date. One that passes a limit is refused."""
     dataset = made.dataset
     lock(dataset)
     dataset.size += added.total() - retired.total()

@@ -20,27 +20,30 @@ LOOKED_BACK = 20
 
 
 def unlabelled(dataset: Dataset) -> ExampleQuerySet:
+    """The examples that have no label, in order."""
     return searching.Search(unlabelled=True).matches(dataset)
 
 
 def claims(dataset: Dataset) -> QuerySet[Claim]:
+    """The claims that have not expired."""
     return dataset.claims.filter(expires__gt=timezone.now())
 
 
 def held(dataset: Dataset, user: User) -> Example | None:
+    """The example that this person holds, if it is still unlabelled."""
     claim = claims(dataset).filter(user=user).first()
     return unlabelled(dataset).filter(number=claim.number).first() if claim else None
 
 
 def waiting(dataset: Dataset, user: User) -> ExampleQuerySet:
-    """Those that nobody else holds, and that this person has not skipped."""
+    """The unlabelled examples that nobody else holds, and that this person has not skipped."""
     taken = claims(dataset).exclude(user=user).values("number")
     skipped = dataset.skips.filter(user=user).values("number")
     return unlabelled(dataset).exclude(number__in=taken).exclude(number__in=skipped)
 
 
 def take_next(dataset: Dataset, user: User, version: Version | None = None) -> Example | None:
-    """The example that the version is least certain of or, without one, the first."""
+    """Claim the example that the version is least certain of or, without a version, the first."""
     if example := held(dataset, user):
         return take(dataset, user, [example.number])
     if version is None:
@@ -75,16 +78,18 @@ def _first_among(rows: ExampleQuerySet, numbers: Sequence[int]) -> Example | Non
 
 @transaction.atomic
 def skip(dataset: Dataset, user: User, number: int) -> None:
-    """Others may still be handed it."""
+    """Pass over an example. Others may still be handed it."""
     dataset.skips.get_or_create(user=user, number=number)
     dataset.claims.filter(user=user, number=number).delete()
 
 
 def skipped(dataset: Dataset, user: User) -> int:
+    """Count the unlabelled examples that this person has skipped."""
     return unlabelled(dataset).filter(number__in=dataset.skips.filter(user=user).values("number")).count()
 
 
 def bring_back_skipped(dataset: Dataset, user: User) -> None:
+    """Put the examples that this person skipped back in their queue."""
     dataset.skips.filter(user=user).delete()
 
 

@@ -36,8 +36,10 @@ def ranked(version: Version, dataset: Dataset, *, user: User) -> list[int]:
 
 
 def rank_window(version: Version, dataset: Dataset, waiting: ExampleQuerySet, *, user: User) -> list[int]:
+    """Rank the first few waiting examples now, and start a job for the rest."""
     lengths = waiting.values_list("number", Length("cells_json"))[:WINDOW]
-    numbers, characters = [], 0
+    numbers = []
+    characters = 0
     for number, length in lengths:
         if characters < WINDOW_CHARACTERS:
             numbers.append(number)
@@ -45,13 +47,13 @@ def rank_window(version: Version, dataset: Dataset, waiting: ExampleQuerySet, *,
     if not numbers:
         return []
     table = batches.table(Example.objects.live(dataset).filter(number__in=numbers), version.model.columns)
-    order = store(version, dataset, scored(version, table))
+    order = _store_ranking(version, dataset, _confidences(version, table))
     start(version, dataset, user=user)
     return order
 
 
 def start(version: Version, dataset: Dataset, *, user: User) -> Job | None:
-    """Only if there is more than a window to rank, and a worker to do it."""
+    """Queue a ranking of all the unlabelled examples, if they are more than a window and a worker runs."""
     if dataset.unlabelled <= WINDOW or not Worker.objects.alive().exists():
         return None
     model = version.classifier
@@ -67,7 +69,9 @@ def start(version: Version, dataset: Dataset, *, user: User) -> Job | None:
 
 
 def run(attempt: Attempt) -> None:
-    dataset, model = attempt.job.dataset, attempt.job.classifier
+    """Store the order of the unlabelled examples that the live version is least certain of."""
+    dataset = attempt.job.dataset
+    model = attempt.job.classifier
     if dataset is None or model is None:
         raise Refusal("The model has been deleted.")
     version = classifying.live_version(model)
@@ -75,22 +79,22 @@ def run(attempt: Attempt) -> None:
     least = pl.DataFrame(schema={"number": pl.Int64, "probability": pl.Float64})
     size = min(BATCH, batches.capacity(waiting))
     for table, done in batches.tables(waiting, version.model.columns, dataset.last_number, size):
-        least = pl.concat([least, scored(version, table)]).bottom_k(KEPT, by=["probability", "number"])
+        least = pl.concat([least, _confidences(version, table)]).bottom_k(KEPT, by=["probability", "number"])
         attempt.progress("Classifying the unlabelled examples", done)
     with attempt.fenced():
-        store(version, dataset, least)
+        _store_ranking(version, dataset, least)
         attempt.finish(f"Ranked {revisions.counted(dataset.unlabelled, 'unlabelled example')}.")
 
 
 JOB = kinds.JobKind(Job.Kind.SUGGEST, kinds.NoParams, run, read_only=True)
 
 
-def scored(version: Version, table: bayes.Table) -> pl.DataFrame:
+def _confidences(version: Version, table: bayes.Table) -> pl.DataFrame:
     answers = bayes.predict(version.model, table, classifying.words_for(version, table))
     return answers.select(table.frame["number"], pl.col("probability").fill_nan(0).fill_null(0))
 
 
-def store(version: Version, dataset: Dataset, scores: pl.DataFrame) -> list[int]:
+def _store_ranking(version: Version, dataset: Dataset, scores: pl.DataFrame) -> list[int]:
     numbers = scores.sort("probability", "number")["number"].to_list()
     Ranking.objects.update_or_create(
         version=version, defaults={"numbers": numbers, "dataset_size": dataset.size}

@@ -6,8 +6,9 @@ from typing import Literal
 from django.db import transaction
 
 from classifier.columns import Cells
-from classifier.models import Evaluation, Example, KeptLabel, User, Version
-from classifier.services.data import examples, revisions
+from classifier.models import Dataset, Evaluation, Example, KeptLabel, User, Version
+from classifier.services.data import examples, label_book, revisions
+from classifier.services.review import provenance
 from classifier.services.serving import classifying
 
 State = Literal["waiting", "kept", "changed"]
@@ -15,7 +16,10 @@ State = Literal["waiting", "kept", "changed"]
 
 @dataclass(frozen=True)
 class Suspect:
-    """`probability` is the suggested label's and `label_probability` the given one's, both held out."""
+    """`probability` is the suggested label's and `label_probability` the given one's, both held out.
+
+    `label` and `suggested` are as the version knows them, which may differ from their names today.
+    """
 
     number: int
     label: str
@@ -23,6 +27,8 @@ class Suspect:
     probability: float
     label_probability: float
     state: State
+    label_today: str = ""
+    suggested_today: str = ""
 
     @property
     def waiting(self) -> bool:
@@ -39,29 +45,65 @@ class Reason:
     counts: dict[str, int]
 
 
-def of(evaluation: Evaluation) -> list[Suspect]:
-    """Likeliest wrong first. An uploaded version has none, since its examples are not here."""
-    version, found = evaluation.version, evaluation.report.get("suspects", [])
-    if version.revision is None:
+def list_suspects(evaluation: Evaluation) -> list[Suspect]:
+    """The examples that an estimate doubts, likeliest wrong first, each with what has become of it.
+
+    An uploaded version has none, since its examples are not here.
+    """
+    version = evaluation.version
+    doubted = evaluation.report.get("suspects", [])
+    if version.revision is None or not doubted:
         return []
-    state = states(version, [each["number"] for each in found])
-    return [Suspect(**each, state=state.get(each["number"], "changed")) for each in found]
+    today = label_book.read(version.classifier).names_for(version)
+    known = states(version, [each["number"] for each in doubted])
+    found = [
+        Suspect(
+            **each,
+            state=known.get(each["number"], "changed"),
+            label_today=today[each["label"]],
+            suggested_today=today[each["suggested"]],
+        )
+        for each in doubted
+    ]
+    # A merge of the two labels leaves nothing to decide.
+    return [suspect for suspect in found if suspect.label_today != suspect.suggested_today]
 
 
 def states(version: Version, numbers: list[int]) -> dict[int, State]:
-    """Of the examples that are still as the version saw them."""
+    """Say whether each example is kept or waiting. One that has changed since the version is left out."""
     dataset = version.classifier.dataset
-    if dataset is None:
+    if dataset is None or version.revision is None:
         return {}
     live = Example.objects.live(dataset).filter(number__in=numbers)
     seen = version.training_examples().filter(number__in=numbers)
     rows = set(live.values_list("number", "added"))
     replaced = {number for number, _ in rows - set(seen.values_list("number", "added"))}
+
+    renamed = label_book.renames_since(dataset, version.revision)
     content = ("number", "label", "cells_json")
-    now, then = (set(each.filter(number__in=replaced).values_list(*content)) for each in (live, seen))
+    then = {
+        (number, renamed.get(label, label), cells_json)
+        for number, label, cells_json in seen.filter(number__in=replaced).values_list(*content)
+    }
+    now = set(live.filter(number__in=replaced).values_list(*content))
     changed = {number for number, _, _ in now - then}
-    kept = set(dataset.kept_labels.filter(number__in=numbers).values_list("number", "added"))
-    return {row[0]: "kept" if row in kept else "waiting" for row in rows if row[0] not in changed}
+
+    kept = _still_kept(dataset, numbers)
+    unchanged = [number for number, _ in rows if number not in changed]
+    return {number: "kept" if number in kept else "waiting" for number in unchanged}
+
+
+def _still_kept(dataset: Dataset, numbers: list[int]) -> set[int]:
+    """The examples whose label someone kept, and which nothing but renames has touched since."""
+    keeps = dataset.kept_labels.filter(number__in=numbers).order_by("added")
+    kept_at = dict(keeps.values_list("number", "added"))
+    if not kept_at:
+        return set()
+    later = dataset.changes.filter(revision__gt=min(kept_at.values()))
+    renames = set(later.filter(details__has_key="labels").values_list("revision", flat=True))
+    rows = Example.objects.filter(dataset=dataset, number__in=kept_at).values_list("number", "added")
+    touched = {number for number, added in rows if added > kept_at[number] and added not in renames}
+    return kept_at.keys() - touched
 
 
 def reasons(version: Version, suspect: Suspect, cells: Cells, most: int = 4) -> list[Reason]:
@@ -81,6 +123,7 @@ def reasons(version: Version, suspect: Suspect, cells: Cells, most: int = 4) -> 
 
 @transaction.atomic
 def keep(seen: Example, *, user: User | None) -> None:
+    """Record that someone has looked at a suspect's label and keeps it."""
     revisions.lock(seen.dataset)
     examples.require_live(seen)
     KeptLabel.objects.get_or_create(
@@ -88,8 +131,10 @@ def keep(seen: Example, *, user: User | None) -> None:
     )
 
 
+@transaction.atomic
 def undo(version: Version, seen: Example, *, user: User | None) -> None:
-    """Back into the queue, with the label that the version saw."""
-    then = version.training_examples().filter(number=seen.number).first()
-    now = examples.relabel(seen, then.label if then else seen.label, user=user)
-    now.dataset.kept_labels.filter(number=now.number, added=now.added).delete()
+    """Put a suspect back in the queue, with the label that the version learnt."""
+    revisions.lock(seen.dataset)
+    source = provenance.trace_examples(version, [seen.number]).get(seen.number)
+    examples.relabel(seen, source.label_learnt if source else seen.label, user=user)
+    seen.dataset.kept_labels.filter(number=seen.number).delete()

@@ -55,38 +55,43 @@ class Stretch:
 
 def by_label(count: Count) -> dict[str, int] | None:
     """What the version stores for this feature, or None if that was pruned."""
-    model, part = count.version.model, count.part
+    model = count.version.model
+    part = count.part
     if not isinstance(part, bayes.Counted):
         return dict(zip(model.labels, part.sizes if part else model.examples, strict=True))
     if count.version.pruned:
         return None
     rows = list(classifying.lookup(count.version)([(part.column, count.word)]))
-    return {label: rows[0].counts.get(index, 0) if rows else 0 for index, label in enumerate(model.labels)}
+    counts = rows[0].counts if rows else {}
+    return {label: counts.get(index, 0) for index, label in enumerate(model.labels)}
 
 
 def search(count: Count, after: int = 0, *, far: bool = False) -> Stretch:
     """The next few examples after this number. Look `far` once a feature has proved rare."""
-    rows, end = read(count, after, LONG_STRETCH if far else SHORT_STRETCH)
+    rows, end = _read_stretch(count, after, LONG_STRETCH if far else SHORT_STRETCH)
     times: dict[int, int] = {}
     characters = 0
-    for row in matching(count, rows):
-        times[row.number] = occurrences(count, row)
+    for row in _with_feature(count, rows):
+        times[row.number] = _occurrences(count, row)
         characters += len(row.cells_json)
         if len(times) >= MOST_FOUND or characters >= MOST_FOUND_CHARACTERS:
             return Stretch(times, row.number)
     return Stretch(times, end)
 
 
-def read(count: Count, after: int, size: int) -> tuple[list[tuple[int, str]], int | None]:
+def _read_stretch(count: Count, after: int, size: int) -> tuple[list[tuple[int, str]], int | None]:
     """The number and cells of some examples, and the number to carry on after."""
-    later = {"number__gt": after, **({} if count.label is None else {"label": count.label})}
+    later: dict[str, int | str] = {"number__gt": after}
+    if count.label is not None:
+        later["label"] = count.label
     # The stretch is measured in all rows, so that those which the version never saw cannot lengthen it.
     numbers = Example.objects.filter(dataset_id=count.version.classifier.dataset_id or 0, **later)
     end = next(iter(numbers.order_by("number").values_list("number", flat=True)[size - 1 : size]), None)
     examples = count.version.training_examples().filter(**later).order_by("number")
     if end is not None:
         examples = examples.filter(number__lte=end)
-    rows, room = [], size * CHARACTERS_PER_EXAMPLE
+    rows = []
+    room = size * CHARACTERS_PER_EXAMPLE
     for number, cells_json in examples.values_list("number", "cells_json").iterator(500):
         rows.append((number, cells_json))
         room -= len(cells_json)
@@ -95,7 +100,7 @@ def read(count: Count, after: int, size: int) -> tuple[list[tuple[int, str]], in
     return rows, end
 
 
-def matching(count: Count, rows: list[tuple[int, str]]) -> Iterator[Example]:
+def _with_feature(count: Count, rows: list[tuple[int, str]]) -> Iterator[Example]:
     if rows and count.column is not None:
         model = count.version.model
         table = bayes.Table.from_json(model.columns, [cells_json for _, cells_json in rows])
@@ -104,7 +109,7 @@ def matching(count: Count, rows: list[tuple[int, str]]) -> Iterator[Example]:
     return (Example(number=number, cells_json=cells_json) for number, cells_json in rows)
 
 
-def occurrences(count: Count, example: Example) -> int:
+def _occurrences(count: Count, example: Example) -> int:
     recipe = count.recipe
     if recipe is None or recipe.presence or count.column is None:
         return 1
@@ -122,9 +127,11 @@ def places(count: Count, text: str) -> list[tuple[int, int]]:
         return [(start, end) for start, end, word in found if count.word[1:] in f"<{word}>"]
     if not found:
         return []
-    first, last = found[0][0], found[-1][1]
+    first = found[0][0]
+    last = found[-1][1]
     found = [(first, first, tokeniser.START), *found, (last, last, tokeniser.END)]
-    words, wanted = [word for _, _, word in found], count.word.split(" ")
+    words = [word for _, _, word in found]
+    wanted = count.word.split(" ")
     return [
         (found[index][0], found[index + len(wanted) - 1][1])
         for index in range(len(found))

@@ -146,7 +146,7 @@ class ExampleForm(forms.Form):
         return found if any(found[stored:]) else found[:stored]
 
     def label(self) -> str | None:
-        return labels.meant(self.dataset, self.cleaned_data["label"])
+        return labels.resolve_typed(self.dataset, self.cleaned_data["label"])
 
 
 def cell_of(example: Example | None, index: int) -> str | None:

@@ -73,7 +73,7 @@ def undo(request: Request, pk: int, revision: int) -> HttpResponse:
             change=found,
             collision=collision,
             seen=seen,
-            differences=history.since(found),
+            differences=history.collisions_with(found),
         )
     except Refusal as refusal:
         messages.error(request, str(refusal))

@@ -47,7 +47,7 @@ def change_many(request: Request, pk: int) -> HttpResponse:
     back = reverse("duplicates" if "duplicates" in request.POST else "examples", args=[pk], query=request.GET)
     try:
         data = valid(form)
-        label = labels.meant(dataset, data["new_label"]) if data["action"] == "relabel" else None
+        label = labels.resolve_typed(dataset, data["new_label"]) if data["action"] == "relabel" else None
         if (chosen := form.chosen(search)) is None:
             asked = {"action": data["action"], "label": label, "size": search.matches(dataset).count()}
             return page(request, "datasets/change_many.html", dataset=dataset, back=back, **asked)

@@ -11,7 +11,7 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Example, Role
 from classifier.models.datasets import LABEL_LENGTH
-from classifier.services.data import history, labels
+from classifier.services.data import history, label_book, labels
 from classifier.services.review import labelling, suggestions
 from classifier.web.calculations.summary import summarise
 from classifier.web.datasets.forms import Whole, valid
@@ -75,7 +75,7 @@ def label_in(dataset: Dataset, data: dict[str, Any]) -> str:
         if not label.is_offered:
             raise Refusal(f"“{label}” has just been renamed, merged or emptied. Choose again.")
         return label.name
-    if name := labels.meant(dataset, data["typed"]):
+    if name := labels.resolve_typed(dataset, data["typed"]):
         return name
     raise Refusal("Choose a label, or type one.")
 
@@ -86,7 +86,9 @@ def show(
     example = labelling.held(dataset, request.user)
     version = adviser.live if adviser else None
     summary = summarise(version, example.cells) if example and version else None
-    offered = list(dataset.labels.offered())
+    book = label_book.read(dataset)
+    offered = book.offered()
+    today = book.names_for(version) if version else {}
     return page(
         request,
         "labelling/queue.html",
@@ -96,8 +98,8 @@ def show(
         models=models,
         adviser=adviser,
         summary=summary,
-        suggested=choices.suggested(offered, summary),
-        choices=choices.offer(offered, summary),
+        suggested=choices.suggested(offered, summary, today),
+        choices=choices.offer(offered, summary, today),
         last=labelling.last_labelled(dataset, request.user),
         skipped=labelling.skipped(dataset, request.user),
         any_waiting=example or labelling.waiting(dataset, request.user).first(),

@@ -8,6 +8,7 @@ from django.utils.html import format_html_join
 
 from classifier.columns import Cells
 from classifier.models import Version
+from classifier.services.data import label_book
 from classifier.services.review import provenance, tracing
 from classifier.services.review.provenance import Provenance
 from classifier.web.calculations.links import calculation_url
@@ -55,10 +56,14 @@ def training_cards(
     version: Version, facts: dict[int, dict[str, Any]], traced: tracing.Count | None = None
 ) -> list[Card]:
     """A card for each example number in `facts`, in its order."""
-    sources = provenance.of(version, list(facts))
+    sources = provenance.trace_examples(version, list(facts))
     cards = [card(version, each, sources[each].then.cells, traced) for each in facts if each in sources]
+    today = label_book.read(version.classifier).names_for(version)
     for each in cards:
-        each.source, each.facts = sources[each.number], facts[each.number]
+        each.source = sources[each.number]
+        each.facts = dict(facts[each.number])
+        if predicted := each.facts.get("predicted"):
+            each.facts["predicted"] = today[predicted]
     return cards
 
 
@@ -79,11 +84,10 @@ def excerpt(text: str, places: Sequence[tuple[int, int]]) -> Iterator[tuple[str,
 
 def label_menu(version: Version) -> dict[str, Any]:
     """What the relabel forms on a page share. A very long menu is sent once, as suggestions for a box."""
-    dataset = version.classifier.dataset
-    labels = list(dataset.labels.all()) if dataset else []
-    names = sorted((label.name for label in labels if label.size), key=str.casefold)
+    book = label_book.read(version.classifier)
+    names = sorted((label.name for label in book.offered()), key=str.casefold)
     return {
         "label_options": format_html_join("", '<option value="{0}">{0}</option>', zip(names, strict=True)),
         "many_labels": len(names) > LONGEST_MENU,
-        "colours": {label.name: label.colour for label in labels} | version.label_colours,
+        "colours": version.label_colours | book.colours(),
     }

@@ -22,7 +22,7 @@ def relabel(request: Request, pk: int, number: int) -> HttpResponse:
         examples.relabel(seen, chosen_label(request, seen), user=request.user)
     except Refusal as refusal:
         problem = str(refusal)
-    source = provenance.of(version, [seen.number]).get(seen.number)
+    source = provenance.trace_examples(version, [seen.number]).get(seen.number)
     if request.htmx and source:
         return page(
             request,
@@ -60,9 +60,9 @@ def chosen_label(request: Request, seen: Example) -> str:
     label = request.POST.get("label", "")
     if not label:
         raise Refusal("Choose a label first.")
-    in_use = seen.dataset.labels.in_use().values_list("name", flat=True)
+    known = seen.dataset.labels.current().filter(name=label).first()
     # Changing back must work even for a label's only example.
-    held = Example.objects.filter(dataset=seen.dataset, number=seen.number).values_list("label", flat=True)
-    if label not in {*in_use, *held}:
+    held = Example.objects.filter(dataset=seen.dataset, number=seen.number, label=label)
+    if known is None or not (known.is_offered or held.exists()):
         raise Refusal(f"“{seen.dataset}” has no label “{label}”. Choose one from the list.")
     return label

@@ -33,7 +33,7 @@ def show(
     request: Request, version: Version, *, after: int | None, at: int | None = None, problem: str = ""
 ) -> HttpResponse:
     estimate = evaluations.held_out(version)
-    everyone = suspects.of(estimate) if estimate else []
+    everyone = suspects.list_suspects(estimate) if estimate else []
     places = {each.number: place for place, each in enumerate(everyone)}
     last = everyone[places[after]] if after is not None and after in places else None
     start = places[last.number] + 1 if last else places.get(at or 0, 0)
@@ -62,11 +62,16 @@ def show(
 
 def reasons(version: Version, suspect: Suspect, card: cards.Card) -> list[dict[str, Any]]:
     assert card.source
+    today = {suspect.label: suspect.label_today, suspect.suggested: suspect.suggested_today}
     return [
         {
             "name": each.name,
             "counts": [
-                {"label": label, "count": count, "url": trace_url(version, each.column, each.word, label)}
+                {
+                    "label": today[label],
+                    "count": count,
+                    "url": trace_url(version, each.column, each.word, label),
+                }
                 for label, count in each.counts.items()
             ],
         }

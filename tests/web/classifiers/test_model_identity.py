@@ -12,7 +12,7 @@ from classifier import bayes
 from classifier.models import Classifier, Example, Job, Role, User
 from classifier.services.background import jobs
 from classifier.services.classifiers import evaluations, pinning, portable, training
-from classifier.services.data import examples, labels
+from classifier.services.data import column_edits, examples, labels
 from classifier.services.operations import deletion
 from tests.support import build, tickets
 from tests.support.api import caller, fault
@@ -187,3 +187,16 @@ def test_every_time_names_its_zone(editor, client, movie_model, settings):
     assert re.search(r"\d\d:\d\d JST<", client.get(reverse("admin:classifier_version_changelist")).text)
     templates = Path(site.TEMPLATES[0]["DIRS"][0]).rglob("*.*")
     assert [path.name for path in templates if re.search("H:i(?! T)", path.read_text(encoding="utf-8"))] == []
+
+
+def test_a_test_file_with_todays_names_fits_a_version_from_before_the_renames(team):
+    rows = [("note", "size", "label"), *[(text, "small", label) for text, label in build.MOVIES[1:]]]
+    dataset = build.dataset(team, rows, kinds={"note": "text", "size": "category"})
+    version = build.model(dataset).live
+    labels.rename(dataset, ["Negative"], "Bad", user=None)
+    column_edits.rename(dataset, 1, "width", user=None)
+    test = [("note", "width", "label"), ("pathetic", "small", "Bad"), ("great", "small", "Positive")]
+    job = build.finished(evaluations.start(version, build.upload(team, test), user=None))
+    report = version.evaluations.get(pk=job.result["evaluation"]).report
+    assert (report["accuracy"], report["unknown_labels"]) == (1, [])
+    assert "missing_columns" not in [warning["kind"] for warning in report["warnings"]]

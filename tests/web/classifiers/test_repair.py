@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from classifier.models import KeptLabel, Version
 from classifier.services.classifiers import evaluations, pinning
-from classifier.services.data import examples
+from classifier.services.data import examples, labels, undoing
 from classifier.services.operations import deletion
 from classifier.services.review import tracing
 from tests.support import build, tickets
@@ -188,3 +188,40 @@ def test_kept_labels_go_with_their_dataset(labeller, model):
     deletion.delete_dataset(model.dataset)
     assert not KeptLabel.objects.exists()
     assert not Version.objects.exists()
+
+
+def test_repair_offers_a_renamed_label_by_its_new_name(labeller, model):
+    labels.rename(model.dataset, ["billing"], "money", user=None)
+    labels.rename(model.dataset, ["delivery"], "shipping", user=None)
+    page = labeller.get(reverse("confusion", args=[model.pk]), {"label": "delivery", "predicted": "billing"})
+    assert "Change to <bdi>money</bdi>" in page.text
+    assert "Changed since" not in page.text
+    assert (
+        "has no label “billing”" in relabel(labeller, model, tickets.live(model.dataset, 91), "billing").text
+    )
+    answer = relabel(labeller, model, tickets.live(model.dataset, 91), "money")
+    assert "Change back to <bdi>shipping</bdi>" in answer.text
+
+
+def test_a_rename_leaves_suspects_waiting_and_kept_ones_kept(labeller, model):
+    decide(labeller, model, 92, keep=1)
+    before = waiting(model)
+    labels.rename(model.dataset, ["billing"], "money", user=None)
+    labels.rename(model.dataset, ["delivery"], "shipping", user=None)
+    assert waiting(model) == before
+    page = labeller.get(reverse("suspects", args=[model.pk]), {"at": 91})
+    assert "Change to <bdi>money</bdi>" in page.text
+    assert (page.context["states"]["kept"], page.context["states"]["changed"]) == (1, 0)
+
+    decide(labeller, model, 91, label="money")
+    decide(labeller, model, 91, undo=1)
+    decide(labeller, model, 92, undo=1)
+    assert tickets.live(model.dataset, 91).label == "shipping"
+    assert {91, 92} <= set(waiting(model))
+
+
+def test_merging_a_suspects_two_labels_settles_it_until_the_merge_is_undone(model):
+    merge = labels.rename(model.dataset, ["delivery"], "billing", user=None)
+    assert 91 not in waiting(model)
+    undoing.undo(merge, user=None)
+    assert 91 in waiting(model)

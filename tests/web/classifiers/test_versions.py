@@ -46,7 +46,7 @@ def test_a_large_change_is_counted_without_reading_examples(movie_model, monkeyp
     monkeypatch.setattr(staleness, "COUNTED_EXACTLY", 3)
     build.dataset(movie_model.team)
     with CaptureQueriesContext(connection) as queries:
-        assert staleness.since(Version.objects.get()).examples == 4
+        assert staleness.drift_since(Version.objects.get()).examples == 4
     assert not any("classifier_example" in query["sql"] for query in queries)
 
 

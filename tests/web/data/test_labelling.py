@@ -45,11 +45,11 @@ def test_a_model_suggests_a_label_with_its_reasons_unless_turned_off(movie_model
     assert step("?model=none").context["summary"] is None
 
 
-def test_a_label_renamed_since_training_is_neither_suggested_nor_brought_back(movies, movie_model, step):
+def test_a_label_renamed_since_training_is_suggested_only_by_its_new_name(movies, movie_model, step):
     old = movies.labels.get(name="Negative")
     labels.rename(movies, ["Negative"], "Bad", user=None)
     page = step()
-    assert page.context["suggested"] is None
+    assert page.context["suggested"].name == "Bad"
     assert "has just been renamed" in step(seen=page.context["example"].pk, label=old.pk).text
 
 
