@@ -30,6 +30,7 @@ def test_what_ifs_change_the_answer_and_the_address_and_can_be_undone(page, clas
     page.locator(".passage").get_by_text("good").last.click()
     expect(verdict).to_have_text("Positive 88.9%")
 
+    page.get_by_text("What if…").click()
     page.get_by_label("Priors").select_option("given")
     page.get_by_label("Negative", exact=True).fill("64")
     expect(verdict).to_have_text("Negative 80.0%")

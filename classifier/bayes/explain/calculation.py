@@ -152,6 +152,11 @@ class Calculation:
         """log of the sum of all labels' scores; None if every label is ruled out."""
         return terms.finite(np.logaddexp.reduce(self._scores))
 
+    def log_score_of(self, labels: Sequence[str]) -> float | None:
+        """log of the sum of some labels' scores."""
+        is_wanted = np.isin(self.model.labels, labels)
+        return terms.finite(np.logaddexp.reduce(self._scores[is_wanted]))
+
     @property
     def evidence(self) -> float | None:
         """The sum of the scores, or None where a float cannot hold it."""
@@ -249,6 +254,10 @@ class Calculation:
             return None
         return sparseness.little_evidence(self.model, self._cells, self._found)
 
+    def status_without(self, groups: Sequence[Group]) -> Status:
+        """The status once these are struck out too, whatever the dial."""
+        return formulas.STATUSES[self._solve_without(groups).statuses[0]]
+
     def absent_ratio(self, row: WordCount, label: str) -> Ratio:
         """Bernoulli's 1 − p for any word of the vocabulary, to list the absent words by name."""
         part = self.model.parts[row.column]
@@ -304,11 +313,14 @@ class Calculation:
 
     def _verdict_without(self, groups: Sequence[Group]) -> int | None:
         """The label that wins outright once these are struck out too, whatever the dial."""
-        struck = {*self.what_if.struck, *(group.key for group in groups)}
-        verdicts = self._solve(struck, threshold=0.0).verdicts
+        verdicts = self._solve_without(groups)
         if verdicts.statuses[0] != formulas.OK:
             return None
         return int(verdicts.winners[0])
+
+    def _solve_without(self, groups: Sequence[Group]) -> Verdicts:
+        struck = {*self.what_if.struck, *(group.key for group in groups)}
+        return self._solve(struck, threshold=0.0).verdicts
 
     def _rival(self, rival: str | None) -> int:
         return self._index(self.ranking[1] if rival is None else rival)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from classifier import bayes
+from classifier.bayes.formulas import TIE_TOLERANCE
 from classifier.web.calculations import notation
-from classifier.web.calculations.verdict import EVEN, Label, is_weightless
+from classifier.web.calculations.verdict import Label, is_weightless
 
 MOST_BARS = 12
 REACH = 3.5  # standard deviations drawn on each side of a mean
@@ -20,6 +21,7 @@ class Bar:
     is_word: bool
     favours: Label | None
     odds: str
+    effect: str
     start: float
     end: float
 
@@ -53,9 +55,12 @@ def waterfall(calculation: bayes.Calculation, winner: Label, rival: Label) -> Wa
     low, high = min(finite) - margin, max(finite) + margin * (1 if stops == finite else 3)
 
     def bar(name: str, is_word: bool, move: float, start: float, end: float) -> Bar:
-        favours = winner if move > EVEN else rival if move < -EVEN else None
+        favours = None
+        if abs(move) > TIE_TOLERANCE:
+            favours = winner if move > 0 else rival
         places = [round(min((stop - low) / (high - low), 1) * 100, 2) for stop in (start, end)]
-        return Bar(name, is_word, favours, notation.odds(move) if math.isfinite(move) else "", *places)
+        odds = notation.odds(move) if math.isfinite(move) else ""
+        return Bar(name, is_word, favours, odds, notation.effect(move), *places)
 
     result = bar("Result", False, stops[-1], 0, stops[-1])
     bars = [bar(*move, stops[index], stops[index + 1]) for index, move in enumerate(moves)]

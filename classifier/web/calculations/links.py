@@ -1,7 +1,8 @@
 """The addresses of calculations, and of the examples behind a count."""
 
-from collections.abc import Sequence
-from urllib.parse import urlencode
+from collections.abc import Callable, Sequence
+from functools import cache
+from urllib.parse import quote_plus, urlencode
 
 from django.urls import reverse
 
@@ -32,8 +33,14 @@ def calculation_url(version: Version, cells: Cells) -> str:
 
 def trace_url(version: Version, column: int, word: str, label: str) -> str:
     """The training examples behind one count."""
-    query = {"column": str(column), "word": word, "label": label}
-    return reverse("trace", args=[version.classifier_id, version.number], query=query)
+    return tracer(version)(column, word, label)
+
+
+def tracer(version: Version) -> Callable[[int, str, str], str]:
+    """`trace_url` for one version, quick enough for the hundreds of counts of a page."""
+    page = reverse("trace", args=[version.classifier_id, version.number])
+    quoted = cache(quote_plus)
+    return lambda column, word, label: f"{page}?column={column}&word={quoted(word)}&label={quoted(label)}"
 
 
 def field_names(columns: Sequence[Column]) -> dict[int, str]:

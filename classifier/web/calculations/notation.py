@@ -1,12 +1,35 @@
 """Numbers as the calculation writes them. A log of None is log 0."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 
 from classifier import bayes
+from classifier.bayes.formulas import DECISIVE, TIE_TOLERANCE
 
 LONGEST_FRACTION = 24
+ALL_DIGITS = 15
+DECIMAL_DIGITS = 4
+_LOG_OF_SMALLEST_PLAIN = -9.2  # 0.0001
+_LOG_OF_LARGEST_PLAIN = 13.8  # a million
+_LOG_OF_HUNDRED = 4.6
+_LONGEST_LOG = 1e9
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number as it is written, and whether nothing was lost in writing it."""
+
+    text: str
+    is_exact: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def sign(self) -> str:
+        return "=" if self.is_exact else "≈"
 
 
 def raised(power: int) -> str:
@@ -15,12 +38,15 @@ def raised(power: int) -> str:
 
 def amount(number: float | Fraction, digits: int = 6) -> str:
     """A count, an α or a measurement: 6, 0.5, 3.5 × 10⁻⁹."""
-    if number == int(number) and abs(int(number)) < 10**15:
+    if number == int(number) and abs(int(number)) < 10**ALL_DIGITS:
         return str(int(number)).replace("-", "−")
     mantissa, _, power = f"{float(number):.{digits}g}".partition("e")
-    if power and 0 < int(power) < 15:
+    mantissa = mantissa.replace("-", "−")
+    if not power:
+        return mantissa
+    if 0 < int(power) < ALL_DIGITS:
         return amount(round(number))
-    return mantissa.replace("-", "−") + (f" × 10{raised(int(power))}" if power else "")
+    return f"{mantissa} × 10{raised(int(power))}"
 
 
 def located(number: float, spread: float) -> str:
@@ -29,42 +55,66 @@ def located(number: float, spread: float) -> str:
     return amount(number, min(max(6, 5 + int(math.log10(min(ratio, 1e20) + 1))), 16))
 
 
-def decimal(log: float | None, digits: int = 4) -> str:
+def decimal(log: float | None, digits: int = DECIMAL_DIGITS) -> str:
     """exp(log), however small or large it is."""
     if log is None:
         return "0"
-    if -9.2 < log < 13.8:
+    if _LOG_OF_SMALLEST_PLAIN < log < _LOG_OF_LARGEST_PLAIN:
         return amount(float(f"{math.exp(log):.{digits}g}"))
-    if abs(log) > 1e9:
+    if abs(log) > _LONGEST_LOG:
         return f"exp({logarithm(log)})"
     mantissa, power = bayes.scientific(log)
     if round(mantissa, digits - 1) >= 10:
-        mantissa, power = 1.0, power + 1
+        mantissa = 1.0
+        power += 1
     return f"{mantissa:.{digits}g} × 10{raised(power)}"
 
 
 def logarithm(log: float | None) -> str:
+    """A natural log, to three places."""
     if log is None:
         return "−∞"
-    return amount(log, 4) if abs(log) > 1e9 else f"{round(log, 3) + 0.0:.3f}".replace("-", "−")
+    if abs(log) > _LONGEST_LOG:
+        return amount(log, DECIMAL_DIGITS)
+    return f"{round(log, 3) + 0.0:.3f}".replace("-", "−")
 
 
-def value(exact: Fraction | None, log: float | None, notation: str) -> str:
-    """A factor or a score. One with no fraction short enough to read is a decimal."""
-    if notation == "logs":
-        return logarithm(log)
-    return (fraction(exact) if notation == "fractions" else "") or decimal(log)
+def log_of(exact: Fraction | None) -> float | None:
+    """The natural log of a fraction of any size."""
+    if not exact:
+        return None
+    return math.log(exact.numerator) - math.log(exact.denominator)
 
 
-def fraction(exact: Fraction | None) -> str:
-    if exact is None or max(exact.numerator, exact.denominator) >= 10**LONGEST_FRACTION:
-        return ""
-    return str(exact)
+def figure(exact: Fraction | None, log: float | None, style: str, longest: int = LONGEST_FRACTION) -> Figure:
+    """A factor or a score in one of the notations. A fraction of more than `longest` digits is a decimal."""
+    if style == "logs":
+        return Figure(logarithm(log), is_exact=log is None or exact == 1)
+    if style == "fractions" and exact is not None and max(exact.numerator, exact.denominator) < 10**longest:
+        return Figure(str(exact), is_exact=True)
+    return Figure(decimal(log), is_exact=log is None or _is_short_decimal(exact))
+
+
+def _is_short_decimal(exact: Fraction | None) -> bool:
+    if exact is None or 10**LONGEST_FRACTION % exact.denominator or exact >= 10**LONGEST_FRACTION:
+        return False
+    return Fraction(f"{float(exact):.{DECIMAL_DIGITS}g}") == exact
 
 
 def odds(log_odds: float) -> str:
     """How many times likelier the favoured side is: 2, 1.35, 4,800."""
     size = abs(log_odds)
-    if size >= 13.8:
+    if size >= _LOG_OF_LARGEST_PLAIN:
         return decimal(size, 2).replace(" × ", "·")
-    return f"{math.exp(size):,.0f}" if size > 4.6 else f"{math.exp(size):.3g}"
+    if size > _LOG_OF_HUNDRED:
+        return f"{math.exp(size):,.0f}"
+    return f"{math.exp(size):.3g}"
+
+
+def effect(lead: float) -> str:
+    """What a word's lead does to the winner's odds: × 2, ÷ 1.35, even, or rules out."""
+    if abs(lead) <= TIE_TOLERANCE:
+        return "even"
+    if abs(lead) >= DECISIVE:
+        return "rules out"
+    return f"{'×' if lead > 0 else '÷'} {odds(lead)}"

@@ -14,24 +14,30 @@ from classifier.errors import Refusal
 from classifier.services import cells as cell_cleaning
 from classifier.web.calculations import links
 from classifier.web.calculations.subject import Subject
-from classifier.web.calculations.verdict import strike_key
+from classifier.web.calculations.tinting import strike_key
 
 NOTATIONS = ("fractions", "decimals", "logs")
 PRIORS = [("data", "From the examples"), ("uniform", "The same for every label"), ("given", "Set by hand")]
 WHAT_IFS = ("alpha", "prior", "strike")
+# The controls that stand inside the answer, and so vanish while there is none.
+ANSWER_CONTROLS = ("strike", "rival", "show", "line", "all", "textbook")
 
 
 @dataclass(frozen=True)
 class Question:
-    """`line` picks one of several phrases, from 1. `whole` reads all the lines as one text instead."""
+    """`line` picks one line of the text, from 1; 0 is all of it. `whole` gives no line a verdict of its own.
+
+    `textbook` asks for Textbook's calculation beside Tuned's.
+    """
 
     cells: Cells
     what_if: bayes.WhatIf
     rival: str = ""
     notation: str = NOTATIONS[0]
-    line: int = 1
+    line: int = 0
     whole: bool = False
     every_word: bool = False
+    textbook: bool = False
 
     def options(self) -> links.Query:
         """The query that brings back everything but the cells. Defaults are left out."""
@@ -44,9 +50,10 @@ class Question:
             *sorted(("strike", strike_key(key)) for key in self.what_if.struck if isinstance(key, tuple)),
             ("rival", self.rival),
             ("show", self.notation if self.notation != NOTATIONS[0] else ""),
-            ("line", str(self.line) if self.line > 1 else ""),
+            ("line", str(self.line) if self.line else ""),
             ("whole", "on" if self.whole else ""),
             ("all", "on" if self.every_word else ""),
+            ("textbook", "on" if self.textbook else ""),
         ]
         return [(name, value) for name, value in query if value]
 
@@ -91,21 +98,23 @@ class QuestionForm(forms.Form):
     priors = forms.ChoiceField(
         choices=PRIORS, error_messages={"invalid_choice": "Choose the priors from the list."}
     )
-    whole = forms.BooleanField(label="Read all the lines as one text", required=False)
 
     def __init__(self, subject: Subject, data: QueryDict) -> None:
-        self.subject, self.model = subject, subject.model
+        self.subject = subject
+        self.model = subject.model
         self.names = links.field_names(self.model.columns)
         self.sent = self._filled_in(data)
         super().__init__(self.sent)
         for index, name in self.names.items():
             self.fields[name] = CellField(self.model.columns[index])
-        for label in self.model.labels:
-            mistake = f"The prior of “{label}” must be a number, 0 or more."
-            self.fields[f"prior:{label}"] = AmountField(label, mistake)
+        if self.sent["priors"] == "given":
+            for label in self.model.labels:
+                mistake = f"The prior of “{label}” must be a number, 0 or more."
+                self.fields[f"prior:{label}"] = AmountField(label, mistake)
 
     def _filled_in(self, data: QueryDict) -> QueryDict:
-        data, own = data.copy(), self.model.settings.priors
+        data = data.copy()
+        own = self.model.settings.priors
         if "reset" in data:
             for name in [name for name in data if name.startswith(WHAT_IFS)]:
                 del data[name]
@@ -134,21 +143,33 @@ class QuestionForm(forms.Form):
             return forms.Select(choices=[(each, each or "(blank)") for each in values])
         return forms.TextInput({"inputmode": "decimal"} if column.is_number else {"dir": "auto"})
 
-    def prior_fields(self) -> list[forms.BoundField]:
-        return [self[f"prior:{label}"] for label in self.model.labels]
+    def prior_weights(self) -> list[tuple[str, str]]:
+        """Each label, and its weight as it was typed."""
+        return [(label, self.sent.get(f"prior:{label}", "")) for label in self.model.labels]
+
+    def answer_controls(self) -> links.Query:
+        """What was chosen inside the answer, to carry while a mistake or a blank input hides it."""
+        return [(name, value) for name in ANSWER_CONTROLS for value in self.sent.getlist(name)]
+
+    def is_supposing(self) -> bool:
+        """Whether α or the priors are other than the model's own, or mistaken."""
+        if not self.is_valid():
+            return any(name not in self.names.values() for name in self.errors)
+        return self.cleaned_data["alpha"] not in (None, self.model.alpha) or self._priors() is not None
 
     def mistakes(self) -> list[str]:
         return [str(message) for messages in self.errors.values() for message in messages]
 
     def clean(self) -> None:
-        if self.cleaned_data.get("priors") != "given":
-            for label in self.model.labels:
-                self.errors.pop(f"prior:{label}", None)
-        elif not self.errors and not any(self.cleaned_data[f"prior:{label}"] for label in self.model.labels):
+        if self.errors or self.cleaned_data["priors"] != "given":
+            return
+        if not any(self.cleaned_data[f"prior:{label}"] for label in self.model.labels):
             raise forms.ValidationError("At least one label's prior must be above 0.")
 
     def question(self) -> Question:
-        data, sent, columns = self.cleaned_data, self.sent, self.model.columns
+        data = self.cleaned_data
+        sent = self.sent
+        columns = self.model.columns
         cells = [data[self.names[index]] if index in self.names else None for index in range(len(columns))]
         alpha = None if data["alpha"] == self.model.alpha else data["alpha"]
         line = sent.get("line", "")
@@ -157,9 +178,10 @@ class QuestionForm(forms.Form):
             what_if=bayes.WhatIf(alpha, self._priors(), self._struck()),
             rival=sent.get("rival", "") if sent.get("rival") in self.model.labels else "",
             notation=sent.get("show", "") if sent.get("show") in NOTATIONS else NOTATIONS[0],
-            line=int(line[:6]) if line.isdecimal() else 1,
-            whole=data["whole"] and self.takes_lines,
+            line=int(line[:6]) if line.isdecimal() else 0,
+            whole=bool(sent.get("whole")) and self.takes_lines,
             every_word="all" in sent,
+            textbook="textbook" in sent and self.subject.textbook is not None,
         )
 
     def _priors(self) -> Priors | None:

@@ -5,27 +5,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from classifier import bayes
-from classifier.bayes.explain.factors import EMPTY, ONLY_PARTS, STRUCK
+from classifier.bayes.explain.factors import EMPTY, ONLY_PARTS, STRUCK, recipe_of
+from classifier.bayes.formulas import TIE_TOLERANCE
 from classifier.columns import Cells
-from classifier.web.calculations import charts, notation, verdict
+from classifier.errors import Refusal
+from classifier.web.calculations import charts, notation, phrases, tinting, verdict
 from classifier.web.calculations.factors import Factors
+from classifier.web.calculations.phrases import Phrase
 from classifier.web.calculations.question import NOTATIONS, Question
 from classifier.web.calculations.steps import Steps
 from classifier.web.calculations.subject import Subject
+from classifier.web.calculations.verdict import Label, Verdict
 
-MOST_PHRASES = 100
 TINTED_LENGTH = 6_000
+WORKED_LABELS = 3
 LISTED_LABELS = 5
 LISTED_WORDS = 30
 LONG_LABEL = 16
-
-
-@dataclass(frozen=True)
-class Phrase:
-    number: int
-    text: str
-    status: str
-    leader: verdict.Label
 
 
 @dataclass(frozen=True)
@@ -37,42 +33,51 @@ class Tipping:
 
     @property
     def keys(self) -> str:
-        return "\t".join(verdict.strike_key(group.key) for group in self.groups)
+        return "\t".join(tinting.strike_key(group.key) for group in self.groups)
+
+
+@dataclass(frozen=True)
+class Unused:
+    """The first words or columns that were ignored for one reason, and how many `more` there are."""
+
+    title: str
+    reason: str
+    names: list[str]
+    more: int
 
 
 class Sheet:
-    """One calculation is worked in full. Several phrases get a verdict each, and the chosen one is worked."""
+    """One calculation, worked in full: the whole input's, or that of the one line that was chosen.
+
+    The sentence, the tint, the warnings, the chart and the steps all compare the winner with `rival`.
+    """
 
     notations = NOTATIONS
 
     def __init__(self, subject: Subject, question: Question, takes_lines: bool) -> None:
-        self.subject, self.model = subject, subject.model
-        inputs = _lines(question.cells) if takes_lines and not question.whole else [question.cells]
-        self.unread_lines = max(len(inputs) - MOST_PHRASES, 0)
-        self._inputs = inputs[:MOST_PHRASES]
-        self.question = replace(question, line=question.line if 0 < question.line <= len(self._inputs) else 1)
-        self.cells = self._inputs[self.question.line - 1]
-        self._lookup = self._one_lookup() if len(inputs) > 1 else subject.lookup
+        self.subject = subject
+        self.model = subject.model
+        self._lines = phrases.lines_of(question) if takes_lines else []
+        self.unread_lines = len(self._lines[phrases.MOST_PHRASES :])
+        self._lines = self._lines[: phrases.MOST_PHRASES]
+        line = question.line if question.line <= len(self._lines) else 0
+        self.cells = self._lines[line - 1] if line else question.cells
+        self._lookup = subject.lookup
+        if self._lines:
+            self._lookup = phrases.one_lookup(subject, [self.cells, *self._lines])
         self.calculation = self._calculate(self.cells, question.what_if)
-        self.question = replace(self.question, what_if=self._in_effect(question.what_if))
+        self.question = replace(question, line=line, what_if=self._in_effect(question.what_if))
         self.labels = verdict.ranked(self.calculation, subject.colours)
-        self.verdict = verdict.verdict_of(self.calculation, self.labels)
-        self.rival = next((each for each in self.labels[1:] if each.name == question.rival), self.labels[1])
-        self.shown = self.labels[: verdict.LEADERS]
-        if self.rival not in self.shown:
-            self.rival = self.shown[-1] = replace(self.rival, place=verdict.LEADERS - 1)
-        self.factors = Factors(subject, self.calculation, self.shown, question.notation, question.every_word)
-        names = {label.name for label in self.shown}
-        self.steps = Steps(
-            self.calculation, self.factors, [each for each in self.labels if each.name not in names]
-        )
-        self.tinted = verdict.tinted(self.labels, self.rival)
-        self.passages = verdict.passages(self.calculation, self.cells, self.tinted, TINTED_LENGTH)
+        self.shown, self.rival = self._compared()
 
-    def _one_lookup(self) -> bayes.Lookup:
-        keys = bayes.needed(self.model, bayes.Table.from_rows(self.model.columns, self._inputs))
-        rows = {(row.column, row.word): row for row in self.subject.lookup(keys)}
-        return lambda wanted: [rows[key] for key in wanted if key in rows]
+    def _compared(self) -> tuple[list[Label], Label]:
+        """The labels whose working is shown, and the rival among them. Tuned's is too long to show three."""
+        shown = self.labels[: 2 if self.model.weighted else WORKED_LABELS]
+        rival = next((each for each in self.labels[1:] if each.name == self.question.rival), self.labels[1])
+        if rival not in shown:
+            rival = replace(rival, place=len(shown) - 1)
+            shown[-1] = rival
+        return shown, rival
 
     def _in_effect(self, what_if: bayes.WhatIf) -> bayes.WhatIf:
         """Without the struck words that the input no longer has."""
@@ -84,26 +89,64 @@ class Sheet:
         return bayes.calculate(self.model, cells, self._lookup, what_if, self.subject.threshold)
 
     @cached_property
+    def verdict(self) -> Verdict:
+        return verdict.verdict_of(self.calculation, self.labels, self.rival)
+
+    @cached_property
+    def passages(self) -> list[tinting.Passage]:
+        return tinting.passages(self.calculation, self.cells, self.labels[0], self.rival, TINTED_LENGTH)
+
+    @cached_property
+    def factors(self) -> Factors:
+        return Factors(
+            self.subject,
+            self.calculation,
+            self.shown,
+            self.rival,
+            self.question.notation,
+            every_word=self.question.every_word,
+        )
+
+    @cached_property
+    def steps(self) -> Steps:
+        names = {label.name for label in self.shown}
+        return Steps(self.calculation, self.factors, [each for each in self.labels if each.name not in names])
+
+    @cached_property
+    def textbook(self) -> "Sheet | Refusal | None":
+        """On request, the same input as Textbook works it from the same examples, or why it cannot."""
+        if not self.question.textbook or not self.subject.textbook:
+            return None
+        try:
+            subject = self.subject.textbook()
+        except Refusal as refusal:
+            return refusal
+        what_if = bayes.WhatIf(struck=self.question.what_if.struck)
+        question = replace(self.question, cells=self.cells, what_if=what_if, rival=self.rival.name, line=0)
+        return Sheet(subject, question, takes_lines=False)
+
+    @cached_property
     def phrases(self) -> list[Phrase]:
-        if len(self._inputs) == 1:
-            return []
-        found, unstruck = [], replace(self.question.what_if, struck=frozenset())
-        for number, cells in enumerate(self._inputs, 1):
+        """Each line's own verdict."""
+        unstruck = replace(self.question.what_if, struck=frozenset())
+        found = []
+        for number, cells in enumerate(self._lines, 1):
             answer = self.calculation if number == self.question.line else self._calculate(cells, unstruck)
-            leader = verdict.ranked(answer, self.subject.colours)[0]
-            found.append(Phrase(number, "".join(filter(None, cells))[:300], answer.status, leader))
+            found.append(phrases.phrase(number, cells, answer, self.subject.colours))
         return found
 
     @property
-    def decided(self) -> bool:
-        return self.calculation.status in ("ok", "unsure")
+    def tinted(self) -> list[Label]:
+        return [self.labels[0], self.rival]
 
     @property
-    def leaders(self) -> list[verdict.Label]:
-        return self.labels if len(self.labels) <= LISTED_LABELS + 1 else self.labels[:LISTED_LABELS]
+    def leaders(self) -> list[Label]:
+        if len(self.labels) <= LISTED_LABELS + 1:
+            return self.labels
+        return self.labels[:LISTED_LABELS]
 
     @property
-    def followers(self) -> list[verdict.Label]:
+    def followers(self) -> list[Label]:
         return self.labels[len(self.leaders) :]
 
     @property
@@ -114,6 +157,16 @@ class Sheet:
     def alpha(self) -> str:
         return notation.amount(self.calculation.alpha)
 
+    @property
+    def besides_priors(self) -> list[str]:
+        """What shifts the probabilities of an input of which nothing is known."""
+        causes = []
+        if any(abs(working.bias) > TIE_TOLERANCE for working in self.factors.workings):
+            causes.append("each label's learnt bias")
+        if self.factors.has_absent:
+            causes.append("the absence of every word that the model knows")
+        return causes
+
     @cached_property
     def chart(self) -> charts.Waterfall | None:
         if self.calculation.status in ("no_evidence", "ruled_out"):
@@ -121,45 +174,46 @@ class Sheet:
         return charts.waterfall(self.calculation, self.labels[0], self.rival)
 
     @cached_property
-    def found(self) -> list[bayes.Group]:
-        return [group for group in self.calculation.groups if group.sort != "absent" and group.seen != 0]
+    def found(self) -> list[tuple[str, int]]:
+        """The known words and values, and how many times each counts."""
+        found = []
+        for group in self.calculation.groups:
+            if group.is_typed and group.seen != 0:
+                recipe = recipe_of(self.model.parts[group.column])
+                found.append((group.name, 1 if recipe and recipe.presence else group.times))
+        return found
 
     @cached_property
-    def ignored(self) -> list[tuple[str, str, list[str], int]]:
-        """For each reason: a title, the reason, the first words or columns, and how many more there are."""
+    def ignored(self) -> list[Unused]:
         texts = {column.name for column in self.model.columns if column.is_text}
-        names = defaultdict(list)
+        by_reason = defaultdict(list)
         for each in self.calculation.ignored:
-            name = each.feature if each.column in texts else f"{each.column} = {each.feature}"
-            names[each.reason].append(each.column if each.reason == EMPTY else name)
+            if each.reason == EMPTY:
+                by_reason[each.reason].append(each.column)
+            elif each.column in texts:
+                by_reason[each.reason].append(each.feature)
+            else:
+                by_reason[each.reason].append(f"{each.column} = {each.feature}")
+        titles = {ONLY_PARTS: "In part"}
         return [
-            (
-                "In part" if why == ONLY_PARTS else "Ignored",
-                why,
-                some[:LISTED_WORDS],
-                len(some[LISTED_WORDS:]),
-            )
-            for why, some in names.items()
+            Unused(titles.get(reason, "Ignored"), reason, names[:LISTED_WORDS], len(names[LISTED_WORDS:]))
+            for reason, names in by_reason.items()
         ]
 
     @property
     def searchable(self) -> bool:
         """Whether every word is on the page to be struck out, which also bounds the search for the fewest."""
-        return self.decided and not any(passage.more_characters for passage in self.passages)
+        return self.calculation.is_decided and not any(passage.more_characters for passage in self.passages)
+
+    @cached_property
+    def rare_words(self) -> list[bayes.Group]:
+        return self.calculation.rare_words_against(self.rival.name)
 
     @cached_property
     def tipping(self) -> Tipping | None:
-        flip, what_if = self.calculation.flip, self.question.what_if
+        flip = self.calculation.flip_against(self.rival.name)
         if not flip or len(flip.groups) > 1:
-            for group in self.calculation.reasons(1):
-                without = self._calculate(self.cells, replace(what_if, struck=what_if.struck | {group.key}))
-                if without.status == "tie":
+            for group in self.calculation.reasons(1, self.rival.name):
+                if self.calculation.status_without([group]) == "tie":
                     return Tipping((group,), None)
         return Tipping(flip.groups, flip.label) if flip else None
-
-
-def _lines(cells: Cells) -> list[Cells]:
-    """The one filled cell, a line at a time."""
-    column, text = next((index, cell) for index, cell in enumerate(cells) if cell)
-    lines = filter(None, map(str.strip, text.split("\n")))
-    return [[line if index == column else None for index in range(len(cells))] for line in lines]

@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
+import polars as pl
+
 from classifier import bayes
-from classifier.services.serving import classifying
+from classifier.services.serving import classifying, textbook_twin
 from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links
 
@@ -14,8 +16,12 @@ SMALL_VOCABULARY = 100
 
 @dataclass(frozen=True)
 class Subject:
-    """`small_vocabularies` gives all the word counts of each column that has few, by column index.
-    `trace` gives the address of the examples behind a count (column, word, label), or ""."""
+    """A model, with the ways to its counts.
+
+    `small_vocabularies` gives all the word counts of each column that has few, by column index.
+    `trace` gives the address of the examples behind a count (column, word, label), or "".
+    `textbook`, for a Tuned model, gives what Textbook makes of the same examples.
+    """
 
     model: bayes.Model
     lookup: bayes.Lookup
@@ -23,9 +29,11 @@ class Subject:
     small_vocabularies: Callable[[], Mapping[int, list[bayes.WordCount]]]
     threshold: float = 0.0
     trace: Callable[[int, str, str], str] = lambda column, word, label: ""
+    textbook: "Callable[[], Subject] | None" = None
 
 
 def of_model(model: Live) -> Subject:
+    """A stored version, under its model's dial."""
     version = model.version
 
     @cache
@@ -33,22 +41,28 @@ def of_model(model: Live) -> Subject:
         rows = version.word_counts.filter(column__in=_small_columns(version.model)).order_by("column", "word")
         return _by_column(list(rows.values_list("column", "word", "counts", "weight")))
 
+    def textbook() -> Subject:
+        twin = textbook_twin.twin_of(version)
+        return of_counts(twin.model, twin.words, twin.lookup, version.label_colours)
+
     return Subject(
         version.model,
         classifying.lookup(version),
         version.label_colours,
         small_vocabularies,
         model.threshold,
-        partial(links.trace_url, version),
+        links.tracer(version),
+        textbook if version.model.weighted else None,
     )
 
 
-def of_trained(trained: bayes.Trained, colours: Mapping[str, int]) -> Subject:
-    small = _small_columns(trained.model)
-    rows = [
-        row for row in trained.words.select("column", "word", "counts", "weight").rows() if row[0] in small
-    ]
-    return Subject(trained.model, trained.lookup, colours, partial(_by_column, rows))
+def of_counts(
+    model: bayes.Model, words: pl.DataFrame, lookup: bayes.Lookup, colours: Mapping[str, int]
+) -> Subject:
+    """A model whose word counts are in memory, in a frame like `Trained.words`."""
+    small = words.filter(pl.col("column").is_in(_small_columns(model)))
+    rows = small.select("column", "word", "counts", "weight").rows()
+    return Subject(model, lookup, colours, partial(_by_column, rows))
 
 
 def _small_columns(model: bayes.Model) -> list[int]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from classifier.columns import Cells
 from classifier.models import Version
 from classifier.services.serving import classifying
-from classifier.web.calculations import links, verdict
-from classifier.web.calculations.verdict import Label, Passage, Verdict
+from classifier.web.calculations import links, tinting, verdict
+from classifier.web.calculations.tinting import Passage
+from classifier.web.calculations.verdict import Label, Verdict
 
 LENGTH = 2_000
 
@@ -33,6 +34,6 @@ def summarise(version: Version, cells: Cells, *, threshold: float = 0.0) -> Summ
     return Summary(
         verdict.verdict_of(calculation, labels),
         labels,
-        verdict.passages(calculation, cells, verdict.tinted(labels, labels[1]), LENGTH),
+        tinting.passages(calculation, cells, labels[0], labels[1], LENGTH),
         links.calculation_url(version, cells),
     )

@@ -147,7 +147,7 @@ def worked(grid: Grid, data: QueryDict, event_model: str, table: links.Query) ->
     trained = bayes.train(
         bayes.Table.from_rows(grid.columns, rows, labels), bayes.Settings("textbook", event_model=event_model)
     )
-    form = QuestionForm(subject.of_trained(trained, grid.colours()), data)
+    form = QuestionForm(subject.of_counts(trained.model, trained.words, trained.lookup, grid.colours()), data)
     context: dict[str, Any] = {"form": form, "unlabelled": labels.count(None)}
     if sum(len(data.get(name, "")) for name in form.names.values()) > LONGEST_INPUT:
         form.add_error(None, f"The playground classifies up to {LONGEST_INPUT:,} characters at a time.")

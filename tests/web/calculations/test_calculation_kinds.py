@@ -148,13 +148,13 @@ def test_tuned_shows_count_fraction_and_weight_and_adds_up(viewer, team):
     assert version.model.weighted
     cells = [version.training_examples().first().cells[0], "2.5"]
     response = viewer.get(calculation_url(version, cells) + "&alpha=2")
-    assert re.search(r"weight \S+ \(\d+\+2\)/\(\S+\) = [\d/]+ ?−?[\d.]+ × −?[\d.]+ = ", said(response))
-    assert "+ 1 pair" in said(response) or "+ 2 pairs" in said(response)
+    assert re.search(r"\(\d+\+2\)/\(\S+\) [=≈] [\d/.]+ ?−?[\d.]+ × −?[\d.]+ ≈ ", said(response))
+    assert "the pair “" in said(response)
     assert "The weights are held fixed." in said(response)
 
     answer = classifying.calculate(version, cells)
     lines = list(sums_of_logs(viewer.get(calculation_url(version, cells))))
-    for (terms, total), label in zip(lines, answer.ranking, strict=True):
+    for (terms, total), label in zip(lines, answer.ranking[:2], strict=True):
         assert sum(terms) == pytest.approx(total, abs=0.01)
         assert total == pytest.approx(answer.working(label).log_score, abs=0.001)
 

@@ -35,7 +35,7 @@ def test_the_founding_example_is_written_out_in_plain_text(ask):
         "(1+1)/(6+8) = 1/7",
         "(0+1)/(6+8) = 1/14",
         "1/2 × 1/7 × 1/7 × 1/7 × 1/7 = 1/4802",
-        "−0.693 − 1.946 − 1.946 − 2.639 − 1.946 = −9.170",
+        "−0.693 − 1.946 − 1.946 − 2.639 − 1.946 ≈ −9.170",
         "1/4802 + 1/9604 = 3/9604",
         "(1/4802) ÷ (3/9604) = 2/3",
         "rests on “good” (seen once in training)",
@@ -82,8 +82,8 @@ def test_a_model_without_examples_offers_its_telling_words(ask, movie_model):
         ({"text": "good great pathetic"}, "ok", "Without “good”, it would be a tie"),
         ({"text": "good good good pathetic"}, "ok", "Without “good”, the verdict would be Negative"),
         ({"text": "good great pathetic", "strike_all": "0:good\t0:great"}, "ok", "Negative 66.7% Mainly"),
-        ({"show": "decimals"}, "ok", "(0+1)/(6+8) = 0.07143"),
-        ({"show": "logs"}, "ok", "log((0+1)/(6+8)) = −2.639"),
+        ({"show": "decimals"}, "ok", "(0+1)/(6+8) ≈ 0.07143"),
+        ({"show": "logs"}, "ok", "ln((0+1)/(6+8)) ≈ −2.639"),
         ({"text": "good " * 400}, "ok", "This is why logs are used. A score here is 1.769 × 10⁻⁴⁵⁹"),
     ],
 )
@@ -123,10 +123,11 @@ def test_a_struck_word_that_is_deleted_from_the_text_is_forgotten(ask):
     assert response["HX-Replace-Url"].endswith("?text=great&version=1")
 
 
-def test_each_line_is_a_phrase_unless_they_are_read_as_one(ask):
+def test_each_line_has_a_verdict_of_its_own_beside_the_whole_texts(ask):
     text = "good film\r\n\r\npathetic\r\nzebra"
     assert "good film Positive 66.7% pathetic Negative 66.7% zebra No verdict" in said(ask(text))
     assert "Mainly because of “pathetic”" in said(ask(text, line="2"))
+    assert 'data-status="tie"' in ask(text).text
     assert 'data-status="tie"' in ask(text, whole="on").text
     assert "first 100 lines were classified, and 5 more were not" in said(ask("good\n" * 105))
 
