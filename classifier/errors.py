@@ -2,7 +2,14 @@
 
 
 class Refusal(Exception):
-    """Input that cannot be used. The message names the cause and, where it can, the cure."""
+    """Input that cannot be used. The message names the cause and, where it can, the cure.
+
+    `field` names the input that is at fault, so that a form can mark it.
+    """
+
+    def __init__(self, *args: object, field: str | None = None) -> None:
+        super().__init__(*args)
+        self.field = field
 
 
 class Conflict(Refusal):

@@ -32,11 +32,11 @@ def clean_name(name: str) -> str:
     """Check a dataset's or model's name, which must also work as one part of an address."""
     name = name.strip()
     if not name.strip("."):
-        raise Refusal("A name is needed.")
+        raise Refusal("A name is needed.", field="name")
     if len(name) > NAME_LENGTH:
-        raise Refusal(f"A name can have at most {NAME_LENGTH} characters.")
+        raise Refusal(f"A name can have at most {NAME_LENGTH} characters.", field="name")
     if "/" in name or re.search("[\0-\x1f\ud800-\udfff]", name):
-        raise Refusal("A name cannot hold a slash or a control character.")
+        raise Refusal("A name cannot hold a slash or a control character.", field="name")
     return name
 
 
@@ -44,7 +44,7 @@ def clean_label(label: str | None) -> str | None:
     """Give a label as it is stored, or None for a blank one."""
     label = storable(label or "")
     if len(label) > LABEL_LENGTH:
-        raise Refusal(f"A label can have at most {LABEL_LENGTH} characters.")
+        raise Refusal(f"A label can have at most {LABEL_LENGTH} characters.", field="label")
     return label if label.strip() else None
 
 

@@ -85,7 +85,7 @@ def connect(host: str, port: int, *, tls: bool, seconds: float) -> Iterator[sock
             raise Unreachable(f"{host} did not answer within {seconds:g} seconds.") from None
         if isinstance(error, Unreachable):
             raise
-        raise Unreachable(explain(error, host)) from None
+        raise Unreachable(explain(error, host), field="host") from None
 
 
 def explain(error: OSError, host: str) -> str:
@@ -142,7 +142,7 @@ def _resolve(host: str, flags: int = 0) -> list[str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM, flags=flags)
     except UnicodeError:
-        raise Unreachable(f"“{host}” is not a host name.") from None
+        raise Unreachable(f"“{host}” is not a host name.", field="host") from None
     return [str(endpoint[0]) for *_, endpoint in found]
 
 
@@ -151,7 +151,8 @@ def _permitted(host: str, addresses: Sequence[str]) -> list[str]:
     permitted = [each for each in addresses if is_allowed(host, ipaddress.ip_address(each), listed)]
     if not permitted:
         raise Unreachable(
-            f"{host} is on a private network. The site's operator can allow it in CLEARBAYES_PRIVATE_HOSTS."
+            f"{host} is on a private network. The site's operator can allow it in CLEARBAYES_PRIVATE_HOSTS.",
+            field="host",
         )
     return permitted
 

@@ -24,7 +24,7 @@ def store(team: Team, file: File, *, user: User | None) -> Upload:
     name = cleaning.storable(PurePath(file.name or "file").name)[-NAME_LENGTH:]
     if file.size > settings.MAX_FILE_BYTES:
         limit = settings.MAX_FILE_BYTES // settings.MEGABYTE
-        raise Refusal(f"{name} is larger than the limit of {limit} MB for a file.")
+        raise Refusal(f"{name} is larger than the limit of {limit} MB for a file.", field="file")
     return Upload.objects.create(team=team, name=name, file=file, created_by=user)
 
 

@@ -16,9 +16,10 @@ Tidy = Callable[[str, str | None], str | None]
 
 
 class BadField(Refusal):
+    field: str
+
     def __init__(self, field: str, message: str) -> None:
-        super().__init__(message)
-        self.field = field
+        super().__init__(message, field=field)
 
 
 def from_fields(columns: Sequence[Column], fields: Mapping[str, str | None], tidy: Tidy) -> Cells:

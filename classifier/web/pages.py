@@ -73,8 +73,7 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        field = getattr(refusal, "field", None)
-        form.add_error(field if field in form.fields else None, str(refusal))
+        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
 
 
 def site_address(request: HttpRequest) -> str:

@@ -17,7 +17,12 @@ def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
     with smtp.MailServer("smtp+tls") as server:
         site.env.update(server.environment)
         steps.sign_in(lead, site.serve())
-        steps.follow(lead, "Contact messages")
+        model = lead.get_by_role("region", name="Models").get_by_role("link", name="Contact messages")
+        while not model.count():  # The samples are still being trained.
+            assert lead.get_by_text(re.compile(": (queued|running)")).count()
+            lead.wait_for_timeout(1_000)
+            lead.reload()
+        model.first.click()
         steps.follow(lead, "Connect")
         steps.follow(lead, "Make a form")
         steps.press(lead, "Publish")

@@ -22,7 +22,9 @@ def is_free() -> Q:
 def held(row: QuerySet) -> Iterator[bool]:
     """Hold a `Leased` row for the length of the block. Yields False if it is gone, or another holds it."""
     holder = uuid.uuid4().hex
-    if not row.filter(is_free()).update(lease_holder=holder, lease_renewed=timezone.now()):
+    # Not row.filter(…): with a join, PostgreSQL would not test the lease again after waiting for a rival.
+    free = row.model.objects.filter(is_free(), pk__in=row.values("pk"))
+    if not free.update(lease_holder=holder, lease_renewed=timezone.now()):
         yield False
         return
     ours = row.model.objects.filter(lease_holder=holder)

@@ -59,5 +59,5 @@ def rename(classifier: Classifier, name: str) -> None:
                 raise Refusal("A new version is being made. Rename the model once that has finished.")
             Classifier.objects.filter(pk=classifier.pk).update(name=name)
     except IntegrityError:
-        raise Refusal(f"There is already a model “{name}”. Choose another name.") from None
+        raise Refusal(f"There is already a model “{name}”. Choose another name.", field="name") from None
     classifier.name = name

@@ -69,7 +69,7 @@ def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job
     """
     if file.size > settings.MAX_MODEL_BYTES:
         limit = settings.MAX_MODEL_BYTES // settings.MEGABYTE
-        raise Refusal(f"The file is larger than the limit of {limit} MB for a model.")
+        raise Refusal(f"The file is larger than the limit of {limit} MB for a model.", field="file")
     classifier = None
     if name:
         name = cleaning.clean_name(name)

@@ -29,7 +29,9 @@ def model_named(name: str, dataset: Dataset | None, team: Team | None = None) ->
     found = Classifier.objects.ready().filter(team=dataset.team if dataset else team, name=name).first()
     if found and found.dataset != dataset:
         origin = f"learns from “{found.dataset}”" if found.dataset else "was uploaded"
-        raise Refusal(f"There is already a model “{name}”, which {origin}. Choose another name.")
+        raise Refusal(
+            f"There is already a model “{name}”, which {origin}. Choose another name.", field="name"
+        )
     return found
 
 

@@ -28,7 +28,7 @@ def describe(dataset: Dataset, *, name: str, description: str) -> None:
                 name=name, description=cleaning.storable(description)
             )
     except IntegrityError:
-        raise Refusal(f"There is already a dataset “{name}”. Choose another name.") from None
+        raise Refusal(f"There is already a dataset “{name}”. Choose another name.", field="name") from None
     dataset.refresh_from_db()
 
 

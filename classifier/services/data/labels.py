@@ -125,7 +125,8 @@ def rename(
         sources = [label for label in book.offered() if label.name in old and label != target]
         if not sources:
             raise Refusal(
-                f"There is nothing to change: no other of those labels has examples to move to “{name}”."
+                f"There is nothing to change: no other of those labels has examples to move to “{name}”.",
+                field="name",
             )
         change.summary = _summary(sources, name, is_merge=target is not None or len(sources) > 1)
 
@@ -158,7 +159,7 @@ def _summary(sources: Sequence[Label], name: str, *, is_merge: bool) -> str:
 def _clean_name(typed: str) -> str:
     name = cleaning.clean_label(typed)
     if name is None:
-        raise Refusal("A label needs a name.")
+        raise Refusal("A label needs a name.", field="name")
     return name
 
 

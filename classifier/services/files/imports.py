@@ -80,7 +80,8 @@ def require_unused(team: Team, name: str) -> None:
     """Refuses a name that one of the team's datasets has."""
     if team.datasets.ready().filter(name=cleaning.clean_name(name)).exists():
         raise Refusal(
-            f"There is already a dataset “{name}”. Choose another name or, to add to it, use its own page."
+            f"There is already a dataset “{name}”. Choose another name or, to add to it, use its own page.",
+            field="name",
         )
 
 

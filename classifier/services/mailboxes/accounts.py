@@ -104,7 +104,7 @@ def account_of(mailbox: Mailbox) -> imap.Account:
     """Give what is needed to sign in, with the password unsealed."""
     password = sealing.unseal(mailbox.password, purpose=SEALED_AS)
     if password is None:
-        raise outbound.Unreachable(UNREADABLE)
+        raise outbound.Unreachable(UNREADABLE, field="password")
     return imap.Account(mailbox.host, mailbox.port, mailbox.username, password, mailbox.folder)
 
 

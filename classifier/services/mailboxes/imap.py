@@ -42,7 +42,9 @@ class Folder:
         self.client = client
         status, sizes = client.select(encode_folder(name).decode(), readonly=True)
         if status != "OK":
-            raise outbound.Unreachable(f"The account has no folder “{name}”, or may not read it.")
+            raise outbound.Unreachable(
+                f"The account has no folder “{name}”, or may not read it.", field="folder"
+            )
         self.size = _number(sizes)
         self.uid_validity = _number(client.response("UIDVALIDITY")[1])
 
@@ -128,7 +130,9 @@ def _sign_in(client: imaplib.IMAP4, account: Account) -> None:
     except imaplib.IMAP4.abort:
         raise
     except (imaplib.IMAP4.error, UnicodeEncodeError):
-        raise outbound.Unreachable(f"{account.host} refused the username or the password.") from None
+        raise outbound.Unreachable(
+            f"{account.host} refused the username or the password.", field="password"
+        ) from None
 
 
 def _quoted(text: str) -> str:

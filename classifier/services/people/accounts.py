@@ -25,7 +25,9 @@ def create(user: User) -> None:
         with transaction.atomic():
             user.save()
     except IntegrityError:
-        raise Refusal(f"The username “{user}” has just been taken. Choose another.") from None
+        raise Refusal(
+            f"The username “{user}” has just been taken. Choose another.", field="username"
+        ) from None
 
 
 @transaction.atomic

@@ -44,7 +44,7 @@ def clean_name(name: str) -> str:
     """Tidy the spacing of a team's name, and refuse one that is blank or too long."""
     name = " ".join(cleaning.storable(name).split())
     if not 0 < len(name) <= cleaning.NAME_LENGTH:
-        raise Refusal(f"A team needs a name of at most {cleaning.NAME_LENGTH} characters.")
+        raise Refusal(f"A team needs a name of at most {cleaning.NAME_LENGTH} characters.", field="name")
     return name
 
 

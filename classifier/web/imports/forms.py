@@ -30,7 +30,7 @@ class UploadForm(forms.Form):
 
     def clean(self) -> None:
         if not self.errors and self.cleaned_data["file"] is None and not self.cleaned_data["rows"].strip():
-            raise forms.ValidationError("Choose a file, or paste some rows.")
+            raise forms.ValidationError({"file": "Choose a file, or paste some rows."})
 
     def content(self) -> File:
         # The mark at the start says that this is UTF-8, which so short a text might not show.

@@ -51,13 +51,12 @@ def preview(request: Request, pk: int) -> HttpResponse:
             choices = replace(choices, **chosen)
             layout = imports.preview(upload, choices, dataset)
         imports.merged_columns(dataset, layout)  # refuses a file that has none of the dataset's columns
-        imports.merged_columns(dataset, layout)
         if "import" in request.POST:
             if not dataset:
                 imports.require_unused(upload.team, name)
             return redirect(imports.start(upload, name=name, choices=choices, user=request.user))
     except Refusal as refusal:
-        problem = str(refusal)
+        problem = refusal
     reading.fit_to(layout)
     shown = questions.asked(layout, dataset) if layout else {}
     context: dict[str, Any] = {

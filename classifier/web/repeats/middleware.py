@@ -19,8 +19,8 @@ from classifier.web.repeats.replies import Reply
 
 # These post at every key press, and store nothing.
 ONLY_CALCULATE = {"playground", "model"}
-# Asking for a reset link has an allowance of its own, and must work again if the mail failed.
-NO_RECEIPT = {*ONLY_CALCULATE, "password_reset"}
+# A reset link has an allowance of its own, and must be sent again if its mail failed. A hold is only renewed.
+NO_RECEIPT = {*ONLY_CALCULATE, "password_reset", "submission_hold"}
 # Sending one of these pages' forms removes the page. Coming back to it leads where the form led.
 USED_UP = {
     "setup",
