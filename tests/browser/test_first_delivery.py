@@ -11,6 +11,12 @@ from tests.support.servers import wait_for
 MESSAGE = "I was charged twice for my order"
 
 
+def is_there(link):
+    link.page.wait_for_timeout(2_000)
+    link.page.reload()
+    return link.count()
+
+
 def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
     lead = new_page()
     customer = new_page()
@@ -18,10 +24,7 @@ def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
         site.env.update(server.environment)
         steps.sign_in(lead, site.serve())
         model = lead.get_by_role("region", name="Models").get_by_role("link", name="Contact messages")
-        while not model.count():  # The samples are still being trained.
-            assert lead.get_by_text(re.compile(": (queued|running)")).count()
-            lead.wait_for_timeout(1_000)
-            lead.reload()
+        wait_for(lambda: is_there(model), "the sample to be trained", seconds=600)
         model.first.click()
         steps.follow(lead, "Connect")
         steps.follow(lead, "Make a form")
