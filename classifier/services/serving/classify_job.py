@@ -18,7 +18,6 @@ from classifier.tabular import own_cells
 
 READING = "Reading the rows"
 _FEWEST_SHARDS = 2
-_ROW_FOR_ROW = "row for row"  # in a heading: the shards hold the blank rows too
 
 
 def run(attempt: Attempt) -> None:
@@ -53,7 +52,7 @@ def split(attempt: Attempt, stem: str, columns: Sequence[Column], source: Iterab
         originals = list(map(own_cells.to_json, batch.originals))
         shards.store(job, f"rows-{number}", to_json([originals, batch.cells, batch.problems]))
         pieces.append({"rows": f"rows-{number}"})
-    shards.store(job, "heading", to_json([stem, [asdict(column) for column in columns], _ROW_FOR_ROW]))
+    shards.store(job, "heading", to_json([stem, [asdict(column) for column in columns]]))
     shards.split(attempt, "Classifying", pieces)
 
 
@@ -69,7 +68,7 @@ def classify(attempt: Attempt, parent: Job) -> bytes:
 
 def join(attempt: Attempt) -> None:
     """Writes the finished shards' rows as one file."""
-    stem, columns, *marks = from_json(shards.load(attempt.job, "heading"))
+    stem, columns = from_json(shards.load(attempt.job, "heading"))
     tally: Counter[str] = Counter()
 
     def rows() -> Iterator[Cells]:
@@ -78,7 +77,7 @@ def join(attempt: Attempt) -> None:
             yield from map(own_cells.from_json, answered)
 
     originals = [Column(**column) for column in columns]
-    file_predictions.write(attempt, stem, originals, rows(), row_for_row=_ROW_FOR_ROW in marks)
+    file_predictions.write(attempt, stem, originals, rows())
     file_predictions.finish(attempt, tally)
 
 

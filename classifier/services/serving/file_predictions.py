@@ -155,7 +155,7 @@ def run(
             yield from predict(version, batch, params_of(job).threshold, tally)
             attempt.progress("Classifying", batch.progress)
 
-    write(attempt, stem, columns, rows(), row_for_row=True)
+    write(attempt, stem, columns, rows())
     finish(attempt, tally)
 
 
@@ -287,15 +287,13 @@ def predict(version: Version, batch: Batch, threshold: float, tally: Counter[str
     return rows
 
 
-def write(
-    attempt: Attempt, stem: str, columns: Sequence[Column], rows: Iterable[Cells], row_for_row: bool = False
-) -> None:
-    """Attaches the output to the job. `row_for_row` says that no blank row of the file was left out."""
+def write(attempt: Attempt, stem: str, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
+    """Attaches the output to the job: the uploaded workbook with more columns, or else a new file."""
     job = attempt.job
     params = params_of(job)
     added = _added_columns(columns)
     with tempfile.TemporaryFile() as file:
-        if row_for_row and params.in_place:
+        if params.in_place:
             upload = uploads.of(job)
             layout = _layout(upload, params, version_of(job))
             answers = (row[len(columns) :] for row in rows)
