@@ -51,6 +51,8 @@ _SPELLINGS = [
     )
 ]
 _PACKED = re.compile(r"((?:19|20)\d\d)-?(\d\d)(\d\d)?")  # 20240301, or the month 2024-03
+_SERIAL = re.compile(r"[3-5]\d{4}(?:\.\d+)?")  # a spreadsheet's count of days, from 1982 to 2064
+_DAY_ZERO = datetime(1899, 12, 30)
 _UNIX_TIME = re.compile(r"(\d{9,10})(?:\d{3}|\.\d+)?")
 
 
@@ -151,6 +153,8 @@ def _time_of_day(parts: dict[str, str]) -> timedelta:
 def _from_digits(cell: str) -> datetime | None:
     if found := _UNIX_TIME.fullmatch(cell):
         return datetime.fromtimestamp(int(found[1]), UTC).replace(tzinfo=None)
+    if _SERIAL.fullmatch(cell):
+        return _DAY_ZERO + timedelta(days=float(cell))
     if found := _PACKED.fullmatch(cell):
         year, month, day = found.groups("1")
         return read(f"{year}-{month}-{day}", "unstated")

@@ -158,11 +158,9 @@ class RowMaker:
         labels = one_hot.label_names(self.layout.flags)
         cells: list[str | None] = []
         for place, flags in enumerate(zip(*columns, strict=True)):
-            try:
-                cells.append(one_hot.label_cell(labels, flags))
-            except ValueError as error:
-                cells.append(None)
-                faults.setdefault(place, []).append(f"{quote(str(error))} under a label is neither 0 nor 1")
+            cells.append(one_hot.label_cell(labels, flags))
+            if stray := one_hot.first_stray(flags):
+                faults.setdefault(place, []).append(f"{quote(stray)} under a label is neither 0 nor 1")
         return cells
 
     def _labels(self, column: Cells, faults: Faults) -> Cells:

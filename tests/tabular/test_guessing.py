@@ -24,6 +24,8 @@ DATASET = {
         ("order", [f"A-{number * 37}" for number in range(6)], "ignore"),
         ("opened", ["2024-03-01", "13 Mar 2024", "March 3, 2024", "1/2/24 10:30"], "ignore"),
         ("opened", ["2024-03-01", "13 Mar 2024", "March 3, 2024"], "date"),
+        ("Created", ["45365", "45366.5", "45380"], "date"),
+        ("salary", ["45365", "45366.5", "45380"], "number"),
         ("branch", ["007", "12", "007", "450"], "category"),
         ("paid", ["17", "4", "NA", "#DIV/0!", "8"], "number"),
         ("plan", ["free", "team", "free"], "category"),

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import tarfile
 from datetime import date
 from email.message import EmailMessage
@@ -83,6 +84,24 @@ def test_a_surveys_own_columns_are_neither_label_nor_feature(saved):
     loaded = load(saved(header + rows))
     assert examples(loaded) == ROWS
     assert [column.name for column in loaded.layout.columns if column.is_feature] == ["Q1"]
+
+
+@pytest.mark.parametrize("above", ["sep=,\n", "Survey of May,\n\n"])
+@pytest.mark.parametrize("survey", SURVEYS)
+def test_a_surveys_header_is_found_below_a_title(survey, above):
+    assert examples(load(above + delimited(SURVEYS[survey] + ROWS))) == ROWS
+
+
+def test_a_survey_with_a_space_after_each_comma_keeps_its_labels():
+    content = (FIXTURES / "inputs" / "qualtrics.csv").read_text(encoding="utf-8")
+    assert examples(load(re.sub(r",(?=\w)", ", ", content))) == ROWS
+
+
+def test_a_stray_cell_among_the_labels_flags_is_a_bad_row():
+    flags = [[text, int(label == "billing"), int(label == "bug")] for text, label in ROWS]
+    loaded = load(delimited([["text", "billing", "bug"], *flags, ["Total", 3, 3]]))
+    assert loaded.table == ROWS
+    assert list(map(str, loaded.bad)) == ["line 8: “3” under a label is neither 0 nor 1"]
 
 
 def test_a_first_answer_that_is_a_question_is_an_example(saved):
@@ -182,7 +201,7 @@ def test_pairs_that_could_be_choices_or_decimals_are_asked_about():
     assert load(delimited(with_choices(["1,5", "3", "2,5", "1", "4,5", "2"]))).notes == ""
 
 
-@pytest.mark.parametrize(("on", "off"), [(1, 0), ("1.0", "0.0"), (True, False), ("x", "")])
+@pytest.mark.parametrize(("on", "off"), [(1, 0), ("1.0", "0.0"), (True, False), ("x", ""), ("1e0", "NaN")])
 @pytest.mark.parametrize("start", ["", "label_"])
 def test_a_column_for_each_label_gives_one_label(on, off, start, saved):
     labels = ["billing", "bug", "other"]

@@ -41,10 +41,15 @@ def bookkeeping(names: Sequence[str]) -> dict[int, str]:
     }
 
 
+def ends_qualtrics_header(row: Sequence[str]) -> bool:
+    """Whether the row is the last of the three that head Qualtrics' CSV."""
+    return any(re.match(r'\s*\{\s*"ImportId"', cell) for cell in row)
+
+
 def extra_header_rows(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
     """How many of the rows below the heading are still part of a survey's header."""
     for count, row in enumerate(rows[:2], 1):
-        if any(re.match(r'\{\s*"ImportId"', cell) for cell in row):
+        if ends_qualtrics_header(row):
             return count
     if len(rows) < 2:
         return 0

@@ -92,6 +92,9 @@ def _top(sample: list[Record], choices: Choices, ragged: bool) -> int:
     rows = [cells for _, cells in sample[:200]]
     if _names(rows[0], choices) >= 2:
         return 0
+    for index, cells in enumerate(rows[2:MOST_TITLES]):
+        if exports.ends_qualtrics_header(cells):
+            return index
     body = rows[min(MOST_TITLES, len(rows) // 2) :]
     full, width = median(map(_filled, body)), Counter(map(len, body)).most_common(1)[0][0]
 
@@ -126,8 +129,6 @@ def _names(cells: list[str], choices: Choices) -> int:
 def _is_header(rows: list[list[str]], choices: Choices) -> bool:
     if {key(shortened(cell)) for cell in rows[0]} & choices.named():
         return True
-    if len(rows) > 2 and exports.extra_header_rows(rows[0], rows[1:]):
-        return True
     # With columns to expect, a header would most likely have named one of them.
     return _evidence(rows, choices) >= (SURE if choices.expected else 0)
 
@@ -137,6 +138,8 @@ def _evidence(rows: list[list[str]], choices: Choices) -> float:
     first, rest = rows[0], rows[1:]
     if len(first) > 1 and len(rest) > 1 and first == [str(index) for index in range(len(first))]:
         return -SURE if all(map(is_number, rest[0])) else SURE
+    if exports.extra_header_rows(first, rest):
+        return SURE
     return sum(_votes(rows, choices))
 
 

@@ -24,6 +24,7 @@ SERIAL_NAME = re.compile(r"(?i:.*[\W_])?(?i:number|no\.?|nr\.?|ref|reference|pho
 COUNTER_NAME = re.compile(
     r"(?i:doc(ument)?|example|sample|case|instance|item|record|obs|s\.? ?no\.?|[a-z]id|docid)"
 )
+DATE_NAME = re.compile(r"(?i:(.*[\W_])?(date|datum|timestamp|created|opened|received)([\W_](at|on|utc))?)")
 CODE_LIST = re.compile(r"\d\d?(,\d\d?)*")
 UNSPACED = re.compile("[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
@@ -33,6 +34,8 @@ def kind_of(name: str, values: Values, alone: bool = False) -> tuple[Kind, str |
     if not values:
         return ("text", None) if key(name) in TEXT_NAMES else ("ignore", "its first rows are empty")
     present = [value for value in values if not is_missing(value)] or values
+    if DATE_NAME.fullmatch(name) and all(_is_packed_date(value) for value in present):
+        return "date", f"{quote(present[0])} reads as {dates.spelled_out(present[0], 'unstated')}"
     if _is_identifier(name, present):
         return "ignore", "it looks like an identifier"
     if are_dates(present):
@@ -59,6 +62,11 @@ def are_dates(values: Values) -> bool:
     allowed = len(values) // 20
     others = filterfalse(dates.is_date, values)
     return bool(values) and len(list(islice(others, allowed + 1))) <= allowed
+
+
+def _is_packed_date(value: str) -> bool:
+    """As a spreadsheet's count of days is, or a Unix time, or 20240314."""
+    return is_number(value) and dates.read(value, "unstated") is not None
 
 
 def _list_of_codes(values: Values) -> str | None:

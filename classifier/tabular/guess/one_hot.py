@@ -4,16 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, islice
 
 from classifier.columns import Cells
+from classifier.tabular.numbers import is_missing, reading
 from classifier.tabular.source import Several
 
-_ON = frozenset({"1", "1.0", "true", "yes", "x"})
-_OFF = frozenset({"", "0", "0.0", "false", "no"})
+_WORDS = {"true": True, "yes": True, "x": True, "false": False, "no": False}
+_NUMBERS = {1.0: True, 0.0: False}
 _FEWEST_ROWS = 4
 _MOST_LEFT_OUT = 30  # with more columns of flags than this, none is tried as the odd one out
-_STRAY_SHARE = 0.02  # of rows with several ones
+_STRAY_SHARE = 0.02  # of rows with several ones, or of cells that are no flags
 _MARKED_SHARE = 0.8  # of rows with exactly one
 
 
@@ -35,7 +37,7 @@ def find(rows: Sequence[Sequence[str]], among: Sequence[int]) -> Group | None:
     """The flags that make one label between them. Failing that, all the flags, if there are three or more."""
     if len(rows) < _FEWEST_ROWS:
         return None
-    flags = [index for index in among if all(_is_flag(row[index]) for row in rows)]
+    flags = [index for index in among if _holds_flags(rows, index)]
     ones = [{index for index in flags if _is_on(row[index])} for row in rows]
     used = set().union(*ones)
     if len(used) < 2:
@@ -62,23 +64,41 @@ def shared_start(names: Sequence[str]) -> str:
     return max(shared, key=len, default="")
 
 
+def first_stray(flags: Cells) -> str | None:
+    """The first of a row's cells that is neither set nor unset."""
+    return next((flag for flag in flags if flag and not _is_flag(flag)), None)
+
+
 def label_cell(labels: Sequence[str], flags: Cells) -> str | None:
-    """The label that a row's flags set. Raises ValueError, with the cell, for one that is no flag."""
-    for flag in filter(None, flags):
-        if not _is_flag(flag):
-            raise ValueError(flag)
+    """The label that a row's flags set."""
     chosen = [label for label, flag in zip(labels, flags, strict=True) if flag and _is_on(flag)]
     if len(chosen) > 1:
         return Several(json.dumps(chosen, ensure_ascii=False))
     return chosen[0] if chosen else None
 
 
+@lru_cache(maxsize=256)
+def _state(cell: str) -> bool | None:
+    """Whether a flag is set, or None for a cell that is no flag."""
+    if is_missing(cell):
+        return False
+    number = reading(cell, ".")
+    return _NUMBERS.get(float(number)) if number else _WORDS.get(cell.strip().lower())
+
+
 def _is_on(cell: str) -> bool:
-    return cell.strip().lower() in _ON
+    return _state(cell) is True
 
 
 def _is_flag(cell: str) -> bool:
-    return _is_on(cell) or cell.strip().lower() in _OFF
+    return _state(cell) is not None
+
+
+def _holds_flags(rows: Sequence[Sequence[str]], index: int) -> bool:
+    """A stray cell, such as a total, makes a bad row later, which is better than a wrong label now."""
+    allowed = max(int(len(rows) * _STRAY_SHARE), 1) if len(rows) > _FEWEST_ROWS else 0
+    strays = (row for row in rows if not _is_flag(row[index]))
+    return len(list(islice(strays, allowed + 1))) <= allowed
 
 
 def _candidates(flags: list[int]) -> Iterator[list[int]]:

@@ -123,7 +123,7 @@ def _is_padded(sample: list[str], separator: str) -> bool:
         bool(padded)
         and sum(padded) > 0.9 * (len(padded) - 1)
         and (padded[0] or sum(padded) > 1)
-        and ('"' + separator + '"' not in "".join(split))
+        and sum(f'"{separator}"' in line for line in split) <= len(split) // 8
     )
 
 
