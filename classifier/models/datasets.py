@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from django.db import models
 from django.urls import reverse
+from pydantic_core import to_json
 
 from classifier.columns import Cells, Column
 from classifier.models.stages import IS_READY, Staged
@@ -23,8 +24,7 @@ IS_CURRENT = models.Q(successor=None)
 
 def encode_cells(cells: Cells) -> str:
     """Compact JSON. json.dumps would set up an encoder for every row."""
-    quote = json.encoder.encode_basestring
-    return "[" + ",".join(["null" if cell is None else quote(cell) for cell in cells]) + "]"
+    return to_json(cells).decode()
 
 
 def cells_at(places: Iterable[int], cells: Cells) -> Cells:

@@ -23,12 +23,18 @@ Chunks = Iterator[tuple[list[Record], int, bool]]
 
 
 def read(
-    path: Path, layout: Layout, limits: Limits, lenient: bool = False, blank_rows: bool = False
+    path: Path,
+    layout: Layout,
+    limits: Limits,
+    lenient: bool = False,
+    blank_rows: bool = False,
+    brief: bool = False,
 ) -> Iterator[Batch]:
     """Every row that is not empty, in order, in either `rows` or `bad`.
 
     When lenient, every row is in `rows`, with None for what could not be read and the reason in `problems`.
     With `blank_rows`, so are the empty rows within the table, so that the others keep their places.
+    `brief` gives a few rows at a time. Dropping them at once spares the garbage collector.
     """
     size = path.stat().st_size
     limits.check_file(size)
@@ -38,7 +44,7 @@ def read(
     with path.open("rb") as file:
         records = formats.records(file, layout.source, limits)
         chunks = _chunks(_with_blank_rows(records, layout) if blank_rows else records, layout, lenient)
-        for batch, line in _batches(chunks, maker, path, lenient):
+        for batch, line in _batches(chunks, maker, path, lenient, 1 if brief else BATCH_ROWS):
             height = layout.source.height
             done = 1.0 if line is None else line / height if height else file.tell() / size
             progress = min(max(progress, done), 1.0)
@@ -50,7 +56,7 @@ def read(
 
 
 def _batches(
-    chunks: Chunks, maker: RowMaker, path: Path, lenient: bool
+    chunks: Chunks, maker: RowMaker, path: Path, lenient: bool, fewest: int
 ) -> Iterator[tuple[Batch, int | None]]:
     """Each batch, with the number of the record after it if there is one."""
     rows: list[Row] = []
@@ -58,7 +64,7 @@ def _batches(
     warnings = []
     count = held = 0
     for chunk, weight, last in chunks:
-        if len(rows) + len(bad) >= BATCH_ROWS or held >= BATCH_CHARACTERS:
+        if len(rows) + len(bad) >= fewest or held >= BATCH_CHARACTERS:
             yield Batch(rows, bad, 0), chunk[0][0]
             rows, bad, held = [], [], 0
         if last and _ends_in_totals(path, chunk[-1], maker.layout, maker.limits):

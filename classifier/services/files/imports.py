@@ -5,9 +5,8 @@ publishes them. Housekeeping removes the rows of an attempt that never got that 
 """
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import repeat
 from pathlib import PurePath
 from typing import Any
 
@@ -15,17 +14,15 @@ from django.conf import settings
 from django.db import IntegrityError
 
 from classifier import tabular
-from classifier.columns import Cells, Column
+from classifier.columns import Column
 from classifier.errors import Refusal
-from classifier.models import Change, Dataset, Example, Job, Stage, Team, Upload, User, bulk
-from classifier.models.datasets import encode_cells
+from classifier.models import Change, Dataset, Job, Stage, Team, Upload, User
 from classifier.services import cleaning, uploads
 from classifier.services.background import jobs, kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import column_edits, revisions
-from classifier.services.files import appending
+from classifier.services.files import appending, import_rows
 from classifier.services.files.skipped_rows import SkippedRows
-from classifier.tabular import several_labels
 from classifier.tabular.names import key
 
 
@@ -145,7 +142,9 @@ def run(attempt: Attempt) -> None:
     change.details["file"] = digest
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
         skipped = SkippedRows(layout, spool)
-        tally, warnings = _write_rows(attempt, change, layout, _arranger(columns, layout), skipped)
+        tally, warnings = import_rows.write(
+            attempt, change, layout, columns, skipped if params.skip_bad_rows else None
+        )
         if not tally:
             raise Refusal(f"{upload} has no examples that can be read.")
         skipped.attach(attempt, f"{PurePath(upload.name).stem}-skipped.csv")
@@ -196,18 +195,6 @@ def _apart_from_the_label(layout: tabular.Layout, dataset: Dataset) -> tabular.L
     return layout
 
 
-def _arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:
-    """A function from a row's cells in the file's order to their stored form in the dataset's."""
-    in_file = {column.name: index for index, column in enumerate(layout.columns)}
-    # Of two columns with one name, the earlier was removed.
-    latest = {column.name: place for place, column in enumerate(columns)}
-    sources = {latest[name]: index for name, index in in_file.items()}
-    places = [sources.get(place) for place in range(len(columns))]
-    if places == list(range(len(in_file))):
-        return encode_cells
-    return lambda cells: encode_cells([None if place is None else cells[place] for place in places])
-
-
 def _open_revision(job: Job, existing: Dataset | None, layout: tabular.Layout) -> Change:
     """Begins the import's revision, in a new and hidden dataset unless it appends."""
     dataset = existing or Dataset.objects.create(
@@ -234,40 +221,6 @@ def unused_name(name: str, taken: Sequence[str]) -> str:
     while name in folded:
         name += "_"
     return name
-
-
-def _write_rows(
-    attempt: Attempt,
-    change: Change,
-    layout: tabular.Layout,
-    arrange: Callable[[Cells], str],
-    skipped: SkippedRows,
-) -> tuple[revisions.Tally, Sequence[str]]:
-    """Stores the rows a batch at a time. Gives their labels' tally, and the reader's last warnings."""
-    tally = revisions.Tally()
-    dataset = change.dataset
-    with uploads.local_path(uploads.of(attempt.job)) as path:
-        for batch in tabular.read(path, layout, cleaning.for_files()):
-            if batch.bad and not JOB.params_of(attempt.job).skip_bad_rows:
-                attempt.record(result={"bad_row": batch.bad[0].line})
-                raise Refusal(_stopped_at(batch.bad[0]))
-            skipped.add(batch.bad)
-            cells = [arrange(row.cells) for row in batch.rows]
-            labels = [row.label for row in batch.rows]
-            tally.update(labels)
-            with attempt.fenced():
-                numbers = revisions.take_numbers(dataset, len(cells))
-                stored = zip(repeat(dataset.pk), repeat(change.revision), numbers, cells, labels)
-                bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), list(stored))
-            attempt.progress("Importing examples", batch.progress)
-    return tally, batch.warnings
-
-
-def _stopped_at(row: tabular.BadRow) -> str:
-    message = f"Nothing was imported, because of {row}"
-    if row.reason.startswith(several_labels.REASON):
-        return f"{message}. {several_labels.ADVICE}"
-    return message
 
 
 def publish(change: Change, columns: Sequence[Column], known: int, tally: revisions.Tally) -> None:

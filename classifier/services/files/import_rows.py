@@ -1,0 +1,84 @@
+"""An import's rows, from the file into the table of examples, a short transaction at a time."""
+
+from collections.abc import Callable, Sequence
+from itertools import repeat
+
+from classifier import tabular
+from classifier.columns import Cells, Column
+from classifier.errors import Refusal
+from classifier.models import Change, Example, bulk
+from classifier.models.datasets import encode_cells
+from classifier.services import cleaning, uploads
+from classifier.services.background.attempts import Attempt
+from classifier.services.data import revisions
+from classifier.services.files.skipped_rows import SkippedRows
+from classifier.tabular import reading, several_labels
+
+
+def write(
+    attempt: Attempt,
+    change: Change,
+    layout: tabular.Layout,
+    columns: Sequence[Column],
+    skipped: SkippedRows | None,
+) -> tuple[revisions.Tally, Sequence[str]]:
+    """Stores the rows under the change. Gives their labels' tally, and the reader's last warnings.
+
+    A bad row goes to `skipped`. Without that, it stops the import.
+    """
+    arrange = _arranger(columns, layout)
+    tally = revisions.Tally()
+    cells: list[str] = []
+    labels: list[str | None] = []
+    rows_read = characters = 0
+    with uploads.local_path(uploads.of(attempt.job)) as path:
+        for batch in tabular.read(path, layout, cleaning.for_files(), brief=True):
+            if skipped:
+                skipped.add(batch.bad)
+            elif batch.bad:
+                attempt.record(result={"bad_row": batch.bad[0].line})
+                raise Refusal(_stopped_at(batch.bad[0]))
+            arranged = [arrange(row.cells) for row in batch.rows]
+            cells += arranged
+            labels += [row.label for row in batch.rows]
+            rows_read += len(batch.rows) + len(batch.bad)
+            characters += sum(map(len, arranged))
+            if rows_read >= reading.BATCH_ROWS or characters >= reading.BATCH_CHARACTERS:
+                _store(attempt, change, cells, labels, tally)
+                attempt.progress("Importing examples", batch.progress)
+                rows_read = characters = 0
+    _store(attempt, change, cells, labels, tally)
+    attempt.progress("Importing examples", 1)
+    return tally, batch.warnings
+
+
+def _store(
+    attempt: Attempt, change: Change, cells: list[str], labels: list[str | None], tally: revisions.Tally
+) -> None:
+    """Inserts the examples, counts them in the tally, and empties both lists."""
+    with attempt.fenced():
+        numbers = revisions.take_numbers(change.dataset, len(cells))
+        stored = zip(repeat(change.dataset_id), repeat(change.revision), numbers, cells, labels)
+        bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), list(stored))
+    tally.update(labels)
+    cells.clear()
+    labels.clear()
+
+
+def _arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:
+    """A function from a row's cells in the file's order to their stored form in the dataset's."""
+    in_file = {column.name: index for index, column in enumerate(layout.columns)}
+    # Of two columns with one name, the earlier was removed.
+    latest = {column.name: place for place, column in enumerate(columns)}
+    sources = {latest[name]: index for name, index in in_file.items()}
+    places = [sources.get(place) for place in range(len(columns))]
+    if places == list(range(len(in_file))):
+        return encode_cells
+    return lambda cells: encode_cells([None if place is None else cells[place] for place in places])
+
+
+def _stopped_at(row: tabular.BadRow) -> str:
+    message = f"Nothing was imported, because of {row}"
+    if row.reason.startswith(several_labels.REASON):
+        return f"{message}. {several_labels.ADVICE}"
+    return message
