@@ -3,7 +3,6 @@
 python -m benchmarks.inbox
 """
 
-import random
 import statistics
 import time
 from collections.abc import Callable
@@ -13,12 +12,11 @@ from typing import Any
 from benchmarks import corpus, harness
 
 SIZES = (10_000, 100_000)
-EXAMPLES = 2_000
-DISTINCT_MESSAGES = 200
+EXAMPLES = 1_000
+DISTINCT_MESSAGES = 50
 DAYS = 28
-ROUNDS = 9
+ROUNDS = 5
 LONG_POST_CHARACTERS = 235_000
-ROWS_PER_WRITE = 2_000
 
 
 def processor_milliseconds(work: Callable[[], Any]) -> float:
@@ -35,9 +33,6 @@ def median(work: Callable[[], Any]) -> float:
 
 def filled_model(team: Any, size: int) -> Any:
     """A Tuned model whose inbox has copies of some real submissions, a tenth of them reviewed."""
-    from django.utils import timezone
-
-    from classifier.models import Submission
     from classifier.services.intake import inbox, inboxes, public_forms
     from tests.support import build
 
@@ -50,15 +45,25 @@ def filled_model(team: Any, size: int) -> Any:
         if number % 10 == 0:
             inbox.review(submission, label, seen=None, user=None)
 
-    originals = list(model.submissions.values())
-    for start in range(len(originals), size, ROWS_PER_WRITE):
-        copies = random.choices(originals, k=min(ROWS_PER_WRITE, size - start))
-        Submission.objects.bulk_create(Submission(**each | {"id": None}) for each in copies)
-    first = originals[0]["id"]
+    copy_messages(model, size)
+    return model
+
+
+def copy_messages(model: Any, size: int) -> None:
+    """Copy a model's messages until it has so many, spread evenly over the last four weeks."""
+    from django.db import connection
+    from django.utils import timezone
+
+    names = [f'"{field.column}"' for field in model.submissions.model._meta.fields if not field.primary_key]
+    columns = ", ".join(names)
+    copy = f"INSERT INTO classifier_submission ({columns}) SELECT {columns} FROM classifier_submission"
+    while missing := size - model.submissions.count():
+        with connection.cursor() as cursor:
+            cursor.execute(f"{copy} WHERE classifier_id = %s ORDER BY id LIMIT %s", [model.pk, missing])
+    first = model.submissions.earliest("pk").pk
     for day in range(DAYS):
         ids = (first + size * day // DAYS, first + size * (day + 1) // DAYS)
         model.submissions.filter(pk__range=ids).update(created=timezone.now() - timedelta(DAYS - 1 - day))
-    return model
 
 
 def page_costs(client: Any, model: Any) -> dict[str, float]:
@@ -71,6 +76,7 @@ def page_costs(client: Any, model: Any) -> dict[str, float]:
     return {
         "The inbox, counting its health afresh": processor_milliseconds(lambda: client.get(inbox)),
         "The inbox": median(lambda: client.get(inbox)),
+        "Its history, counted afresh": processor_milliseconds(lambda: client.get(f"{inbox}?history")),
         "Its 300th page": median(lambda: client.get(inbox, {"tray": "all", "page": 300})),
         "An open message": median(lambda: client.get(newest)),
         "Taking the next message": median(lambda: client.post(f"{inbox}next/?tray=unsure")),

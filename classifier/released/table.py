@@ -177,6 +177,7 @@ NAMES: dict[str, dict[str, str]] = {
         "tray": "classifier.released.inbox:tray",
     },
     "classifier.services.intake.public_forms": {
+        "WITH_A_LEADER": "classifier.services.intake.sorting:WITH_A_LEADER",
         "cells_of": "classifier.services.submissions.contents:cells_of",
         "classify_waiting": "classifier.services.intake.sorting:sort_waiting",
         "columns": "classifier.services.submissions.contents:columns",

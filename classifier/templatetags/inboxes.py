@@ -29,3 +29,10 @@ def health_of_each(models: Iterable[Classifier]) -> list[dict[str, Any]]:
     has_messages = Exists(Submission.objects.filter(classifier=OuterRef("pk")))
     in_use = set(Classifier.objects.filter(has_messages, pk__in=by_pk).values_list("pk", flat=True))
     return [found for pk, model in by_pk.items() if pk in in_use and (found := health_of(model))]
+
+
+@register.simple_tag
+def tray_sizes(model: Classifier) -> dict[str, int]:
+    """The exact number of messages in a model's robot trap, and in all its other trays."""
+    caught = model.submissions.filter(tray=Submission.Tray.CAUGHT).count()
+    return {"caught": caught, "all": model.submissions.count() - caught}

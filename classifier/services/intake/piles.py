@@ -24,10 +24,10 @@ MOST_PILES = 3
 # A phrase must be this many times as common among unfamiliar messages as among familiar texts.
 CONTRAST = 5
 # A pair of words names a pile in place of one of them if it covers this share of that word's messages.
-PAIR_SHARE = 0.8
+PAIR_SHARE = 0.7
 SECONDS_KEPT = 300
 
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['-][\p{L}\p{M}]+)*")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:'[\p{L}\p{M}]+)*")
 _ADDRESS = re.compile(r"@|://")
 
 
@@ -50,8 +50,8 @@ def find(classifier: Classifier) -> list[Pile]:
 
 def mentioning(classifier: Classifier, phrase: str) -> list[int]:
     """The ids of the messages in a phrase's pile, newest first."""
-    wanted = contents.even_out(phrase)
-    return [pk for pk, phrases in _phrases_by_id(_unfamiliar(classifier)).items() if wanted in phrases]
+    wanted = contents.even_out(phrase).replace("-", " ")
+    return [pk for pk, text in _beginnings(_unfamiliar(classifier)).items() if wanted in _phrases(text)]
 
 
 def _unfamiliar(classifier: Classifier) -> QuerySet[Submission]:
@@ -61,7 +61,8 @@ def _unfamiliar(classifier: Classifier) -> QuerySet[Submission]:
 
 
 def _find(classifier: Classifier) -> list[Pile]:
-    unfamiliar = list(_phrases_by_id(_unfamiliar(classifier)).values())
+    texts = list(_beginnings(_unfamiliar(classifier)).values())
+    unfamiliar = [_phrases(text) for text in texts]
     familiar = _familiar_texts(classifier)
     sizes = _count(unfamiliar)
     usual = _count(familiar)
@@ -77,21 +78,20 @@ def _find(classifier: Classifier) -> list[Pile]:
         phrase = _commonest(_count([phrases & telling for phrases in unplaced]), least)
         if phrase is None:
             break
-        piles.append(Pile(phrase, sizes[phrase]))
+        piles.append(Pile(_as_usually_spelled(phrase, texts), sizes[phrase]))
         unplaced = [phrases for phrases in unplaced if phrase not in phrases]
     return piles
 
 
 def _commonest(sizes: Counter[str], least: float) -> str | None:
-    """The commonest phrase or, if that is a word which mostly comes beside another telling word, the pair."""
+    """The commonest phrase or, if that is a word which mostly comes beside one other, the pair."""
     ranked = sorted(sizes, key=lambda phrase: (-sizes[phrase], " " in phrase, -len(phrase), phrase))
     if not ranked or sizes[ranked[0]] < least:
         return None
     best = ranked[0]
     for phrase in ranked:
-        words = phrase.split(" ")
-        is_telling_pair = len(words) == 2 and best in words and all(word in sizes for word in words)
-        if is_telling_pair and sizes[phrase] >= PAIR_SHARE * sizes[best]:
+        is_pair_with_it = phrase != best and best in phrase.split(" ")
+        if is_pair_with_it and sizes[phrase] >= max(least, PAIR_SHARE * sizes[best]):
             return phrase
     return best
 
@@ -100,7 +100,7 @@ def _familiar_texts(classifier: Classifier) -> list[set[str]]:
     """Recent familiar messages, which share the greetings and signatures, and a spread of examples."""
     recent = classifier.submissions.order_by("-pk").values("pk")[: 4 * NEWEST]
     familiar = Submission.objects.filter(pk__in=recent, familiar=True).order_by("-pk")[:NEWEST]
-    texts = list(_phrases_by_id(familiar).values())
+    texts = [_phrases(text) for text in _beginnings(familiar).values()]
     if dataset := classifier.dataset:
         spread = range(1, dataset.last_number + 1, dataset.last_number // NEWEST + 1)
         examples = Example.objects.live(dataset).labelled().filter(number__in=spread)
@@ -110,9 +110,14 @@ def _familiar_texts(classifier: Classifier) -> list[set[str]]:
     return texts
 
 
-def _phrases_by_id(messages: QuerySet[Submission]) -> dict[int, set[str]]:
-    beginnings = messages.values_list("pk", Left("search_text", CHARACTERS_READ))
-    return {pk: _phrases(text) for pk, text in beginnings}
+def _as_usually_spelled(phrase: str, texts: list[str]) -> str:
+    """A pair of words is one phrase whether a space or a hyphen joins them."""
+    spellings = [phrase, phrase.replace(" ", "-")]
+    return max(spellings, key=lambda spelling: sum(text.count(spelling) for text in texts))
+
+
+def _beginnings(messages: QuerySet[Submission]) -> dict[int, str]:
+    return dict(messages.values_list("pk", Left("search_text", CHARACTERS_READ)))
 
 
 def _phrases(text: str) -> set[str]:

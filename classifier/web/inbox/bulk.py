@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from classifier import access
-from classifier.errors import Conflict, Refusal
+from classifier.errors import Busy, Conflict, Refusal
 from classifier.models import Classifier, Role, Submission
 from classifier.services import cleaning
 from classifier.services.data import label_book
@@ -32,17 +32,19 @@ def change(request: Request, pk: int) -> HttpResponse:
     if not ticked:
         messages.warning(request, "Tick some messages first.")
         return _back(request, model)
+    did, action = _action(request, model)
+    changed = 0
+    why = "Each was already dealt with, is open in front of someone else, or has no label to confirm."
     try:
-        did, action = _action(request, model)
+        for submission in ticked:
+            if _try(request, action, submission):
+                changed += 1
     except Refusal as refusal:
-        messages.warning(request, str(refusal))
-        return _back(request, model)
-    changed = sum(1 for each in ticked if _try(request, action, each))
+        why = str(refusal)
     if changed:
         messages.success(request, did.format(counted(changed, "message")))
     if left := len(ticked) - changed:
-        why = "already dealt with, open in front of someone else, or with no label to confirm"
-        messages.warning(request, f"Left alone: {counted(left, 'message')} {why}.")
+        messages.warning(request, f"Left alone: {counted(left, 'message')}. {why}")
     return _back(request, model)
 
 
@@ -72,7 +74,7 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
     """What the pressed button does to each message, with the sentence that reports it."""
     user = request.user
     book = label_book.read(model)
-    typed = cleaning.clean_label(request.POST.get("label"))
+    typed = cleaning.storable(request.POST.get("label", ""))
 
     def confirm(submission: Submission) -> bool:
         """With the label that the list showed, even if a new version has sorted it otherwise since."""
@@ -82,12 +84,12 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
 
     def give_label(submission: Submission) -> bool:
         seen = request.POST.get(f"seen-{submission.pk}") or None
-        return bool(inbox.review(submission, typed or "", seen=seen, user=user))
+        return bool(inbox.review(submission, typed, seen=seen, user=user))
 
     match request.POST.get("action"):
         case "confirm":
             return "Confirmed {}.", confirm
-        case "label" if typed:
+        case "label":
             return "Labelled {}.", give_label
         case "done":
             return "Marked {} as done.", lambda submission: inbox.mark_done(submission, user=user)
@@ -95,7 +97,7 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
             return "Put {} back.", inbox.reopen
         case "release":
             return "Took {} out of the robot trap.", inbox.release
-    raise Refusal("Type the label to give them.")
+    raise Refusal("Press one of the buttons under the list.")
 
 
 def _try(request: Request, action: Action, submission: Submission) -> bool:
@@ -103,6 +105,8 @@ def _try(request: Request, action: Action, submission: Submission) -> bool:
         return False
     try:
         return action(submission)
+    except Busy:
+        raise
     except Conflict:
         return False
 

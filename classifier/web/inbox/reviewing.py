@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from classifier import access
-from classifier.errors import Conflict, Refusal
-from classifier.models import Classifier, Label, Role, Stage, Submission
+from classifier.errors import Busy, Conflict, Refusal, Unavailable
+from classifier.models import Classifier, Label, Role, Stage, Submission, Version
 from classifier.services import cleaning
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
@@ -80,6 +80,7 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
         submission=shown,
         open_row=row,
         summary=summary,
+        has_counts=_has_counts(shown.version),
         is_open=is_open,
         has_keys=is_open and row.holder is None,
         keyed=[(label.name, label) for label in keyed],
@@ -93,14 +94,21 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
 
 
 def _explanation(model: Classifier, shown: Submission) -> Summary | None:
-    """Worked on the version that decided it, while that still has its counts."""
+    """Worked on the version that decided it, if that can still answer."""
     version = shown.version
-    if version is None or version.pruned or version.stage != Stage.READY:
+    if version is None or not _has_counts(version):
         return None
     version.classifier = model
     cells = contents.cells_for_model(shown, version.model.columns)
     # The dial may have moved since; the page repeats what was decided then.
-    return summarise(version, cells, threshold=1.0 if shown.status == "unsure" else 0.0)
+    try:
+        return summarise(version, cells, threshold=1.0 if shown.status == "unsure" else 0.0)
+    except Unavailable:
+        return None
+
+
+def _has_counts(version: Version | None) -> bool:
+    return version is not None and not version.pruned and version.stage == Stage.READY
 
 
 def _likeliest(shown: Submission, book: LabelBook) -> list[Label]:
@@ -121,12 +129,11 @@ def _act(request: Request, model: Classifier, shown: Submission, selection: Sele
         return redirect(request.get_full_path())
     try:
         messages.success(request, _do(request, model, shown, action))
-    except Conflict as conflict:
-        # Moving on keeps a second press of the key from overwriting the other person's decision.
-        messages.error(request, str(conflict))
     except Refusal as refusal:
         messages.error(request, str(refusal))
-        return redirect(request.get_full_path())
+        # When someone else got there first, moving on keeps a second key press from undoing their work.
+        if isinstance(refusal, Busy) or not isinstance(refusal, Conflict):
+            return redirect(request.get_full_path())
     return _onward(request, model, selection, after=shown.pk)
 
 

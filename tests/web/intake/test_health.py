@@ -159,7 +159,7 @@ def test_a_random_share_of_the_sorted_is_offered_for_checking(
 
 
 def test_unfamiliar_messages_around_one_phrase_can_become_a_label(ticket_model, team, signed_in):
-    for text in ["my top-up failed", "Top-up help please", "please, the top-up", "a top-up?"] * 2:
+    for text in ["my top-up failed", "Top-up help please", "please, the top-up", "a top up?"] * 2:
         receive(ticket_model, text)
     for text in ["please help my cat", "my piano, please", "please paint my fence", "my laptop-upgrade"]:
         receive(ticket_model, text)

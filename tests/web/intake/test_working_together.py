@@ -14,10 +14,12 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from classifier.errors import Busy, Unavailable
 from classifier.models import Classifier, Example, Job, Submission
-from classifier.services.data import examples, labels, undoing
+from classifier.services.data import examples, labels, revisions, undoing
 from classifier.services.intake import holding, inbox_exports
 from classifier.services.intake import inbox as reviewing
+from classifier.services.serving import classifying
 from tests.support import build, tickets
 from tests.web.intake.test_inbox import listed
 
@@ -32,7 +34,7 @@ def state(submission):
 
 
 def test_a_renamed_label_has_one_tray_one_volume_row_and_one_export(send, inbox, signed_in, movies):
-    send("great")
+    earlier = send("great")
     labels.rename(movies, ["Positive"], "Liked", user=None)
     build.model(movies)
     send("good")
@@ -42,6 +44,7 @@ def test_a_renamed_label_has_one_tray_one_volume_row_and_one_export(send, inbox,
     assert [(row["label"], row["total"]) for row in shown["volume"]] == [("Liked", 2)]
     assert [row["predicted"] for row in exported(viewer, f"{inbox}export/?label=Liked")] == ["Liked", "Liked"]
     assert listed(viewer, f"{inbox}?label=Positive") == ["good", "great"]
+    assert "goes by the name “<bdi>Liked</bdi>”" in viewer.get(earlier.get_absolute_url()).text
 
 
 def test_undoing_a_merge_makes_a_correction_a_disagreement_again(send, inbox, signed_in, movies):
@@ -197,6 +200,31 @@ def test_many_are_confirmed_at_once_but_not_those_that_others_have(send, inbox, 
         *("Positive", "Negative", None, "Negative", None)
     ]
     assert Example.objects.live(movies).count() == 7
+
+
+def test_a_busy_dataset_is_named_and_the_message_stays_open(send, inbox, signed_in, monkeypatch):
+    def refuse(dataset):
+        raise Busy("It is busy with a large change.")
+
+    submission, labeller = send("great"), signed_in("labeller")
+    monkeypatch.setattr(revisions, "require_idle", refuse)
+    url = submission.get_absolute_url()
+    response = labeller.post(url, {"label": "Negative"}, follow=True)
+    assert (response.redirect_chain, "busy with a large change" in response.text) == ([(url, 302)], True)
+    page = labeller.post(f"{inbox}change/", {"submission": submission.pk, "action": "confirm"}, follow=True)
+    assert "Left alone: 1 message. It is busy" in page.text
+    assert state(submission) == ("new", None)
+
+
+def test_a_message_can_be_reviewed_while_its_calculation_is_unavailable(send, signed_in, monkeypatch):
+    def refuse(*args, **options):
+        raise Unavailable("No encoder.")
+
+    url = send("great").get_absolute_url()
+    monkeypatch.setattr(classifying, "calculate", refuse)
+    page = signed_in("labeller").get(url).text
+    assert "needs its encoder" in page
+    assert 'data-key="c"' in page
 
 
 def test_searching_and_filtering(send, inbox, signed_in):
