@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.accuracy import checks, data, tables
 
-PARTS = ("checks", "few", "texts", "tables")
+PARTS = ("checks", "few", "texts", "tables", "columns")
 
 
 def main() -> None:
@@ -38,6 +38,8 @@ def main() -> None:
         tables.whole_sets("Texts", texts, tables.FOR_TEXTS)
     if "tables" in arguments.only:
         tables.whole_sets("Tables", others, tables.FOR_TABLES)
+    if "columns" in arguments.only and "adult" in datasets:
+        checks.columns(datasets["adult"])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import resource
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 from unittest import mock
 
@@ -16,6 +17,7 @@ from benchmarks import corpus
 from benchmarks.accuracy import peers
 from benchmarks.accuracy.data import TEXT, TEXTBOOK, TUNED, Dataset
 from classifier import bayes
+from classifier.bayes.assessment import column_scores
 from classifier.bayes.tuned import descent
 
 Result = TypeVar("Result")
@@ -67,6 +69,29 @@ def suspects(data: Dataset) -> None:
     trained = bayes.train(data.table(data.train.with_columns(label=pl.Series(names[labels]))), TUNED)
     top = [suspect["number"] - 1 for suspect in trained.evaluation.report["suspects"][:300]]
     print(f"Top 300 suspects: {np.isin(top, changed).mean():.1%} are of the {len(changed)} labels changed.")
+
+
+def columns(data: Dataset) -> None:
+    """Sets the Columns page's figures beside real retrainings, and times training with and without them."""
+    trained, with_figures = timed(lambda: data.fit(TUNED))
+    with (
+        mock.patch.object(column_scores, "score"),
+        mock.patch.object(column_scores, "join", return_value=None),
+    ):
+        _, without_figures = timed(lambda: data.fit(TUNED))
+    print(
+        f"\nTuned on {data.name}: {with_figures:.1f} CPU s, and {without_figures:.1f} with no such figures."
+    )
+
+    def retrained(left_out: list[int]) -> float:
+        return data.fit(replace(TUNED, left_out=left_out)).evaluation.report["accuracy"]
+
+    gaps = []
+    for each in trained.evaluation.report["columns"]["figures"]:
+        others = [column for column in trained.model.parts if column != each["column"]]
+        gaps.append((each["alone"] - retrained(others), each["without"] - retrained([each["column"]])))
+    alone, without = 100 * np.abs(gaps).max(axis=0)
+    print(f"Largest gap from a real retraining: {alone:.2f} points alone, {without:.2f} without it.")
 
 
 def wang_and_manning(data: Dataset) -> None:

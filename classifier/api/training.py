@@ -36,6 +36,9 @@ class Training(Body):
     presence: bool = False
     stop_words: list[Annotated[Name, Field(max_length=200)]] = Field(default=[], max_length=MOST_STOP_WORDS)
     whole_text: bool = Field(default=False, description="Let Tuned read markup, quotes and signatures too.")
+    left_out: list[Annotated[int, Field(ge=0)]] = Field(
+        default=[], description="Columns for this model not to use: their places in the dataset, from 0."
+    )
     meaning: bool = Field(default=False, description="Add a factor from a pretrained sentence encoder.")
 
 

@@ -53,7 +53,7 @@ def score_rows(
     model: Model, tallies: Mapping[int, Tally], inputs: Inputs, leaving: sparse.csr_array
 ) -> Scores:
     """Each row's log scores, and whether what is left of the model knows anything of the row."""
-    scores = _log_priors(model, leaving)
+    scores = log_priors(model, leaving)
     informed = np.zeros(len(scores), bool)
     known_features = []
     for column, part in model.parts.items():
@@ -67,8 +67,8 @@ def score_rows(
     return scores, informed
 
 
-def _log_priors(model: Model, leaving: sparse.csr_array) -> np.ndarray:
-    """Most rows leave alone, and share one of a few sets of priors."""
+def log_priors(model: Model, leaving: sparse.csr_array) -> np.ndarray:
+    """Each row's log priors without it. Most rows leave alone, and share one of a few sets."""
     examples = np.array(model.examples)
     first_labels = leaving.indices[leaving.indptr[:-1]]
     priors = _log_priors_of(model, np.maximum(examples - np.eye(len(examples)), 0))[first_labels]
@@ -273,10 +273,6 @@ def gaussian_scores(part: Gaussian, values: np.ndarray, leaving: sparse.csr_arra
     return np.where(known[:, None], part.weight * formulas.log_density(part, curves, standard), 0.0), known
 
 
-_GIVEAWAY = 0.99
-_GIVEAWAY_EXAMPLES = 2_000
-
-
 def judge_rows(
     model: Model,
     tallies: Mapping[int, Tally],
@@ -306,26 +302,3 @@ def judge_rows(
             judged = judged.with_columns(scores=scores, informed=informed)
         frames.append(judged)
     return pl.concat(frames)
-
-
-def giveaways(
-    model: Model, tallies: Mapping[int, Tally], table: Table, leaving: sparse.csr_array
-) -> list[dict[str, str]]:
-    """Warns of a column that is all but always right by itself, where guessing would not be."""
-    if len(model.parts) < 2 or len(table) < 20 or max(model.examples) > 0.97 * sum(model.examples):
-        return []
-    stride = max(len(table) // _GIVEAWAY_EXAMPLES, int(table.text_bytes().sum()) // 2_000_000) + 1
-    rows = np.arange(0, len(table), stride)
-    some, warnings = table.take(rows), []
-    used, inputs = counts.drop_unused_words(tallies, counts.read_for(some, model, tallies))
-    for column, part in model.parts.items():
-        logs, _ = column_scores(part, used, inputs[column], leaving[rows])
-        guesses = (logs + formulas.log(model.examples)).argmax(axis=1)
-        accuracy = np.mean(guesses == some.label_indexes(model.labels))
-        if accuracy >= _GIVEAWAY:
-            message = (
-                f"The column “{model.columns[column].name}” alone gives the label {accuracy:.0%} of the "
-                "time. If it is only filled in once the label is known, set it to be ignored."
-            )
-            warnings.append({"kind": "giveaway", "message": message})
-    return warnings

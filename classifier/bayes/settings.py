@@ -23,6 +23,7 @@ class Settings:
     `pairs` and `presence` force those options on; left off, Tuned may still choose them.
     `whole_text` has Tuned read a mail's markup, quoted thread and signature too, as Textbook always does.
     `meaning` adds a factor from a pretrained sentence encoder.
+    `left_out` has the places, from 0, of columns that the model is not to use.
     """
 
     preset: str = "tuned"
@@ -34,6 +35,7 @@ class Settings:
     stop_words: Sequence[str] = ()
     whole_text: bool = False
     meaning: bool = False
+    left_out: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -50,13 +52,14 @@ class Settings:
             raise Refusal("Stop words must be a list of words.")
         if len(self.stop_words) > MOST_STOP_WORDS:
             raise Refusal(f"A model can have at most {MOST_STOP_WORDS:,} stop words.")
+        object.__setattr__(self, "left_out", _checked_places(self.left_out))
         object.__setattr__(self, "alpha", checked_alpha(self.alpha))
         object.__setattr__(self, "priors", checked_priors(self.priors))
         object.__setattr__(self, "stop_words", tuple(self.stop_words))
 
     def to_json(self) -> dict[str, Any]:
         """Give the settings as they are stored, and as the API takes them."""
-        return {**vars(self), "stop_words": list(self.stop_words)}
+        return {**vars(self), "stop_words": list(self.stop_words), "left_out": list(self.left_out)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Settings":
@@ -105,6 +108,12 @@ def prior_weights(priors: Priors, labels: Sequence[str], examples: Sequence[int]
 
 def _is_list_of_strings(value: object) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+
+
+def _checked_places(places: Sequence[int]) -> tuple[int, ...]:
+    if not isinstance(places, list | tuple) or not all(type(place) is int and place >= 0 for place in places):
+        raise Refusal("The setting left_out must be a list of columns' places, counted from 0.")
+    return tuple(sorted(set(places)))
 
 
 def _is_amount(value: object) -> bool:

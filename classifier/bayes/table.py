@@ -118,6 +118,10 @@ class Table:
         read = pl.Series([dates.read(cell, order) for cell in written], dtype=pl.Datetime)
         return cells.replace_strict(written, read, default=None, return_dtype=pl.Datetime).cast(pl.Datetime)
 
+    def leaving_out(self, places: Sequence[int]) -> "Table":
+        """The table with some columns ignored. Their cells stay, so that its rows fall in the same folds."""
+        return Table(ignoring(self.columns, places), self.frame)
+
     def take(self, rows: np.ndarray | slice) -> "Table":
         """The table of some of the rows."""
         return Table(self.columns, self.frame[rows])
@@ -139,7 +143,7 @@ class Table:
 
     def shuffled_rows(self) -> np.ndarray:
         """Order the rows by a hash of each one's contents and of how many equal rows came before it."""
-        contents = pl.struct(*map(str, feature_columns(self.columns)), "label").hash()
+        contents = pl.struct(pl.exclude("number", "label", str(self.date_column)), "label").hash()
         repeat = pl.int_range(pl.len()).over("hash")
         keys = self.frame.select(hash=contents).select(pl.struct("hash", repeat=repeat).hash())
         return np.argsort(keys.to_series().to_numpy(), kind="stable")
@@ -154,6 +158,14 @@ class Table:
         """Each row's place in `labels`, or −1."""
         places = self.frame["label"].cast(pl.Enum(labels), strict=False).to_physical()
         return places.cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def ignoring(columns: Sequence[Column], places: Sequence[int]) -> tuple[Column, ...]:
+    """The columns, with the features at these places ignored."""
+    return tuple(
+        Column(column.name, "ignore") if place in places and column.is_feature else column
+        for place, column in enumerate(columns)
+    )
 
 
 def feature_columns(columns: Sequence[Column]) -> list[int]:

@@ -11,6 +11,7 @@ import polars as pl
 
 from classifier.bayes import copies, evaluation, familiarity, leave_one_out, vocabulary
 from classifier.bayes import counts as counting
+from classifier.bayes.assessment import column_scores, report
 from classifier.bayes.counts import Counts, Inputs, Plan
 from classifier.bayes.evaluation import Evaluation
 from classifier.bayes.meaning import encoders, fitting
@@ -56,26 +57,34 @@ class Trained:
 
 
 def train(
-    table: Table, settings: Settings, progress: Progress | None = None, encode: Encode | None = None
+    table: Table,
+    settings: Settings,
+    progress: Progress | None = None,
+    encode: Encode | None = None,
+    assess: bool = True,
 ) -> Trained:
     """Trains on a table in memory. `progress(step, done, total)` may raise to cancel.
 
     For meaning, `encode` may stand in for the encoder's own method, to reuse vectors that were kept.
+    Without `assess`, the report has no learning curve, newest rows or figures for the columns.
     """
-    report = progress or quiet
-    table = table.labelled()
-    chosen = plan(table, table.frame["label"].unique().to_list(), settings, report)
+    progress = progress or quiet
+    table = table.labelled().leaving_out(settings.left_out)
+    chosen = plan(table, table.frame["label"].unique().to_list(), settings, progress)
     if chosen.tuned or len(table.pieces(chosen.readings)) > 1:
-        return _finish(counting.count(table, chosen, report), chosen, table, report, encode=encode)
-    report("Counting words", 0, len(table))
+        return _finish(
+            counting.count(table, chosen, progress), chosen, table, progress, encode=encode, assess=assess
+        )
+    progress("Counting words", 0, len(table))
     inputs = counting.read_inputs(table, chosen)
     counts = counting.count_inputs(inputs, counting.truth_of(table, chosen), len(chosen.labels))
-    return _finish(counts, chosen, table, report, inputs, encode=encode)
+    return _finish(counts, chosen, table, progress, inputs, encode=encode, assess=assess)
 
 
 def plan(sample: Table, labels: Iterable[str], settings: Settings, progress: Progress | None = None) -> Plan:
     """Decides what to count. `labels` are all that have examples in the whole dataset."""
     names = tuple(sorted(set(labels)))
+    sample = sample.leaving_out(settings.left_out)
     _check(sample.columns, names, settings)
     if settings.meaning:
         require_meaning(sample.columns)
@@ -98,7 +107,8 @@ def finish(
 
     Where the sample is only part of the dataset, Tuned needs `recount` to fall back on Textbook.
     """
-    return _finish(counts, plan, sample.labelled(), progress or quiet, recount=recount, encode=encode)
+    sample = sample.labelled().leaving_out(plan.settings.left_out)
+    return _finish(counts, plan, sample, progress or quiet, recount=recount, encode=encode)
 
 
 def require_meaning(columns: Sequence[Column]) -> None:
@@ -134,6 +144,7 @@ def _finish(
     inputs: Inputs | None = None,
     recount: Recount | None = None,
     encode: Encode | None = None,
+    assess: bool = True,
 ) -> Trained:
     model, tallies = counting.build_model(counts, plan)
     if not model.vocabulary and not model.gaussians:
@@ -145,8 +156,6 @@ def _finish(
     if len(aligned.changed):
         inputs = None
     leaving = leave_one_out.leaving_counts(aligned.groups, truth, len(plan.labels))
-    warnings = evaluation.label_warnings(model)
-    warnings += leave_one_out.giveaways(*aligned.recount(model, tallies), aligned.table, leaving)
     tuned = None
     step = "Evaluating"
     if plan.tuned:
@@ -156,7 +165,7 @@ def _finish(
         if tuned.beaten and recount:
             textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
             textbook = replace(textbook, notes=(f"{tuned.beaten} So this version uses Textbook's settings.",))
-            return _finish(recount(textbook), textbook, sample, progress, encode=encode)
+            return _finish(recount(textbook), textbook, sample, progress, encode=encode, assess=assess)
         model = tuned.model
         tallies = dict(tuned.tallies)
         step = "Looking for suspect labels"
@@ -180,10 +189,18 @@ def _finish(
     if tuned:
         result = replace(result, judged=tuned.judged)
         method = (tuned.method, tuned.method_text)
+    accuracy_by_words = evaluation.accuracy_of(result.judged)
     if plan.settings.meaning:
         result = fitting.add_meaning(result, sample, aligned.groups, encode, progress)
     model, judged = familiarity.calibrate(
         result.model, aligned_tallies, aligned.table, leaving, result.judged
     )
-    summary = evaluation.summarise(judged, *method, warnings, result.suspected)
+    summary = evaluation.summarise(judged, *method, evaluation.label_warnings(model), result.suspected)
+    if assess:
+        by_column = tuned.by_column if tuned else None
+        if not tuned and len(model.parts) > 1:
+            by_column = column_scores.score(aligned_model, aligned_tallies, aligned.table, leaving, inputs)
+        summary = report.extended(
+            summary, aligned_model, plan, sample, accuracy_by_words, by_column, progress
+        )
     return Trained(model, result.words, summary, telling.result(), result.vectors)

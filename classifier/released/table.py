@@ -116,6 +116,7 @@ NAMES: dict[str, dict[str, str]] = {
         "CANNED_REPEATS": "classifier.bayes.copies:CANNED_REPEATS",
         "MOST_CANNED": "classifier.bayes.copies:MOST_CANNED",
         "copy_groups": "classifier.bayes.copies:copy_groups",
+        "giveaways": "classifier.released.giveaways:giveaways",
         "leave_one_out": "judge_rows",
         "leavers": "leaving_counts",
         "remove": "remove_own_counts",

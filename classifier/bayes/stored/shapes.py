@@ -35,6 +35,7 @@ class SettingsJson(TypedDict):
     stop_words: list[str]
     whole_text: Annotated[bool, Before(True)]
     meaning: Annotated[bool, Before(False)]
+    left_out: Annotated[list[int], Before([])]
 
 
 class ColumnJson(TypedDict):

@@ -9,6 +9,8 @@ import polars as pl
 
 from classifier.bayes import counts as counting
 from classifier.bayes import leave_one_out
+from classifier.bayes.assessment import column_scores
+from classifier.bayes.assessment.column_scores import ColumnScores
 from classifier.bayes.counts import Counts, Inputs, Plan
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Tick
@@ -72,12 +74,28 @@ class Fitter:
         shared = objective.fit_shared()
         return shared, objective.fit_all(shared)
 
+    def fit_whole(self) -> tuple[Model, Mapping[int, Tally]]:
+        """The real texts' model and tallies, with weights fitted to the whole sample."""
+        _, fit = self.fit(held_out=np.zeros(len(self.folds.table), bool))
+        return fit.apply(*self.real)
+
     def judge(self, fit: Fit, rows: np.ndarray) -> pl.DataFrame:
         """The rows' outcomes under a fit's weights, each by counts that leave out it and its copies."""
         model, tallies = fit.apply(self.model, self.counts.tallies)
         table = self.folds.table.take(rows)
         leaving = self.folds.leaving[rows]
         return leave_one_out.judge_rows(model, tallies, table, leaving, self.tick, self._if_kept(rows))
+
+    def score_by_column(self, fit: Fit, rows: np.ndarray) -> ColumnScores:
+        """The scores that `judge` adds up, with the columns apart."""
+        model, tallies = fit.apply(self.model, self.counts.tallies)
+        table = self.folds.table.take(rows)
+        leaving = self.folds.leaving[rows]
+        inputs = self._if_kept(rows)
+        unweighted = column_scores.score(self.model, self.counts.tallies, table, leaving, inputs)
+        return replace(
+            column_scores.score(model, tallies, table, leaving, inputs), unweighted=unweighted.logs
+        )
 
     def _counts_without(self, rows: np.ndarray) -> Counts:
         if not len(rows):

@@ -9,6 +9,8 @@ import polars as pl
 
 from classifier.bayes import counts as counting
 from classifier.bayes import evaluation, leave_one_out
+from classifier.bayes.assessment import column_scores
+from classifier.bayes.assessment.column_scores import ColumnScores
 from classifier.bayes.counts import Counts, Plan
 from classifier.bayes.model import Model, Reading
 from classifier.bayes.progress import Progress, Tick, Ticker
@@ -33,6 +35,7 @@ class Tuned:
     """`judged` holds the outcomes of examples that had no part in tuning the model that judged them.
 
     `beaten` is a sentence with the figures, if Textbook did clearly better on those examples.
+    `by_column` has their scores column by column, if there are several.
     """
 
     model: Model
@@ -41,6 +44,7 @@ class Tuned:
     method: str
     method_text: str
     beaten: str = ""
+    by_column: ColumnScores | None = None
 
 
 def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
@@ -72,12 +76,15 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
 
     by_shared_weights = []
     by_all_weights = []
+    by_column = []
     for fold in range(folds.judged):
         inside = folds.fold == fold
         own = _fitter_without(inside, fitter, counts, textbook)
         shared, full = own.fit(held_out=inside)
         by_shared_weights.append(own.judge(shared, np.flatnonzero(inside)))
         by_all_weights.append(own.judge(full, np.flatnonzero(inside)))
+        if len(fitter.model.parts) > 1:
+            by_column.append(own.score_by_column(full, np.flatnonzero(inside)))
     judged = pl.concat(by_all_weights).sort("number")
     by_textbook = _judge_textbook(folds, textbook, tick)
 
@@ -94,10 +101,11 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
     if _is_clearly_better(by_textbook, judged):
         beaten = f"Tuning did worse than the plain formulas on {judged.height:,} held-out examples ({both})."
 
-    _, fit = fitter.fit(held_out=np.zeros(len(sample), bool))
-    model, tallies = fit.apply(*fitter.real)
+    model, tallies = fitter.fit_whole()
     model = replace(model, notes=(*model.notes, *notes))
-    return Tuned(model, tallies, judged, *_method(folds, judged.height), beaten)
+    return Tuned(
+        model, tallies, judged, *_method(folds, judged.height), beaten, column_scores.join(by_column)
+    )
 
 
 def _choose(folds: Folds, wanted: np.ndarray, textbook: Plan, tick: Tick) -> Plan:

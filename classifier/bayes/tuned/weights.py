@@ -131,8 +131,13 @@ def terms_of(
     cells = inputs[part.column]
     if isinstance(part, Gaussian):
         logs, known = leave_one_out.gaussian_scores(part, cells, leaving)
-        return Terms(part, centred(logs)[None], np.array([COLUMN_WEIGHT]), known=known)
+        return replace(wordless_terms(part, logs), known=known)
     return _counted_terms(part, tallies[part.column], cells, leaving, tick)
+
+
+def wordless_terms(part: Counted | Gaussian, logs: np.ndarray) -> Terms:
+    """A column's scores as a whole, with one weight for all of them."""
+    return Terms(part, centred(logs)[None], np.array([COLUMN_WEIGHT]))
 
 
 def _counted_terms(

@@ -1,10 +1,13 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from typing import Any
 
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.management.base import DataCommand, pair
+from classifier.models import Dataset
 from classifier.services.classifiers import training
+from classifier.tabular.names import key
 
 
 class Command(DataCommand):
@@ -29,13 +32,16 @@ class Command(DataCommand):
         add("--presence", action="store_true", help="count a word once per example")
         add("--stop-word", metavar="WORD", action="append", default=[], help="a word to leave out")
         add("--meaning", action="store_true", help="add a factor from a pretrained sentence encoder")
+        add("--leave-out", metavar="COLUMN", action="append", default=[], help="a column not to use")
         add("--whole-text", action="store_true", help="let Tuned read markup, quotes and signatures too")
         super().add_arguments(parser)
 
     def work(self, *, dataset: str, name: str | None, **options: Any) -> None:
         settings = settings_from(options)
+        source = self.dataset(dataset)
+        settings = replace(settings, left_out=[_place_of(column, source) for column in options["leave_out"]])
         job = self.run_job(
-            lambda: training.start(self.dataset(dataset), name=name, settings=settings, user=None, send=False)
+            lambda: training.start(source, name=name, settings=settings, user=None, send=False)
         )
         assert job.classifier
         version = job.classifier.versions.get(number=job.result["version"])
@@ -69,6 +75,13 @@ def settings_from(options: dict[str, Any]) -> bayes.Settings:
         whole_text=options["whole_text"],
         meaning=options["meaning"],
     )
+
+
+def _place_of(name: str, dataset: Dataset) -> int:
+    places = {key(column.name): place for place, column in dataset.shown_columns.items()}
+    if key(name) not in places:
+        raise Refusal(f"“{dataset}” has no column “{name}” to leave out.")
+    return places[key(name)]
 
 
 def number(what: str, text: str) -> float:

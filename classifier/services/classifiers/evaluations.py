@@ -43,6 +43,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
     result |= {name: report[name] for name in PUBLIC}
     if evaluation.file_name:
         return result | {"file": evaluation.file_name, "unknown_labels": report["unknown_labels"]}
+    result |= {name: report.get(name) for name in ("columns", "curve", "newest")}
     return result | {
         "suspects": [
             {"number": each.number, "label": each.label, "suggested": each.suggested}

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Change, Classifier, Example, Job, Stage, Version
-from classifier.services.classifiers import training, versions
+from classifier.services.classifiers import staleness, training, versions
 
 # A dataset that people label all day never goes quiet.
 LONGEST_WAIT = timedelta(days=1)
@@ -83,7 +83,7 @@ def _has_more_to_learn(classifier: Classifier, newest: Version | None) -> bool:
     return (
         labelled.filter(added__in=unseen.values("revision")).exists()
         or labelled.filter(retired__in=unseen.values("revision")).exists()
-        or (unseen.exists() and dataset.columns != newest.model.columns)
+        or (unseen.exists() and staleness.has_other_columns(dataset, newest))
     )
 
 

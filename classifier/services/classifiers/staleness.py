@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, Sum
 
+from classifier.bayes.table import ignoring
 from classifier.models import Dataset, Example, Version
 
 COUNTED_EXACTLY = 1_000
@@ -34,7 +35,13 @@ def drift_since(version: Version) -> Drift:
     size = changes.aggregate(size=Sum("size", default=0))["size"]
     if 1 < size <= COUNTED_EXACTLY:
         size = _count_distinct(dataset, list(changes.filter(size__gt=0).values_list("revision", flat=True)))
-    return Drift(size, dataset.columns != version.model.columns)
+    return Drift(size, has_other_columns(dataset, version))
+
+
+def has_other_columns(dataset: Dataset, version: Version) -> bool:
+    """Whether a retraining would read other columns than the version did."""
+    model = version.model
+    return ignoring(dataset.columns, model.settings.left_out) != model.columns
 
 
 def _count_distinct(dataset: Dataset, revisions: list[int]) -> int:

@@ -12,8 +12,9 @@ from django.db.models import Max
 
 from classifier import bayes
 from classifier.bayes.settings import prior_weights
+from classifier.bayes.table import ignoring
 from classifier.bayes.training import require_meaning
-from classifier.columns import Column
+from classifier.columns import Column, features_among
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, User, Version
 from classifier.services import cleaning
@@ -60,8 +61,11 @@ def start(
     name = cleaning.clean_name(name or dataset.name)
     settings = settings or bayes.Settings()
     require_priors(settings, labels_to_learn(dataset))
+    used = ignoring(dataset.columns, settings.left_out)
+    if not features_among(used):
+        raise Refusal("That would leave out every column. A model needs at least one column to learn from.")
     if settings.meaning:
-        require_meaning(dataset.columns)
+        require_meaning(used)
     classifier = versions.model_named(name, dataset)
     return JOB.start(
         Params(name, settings.to_json(), classifier.pk if classifier else None, dataset.revision),
@@ -180,7 +184,15 @@ def run(attempt: Attempt) -> None:
 
 
 def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.Table:
-    """All the examples, if there is room. Otherwise a share of them, the same each time."""
+    """All the examples, if there is room. Otherwise a share of them, the same each time.
+
+    The cells of columns that are left out are read too, since they decide which fold a row is in.
+    """
+    left_out = version.settings.get("left_out", ())
+    columns = [
+        Column(column.name, "category") if place in left_out and not column.is_date else column
+        for place, column in enumerate(columns)
+    ]
     examples = version.training_examples()
     return batches.table(
         examples if version.size <= room else batches.sampled(examples, 0.99 * room / version.size), columns

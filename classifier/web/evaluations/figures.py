@@ -13,6 +13,7 @@ LARGEST_MATRIX = 12
 SHADES = 4
 TOO_FEW = 20
 WELL_CALIBRATED = 0.05
+FLOOR_STEP = 0.05
 LEFT, TOP, WIDTH, HEIGHT = 52, 12, 290, 190  # the plotting area in evaluations/axes.html
 
 
@@ -73,6 +74,11 @@ def axes(floor: float = 0.0) -> dict[str, Any]:
     }
 
 
+def floor_below(lowest: float) -> float:
+    """Where a chart's side starts: a round share at or under the lowest that it shows."""
+    return min(math.floor(lowest / FLOOR_STEP) * FLOOR_STEP, 1 - FLOOR_STEP)
+
+
 def calibration(report: Report) -> dict[str, Any]:
     bins, size = report["calibration"], report["examples"]
     excess = sum(each["examples"] * (each["confidence"] - each["accuracy"]) for each in bins) / size
@@ -92,8 +98,7 @@ def calibration(report: Report) -> dict[str, Any]:
 
 
 def dial_chart(report: Report, chosen: bayes.DialPoint | None) -> dict[str, Any]:
-    lowest = min(each["accuracy"] for each in report["dial"])
-    floor = min(math.floor(lowest * 20) / 20, 0.95)
+    floor = floor_below(min(each["accuracy"] for each in report["dial"]))
 
     def at(decided: float, accuracy: float) -> dict[str, float]:
         return place(decided, (accuracy - floor) / (1 - floor))

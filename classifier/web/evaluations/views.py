@@ -14,7 +14,7 @@ from classifier import access
 from classifier.models import Evaluation, Role, Version
 from classifier.services import uploads
 from classifier.services.classifiers import evaluations
-from classifier.web.evaluations import choosing, dial, figures
+from classifier.web.evaluations import choosing, coach, columns, dial, figures
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repair import cards
 
@@ -54,6 +54,9 @@ def shown(request: Request, version: Version, evaluation: Evaluation) -> dict[st
     return {
         "report": report,
         "verdict": figures.against_baseline(report),
+        "coach": None if evaluation.file_name else coach.advice(version.model, report),
+        "is_table": len(version.model.parts) > 1 or bool(version.model.settings.left_out),
+        "rows": columns.most_needed_first(version.model, report),
         "labels": figures.weakest_first(report),
         "matrix": figures.matrix(report),
         "confusions": report["confusions"][:MOST_CONFUSIONS],

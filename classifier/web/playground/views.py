@@ -145,7 +145,9 @@ def worked(grid: Grid, data: QueryDict, event_model: str, table: links.Query) ->
     examples = grid.examples()
     rows, labels = [cells for cells, _ in examples], [label for _, label in examples]
     trained = bayes.train(
-        bayes.Table.from_rows(grid.columns, rows, labels), bayes.Settings("textbook", event_model=event_model)
+        bayes.Table.from_rows(grid.columns, rows, labels),
+        bayes.Settings("textbook", event_model=event_model),
+        assess=False,
     )
     form = QuestionForm(subject.of_counts(trained.model, trained.words, trained.lookup, grid.colours()), data)
     context: dict[str, Any] = {"form": form, "unlabelled": labels.count(None)}

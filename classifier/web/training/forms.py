@@ -55,6 +55,12 @@ class TrainingForm(forms.Form):
         widget=forms.Textarea({"rows": 2}),
         help_text="Words to leave out, with spaces or commas between.",
     )
+    left_out = forms.TypedMultipleChoiceField(
+        label="Columns to leave out of this model",
+        required=False,
+        coerce=int,
+        widget=forms.CheckboxSelectMultiple,
+    )
     priors = forms.ChoiceField(
         required=False,
         choices=[
@@ -86,12 +92,23 @@ class TrainingForm(forms.Form):
         if given:
             self.initial["priors"] = "given"
         self._offer_meaning(dataset)
+        self._offer_columns(dataset)
         self.labels = {f"prior_{label.pk}": label for label in dataset.labels.in_use()}
         for field, label in self.labels.items():
             initial = given.get(label.name, label.size)
             self.fields[field] = forms.FloatField(
                 label=label.name, required=False, min_value=0, initial=initial
             )
+
+    def _offer_columns(self, dataset: Dataset) -> None:
+        field = self.fields["left_out"]
+        assert isinstance(field, forms.ChoiceField)
+        choices = [
+            (place, column.name) for place, column in dataset.shown_columns.items() if column.is_feature
+        ]
+        field.choices = choices
+        if len(choices) < 2:
+            del self.fields["left_out"]
 
     def _offer_meaning(self, dataset: Dataset) -> None:
         source = encoders.source()
@@ -127,4 +144,5 @@ class TrainingForm(forms.Form):
             stop_words=tuple(data["stop_words"].replace(",", " ").split()),
             whole_text=data["whole_text"],
             meaning=data.get("meaning", False),
+            left_out=data.get("left_out", ()),
         )

@@ -8,6 +8,7 @@ from classifier.errors import Refusal
 from classifier.models import Role, Version, WordCount
 from classifier.web.calculations import links
 from classifier.web.calculations.classify import chosen_version
+from classifier.web.evaluations.columns import number_profiles
 from classifier.web.pages import Request, page
 from classifier.web.words import search
 
@@ -25,6 +26,7 @@ def words(request: Request, pk: int) -> HttpResponse:
     context = counts(request, version) if version.model.counted and not version.pruned else {}
     if not request.htmx or request.htmx.history_restore_request:
         context |= telling(version, request.GET.get("page"))
+        context["numbers"] = number_profiles(version)
     return page(request, TEMPLATE, partial="counts", model=model, version=version, **context)
 
 

@@ -1,0 +1,42 @@
+"""Gathering the assessments into a version's report."""
+
+from dataclasses import replace
+
+from classifier.bayes.assessment import columns, learning_curve, newest_rows
+from classifier.bayes.assessment.column_scores import ColumnScores
+from classifier.bayes.counts import Plan
+from classifier.bayes.evaluation import Evaluation
+from classifier.bayes.model import Model
+from classifier.bayes.progress import Progress, Ticker
+from classifier.bayes.table import Table
+
+_TICKS = 300  # roughly, for the progress bar
+
+
+def extended(
+    evaluation: Evaluation,
+    model: Model,
+    plan: Plan,
+    sample: Table,
+    accuracy: float,
+    by_column: ColumnScores | None,
+    progress: Progress,
+) -> Evaluation:
+    """The evaluation with `columns`, `curve` and `newest` in its report, and their warnings.
+
+    Each is None where it does not apply. `model` and `accuracy` are without meaning, as these all are.
+    """
+    tick = Ticker(progress, "Looking for what would help", _TICKS)
+    whole = learning_curve.Point(examples=sum(model.examples), accuracy=accuracy)
+    curve = learning_curve.measure(plan, sample, whole, tick)
+    newest = newest_rows.measure(plan, sample, accuracy, tick)
+    figures = None
+    if by_column is not None:
+        figures = columns.measure(model, by_column, sample, tick)
+    warnings = [
+        *evaluation.report["warnings"],
+        *columns.warnings(model, figures),
+        *newest_rows.warnings(newest),
+    ]
+    added = {"columns": figures, "curve": curve, "newest": newest, "warnings": warnings}
+    return replace(evaluation, report=evaluation.report | added)

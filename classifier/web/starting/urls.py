@@ -1,0 +1,8 @@
+from django.urls import path
+
+from classifier.web.starting import views
+
+urlpatterns = [
+    path("teams/<slug:slug>/start/", views.name_labels, name="name_labels"),
+    path("datasets/<int:pk>/write/", views.write_examples, name="write_examples"),
+]

@@ -1,0 +1,95 @@
+"""A first dataset with no file: name the labels, then type some examples of each."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+
+from classifier import access
+from classifier.errors import Refusal
+from classifier.models import Classifier, Dataset, Label, Role
+from classifier.services.classifiers import evaluations, training
+from classifier.services.data import label_book, typed_examples
+from classifier.web.evaluations import choosing, coach
+from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.starting.forms import ExamplesForm, LabelsForm, box_name
+
+MOST_BOXES = 20
+
+
+def name_labels(request: Request, slug: str) -> HttpResponse:
+    team = access.team(request.user, slug, Role.EDITOR)
+    form = LabelsForm(**posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            data = form.cleaned_data
+            dataset = typed_examples.start_dataset(
+                team, name=data["name"], label_names=data["labels"], user=request.user
+            )
+            return redirect("write_examples", dataset.pk)
+    return page(request, "starting/labels.html", team=team, form=form)
+
+
+def write_examples(request: Request, pk: int) -> HttpResponse:
+    dataset = access.dataset(request.user, pk, Role.EDITOR)
+    if request.method != "POST" and not typed_examples.takes_lines(dataset):
+        return redirect("add_example", pk)
+    model = _model_to_improve(request, dataset)
+    book = label_book.read(dataset)
+    offered = book.offered()
+    if request.method == "POST":  # the boxes that were shown, even if a label has since been renamed
+        shown = [label for label in book.rows.values() if box_name(label) in request.POST]
+    else:
+        shown = _neediest_first(book, model)[:MOST_BOXES]
+    form = ExamplesForm(shown, **posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            if added := typed_examples.add(dataset, form.texts(), user=request.user):
+                messages.success(request, f"Added {added:,} example{pluralize(added)}.")
+            elif "train" not in request.POST:
+                raise Refusal("Type at least one example.")
+            if "train" in request.POST:
+                return _train(request, dataset, model)
+            return redirect(request.get_full_path())
+    return page(
+        request,
+        "starting/examples.html",
+        dataset=dataset,
+        form=form,
+        enough=typed_examples.ENOUGH_A_LABEL,
+        unshown=max(len(offered) - len(shown), 0),
+        improving=model,
+    )
+
+
+def _model_to_improve(request: Request, dataset: Dataset) -> Classifier | None:
+    """The one that the address names, or else the dataset's first."""
+    models = dataset.classifiers.ready().order_by("pk")
+    named = choosing.whole_number(request, "model")
+    return (named and models.filter(pk=named).first()) or models.first()
+
+
+def _neediest_first(book: label_book.LabelBook, model: Classifier | None) -> list[Label]:
+    """The labels that the coach names, then the rest by how few examples they have."""
+    labels = sorted(
+        book.offered(), key=lambda label: (min(label.size, typed_examples.ENOUGH_A_LABEL), label.pk)
+    )
+    version = model.live if model else None
+    estimate = evaluations.held_out(version) if version else None
+    if version is None or estimate is None:
+        return labels
+    today = book.names_for(version)
+    needed = [today[need.label] for need in coach.needs(version.model, estimate.report)]
+    ranks = {name: rank for rank, name in enumerate(needed)}
+    return sorted(labels, key=lambda label: ranks.get(label.name, len(needed)))
+
+
+def _train(request: Request, dataset: Dataset, model: Classifier | None) -> HttpResponse:
+    """The examples are saved already, so a refusal must not show them in the form again."""
+    try:
+        if model:
+            return redirect(training.retrain(model, user=request.user))
+        return redirect(training.start(dataset, user=request.user))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(request.get_full_path())
