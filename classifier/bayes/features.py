@@ -3,6 +3,8 @@
 Texts are cut at spaces, and only the distinct pieces go through the tokeniser's pattern.
 """
 
+import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +16,8 @@ from classifier.bayes import words as tokeniser
 from classifier.bayes.words import BLANKS, Recipe
 
 _FEW = 2_000  # below this, a dictionary is quicker than Polars
+_CHUNK_BYTES = 3_000_000
+_ROWS_SORTED_TOGETHER = 64
 _SPARE_BITS = 2  # a hash table has four slots or more for each string
 _MOST_BITS = 21  # and stays small enough for the processor's cache
 _END_MARKS = len("<>")  # what an n-gram's word is wrapped in
@@ -85,18 +89,38 @@ def combine(
 
 def read_words(cells: pl.Series, recipe: Recipe) -> Stream:
     """Splits each cell into its words, without the recipe's stop words."""
-    pieces = messages(cells, recipe).rechunk().str.split(" ")
-    distinct, piece_codes = factorise(flatten(pieces))
-    found = _split_pieces(distinct, recipe)
+    pieces = _cut_at_spaces(messages(cells, recipe))
+    found = _split_pieces(pieces.words, recipe)
     words, word_codes = factorise(flatten(found))
-    bounds = _bounds(pieces.list.len().to_numpy())
     sizes = found.list.len().to_numpy().astype(np.int32)
     if (sizes == 1).all():
-        return Stream(words, word_codes.take(piece_codes), bounds)
+        return Stream(words, word_codes.take(pieces.codes), pieces.bounds)
     ones = np.ones(len(word_codes), np.int8)
-    by_piece = sparse.csr_array((ones, word_codes, _bounds(sizes)), shape=(len(distinct), len(words)))
-    in_order = by_piece[piece_codes]
-    return Stream(words, in_order.indices, in_order.indptr[bounds])
+    by_piece = sparse.csr_array((ones, word_codes, _bounds(sizes)), shape=(len(found), len(words)))
+    in_order = by_piece[pieces.codes]
+    return Stream(words, in_order.indices, in_order.indptr[pieces.bounds])
+
+
+def _cut_at_spaces(texts: pl.Series) -> Stream:
+    """The pieces between the spaces. Many texts go in chunks that stay in the cache, on every core."""
+    chunks = (texts.str.len_bytes().cast(pl.Int64).sum() or 0) // _CHUNK_BYTES
+    if chunks < 2:
+        return _cut_chunk_at_spaces(texts)
+    size = math.ceil(len(texts) / chunks)
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:  # Polars and NumPy release the lock
+        parts = list(
+            threads.map(_cut_chunk_at_spaces, (texts.slice(at, size) for at in range(0, len(texts), size)))
+        )
+    pieces, places = factorise(pl.concat([part.words for part in parts], rechunk=True))
+    starts = np.cumsum([len(part.words) for part in parts[:-1]], dtype=int)
+    codes = [own.take(part.codes) for own, part in zip(np.split(places, starts), parts, strict=True)]
+    sizes = [np.diff(part.bounds) for part in parts]
+    return Stream(pieces, np.concatenate(codes), _bounds(np.concatenate(sizes)))
+
+
+def _cut_chunk_at_spaces(texts: pl.Series) -> Stream:
+    pieces = texts.rechunk().str.split(" ")
+    return Stream(*factorise(flatten(pieces)), _bounds(pieces.list.len().to_numpy()))
 
 
 def messages(cells: pl.Series, recipe: Recipe) -> pl.Series:
@@ -267,5 +291,22 @@ def _bounds(sizes: np.ndarray) -> np.ndarray:
 def _matrix(codes: np.ndarray, bounds: np.ndarray, width: int) -> sparse.csr_array:
     entries = (np.ones(len(codes), np.int32), codes.astype(np.int32), bounds.astype(np.int32))
     matrix = sparse.csr_array(entries, shape=(len(bounds) - 1, width))
+    if len(codes) > _FEW and width * _ROWS_SORTED_TOGETHER <= np.iinfo(np.int32).max:
+        _sort_within_rows(matrix)
     matrix.sum_duplicates()
     return matrix
+
+
+def _sort_within_rows(ones: sparse.csr_array) -> None:
+    """Sorts a matrix of ones in place, several times as fast as SciPy, which sorts one row at a time.
+
+    Each row of a block is moved along by the matrix's width, so that one sort serves the whole block.
+    """
+    height, width = ones.shape
+    shifts = np.arange(height, dtype=np.int32) % _ROWS_SORTED_TOGETHER * width
+    shifts = np.repeat(shifts, np.diff(ones.indptr))
+    ones.indices += shifts
+    for block in np.split(ones.indices, ones.indptr[_ROWS_SORTED_TOGETHER::_ROWS_SORTED_TOGETHER]):
+        block.sort()
+    ones.indices -= shifts
+    ones.has_sorted_indices = True

@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -103,3 +104,14 @@ def test_characters_that_leave_a_word_the_same_are_overlooked_from_tokeniser_2(t
     assert bayes.split(typed) == plain.split(" ")
     assert [word for _, _, word in words.locate(typed)] == plain.split(" ")
     assert bayes.Recipe(tokeniser=1).split(typed) != plain.split(" ")
+
+
+def test_many_texts_read_in_chunks_give_each_text_its_own_words(monkeypatch):
+    monkeypatch.setattr(features, "_CHUNK_BYTES", 3_000)
+    texts = [None if row % 50 == 7 else f"w{row % 13} Good,  w{row} w{row % 13} é" for row in range(1_000)]
+    found = extractors.extract(bayes.Reading(0, recipe=bayes.Recipe()), pl.Series(texts))
+
+    for text, row in zip(texts, found.matrix.toarray(), strict=True):
+        counted = {found.words[int(place)]: row[place] for place in row.nonzero()[0]}
+        assert counted == Counter(bayes.split(text or ""))
+    assert found.matrix.nnz == np.count_nonzero(found.matrix.toarray())
