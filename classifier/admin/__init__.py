@@ -1,6 +1,6 @@
 """The admin, for the site's administrators. Importing a module registers its lists."""
 
-from classifier.admin import classifiers, connections, datasets, jobs, people, publishing
+from classifier.admin import classifiers, connections, datasets, erasures, jobs, people, publishing
 from classifier.admin.sites import site
 
-__all__ = ["classifiers", "connections", "datasets", "jobs", "people", "publishing", "site"]
+__all__ = ["classifiers", "connections", "datasets", "erasures", "jobs", "people", "publishing", "site"]

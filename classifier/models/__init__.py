@@ -1,6 +1,7 @@
 from classifier.models.classifiers import Classifier, Evaluation, Version
 from classifier.models.datasets import Change, Dataset, Example, Label
 from classifier.models.deliveries import Delivery, Destination
+from classifier.models.erasures import Erasure
 from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
 from classifier.models.kept_labels import KeptLabel
 from classifier.models.mailboxes import Mailbox, SeenMail
@@ -21,6 +22,7 @@ __all__ = [
     "Dataset",
     "Delivery",
     "Destination",
+    "Erasure",
     "Evaluation",
     "Example",
     "ExampleVector",

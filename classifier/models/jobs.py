@@ -61,6 +61,7 @@ class Job(models.Model):
         DUPLICATES = "duplicates"
         LOAD_MODEL = "load_model"
         SHARD = "shard"
+        ERASE = "erase"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -127,6 +128,11 @@ class Job(models.Model):
     @property
     def is_postponed(self) -> bool:
         return self.state == self.State.QUEUED and bool(self.not_before and self.not_before > timezone.now())
+
+    @property
+    def can_cancel(self) -> bool:
+        """An erasure has no point at which stopping would leave nothing changed."""
+        return self.kind != self.Kind.ERASE
 
     @property
     def can_retry(self) -> bool:

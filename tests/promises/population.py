@@ -43,6 +43,7 @@ def populate():
     with_columns(team, ada)
     invitations.create(team, Role.LABELLER, note="A colleague", user=ada)
     djangos_own(ada)
+    team.erasures.create(user=ada, finished=timezone.now(), counts={"example": 1})
     receipts.claim("a form that is being sent")
     print(tokens.create(team, name="Scripts", role=Role.EDITOR, user=ada))
 

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -155,3 +156,18 @@ def test_serve_leaves_no_stray_worker_and_finishes_the_job_when_started_again(ru
     running.done(job)
     assert running.versions(f"serve {name}") == [1]
     wait_for(lambda: not running.sql(LEFTOVERS), "what was half made to go")
+
+
+def test_an_erasure_whose_worker_is_killed_while_it_retrains_still_finishes(trial):
+    trial.done(
+        trial.ada.import_file("ours", "people", rows(30) + b"private1 zebedee quillfeather,secret0\r\n")
+    )
+    trial.done(trial.ada.train("people", "people"))
+    trial.trap("train", "writing")
+    trial.ada.post("/teams/ours/erase/confirm/", {"phrase": "Zebedee"})
+    trial.caught().kill()
+    trial.done(trial.one("SELECT job_id FROM classifier_erasure"))
+    assert trial.versions("people") == [1, 2]
+    assert trial.ada.api("POST", "/models/people/classify", {"text": "private1"}).json()["version"] == 2
+    grep = subprocess.run(["grep", "-rli", "quillfeather", trial.folder / "data"], capture_output=True)
+    assert (grep.returncode, grep.stdout) == (1, b"")

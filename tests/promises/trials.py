@@ -41,7 +41,7 @@ UNION SELECT 'version' FROM classifier_version WHERE stage <> 'ready'
 UNION SELECT 'examples' FROM classifier_dataset AS d
     WHERE size <> (SELECT COUNT(*) FROM classifier_example WHERE dataset_id = d.id AND retired IS NULL)
 UNION SELECT 'word counts' FROM classifier_version AS v
-    WHERE words <> (SELECT COUNT(*) FROM classifier_wordcount WHERE version_id = v.id)
+    WHERE NOT pruned AND words <> (SELECT COUNT(*) FROM classifier_wordcount WHERE version_id = v.id)
 """
 
 

@@ -127,13 +127,13 @@ def expire() -> None:
     SavedInput.objects.filter(expires__lt=now).delete()
     Job.objects.filter(parent__finished__lt=now - FILE_LIFE).delete()
     broker.prune()
-    _remove_stray_files()
+    remove_stray_files()
 
 
-def _remove_stray_files() -> None:
+def remove_stray_files(older_than: timedelta = FILE_LIFE) -> None:
     """Delete the files that no row names, as after a kill in mid-write or a restore."""
     named = {name for model in apps.get_models() for name in uploads.file_names(model)}
     for name in set(default_storage.listdir("")[1]) - named:
         is_ours = re.fullmatch("[0-9a-f]{32}", name)
-        if is_ours and default_storage.get_modified_time(name) < timezone.now() - FILE_LIFE:
+        if is_ours and default_storage.get_modified_time(name) < timezone.now() - older_than:
             default_storage.delete(name)

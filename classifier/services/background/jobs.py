@@ -64,6 +64,8 @@ def send_after_commit(job: Job) -> None:
 
 def cancel(job: Job) -> None:
     """End an active job. A running attempt notices at its next step, and can publish nothing."""
+    if not job.can_cancel:
+        raise Refusal("This job cannot be cancelled.")
     if not stop(whole(job), Job.State.CANCELLED, CANCELLED):
         raise Refusal("This job has already ended.")
     job.refresh_from_db()

@@ -106,7 +106,10 @@ def run_here(job: Job, watcher: Watcher | None = None) -> Job:
         run_with_heartbeat(job.pk, job.attempt, watcher, inline=True)
     except KeyboardInterrupt:
         connection.close()  # it may have been interrupted in the middle of a statement
-        jobs.stop(jobs.whole(job), Job.State.CANCELLED, jobs.CANCELLED)
+        if job.can_cancel:
+            jobs.stop(jobs.whole(job), Job.State.CANCELLED, jobs.CANCELLED)
+        else:
+            jobs.stop(jobs.whole(job), Job.State.FAILED, "It was interrupted part of the way. Retry it.")
         cleanup.clear()
         raise
     job.refresh_from_db()

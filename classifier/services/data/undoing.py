@@ -61,6 +61,8 @@ def undo(
 
 def describe(made: Change, change: Change) -> None:
     """Fill in what the new revision undoes, unless that cannot be undone."""
+    if change.details.get("is_erasure"):
+        raise Refusal("An erasure cannot be undone.")
     if change.is_open:
         raise Refusal("That import has not finished. Cancel its job instead.")
     if earlier := Change.objects.filter(undoes=change).first():

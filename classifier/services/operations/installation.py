@@ -17,6 +17,8 @@ from classifier.models import Classifier, Dataset, Role, Team, User
 from classifier.services.operations import backups, migrating, samples
 from classifier.services.people import teams
 
+_UPGRADE_BACKUP = "backups/before-upgrade-{}.zip"
+
 log = logging.getLogger(__name__)
 
 
@@ -45,11 +47,16 @@ def migrate() -> None:
         if migrating.is_current():
             return
         if has_tables and connection.vendor == "sqlite":
-            path = settings.DATA_DIR / "backups" / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.zip"
+            path = settings.DATA_DIR / _UPGRADE_BACKUP.format(f"{timezone.now():%Y%m%d-%H%M%S}")
             path.parent.mkdir(exist_ok=True)
             log.info("Backing up to %s before upgrading the database", path)
             backups.write(path)
         migrating.bring_up_to_date()
+
+
+def automatic_backups() -> list[Path]:
+    """List the backups that `migrate` has made."""
+    return list(settings.DATA_DIR.glob(_UPGRADE_BACKUP.format("*")))
 
 
 def shares_secret_key() -> bool:

@@ -18,7 +18,7 @@ from classifier.web.repeats import tickets
 from classifier.web.repeats.replies import Reply
 
 # These post at every key press, and store nothing.
-ONLY_CALCULATE = {"playground", "model"}
+ONLY_CALCULATE = {"playground", "model", "erasure_search"}
 # A reset link has an allowance of its own, and must be sent again if its mail failed. A hold is only renewed.
 NO_RECEIPT = {*ONLY_CALCULATE, "password_reset", "submission_hold"}
 # Sending one of these pages' forms removes the page. Coming back to it leads where the form led.

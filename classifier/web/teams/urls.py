@@ -1,6 +1,6 @@
 from django.urls import path
 
-from classifier.web.teams import joining, managing, overview, people
+from classifier.web.teams import erasure, joining, managing, overview, people
 
 urlpatterns = [
     path("", overview.home, name="home"),
@@ -9,6 +9,8 @@ urlpatterns = [
     path("teams/<slug:slug>/", overview.team, name="team"),
     path("teams/<slug:slug>/settings/", managing.team_settings, name="team_settings"),
     path("teams/<slug:slug>/settings/delete/", managing.delete, name="team_delete"),
+    path("teams/<slug:slug>/erase/", erasure.search, name="erasure_search"),
+    path("teams/<slug:slug>/erase/confirm/", erasure.erase, name="erase"),
     path("teams/<slug:slug>/members/", people.team_members, name="members"),
     path("teams/<slug:slug>/members/leave/", people.leave, name="team_leave"),
     path("teams/<slug:slug>/members/<int:pk>/role/", people.set_role, name="member_role"),

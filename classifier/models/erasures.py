@@ -1,0 +1,25 @@
+from django.db import models
+
+from classifier.models.jobs import Job
+from classifier.models.teams import Team, User
+
+
+class Erasure(models.Model):
+    """The record of an erasure: who erased how much, and never what."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="erasures")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, blank=True, related_name="erasure")
+    created = models.DateTimeField(auto_now_add=True)
+    finished = models.DateTimeField(null=True, blank=True)
+    counts = models.JSONField(default=dict, blank=True, help_text="How many things of each sort were erased.")
+
+    # What the job needs to carry on after a kill. Both are emptied as it ends.
+    sealed_phrase = models.TextField(blank=True, editable=False)
+    version_ids = models.JSONField(default=list, editable=False, help_text="Those yet to lose their counts.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Erasure {self.pk}"

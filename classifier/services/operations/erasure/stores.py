@@ -1,0 +1,170 @@
+"""Every stored field that can hold text, and what an erasure does with it.
+
+A test fails when a text, JSON, binary or file field of any table is on none of these lists.
+"""
+
+import io
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from django.apps import apps
+from django.db.models import QuerySet
+
+from classifier.models import Team
+from classifier.services.operations.erasure.phrases import Phrase
+
+_ROWS_AT_ONCE = 2_000
+
+
+def _as_stored(*values: Any) -> Any:
+    return values
+
+
+def _example_cells(cells_json: str) -> Any:
+    return json.loads(cells_json)
+
+
+def _test_file_rows(file_name: str, report: Any, outcomes: bytes) -> Any:
+    kept = pl.read_parquet(io.BytesIO(outcomes)) if outcomes else pl.DataFrame()
+    cells = kept["cells"].drop_nulls().to_list() if "cells" in kept.columns else []
+    unknown_labels = report.get("unknown_labels")
+    return file_name, unknown_labels, [json.loads(row) for row in cells]
+
+
+@dataclass(frozen=True)
+class Store:
+    """Some fields of one table. `team` is the way from a row to its team.
+
+    `read` takes the fields' values, and gives the texts in them.
+    """
+
+    noun: str
+    table: str
+    team: str
+    fields: tuple[str, ...]
+    read: Callable[..., Any] = _as_stored
+    rows_at_once: int = _ROWS_AT_ONCE
+
+    def rows(self, team: Team) -> QuerySet[Any]:
+        """Select the team's rows."""
+        return apps.get_model(self.table)._base_manager.filter(**{self.team: team}).order_by("pk")
+
+    def holding(self, team: Team, phrase: Phrase) -> list[int]:
+        """List the ids of the team's rows that hold the phrase."""
+        return [pk for pk, texts in self.texts(self.rows(team)) if phrase.is_in(texts)]
+
+    def texts(self, rows: QuerySet[Any]) -> Iterator[tuple[int, Any]]:
+        """Give each row's id and texts, in short reads that hold nobody up."""
+        values = rows.values_list("pk", *self.fields)
+        last = 0
+        while batch := list(values.filter(pk__gt=last)[: self.rows_at_once]):
+            for last, *stored in batch:
+                yield last, self.read(*stored)
+
+
+# An example goes with all of its revisions, and a message with the example that it became.
+EXAMPLES = Store("example", "classifier.Example", "dataset__team", ("cells_json",), _example_cells)
+MESSAGES = Store(
+    "message",
+    "classifier.Submission",
+    "classifier__team",
+    ("fields", "extras", "order", "sender", "external_id", "rule_phrase"),
+)
+
+# A row that holds the phrase is deleted.
+DELETED = (
+    Store("saved calculation", "classifier.SavedInput", "classifier__team", ("cells",)),
+    Store(
+        "evaluation",
+        "classifier.Evaluation",
+        "version__classifier__team",
+        ("file_name", "report", "outcomes"),
+        _test_file_rows,
+        rows_at_once=1,
+    ),
+    Store("job", "classifier.Job", "team", ("title", "params", "step", "message", "result", "output_name")),
+)
+
+# A text that holds the phrase is replaced.
+BLANKED = (
+    Store("history line", "classifier.Change", "dataset__team", ("summary",)),
+    Store("invitation", "classifier.Invitation", "team", ("note",)),
+    Store("API token", "classifier.Token", "team", ("name",)),
+)
+
+# What the team itself wrote to set things up. An erasure shows these, and leaves them to be edited.
+SHOWN_ONLY = (
+    Store("dataset", "classifier.Dataset", "team", ("name", "description", "columns_json", "label_column")),
+    Store("label", "classifier.Label", "dataset__team", ("name",)),
+    Store("model", "classifier.Classifier", "team", ("name", "settings")),
+    Store("rule", "classifier.Rule", "classifier__team", ("phrases",)),
+    Store(
+        "form",
+        "classifier.PublicForm",
+        "classifier__team",
+        ("title", "introduction", "options", "extra_fields", "inputs", "reply_field", "redirect_url"),
+    ),
+    Store("destination", "classifier.Destination", "classifier__team", ("address", "site")),
+    Store("mailbox setting", "classifier.Mailbox", "classifier__team", ("host", "username", "folder")),
+)
+
+# Django's permissions, and the record of members' sign-ins.
+APPS_WITHOUT_TEAMS_TEXT = ("auth", "contenttypes", "axes")
+
+# Fields that are not searched. Each heading says why.
+NOT_SEARCHED = {
+    "They go with a row above, or are rewritten with it": {
+        "classifier.Submission": ("search_text", "answer"),
+        "classifier.Change": ("details",),
+        "classifier.Delivery": ("rule_phrase",),
+        "admin.LogEntry": ("object_repr", "change_message"),
+    },
+    "They are cleared from every version that learnt from an erased example": {
+        "classifier.WordCount": ("word", "counts"),
+        "classifier.ExampleVector": ("digest", "vector"),
+        "classifier.Version": ("telling", "model_json"),
+    },
+    "A file cannot be searched in every format, so all of the team's are deleted": {
+        "classifier.Upload": ("name", "file"),
+        "classifier.Job": ("output",),
+    },
+    "They repeat the name of a label, or a model's settings": {
+        "classifier.Example": ("label",),
+        "classifier.Submission": ("predicted", "label"),
+        "classifier.Version": ("settings",),
+    },
+    "They belong to a member's account or to the team, and go when that is deleted": {
+        "classifier.User": ("password", "username", "first_name", "last_name", "email"),
+        "classifier.Team": ("name", "slug"),
+        "sessions.Session": ("session_key", "session_data"),
+    },
+    "They are hashed, random or sealed": {
+        "classifier.Delivery": ("key",),
+        "classifier.Destination": ("secret", "lease_holder"),
+        "classifier.Erasure": ("sealed_phrase",),
+        "classifier.Mailbox": ("password", "lease_holder"),
+        "classifier.SeenMail": ("digest",),
+        "classifier.Invitation": ("digest",),
+        "classifier.PublicForm": ("key",),
+        "classifier.Receipt": ("digest", "reply", "page", "onward"),
+        "classifier.SavedInput": ("digest",),
+        "classifier.Token": ("digest", "hint"),
+    },
+    "They hold only numbers, or words of our own": {
+        "admin.LogEntry": ("object_id",),
+        "classifier.Delivery": ("problem",),
+        "classifier.Destination": ("label_ids",),
+        "classifier.Mailbox": ("problem",),
+        "classifier.SeenMail": ("problem",),
+        "classifier.Erasure": ("counts", "version_ids"),
+        "classifier.Job": ("kind", "key", "worker"),
+        "classifier.Ranking": ("numbers",),
+        "classifier.ScheduleEntry": ("name",),
+        "classifier.Submission": ("status",),
+        "classifier.Version": ("colours", "label_ids", "open_revisions", "setback"),
+        "classifier.Worker": ("name",),
+    },
+}

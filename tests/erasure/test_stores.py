@@ -1,0 +1,46 @@
+import pytest
+from django.apps import apps
+from django.db import models
+
+from classifier.errors import Refusal
+from classifier.services.operations.erasure import stores
+from classifier.services.operations.erasure.phrases import Phrase
+
+CAN_HOLD_TEXT = (models.CharField, models.TextField, models.JSONField, models.BinaryField, models.FileField)
+
+
+def test_every_field_that_can_hold_text_is_on_one_list():
+    searched = [stores.EXAMPLES, stores.MESSAGES, *stores.DELETED, *stores.BLANKED, *stores.SHOWN_ONLY]
+    tables = [(store.table, store.fields) for store in searched]
+    tables += [table for group in stores.NOT_SEARCHED.values() for table in group.items()]
+    listed = sorted(f"{table}.{field}" for table, fields in tables for field in fields)
+    assert listed == sorted(
+        f"{model._meta.label}.{field.name}"
+        for model in apps.get_models()
+        if model._meta.app_label not in stores.APPS_WITHOUT_TEAMS_TEXT
+        for field in model._meta.concrete_fields
+        if isinstance(field, CAN_HOLD_TEXT) and not field.choices
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "expected"),
+    [
+        ("zoë o'neill", "From ZOE\u0308\nO’NEILL", True),
+        ("Straße 5", "STRASSE\xa05", True),
+        ("4111 1111 1111 1111", "card4111111111111111", True),
+        ("02079460000", "(020) 7946-0000", True),
+        ("李明", "我是李明。", True),
+        ("a.b@example.org", "axb@example.org", False),
+        ("1234", "1 2 3 4", False),
+        ("ann lee", ["ann", "lee"], False),
+    ],
+)
+def test_a_phrase_is_found_as_people_write_it(typed, text, expected):
+    assert Phrase(typed).is_in(text) is expected
+
+
+@pytest.mark.parametrize("typed", ["", "  al ", "x" * 201])
+def test_a_phrase_too_short_or_too_long_is_refused(typed):
+    with pytest.raises(Refusal, match="Give at"):
+        Phrase(typed)
