@@ -8,9 +8,9 @@ The folder has a subfolder for each dataset, with train.csv, test.csv and the la
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import checks, data, tables
+from benchmarks.accuracy import checks, data, meaning, tables
 
-PARTS = ("checks", "few", "texts", "tables", "columns")
+PARTS = ("checks", "few", "texts", "tables", "columns", *meaning.PARTS)
 
 
 def main() -> None:
@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--draws", type=int, default=3, help="random draws of each small training set")
     parser.add_argument("--generated", type=int, default=200_000, help="texts for timing leave-one-out")
+    parser.add_argument("--vectors", type=Path, help="a folder that keeps the encoder's vectors between runs")
     arguments = parser.parse_args()
     datasets = data.read_all(arguments.folder)
     if not datasets:
@@ -40,6 +41,8 @@ def main() -> None:
         tables.whole_sets("Tables", others, tables.FOR_TABLES)
     if "columns" in arguments.only and "adult" in datasets:
         checks.columns(datasets["adult"])
+    if set(meaning.PARTS) & set(arguments.only):
+        meaning.run(arguments.only, datasets, grouping, arguments.draws, arguments.vectors)
 
 
 if __name__ == "__main__":
