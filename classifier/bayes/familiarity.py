@@ -28,6 +28,8 @@ HIGHEST_THRESHOLD = 0.75
 # The dial is on at any threshold above 0. Every winner reaches this one, so it doubts only the unfamiliar.
 LOWEST_DIAL = 0.001
 MOST_MEASURED = 12_000
+_FEWEST_FOR_A_LABEL = 5
+_SHARE_FOR_A_LABEL = 0.2
 _ROUNDING = 1e-6
 
 
@@ -162,6 +164,11 @@ def answers_for(model: Model, measures: np.ndarray) -> pl.Series:
     if model.familiar_from is None:
         return pl.repeat(None, len(measures), dtype=pl.Boolean, eager=True)
     return pl.Series(measures, nan_to_null=True) >= model.familiar_from
+
+
+def are_many(unfamiliar: int, inputs: int) -> bool:
+    """Tell whether so many of some inputs are unfamiliar that they want a label of their own."""
+    return unfamiliar >= max(_FEWEST_FOR_A_LABEL, _SHARE_FOR_A_LABEL * inputs)
 
 
 def _word_entries(recipe: Recipe, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -23,6 +23,12 @@ def health_of(model: Classifier) -> dict[str, Any] | None:
 
 
 @register.simple_tag
+def strays_of(model: Classifier) -> piles.Strays | None:
+    """How many of a model's latest messages were unfamiliar, if that is many."""
+    return piles.strays(model)
+
+
+@register.simple_tag
 def health_of_each(models: Iterable[Classifier]) -> list[dict[str, Any]]:
     """The same for each of these models whose inbox has messages."""
     by_pk = {model.pk: model for model in models}

@@ -11,7 +11,7 @@ from classifier.models import Upload
 from classifier.services import cells
 from classifier.services.background import jobs
 from classifier.services.serving import classifying, file_predictions
-from tests.support import build
+from tests.support import build, tickets
 from tests.support.commands import command, command_json
 
 ADDED = ["predicted_label", "probability", "status", "reasons", "problem"]
@@ -203,3 +203,12 @@ def test_an_output_named_as_a_format_that_is_not_written_is_refused(movie_model,
     for call in (["classify", "movies", "--file", tmp_path / "new.csv"], ["export_dataset", "movies"]):
         with pytest.raises(Refusal, match=r"\.csv, \.xlsx or \.jsonl"):
             command(*call, "--output", tmp_path / name)
+
+
+def test_unfamiliar_rows_are_marked_and_many_of_them_suggest_a_label(team):
+    model = build.model(build.dataset(team, tickets.rows(), "tickets"))
+    odd = [(f"invoice for {number} zebra crossings",) for number in range(5)]
+    job = start(model, [("text",), ("courier late parcel",), *odd])
+    assert [row[-1] for row in rows_of(job)[1:]] == ["", *[file_predictions.UNFAMILIAR] * 5]
+    assert "marks 5 as unlike the training examples" in job.message
+    assert "Other or Spam" in job.message

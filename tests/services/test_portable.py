@@ -1,6 +1,9 @@
 import copy
 import io
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from django.core.files.base import ContentFile
@@ -17,6 +20,7 @@ from classifier.services.serving import classifying
 from tests.api.test_classify import KINDS, mixed_rows
 from tests.support import build
 from tests.support.api import caller
+from tests.support.sites import ROOT
 
 INPUTS = [["refund my héllo zebra", "a", "3", "1", None], ["好吃", "new", None, None, None], [None] * 5]
 
@@ -174,3 +178,28 @@ def test_a_viewer_downloads_and_an_editor_uploads(signed_in, team, movie_model):
     copied = build.finished(Job.objects.latest("pk")).classifier
     for tab in ("model", "model_api", "classify_file"):
         assert editor.get(reverse(tab, args=[copied.pk])).status_code == 200
+
+
+def test_a_download_gives_the_apis_answers_from_python(team, tmp_path):
+    model = build.model(build.dataset(team, mixed_rows(150), kinds=KINDS), "mixed")
+    (tmp_path / "mixed.json").write_bytes(dumped(model))
+    loaded = bayes.load(tmp_path / "mixed.json")
+    for fields in [
+        {"note": "refund\0 my zebra", "channel": True, "amount": "1,234.5"},
+        {"amount": 3, "note": " "},
+    ]:
+        answer = caller(team)("post", "/models/mixed/classify", {"fields": fields, "explain": True}).json()
+        assert loaded.classify(fields, explain=True) == answer
+    assert loaded.classify({"amount": float("nan")}) == loaded.classify({})
+    for fields, cause in [({"colour": "red"}, "no column “colour”"), ({"amount": "many"}, "not a number")]:
+        with pytest.raises(Refusal, match=cause):
+            loaded.classify(fields)
+
+
+def test_the_api_tabs_python_runs_as_pasted_without_django(signed_in, movie_model, tmp_path):
+    (tmp_path / "movies-v1.json").write_bytes(dumped(movie_model))
+    code = signed_in("viewer").get(reverse("model_api", args=[movie_model.pk])).context["offline"]
+    code += "\nimport sys; assert 'django' not in sys.modules"
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert printed.startswith("Negative ok")

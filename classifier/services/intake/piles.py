@@ -12,11 +12,13 @@ from django.core.cache import cache
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 
+from classifier.bayes import familiarity
 from classifier.models import Classifier, Example, Submission
 from classifier.services.intake.inbox import OPEN_TRAYS
 from classifier.services.submissions import contents
 
 NEWEST = 300
+LATEST_ANSWERS = 100
 CHARACTERS_READ = 600
 LEAST_MESSAGES = 5
 LEAST_SHARE = 0.1
@@ -37,6 +39,12 @@ class Pile:
     size: int
 
 
+@dataclass(frozen=True)
+class Strays:
+    unfamiliar: int
+    answered: int
+
+
 def find(classifier: Classifier) -> list[Pile]:
     """The phrases that many recent unfamiliar messages share and few familiar ones do, largest first."""
     ids = list(_unfamiliar(classifier).values_list("pk", flat=True))
@@ -46,6 +54,16 @@ def find(classifier: Classifier) -> list[Pile]:
     key = f"piles:{hashlib.sha256(state.encode()).hexdigest()}"
     kept: Any = cache.get_or_set(key, lambda: _find(classifier), timeout=SECONDS_KEPT)
     return kept
+
+
+def strays(classifier: Classifier) -> Strays | None:
+    """Count the unfamiliar among the live version's latest answers, if they are many, on whatever subject."""
+    latest = classifier.submissions.order_by("-pk").values_list("version", "familiar")[:LATEST_ANSWERS]
+    answers = [familiar for version, familiar in latest if version == classifier.live_id]
+    found = Strays(answers.count(False), len(answers))
+    if not familiarity.are_many(found.unfamiliar, found.answered):
+        return None
+    return found
 
 
 def mentioning(classifier: Classifier, phrase: str) -> list[int]:

@@ -16,6 +16,7 @@ import polars as pl
 from django.template.defaultfilters import pluralize
 
 from classifier import bayes, tabular
+from classifier.bayes import familiarity
 from classifier.bayes.table import feature_columns
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
@@ -39,6 +40,7 @@ ADDED = (
     Column("problem", "text"),
 )
 REASONS = 3
+UNFAMILIAR = "the text is unlike the training examples"
 BATCH_ROWS = 40_000
 BATCH_CHARACTERS = 12_000_000
 _CELL_OVERHEAD = 50  # what Python spends on a cell, in characters
@@ -258,12 +260,14 @@ def _example_batches(dataset: Dataset, version: Version, with_labelled: bool) ->
 
 
 def predict(version: Version, batch: Batch, threshold: float, tally: Counter[str]) -> list[Cells]:
-    """The batch's rows with the added columns. `tally` gains each status, and the rows `flagged`."""
+    """The batch's rows with the added columns. `tally` gains each status, `flagged` and `unfamiliar`."""
     table = bayes.Table.from_rows(
         version.model.columns, [cells for cells in batch.cells if cells and any(cells)]
     )
     words = classifying.words_for(version, table)
-    found = bayes.predict(version.model, table, words, threshold, REASONS)
+    found = bayes.predict(version.model, table, words, threshold, REASONS, familiar=True)
+    unfamiliar = set((~found["familiar"]).arg_true())
+    tally["unfamiliar"] += len(unfamiliar)
     answers = enumerate(
         found.select("label", pl.col("probability").cast(pl.String), "status", "reasons").rows()
     )
@@ -272,6 +276,7 @@ def predict(version: Version, batch: Batch, threshold: float, tally: Counter[str
     rows: list[Cells] = []
     for original, cells, problem in zip(batch.originals, batch.cells, batch.problems, strict=True):
         answer: Cells
+        remark = None
         if cells is None:
             answer = _NOT_ASKED
         elif not any(cells):
@@ -281,8 +286,12 @@ def predict(version: Version, batch: Batch, threshold: float, tally: Counter[str
             place, answer = next(answers)
             if place in unknown:
                 problem = "; ".join(filter(None, [problem, unknown[place]]))
+            if place in unfamiliar:
+                remark = UNFAMILIAR
         if problem:
             tally["flagged"] += 1
+        if remark:
+            problem = "; ".join(filter(None, [problem, remark]))
         rows.append((*original, *answer, problem))
     return rows
 
@@ -325,6 +334,11 @@ def finish(attempt: Attempt, tally: Counter[str]) -> None:
     message = f"Classified {rows:,} row{pluralize(rows)} with version {params.version}."
     if flagged:
         message += f" {flagged:,} had a blank, unreadable or unknown cell, which the last column names."
+    unfamiliar = tally["unfamiliar"]
+    if unfamiliar:
+        message += f" The last column marks {unfamiliar:,} as unlike the training examples."
+    if familiarity.are_many(unfamiliar, rows):
+        message += " If they fit none of the labels, add some as examples of a label such as Other or Spam."
     with attempt.fenced():
         attempt.finish(message, rows=rows, statuses=statuses, flagged=flagged, warnings=params.warnings)
         uploads.discard(Upload.objects.filter(pk=job.upload_id or 0))

@@ -22,6 +22,11 @@ request = urllib.request.Request(
 with urllib.request.urlopen(request) as response:
     answer = json.load(response)
 print(answer["label"], answer["status"], answer["probabilities"])"""
+OFFLINE = """from classifier import bayes
+
+model = bayes.load({file!r})
+answer = model.classify({given!r})
+print(answer["label"], answer["status"], answer["probabilities"])"""
 
 
 def for_version(site: str, version: Version) -> list[dict[str, str]]:
@@ -33,6 +38,12 @@ def for_version(site: str, version: Version) -> list[dict[str, str]]:
         {"title": "With Python", "code": PYTHON.format(address=address, body=body, variable=VARIABLE)},
         {"title": "Up to 1,000 at once, one with its calculation", "code": curl(f"{address}-batch", batch)},
     ]
+
+
+def offline(version: Version) -> str:
+    """Python that uses the version's download, with no server."""
+    [given] = sample(version).values()
+    return OFFLINE.format(file=f"{version.classifier.name}-v{version.number}.json", given=given)
 
 
 def curl(address: str, body: dict[str, Any]) -> str:

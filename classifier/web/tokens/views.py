@@ -51,6 +51,7 @@ def model_api(request: Request, pk: int) -> HttpResponse:
         "tokens/model_api.html",
         model=model,
         calls=calls.for_version(site_address(request), model.live) if model.live else [],
+        offline=calls.offline(model.live) if model.live else "",
         variable=calls.VARIABLE,
         rate=settings.API_RATE,
         versions=model.versions.ready()

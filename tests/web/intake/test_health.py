@@ -178,6 +178,18 @@ def test_unfamiliar_messages_around_one_phrase_can_become_a_label(ticket_model, 
     assert piles.find(ticket_model) == []
 
 
+def test_many_unfamiliar_messages_on_no_one_subject_suggest_a_label_for_them(ticket_model, signed_in):
+    inboxes.start(ticket_model)
+    for odd in ["cat food", "piano tuner", "fence paint", "prime numbers"]:
+        assert receive(ticket_model, f"invoice {odd}").tray == "unsure"
+    receive(ticket_model, "invoice refund")
+    assert piles.strays(ticket_model) is None
+    receive(ticket_model, "cheap watches")
+    page = signed_in("labeller").get(ticket_model.get_absolute_url()).text
+    assert "5 of the last 6 messages" in page
+    assert "such as Other or Spam" in page
+
+
 def test_an_inbox_deletes_old_messages_once_the_editor_has_seen_how_many(
     send, movie_model, movies, signed_in
 ):
