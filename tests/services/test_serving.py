@@ -11,6 +11,7 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, Version
 from classifier.services.classifiers import dial, evaluations, pinning, portable
 from classifier.services.serving import batch_answers, cache, classifying, live_models
+from tests.api.test_classify import KINDS, mixed_rows
 from tests.services.test_portable import load
 from tests.support import build, tickets
 
@@ -124,3 +125,18 @@ def test_another_process_forgets_what_it_kept_after_an_erasure(model, movie_mode
     live_models.live_model(movie_model)
     assert [stamp.pk for stamp, _ in cache._entries] == [movie_model.live_id]
     assert statuses() == {"no_evidence"}
+
+
+@pytest.mark.parametrize("chosen", [{"event_model": "bernoulli"}, {"preset": "tuned"}])
+def test_a_busy_version_answers_alike_from_memory(team, chosen, monkeypatch, django_assert_num_queries):
+    monkeypatch.setattr(classifying, "FEWEST_LOOK_UPS", 4)
+    version = build.model(build.dataset(team, mixed_rows(60), kinds=KINDS), **chosen).live
+    inputs = [["refund my zebra refund", "a", "3", "1", None], ["好吃", "new"], ["late parcel"]]
+
+    def answers():
+        return [classifying.calculate(version, cells).to_json(explain=True) for cells in inputs]
+
+    looked_up = answers()
+    assert answers() == looked_up
+    with django_assert_num_queries(0):
+        assert answers() == looked_up

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from classifier.bayes import extractors, formulas
 from classifier.bayes import words as tokeniser
 from classifier.bayes.model import Counted, Gaussian, Model
+from classifier.bayes.stored import held_counts
 from classifier.bayes.vocabulary import Lookup, WordCount
 from classifier.bayes.words import Recipe
 from classifier.columns import Cells
@@ -197,7 +199,9 @@ def _known_and_unstruck(
 
 
 def dense_counts(rows: Sequence[WordCount], labels: int) -> np.ndarray:
-    """The rows' counts as an array of features by labels."""
+    """The counts of some rows of one column, as an array of features by labels."""
+    if rows and isinstance(rows[0].counts, held_counts.HeldRow):
+        return held_counts.dense_rows(cast(list[held_counts.HeldRow], [row.counts for row in rows]))
     counts = np.zeros(len(rows) * labels)
     places = [index * labels + label for index, row in enumerate(rows) for label in row.counts]
     counts[places] = [count for row in rows for count in row.counts.values()]

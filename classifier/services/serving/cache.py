@@ -58,6 +58,14 @@ def fetch(stamp: Stamp, name: str, load: Callable[[], T], size_of: Callable[[T],
     return value
 
 
+def kept(stamp: Stamp, name: str) -> Any:
+    """One named thing of a version if it is kept already, or else None."""
+    with _lock:
+        _notice(stamp.generation)
+        entry = _entries.get((stamp, name))
+    return entry and entry.value
+
+
 def bytes_kept() -> int:
     """How much this process keeps at the moment."""
     return int(_entries.currsize)

@@ -1,11 +1,14 @@
 """Asking a stored version. The page, the API, forms, files and the command all come through here."""
 
+import itertools
+import sys
 from collections.abc import Iterator, Sequence
 
 import polars as pl
 import pydantic_core
 
 from classifier import bayes
+from classifier.bayes.stored.held_counts import HeldCounts
 from classifier.bayes.vocabulary import Tally
 from classifier.columns import Cells
 from classifier.errors import Refusal
@@ -17,6 +20,9 @@ from classifier.services.serving.live_models import Answer, Live
 MANY_ROWS = 200
 MOST_WORDS_HELD = 1_000_000
 WORDS_PER_READ = 50_000
+MOST_WORDS_INDEXED = 250_000  # one request waits while they are read
+FEWEST_LOOK_UPS = 100
+_WORDS_PER_LOOK_UP = 1_000
 
 
 def ask(model: Live, cells: Cells, what_if: bayes.WhatIf | None = None) -> bayes.Calculation:
@@ -49,10 +55,12 @@ def require_counts(version: Version) -> None:
 
 
 def lookup(version: Version) -> bayes.Lookup:
-    """A function that fetches some of the version's word counts, in one query."""
+    """A function that fetches some of the version's word counts, in one query or, if it is busy, in none."""
     require_counts(version)
 
     def look_up(keys: Sequence[tuple[int, str]]) -> list[bayes.WordCount]:
+        if held := _held_counts(version):
+            return held(keys)
         rows = WordCount.objects.look_up(version, keys)
         counts = pydantic_core.from_json(f"[{','.join(row[3] for row in rows)}]")  # at once, which is quicker
         return [
@@ -110,6 +118,22 @@ def word_rows(version: Version) -> Iterator[list[WordRow]]:
             yield rows
     if count != version.words:
         raise Refusal(f"{version} was pruned or deleted while it was being read.")
+
+
+def _held_counts(version: Version) -> HeldCounts | None:
+    """All of the version's counts, once this process has looked it up about as often as reading them costs.
+
+    If the cache drops them, as many look-ups again must pass, so a full cache cannot make every one slow.
+    """
+    stamp = cache.stamp_of(version)
+    if held := cache.kept(stamp, "held"):
+        return held
+    if version.words > MOST_WORDS_INDEXED:
+        return None
+    look_ups = cache.fetch(stamp, "look-ups", lambda: itertools.count(1), sys.getsizeof)
+    if next(look_ups) % max(FEWEST_LOOK_UPS, version.words // _WORDS_PER_LOOK_UP):
+        return None
+    return cache.fetch(stamp, "held", lambda: HeldCounts(_read_tallies(version)), lambda held: held.size)
 
 
 def _as_frame(rows: Sequence[WordRow]) -> pl.DataFrame:
