@@ -16,6 +16,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.http import HttpRequest, JsonResponse
 from django.urls import path
+from scipy import special
 
 from nbsite import children, environment
 from nbsite.server import process
@@ -32,7 +33,10 @@ def pipeline() -> Any:
 
 
 def answers(texts: list[str]) -> list[dict[str, Any]]:
-    probabilities = pipeline().predict_proba(texts)
+    if hasattr(pipeline(), "predict_proba"):
+        probabilities = pipeline().predict_proba(texts)
+    else:
+        probabilities = special.softmax(pipeline().decision_function(texts), axis=1)
     labels = pipeline().classes_.tolist()
     return [
         {"label": labels[best], "probabilities": dict(zip(labels, row, strict=True))}
@@ -40,17 +44,17 @@ def answers(texts: list[str]) -> list[dict[str, Any]]:
     ]
 
 
-def classify(request: HttpRequest) -> JsonResponse:
+def classify(request: HttpRequest, name: str) -> JsonResponse:
     return JsonResponse(answers([json.loads(request.body)["text"]])[0])
 
 
-def classify_batch(request: HttpRequest) -> JsonResponse:
+def classify_batch(request: HttpRequest, name: str) -> JsonResponse:
     return JsonResponse({"answers": answers([item["text"] for item in json.loads(request.body)["items"]])})
 
 
 urlpatterns = [
-    path("api/v1/models/corpus/classify", classify),
-    path("api/v1/models/corpus/classify-batch", classify_batch),
+    path("api/v1/models/<name>/classify", classify),
+    path("api/v1/models/<name>/classify-batch", classify_batch),
 ]
 
 

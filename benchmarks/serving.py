@@ -1,4 +1,9 @@
-"""The API and whole files, beside a scikit-learn pipeline: python -m benchmarks.serving"""
+"""The API, a form, the Classify page and whole files, beside scikit-learn pipelines.
+
+    python -m benchmarks.serving DATA_FOLDER [--only PART ...] [--release CHECKOUT]
+
+Tuned learns banking77, from the folder of public datasets. Textbook learns generated texts.
+"""
 
 import argparse
 import http.client
@@ -10,26 +15,36 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
 from django.core.files import File
+from django.urls import reverse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from benchmarks import corpus, harness
+from benchmarks.accuracy import data, peers
 from classifier import bayes, tabular
-from tests.support.sites import web_processes
+from tests.support.sites import ROOT, web_processes
 
+PARTS = ("tuned", "page", "textbook")
 ROUNDS = 5
-SINGLES = 300
+SINGLES = 320
+CLIENTS = 16
+WARM_UP = 1_000
 BATCHES = 5
 BATCH = 1_000
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
 
 # Seconds on the clock, and of processor time.
 Cost = tuple[float, float]
@@ -41,17 +56,15 @@ class Server:
     port: int
     token: str
 
-    def ask(self, route: str, bodies: list[bytes]) -> list[bytes]:
+    def ask(self, path: str, bodies: Sequence[bytes], content_type: str) -> None:
         """One client, one request at a time, on one connection."""
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        replies = []
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
         with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
             for body in bodies:
-                connection.request("POST", f"/api/v1/models/corpus/{route}", body, headers)
+                connection.request("POST", path, body, headers)
                 response = connection.getresponse()
-                replies.append(response.read())
-                assert response.status == 200, replies[-1]
-        return replies
+                reply = response.read()
+                assert response.status in (200, 302), reply
 
     def processor_time(self) -> float:
         """Only Linux tells it of a running process."""
@@ -61,8 +74,14 @@ class Server:
         ticks = [float(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:13]]
         return sum(ticks) / os.sysconf("SC_CLK_TCK")
 
-    def cost(self, route: str, bodies: list[bytes]) -> Cost:
-        return cost(lambda: self.ask(route, bodies), self.processor_time)
+    def cost(self, path: str, bodies: Sequence[bytes], clients: int = 1, content_type: str = JSON) -> Cost:
+        """Shares the requests between clients that all ask at once."""
+
+        def ask_a_share(client: int) -> None:
+            self.ask(path, bodies[client::clients], content_type)
+
+        with ThreadPoolExecutor(clients) as pool:
+            return cost(lambda: list(pool.map(ask_a_share, range(clients))), self.processor_time)
 
 
 @contextmanager
@@ -82,19 +101,25 @@ def cost(work: Callable[[], object], processor_time: Callable[[], float] = time.
 
 
 def compare(
-    what: str, count: int, ours: Callable[[], Cost], theirs: Callable[[], Cost], rounds: int = ROUNDS
+    what: str,
+    count: int,
+    ours: Callable[[], Cost],
+    theirs: Callable[[], Cost],
+    rounds: int = ROUNDS,
+    peer: str = "scikit-learn",
 ) -> None:
     """They take turns, so that a busy moment falls on both."""
     costs = [(*ours(), *theirs()) for _ in range(rounds)]
     our_time, our_cpu, their_time, their_cpu = map(statistics.median, zip(*costs, strict=True))
     print(
-        f"{what} a second: {count / our_time:,.1f}; scikit-learn: {count / their_time:,.1f}; "
+        f"{what} a second: {count / our_time:,.1f}; {peer}: {count / their_time:,.1f}; "
         f"{their_time / our_time:.2f} times as fast ({their_cpu / our_cpu:.2f} by processor time)",
         flush=True,
     )
 
 
-def train(file: Path, preset: str) -> Pipeline:
+def train(file: Path, preset: str) -> None:
+    """Makes a dataset and a model that are both named after the preset."""
     from classifier.services import uploads
     from classifier.services.background import runner
     from classifier.services.classifiers import training
@@ -103,54 +128,91 @@ def train(file: Path, preset: str) -> Pipeline:
 
     with file.open("rb") as opened:
         upload = uploads.store(teams.find(None), File(opened), user=None)
-        job = runner.run_here(
-            imports.start(upload, name="corpus", choices=tabular.Choices(), user=None, send=False)
-        )
-        assert job.dataset
-        runner.run_here(
-            training.start(job.dataset, settings=bayes.Settings(preset=preset), user=None, send=False)
-        )
+    job = runner.run_here(
+        imports.start(upload, name=preset, choices=tabular.Choices(), user=None, send=False)
+    )
+    assert job.dataset
+    runner.run_here(training.start(job.dataset, settings=bayes.Settings(preset), user=None, send=False))
+
+
+def fit(pipeline: Pipeline, file: Path, weights: str) -> Pipeline:
+    """Fits the peer. `weights` names the array that its last step multiplies by."""
     frame = pd.read_csv(file)
-    pipeline = make_pipeline(CountVectorizer(), MultinomialNB()).fit(frame["text"], frame["label"])
+    pipeline.fit(frame["text"], frame["label"])
     # As fitted, this array is copied by every prediction. In this order it is not, which is fairer.
-    pipeline[-1].feature_log_prob_ = np.asfortranarray(pipeline[-1].feature_log_prob_)
+    setattr(pipeline[-1], weights, np.asfortranarray(getattr(pipeline[-1], weights)))
     return pipeline
 
 
-def requests(folder: Path, pipeline: Pipeline) -> None:
+@dataclass(frozen=True)
+class Race:
+    """Our server and the peer's, with one model each, and an endless supply of texts."""
+
+    ours: Server
+    theirs: Server
+    model: str
+    texts: Iterator[str]
+
+    @property
+    def path(self) -> str:
+        return f"/api/v1/models/{self.model}/classify"
+
+    def questions(self, count: int = SINGLES) -> list[bytes]:
+        return [json.dumps({"text": next(self.texts)}).encode() for _ in range(count)]
+
+    def run(self, what: str, path: str, bodies: Callable[[], list[bytes]], clients: int = 1) -> None:
+        """Both servers get the same requests."""
+        rounds = [bodies() for _ in range(ROUNDS)]
+        for_us = iter(rounds)
+        for_them = iter(rounds)
+        compare(
+            what,
+            len(rounds[0]),
+            lambda: self.ours.cost(path, next(for_us), clients),
+            lambda: self.theirs.cost(path, next(for_them), clients),
+        )
+
+    def singles(self) -> None:
+        for server in (self.ours, self.theirs):
+            server.cost(self.path, self.questions(WARM_UP), CLIENTS)
+        self.run("Classifications, 1 client,", self.path, self.questions)
+        self.run(f"Classifications, {CLIENTS} clients,", self.path, self.questions, CLIENTS)
+
+    def batches(self) -> None:
+        def bodies() -> list[bytes]:
+            items = ([{"text": next(self.texts)} for _ in range(BATCH)] for _ in range(BATCHES))
+            return [json.dumps({"items": each}).encode() for each in items]
+
+        self.run(f"Batches of {BATCH:,}", f"{self.path}-batch", bodies)
+
+    def form_posts(self) -> None:
+        from classifier.models import Classifier, Submission
+        from classifier.services.intake import public_forms
+
+        form = public_forms.publish(Classifier.objects.get(name=self.model), title="Benchmark")
+
+        def post() -> Cost:
+            bodies = [urlencode({"text": next(self.texts)}).encode() for _ in range(SINGLES)]
+            return self.ours.cost(reverse("public_form", args=[form.key]), bodies, content_type=FORM)
+
+        compare(
+            "Form posts", SINGLES, post, lambda: self.ours.cost(self.path, self.questions()), peer="our API"
+        )
+        assert form.submissions.exclude(status=Submission.WAITING).count() == ROUNDS * SINGLES
+
+
+@contextmanager
+def racing(folder: Path, model: str, pipeline: Pipeline, texts: Sequence[str]) -> Iterator[Race]:
     from classifier.models import Role
     from classifier.services.people import teams, tokens
 
     token = tokens.create(teams.find(None), name="Benchmark", role=Role.VIEWER, user=None)
     (folder / "pipeline").write_bytes(pickle.dumps(pipeline))
-    items = (
-        {"text": text} for text, _ in corpus.examples((ROUNDS + 1) * (SINGLES + BATCHES * BATCH), seed=1)
-    )
     with (
         serving(token, "nbsite", "serve", "--port", 0, "--workers", 0) as ours,
         serving(token, "benchmarks.peer", folder / "pipeline") as theirs,
     ):
-
-        def race(what: str, route: str, count: int, body: Callable[[], object]) -> None:
-            """No text is sent to a server twice. The first round warms both up."""
-            first, *rounds = ([json.dumps(body()).encode() for _ in range(count)] for _ in range(ROUNDS + 1))
-            for server in (ours, theirs):
-                server.ask(route, first)
-            for_us, for_them = iter(rounds), iter(rounds)
-            compare(
-                what,
-                count,
-                lambda: ours.cost(route, next(for_us)),
-                lambda: theirs.cost(route, next(for_them)),
-            )
-
-        race("Single classifications", "classify", SINGLES, lambda: next(items))
-        race(
-            f"Batches of {BATCH:,}",
-            "classify-batch",
-            BATCHES,
-            lambda: {"items": [next(items) for _ in range(BATCH)]},
-        )
+        yield Race(ours, theirs, model, cycle(texts))
 
 
 def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
@@ -159,7 +221,7 @@ def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
     from classifier.services.background import runner
     from classifier.services.serving import cache, file_predictions
 
-    model = Classifier.objects.get()
+    model = Classifier.objects.get(name="textbook")
 
     def ours() -> None:
         """The whole job, with its reasons, in a worker that has not seen this model."""
@@ -183,22 +245,57 @@ def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
     compare(f"Rows of a {rows:,}-row file", rows, lambda: cost(ours), lambda: cost(theirs), rounds=3)
 
 
+def tuned(folder: Path, banking77: Path) -> None:
+    print("\nTuned on banking77, beside TF-IDF with LinearSVC", flush=True)
+    train(banking77 / "train.csv", "tuned")
+    pipeline = fit(peers.linear_svc(data.TEXT), banking77 / "train.csv", "coef_")
+    texts = pd.read_csv(banking77 / "test.csv")["text"].sample(frac=1, random_state=0).tolist()
+    with racing(folder, "tuned", pipeline, texts) as race:
+        race.singles()
+        race.form_posts()
+
+
+def page(banking77: Path, release: Path | None) -> None:
+    def milliseconds(checkout: Path) -> float:
+        command = [sys.executable, str(Path(__file__).with_name("page_time.py")), str(banking77.resolve())]
+        return float(subprocess.run(command, cwd=checkout, capture_output=True, check=True).stdout)
+
+    ours = milliseconds(ROOT)
+    print(f"\nThe Classify page, Tuned on banking77: {ours:.0f} ms of processor time", flush=True)
+    if release:
+        theirs = milliseconds(release)
+        print(f"The release's: {theirs:.0f} ms. Ours takes {ours / theirs:.2f} of its time", flush=True)
+
+
+def textbook(folder: Path, examples: int, rows: int) -> None:
+    print(f"\nTextbook on {examples:,} texts of {corpus.WORDS} words, beside MultinomialNB", flush=True)
+    file = corpus.write_csv(folder / "corpus.csv", examples)
+    train(file, "textbook")
+    pipeline = fit(make_pipeline(CountVectorizer(), MultinomialNB()), file, "feature_log_prob_")
+    needed = 2 * WARM_UP + ROUNDS * (2 * SINGLES + BATCHES * BATCH)
+    with racing(folder, "textbook", pipeline, [text for text, _ in corpus.examples(needed, seed=1)]) as race:
+        race.singles()
+        race.batches()
+    whole_file(corpus.write_csv(folder / "rows.csv", rows, seed=2), rows, pipeline)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--examples", type=int, default=100_000, help="to train on")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
+    parser.add_argument("--release", type=Path, help="a checkout of a release, to time its page too")
+    parser.add_argument("--examples", type=int, default=100_000, help="for Textbook to train on")
     parser.add_argument("--rows", type=int, default=200_000, help="in the file")
-    parser.add_argument(
-        "--preset", choices=bayes.PRESETS, default="textbook", help="textbook is the peer's model"
-    )
     options = parser.parse_args()
+    os.environ["CLEARBAYES_FORM_RATE"] = str(ROUNDS * SINGLES)
     folder = harness.start_installation()
-    pipeline = train(corpus.write_csv(folder / "corpus.csv", options.examples), options.preset)
-    print(
-        f"{options.preset.capitalize()}, trained on {options.examples:,} texts of {corpus.WORDS} words, "
-        f"{corpus.LABELS} labels; medians of rounds taken in turn"
-    )
-    requests(folder, pipeline)
-    whole_file(corpus.write_csv(folder / "rows.csv", options.rows, seed=2), options.rows, pipeline)
+    print("Medians of rounds taken in turn")
+    if "tuned" in options.only:
+        tuned(folder, options.folder / "banking77")
+    if "page" in options.only:
+        page(options.folder / "banking77", options.release)
+    if "textbook" in options.only:
+        textbook(folder, options.examples, options.rows)
 
 
 if __name__ == "__main__":
