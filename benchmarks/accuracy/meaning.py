@@ -145,9 +145,8 @@ def cost(datasets: Sequence[Dataset]) -> None:
         texts = data.test["text"].str.head(factor.LONGEST_TEXT).sample(_TIMED_TEXTS, seed=0).to_list()
         start = time.process_time()
         encoder.encode(texts)
-        print(
-            f"The encoder on {data.name}: {len(texts) / (time.process_time() - start):.0f} texts a CPU second."
-        )
+        rate = len(texts) / (time.process_time() - start)
+        print(f"The encoder on {data.name}: {rate:.0f} texts a CPU second.")
     print(f"With its libraries, it adds {_resident_megabytes() - before:.0f} MB to a process.", flush=True)
 
 

@@ -23,6 +23,7 @@ from classifier.errors import Unavailable
 LONGEST_TEXT = 2_000  # characters, which is well past the encoder's own limit on tokens
 SLOPE = np.dtype("<f4")
 _LARGEST_BYTE = 127
+_ROWS_AT_ONCE = 2_000
 _HAS_WORD = re.compile(r"\w")
 
 
@@ -67,7 +68,10 @@ class Meaning:
             vectors[known] = encoded[[places[text] for text in texts if text]]
         plain = log_factors(vectors, self.slope_rows, np.array(self.offsets))
         plain[~known] = 0.0
-        nearness = np.einsum("ij,kj->ik", vectors, self.landmark_rows).max(axis=1)
+        pieces = np.array_split(vectors, len(vectors) // _ROWS_AT_ONCE + 1)
+        nearness = np.concatenate(
+            [np.einsum("ij,kj->ik", each, self.landmark_rows).max(axis=1) for each in pieces]
+        )
         nearness[~known] = np.nan
         return Sense(vectors, known, plain, self.weight * plain, nearness)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from classifier import bayes
-from classifier.bayes.explain.factors import EMPTY, ONLY_PARTS, STRUCK, recipe_of
+from classifier.bayes.explain.factors import EMPTY, ONLY_MEANING, ONLY_PARTS, STRUCK, recipe_of
 from classifier.bayes.formulas import TIE_TOLERANCE
 from classifier.columns import Cells
 from classifier.errors import Refusal
@@ -14,7 +14,7 @@ from classifier.web.calculations.factors import Factors
 from classifier.web.calculations.phrases import Phrase
 from classifier.web.calculations.question import NOTATIONS, Question
 from classifier.web.calculations.steps import Steps
-from classifier.web.calculations.subject import Subject
+from classifier.web.calculations.subject import SimilarExample, Subject
 from classifier.web.calculations.verdict import Label, Verdict
 
 TINTED_LENGTH = 6_000
@@ -174,6 +174,13 @@ class Sheet:
         return charts.waterfall(self.calculation, self.labels[0], self.rival)
 
     @cached_property
+    def similar(self) -> list[SimilarExample]:
+        """The training examples that are nearest in meaning."""
+        if self.calculation.meaning is None:
+            return []
+        return self.subject.similar(self.calculation.meaning.vector)
+
+    @cached_property
     def found(self) -> list[tuple[str, int]]:
         """The known words and values, and how many times each counts."""
         found = []
@@ -194,7 +201,7 @@ class Sheet:
                 by_reason[each.reason].append(each.feature)
             else:
                 by_reason[each.reason].append(f"{each.column} = {each.feature}")
-        titles = {ONLY_PARTS: "In part"}
+        titles = {ONLY_PARTS: "In part", ONLY_MEANING: "Not counted"}
         return [
             Unused(titles.get(reason, "Ignored"), reason, names[:LISTED_WORDS], len(names[LISTED_WORDS:]))
             for reason, names in by_reason.items()

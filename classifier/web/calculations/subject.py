@@ -4,14 +4,28 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
+import numpy as np
 import polars as pl
+from django.urls import reverse
 
 from classifier import bayes
-from classifier.services.serving import classifying, textbook_twin
+from classifier.models import Version
+from classifier.services.serving import classifying, similar_examples, textbook_twin
 from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links
 
 SMALL_VOCABULARY = 100
+
+
+@dataclass(frozen=True)
+class SimilarExample:
+    """A training example near an input in meaning, with the label that it has today."""
+
+    text: str
+    label: str | None
+    colour: int | None
+    cosine: float
+    url: str
 
 
 @dataclass(frozen=True)
@@ -21,6 +35,7 @@ class Subject:
     `small_vocabularies` gives all the word counts of each column that has few, by column index.
     `trace` gives the address of the examples behind a count (column, word, label), or "".
     `textbook`, for a Tuned model, gives what Textbook makes of the same examples.
+    `similar` gives the training examples nearest to a vector.
     """
 
     model: bayes.Model
@@ -30,6 +45,7 @@ class Subject:
     threshold: float = 0.0
     trace: Callable[[int, str, str], str] = lambda column, word, label: ""
     textbook: "Callable[[], Subject] | None" = None
+    similar: Callable[[np.ndarray], list[SimilarExample]] = lambda vector: []
 
 
 def of_model(model: Live) -> Subject:
@@ -53,6 +69,7 @@ def of_model(model: Live) -> Subject:
         model.threshold,
         links.tracer(version),
         textbook if version.model.weighted else None,
+        partial(_similar_examples, version),
     )
 
 
@@ -63,6 +80,23 @@ def of_counts(
     small = words.filter(pl.col("column").is_in(_small_columns(model)))
     rows = small.select("column", "word", "counts", "weight").rows()
     return Subject(model, lookup, colours, partial(_by_column, rows))
+
+
+def _similar_examples(version: Version, vector: np.ndarray) -> list[SimilarExample]:
+    dataset = version.classifier.dataset
+    if dataset is None:
+        return []
+    colours = dict(dataset.labels.current().values_list("name", "colour"))
+    found = []
+    for similar in similar_examples.nearest(version, vector):
+        example = similar.example
+        cells = dict(enumerate(example.cells))
+        text = " ".join(filter(None, (cells.get(reading.column) for reading in version.model.texts)))
+        url = reverse("example", args=[dataset.pk, example.number])
+        found.append(
+            SimilarExample(text, example.label, colours.get(example.label or ""), similar.cosine, url)
+        )
+    return found
 
 
 def _small_columns(model: bayes.Model) -> list[int]:

@@ -51,6 +51,7 @@ class Verdict:
     threshold: float
     is_probability: bool
     is_weighted: bool
+    is_unfamiliar: bool = False
 
 
 def ranked(calculation: bayes.Calculation, colours: Mapping[str, int]) -> list[Label]:
@@ -91,6 +92,7 @@ def verdict_of(
         threshold=calculation.threshold,
         is_probability=calculation.model.uses_priors,
         is_weighted=calculation.model.weighted,
+        is_unfamiliar=calculation.familiar is False and calculation.status != "no_evidence",
     )
 
 

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from classifier import access, bayes
+from classifier.bayes import familiarity
 from classifier.errors import Refusal
 from classifier.models import Classifier, Role
 from classifier.services.classifiers import dial
@@ -71,4 +72,9 @@ def confirmation(model: Classifier) -> str:
     done = f"The dial is set to {model.target_accuracy * 100:g}%."
     if not model.threshold:
         return f"{done} This version is that good already, so no answer is marked unsure."
-    return f"{done} Answers less than {model.threshold:.1%} probable are now marked unsure."
+    if model.threshold == familiarity.LOWEST_DIAL:
+        return f"{done} This version is that good already, so only unfamiliar texts are marked unsure."
+    done += f" Answers less than {model.threshold:.1%} probable are now marked unsure."
+    if model.live and model.live.model.familiar_from is not None:
+        done += " So are unfamiliar texts."
+    return done

@@ -1,0 +1,62 @@
+"""Meaning's line and the warning of an unfamiliar text, on the Classify page."""
+
+import pytest
+from django.urls import reverse
+
+from classifier.bayes.meaning import encoders
+from classifier.services.classifiers import dial
+from classifier.services.data import examples
+from tests.support import build, tickets
+from tests.support.encoders import Toy, using
+
+
+@pytest.fixture
+def model(team):
+    with using(Toy()):
+        yield build.model(build.dataset(team, tickets.rows()[:31], "tickets"), preset="tuned", meaning=True)
+
+
+def words_of(page):
+    return " ".join(page.text.split())
+
+
+def test_meaning_has_its_line_and_links_to_similar_examples_as_they_stand(model, signed_in):
+    viewer = signed_in("viewer")
+
+    def ask(**query):
+        return viewer.get(model.get_absolute_url(), {"text": "postman shipment", **query})
+
+    page = ask(textbook="on")
+    assert "Mainly because of its meaning" in page.text
+    assert "It comes from a pretrained model, <bdi>toy</bdi>" in page.text
+    similar = page.context["sheet"].similar
+    assert [each.label for each in similar] == ["delivery"] * 5
+    assert viewer.get(similar[0].url).status_code == 200
+
+    first, second = (tickets.live(model.dataset, int(each.url.split("/")[-2])) for each in similar[:2])
+    examples.delete(first, user=None)
+    examples.relabel(second, "billing", user=None)
+    nearest = ask(show="logs").context["sheet"].similar[0]
+    assert (nearest.url, nearest.label) == (similar[1].url, "billing")
+
+    with using(encoders.Source(encoders.OFF)):
+        assert "Meaning is turned off here" in ask().text
+
+
+def test_an_unfamiliar_text_is_warned_of_and_is_why_the_dial_is_unsure(team, signed_in):
+    model = build.model(build.dataset(team, tickets.rows(), "tickets"))
+    editor = signed_in("editor")
+
+    def ask(text):
+        return words_of(editor.get(model.get_absolute_url(), {"text": text}))
+
+    assert "unlike the training examples" not in ask("courier late parcel")
+    assert "unlike the training examples" in ask("prime numbers of an invoice")
+    set_low = editor.post(reverse("set_dial", args=[model.pk]), {"target": 50}, follow=True)
+    assert "only unfamiliar texts are marked unsure" in set_low.text
+    page = ask("prime numbers of an invoice")
+    assert "Unsure: perhaps" in page
+    assert "The dial leaves an unfamiliar text to a person." in page
+    assert "That is short of" not in page
+    dial.turn(model, None)
+    assert "Unsure: perhaps" not in ask("prime numbers of an invoice")
