@@ -11,10 +11,13 @@ from classifier.bayes.extractors import describe
 from classifier.bayes.features import entry_rows
 from classifier.bayes.model import Counted, Model
 from classifier.bayes.vocabulary import Tally
+from classifier.bayes.words import END, START
 
 TELLING_WORDS = 20
 _LEAST_WORTH = 1e-12
 _PART_OF_A_WORD = "^~[^ ]+$"
+_MARK = r"[\p{P}\p{S}--\p{Extended_Pictographic}]"
+_SCRAP = rf"{_PART_OF_A_WORD}|(?:^| )(?:{_MARK}|{START}|{END})(?: |$)"
 
 
 def telling_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str, Any]]:
@@ -33,6 +36,11 @@ def telling_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str, 
     return [{"label": label, "words": rows} for label, rows in zip(model.labels, found, strict=True)]
 
 
+def are_scraps(features: pl.Series) -> np.ndarray:
+    """Which of a text's features are no words: parts of words, and any with a mark or an end."""
+    return features.str.contains(_SCRAP).to_numpy()
+
+
 def _candidates(part: Counted, tally: Tally) -> Iterator[pl.DataFrame]:
     """One column's worthiest features for each label, if it has any."""
     by_label = tally.counts.T.tocsr()
@@ -44,8 +52,9 @@ def _candidates(part: Counted, tally: Tally) -> Iterator[pl.DataFrame]:
     others_share = (seen - by_label.data + 1) / (totals.sum() - totals[labels] + ways)
     ratios = own_share / others_share
     worth = own_share * np.log(ratios)
-    if part.reading.recipe and part.reading.recipe.ngrams:
-        worth[tally.words.str.contains(_PART_OF_A_WORD).to_numpy()[by_label.indices]] = 0.0
+    recipe = part.reading.recipe
+    if recipe and (recipe.ngrams or recipe.ends or recipe.punctuation):
+        worth[are_scraps(tally.words)[by_label.indices]] = 0.0
     cutoffs = np.array([_cutoff(each) for each in np.split(worth, by_label.indptr[1:-1])])
     entries = np.flatnonzero((worth > _LEAST_WORTH) & (worth >= cutoffs[labels]))
     if len(entries):

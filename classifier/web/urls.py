@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("classifier.web.calculations.urls")),
     path("", include("classifier.web.words.urls")),
     path("", include("classifier.web.playground.urls")),
+    path("", include("classifier.web.practice.urls")),
     path("", include("classifier.web.public_forms.urls")),
     path("", include("classifier.web.inbox.urls")),
     path("", include("classifier.web.connections.urls")),

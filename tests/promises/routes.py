@@ -31,6 +31,8 @@ PAGES = {
     "home": Route(get=ANYONE),
     "playground": Route(get=ANYONE, post=ANYONE),
     "learn": Route(get=ANYONE),
+    "practise": Route(get=ANYONE),
+    "worksheet": Route(get=ANYONE),
     "save_playground": Route(post=EDITOR, data={"team": "team"}),
     "sign_in": Route(get=ANYONE, post=ANYONE),
     "sign_out": Route(post=ANYONE),

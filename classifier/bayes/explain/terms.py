@@ -212,7 +212,7 @@ def _terms(model: Model, found: Found, label: int) -> Iterator[Term]:
 
 def _number_term(model: Model, part: Gaussian, found: Found, label: int) -> Term:
     plain_log = finite(found.plain[0, label])
-    bell = _bell(part, label, found.number, plain_log)
+    bell = bell_of(part, label, found.number, plain_log)
     return Term(
         column=part.column,
         column_name=model.columns[part.column].name,
@@ -293,7 +293,8 @@ def _absent_term(model: Model, part: Counted, found: Found, label: int) -> Term:
     )
 
 
-def _bell(part: Gaussian, label: int, value: float, log_density: float | None) -> Bell:
+def bell_of(part: Gaussian, label: int, value: float, log_density: float | None) -> Bell:
+    """One label's curve in the column's real units, with its height at a value."""
     curves = formulas.bells_of(part)
     size = part.sizes[label]
     note = ""

@@ -32,6 +32,8 @@ def model(request: Request, pk: int) -> HttpResponse:
         if request.htmx:
             raise
         return page(request, TEMPLATE, model=model, problem=str(refusal))
+    if version.pk == model.live_id:
+        model.live = version  # or the page's heading would read it again
     context: dict[str, Any] = {"model": model, "version": version, "form": form}
     if form.is_valid():
         context |= answered(version, form)

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
+from django.utils.safestring import SafeString
+
 from classifier import bayes
 from classifier.bayes.formulas import DECISIVE, TIE_TOLERANCE
 
@@ -30,6 +32,13 @@ class Figure:
     @property
     def sign(self) -> str:
         return "=" if self.is_exact else "≈"
+
+    @property
+    def html(self) -> SafeString:
+        """A long fraction may wrap at its stroke, and nowhere else. No figure holds a user's word."""
+        if len(self.text) > LONGEST_FRACTION:
+            return SafeString(self.text.replace("/", "/<wbr>"))
+        return SafeString(self.text)
 
 
 def raised(power: int) -> str:

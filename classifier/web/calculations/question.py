@@ -1,7 +1,7 @@
 """What is asked of a model: the input, the what-ifs and the way to show the answer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django import forms
@@ -38,6 +38,10 @@ class Question:
     whole: bool = False
     every_word: bool = False
     textbook: bool = False
+
+    def by_itself(self) -> "Question":
+        """The whole input with its α and priors, and nothing that was chosen within its answer."""
+        return Question(self.cells, replace(self.what_if, struck=frozenset()))
 
     def options(self) -> links.Query:
         """The query that brings back everything but the cells. Defaults are left out."""

@@ -10,7 +10,6 @@ from classifier.web.calculations import notation
 from classifier.web.calculations.factors import Factors, total
 from classifier.web.calculations.notation import Figure
 from classifier.web.calculations.verdict import Label
-from classifier.web.calculations.written_factors import breakable
 
 MOST_EXACT_TERMS = 200
 LONGEST_NAME = 18
@@ -24,10 +23,6 @@ class Operand:
     sign: str
     figure: Figure
     name: str = ""
-
-    @property
-    def text(self) -> str:
-        return breakable(self.figure.text)
 
     @property
     def short_name(self) -> str:
@@ -49,10 +44,6 @@ class Line:
         """An equals sign only where the operands, as they are written, give just that result."""
         figures = [self.result, *(operand.figure for operand in self.operands)]
         return "=" if all(figure.is_exact for figure in figures) else "≈"
-
-    @property
-    def text(self) -> str:
-        return breakable(self.result.text)
 
 
 class Steps:

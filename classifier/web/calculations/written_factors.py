@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from html import escape
 
-from django.utils.html import escape
 from django.utils.safestring import SafeString
 
 from classifier import bayes
@@ -40,7 +40,7 @@ class Factor:
 
     def __str__(self) -> SafeString:
         """As HTML. A page has hundreds of these, and they hold no word of a user's."""
-        result = f"<b>{breakable(self.result.text)}</b>"
+        result = f"<b>{self.result.html}</b>"
         if self.sum is None:
             return SafeString(result if self.result.is_exact else f"≈ {result}")
         count = str(self.sum.count)
@@ -87,13 +87,6 @@ def is_by_rule(term: bayes.Term) -> bool:
     if ratio is None or ratio.alpha:
         return False
     return not ratio.total or (ratio.inverted and (not ratio.count or not term.exact))
-
-
-def breakable(figures: str) -> SafeString:
-    """Mark where a long fraction of figures, with no user's word in it, may wrap."""
-    if len(figures) > notation.LONGEST_FRACTION:
-        figures = figures.replace("/", "/<wbr>")
-    return SafeString(figures)
 
 
 @lru_cache(maxsize=4096)

@@ -4,17 +4,19 @@ import base64
 import json
 import tempfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from django.http import QueryDict
 
-from classifier import tabular
-from classifier.columns import KINDS, Cells, Column
+from classifier import bayes, tabular
+from classifier.columns import KINDS, Cells, Column, Kind
 from classifier.errors import Refusal
 from classifier.services import cells, cleaning
+from classifier.web.playground.learning import Learnt
 
 MOST_ROWS = 100
 MOST_COLUMNS = 10
@@ -23,6 +25,7 @@ LIMIT = f"{MOST_ROWS} rows, {MOST_COLUMNS} columns beside the label and {MOST_CH
 TOO_LARGE = (
     f"The playground takes a table of up to {LIMIT}. For a larger one, sign in and upload it as a dataset."
 )
+_FIELDS = ("name", "kind", "cell")
 DAMAGED = "The table in this link is damaged. Ask for the link again, and check that all of it is copied."
 
 
@@ -36,30 +39,24 @@ class Grid:
     @classmethod
     def of(cls, names: Any, kinds: Any, values: Any) -> Self:
         """From flat lists, as a form or a link gives them."""
-        lists = all(isinstance(each, list) for each in (names, kinds, values))
-        if not lists or not all(isinstance(text, str) for text in (*names, *kinds, *values)):
-            raise Refusal(DAMAGED)
+        names, kinds, values = as_typed([names, kinds, values])
         width = len(names) + 1
         if not names or len(kinds) != len(names) or len(values) % width or not set(kinds) <= set(KINDS):
             raise Refusal(DAMAGED)
         if len(names) > MOST_COLUMNS or len(values) > MOST_ROWS * width:
             raise Refusal(TOO_LARGE)
-        values = [_one_line(value) for value in values]
-        rows = tuple(tuple(values[start : start + width]) for start in range(0, len(values), width))
-        return cls(tuple(map(Column, map(_one_line, names), kinds)), rows)
+        return cls(tuple(map(Column, names, cast(tuple[Kind, ...], kinds))), in_rows(values, width))
 
     @classmethod
     def from_form(cls, data: QueryDict) -> Self:
-        return cls.of(data.getlist("name"), data.getlist("kind"), data.getlist("cell"))
+        return cls.of(*map(data.getlist, _FIELDS))
 
     @classmethod
     def from_token(cls, token: str) -> Self:
-        try:
-            packed = base64.urlsafe_b64decode(token + "==")
-            names, kinds, values = json.loads(zlib.decompressobj().decompress(packed, 16 * MOST_CHARACTERS))
-        except (ValueError, TypeError, RecursionError, zlib.error):
-            raise Refusal(DAMAGED) from None
-        return cls.of(names, kinds, values)
+        lists = unpack(token)
+        if len(lists) != len(_FIELDS):
+            raise Refusal(DAMAGED)
+        return cls.of(*lists)
 
     @classmethod
     def from_paste(cls, text: str, header: bool | None) -> Self:
@@ -88,9 +85,9 @@ class Grid:
         return cls.of([each.name for each in layout.columns], [each.kind for each in layout.columns], values)
 
     def token(self) -> str:
-        lists = [[each.name for each in self.columns], [each.kind for each in self.columns], self._values]
-        text = json.dumps(lists, ensure_ascii=False, separators=(",", ":"))
-        return base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
+        return pack(
+            [[each.name for each in self.columns], [each.kind for each in self.columns], self._values]
+        )
 
     @property
     def _values(self) -> list[str]:
@@ -137,10 +134,50 @@ class Grid:
                 raise Refusal(f"Row {number}: {refusal}") from None
         return found
 
+    def learn(self, event_model: str) -> Learnt:
+        """Train Textbook on the table. Refuses the table's first mistake."""
+        examples = self.examples()
+        labels = [label for _, label in examples]
+        table = bayes.Table.from_rows(self.columns, [row for row, _ in examples], labels)
+        trained = bayes.train(table, bayes.Settings("textbook", event_model=event_model), assess=False)
+        return Learnt(trained.model, trained.words, self.colours())
+
+    @property
+    def unlabelled(self) -> int:
+        """How many rows have cells but no label."""
+        return len([row for row in self.rows if any(row) and not row[-1]])
+
     def colours(self) -> dict[str, int]:
         """As in a dataset, labels take their colours in the order in which they appear."""
         labels = dict.fromkeys(row[-1] for row in self.rows if row[-1])
         return {label: index for index, label in enumerate(labels)}
+
+
+def pack(lists: Sequence[Sequence[str]]) -> str:
+    """Squeeze a table's lists into a token for an address."""
+    text = json.dumps(lists, ensure_ascii=False, separators=(",", ":"))
+    return base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
+
+
+def unpack(token: str) -> list[Any]:
+    """The lists that `pack` was given, unchecked."""
+    try:
+        packed = base64.urlsafe_b64decode(token + "==")
+        return list(json.loads(zlib.decompressobj().decompress(packed, 16 * MOST_CHARACTERS)))
+    except (ValueError, TypeError, RecursionError, zlib.error):
+        raise Refusal(DAMAGED) from None
+
+
+def as_typed(lists: Sequence[Any]) -> list[tuple[str, ...]]:
+    """Check that each is a list of texts, and make each text one line."""
+    if not all(isinstance(each, list) and all(isinstance(text, str) for text in each) for each in lists):
+        raise Refusal(DAMAGED)
+    return [tuple(map(_one_line, each)) for each in lists]
+
+
+def in_rows(values: tuple[str, ...], width: int) -> tuple[tuple[str, ...], ...]:
+    """Cut a flat list of cells into rows."""
+    return tuple(values[start : start + width] for start in range(0, len(values), width))
 
 
 def _one_line(text: str) -> str:

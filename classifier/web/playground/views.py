@@ -14,21 +14,22 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url, replace_url
 
-from classifier import access, bayes
+from classifier import access
 from classifier.columns import TRAITS
 from classifier.errors import Refusal
 from classifier.models import Role, Team
 from classifier.services.files import playground_tables
-from classifier.web.calculations import links, subject
-from classifier.web.calculations.question import QuestionForm
+from classifier.web.calculations import links
 from classifier.web.calculations.sheet import Sheet
 from classifier.web.pages import Request, page, site_address
-from classifier.web.playground.grid import LIMIT, Grid
-from classifier.web.playground.worked_examples import BY_NAME, EXAMPLES
+from classifier.web.playground import asking, frequencies
+from classifier.web.playground.asking import CELL_FIELD, Table
+from classifier.web.playground.counts_table import CountsTable
+from classifier.web.playground.grid import LIMIT, MOST_ROWS, Grid
+from classifier.web.playground.worked_examples import EXAMPLES
 
-LONGEST_INPUT = 5_000
-CELL_FIELD = re.compile(r"text|c\d+")
-QUESTION_FIELD = re.compile(r"text|c\d+|alpha|priors|prior:.*|show|whole")
+QUESTION_FIELD = re.compile(r"text|c\d+|alpha|priors|prior:.*|strike|rival|show|line|all")
+SUGGESTIONS = 3
 PARTIALS = ("workbench", "question", "calculation")
 
 View = Callable[[Request], HttpResponse]
@@ -48,20 +49,22 @@ def unless_turned_off(view: View) -> View:
 @unless_turned_off
 def playground(request: Request) -> HttpResponse:
     if request.method != "POST":
-        return shown(request, *from_address(request.GET))
-    grid, data = Grid.from_form(request.POST), request.POST.copy()
+        return shown(request, *asking.from_address(request.GET))
+    data = request.POST.copy()
+    table = CountsTable.from_form(data) if "vocabulary" in data else Grid.from_form(data)
     try:
-        grid = edited(grid, data)
+        table = edited(table, data)
     except Refusal as refusal:
-        return shown(request, grid, data, table_problem=str(refusal), pasted=data.get("pasted"))
-    return shown(request, grid, data)
+        return shown(request, table, data, table_problem=str(refusal), pasted=data.get("pasted"))
+    return shown(request, table, data)
 
 
 @require_POST
 @unless_turned_off
 def save(request: Request) -> HttpResponse:
     team = access.team(request.user, request.POST.get("team", ""), Role.EDITOR)
-    grid, name = Grid.from_token(request.POST.get("table", "")), request.POST.get("dataset", "")
+    grid = Grid.from_token(request.POST.get("table", ""))
+    name = request.POST.get("dataset", "")
     try:
         return redirect(
             playground_tables.start_import(team, name, grid.columns, grid.examples(), user=request.user)
@@ -75,100 +78,108 @@ def learn(request: Request) -> HttpResponse:
     return page(request, "playground/learn.html")
 
 
-def from_address(query: QueryDict) -> tuple[Grid, QueryDict]:
-    """A worked example that is named with no question comes with its own."""
-    if "table" in query:
-        return Grid.from_token(query.get("table", "")), query
-    example = BY_NAME.get(query.get("example", EXAMPLES[0].name))
-    if example is None:
-        raise Http404
-    query = query.copy()
-    if not any(map(CELL_FIELD.fullmatch, query)):
-        for name, value in example.query.items():
-            query.setdefault(name, value)
-    return example.grid, query
-
-
-def edited(grid: Grid, data: QueryDict) -> Grid:
+def edited(table: Table, data: QueryDict) -> Table:
     """The table after the button that was pressed, with the question in `data` moved to match it."""
     edit = data.get("edit", "")
+    old_names = names_as_drawn(table, data)
+    asked = [data.get(name, "") for name in old_names]
     if edit == "paste":
-        grid = Grid.from_paste(data.get("pasted", ""), {"yes": True, "no": False}.get(data.get("header", "")))
-        asked = list(grid.rows[0])
-    elif edit.startswith("drop-column"):
-        names = links.field_names(grid.columns)
-        row = tuple(data.get(names.get(index, ""), "") for index in range(len(grid.columns) + 1))
-        asked, grid = list(Grid(grid.columns, (row,)).edited(edit).rows[0]), grid.edited(edit)
+        header = {"yes": True, "no": False}.get(data.get("header", ""))
+        table = Grid.from_paste(data.get("pasted", ""), header)
+        asked = list(table.rows[0])
+    elif edit.startswith("drop-column") and isinstance(table, Grid):
+        asked = list(Grid(table.columns, ((*asked, ""),)).edited(edit).rows[0])
+        table = table.edited(edit)
     else:
-        return grid.edited(edit)
-    for name in [name for name in data if CELL_FIELD.fullmatch(name) or name == "strike"]:
-        del data[name]
-    data.update(dict(links.cells_query(grid.columns, asked)))
-    return grid
+        table = table.edited(edit)
+    if edit.startswith(("paste", "drop-column")):
+        data.setlist("strike", [])
+    for name in old_names:
+        data.pop(name, None)
+    for name, cell in zip(input_names(table), asked, strict=False):
+        if cell:
+            data[name] = cell
+    return table
 
 
-def shown(request: Request, grid: Grid, data: QueryDict, **context: Any) -> HttpResponse:
-    event_model = data.get("model", "") if data.get("model") in bayes.EVENT_MODELS else bayes.EVENT_MODELS[0]
-    example = next((example for example in EXAMPLES if example.grid == grid), None)
-    query = [("example", example.name) if example else ("table", grid.token())]
-    query += [("model", event_model)] * (event_model != bayes.EVENT_MODELS[0])
+def input_names(table: Table) -> list[str]:
+    """Each column's name in an address, an ignored one's too."""
+    names = links.field_names(table.columns)
+    return [names.get(index, f"c{index}") for index in range(len(table.columns))]
+
+
+def names_as_drawn(table: Table, data: QueryDict) -> list[str]:
+    """What the page that was sent called each column's input. A change of kind gives them other names."""
+    as_drawn = data.getlist("input")
+    if isinstance(table, Grid) and len(as_drawn) == len(table.columns):
+        return [name for name in as_drawn if CELL_FIELD.fullmatch(name)]
+    return input_names(table)
+
+
+def shown(request: Request, table: Table, data: QueryDict, **context: Any) -> HttpResponse:
+    event_model = asking.event_model_in(data)
+    table_query = asking.table_query(table, event_model)
+    as_typed = [
+        (name, value) for name in data if QUESTION_FIELD.fullmatch(name) for value in data.getlist(name)
+    ]
+    context["question_query"] = as_typed
     try:
-        context |= worked(grid, data, event_model, query)
+        context |= worked(table, data, event_model, table_query)
     except Refusal as refusal:
-        carried = [(name, data[name]) for name in data if QUESTION_FIELD.fullmatch(name)]
-        context |= {"problem": str(refusal), "carried": carried}
-    address = context.get("address")
+        context |= {"problem": str(refusal), "carried": as_typed}
+    address = address_of([*table_query, *context["question_query"]])
+    partial = request.htmx.target if request.htmx.target in PARTIALS else "workbench"
     response = page(
         request,
         "playground/playground.html",
-        partial=request.htmx.target if request.htmx.target in PARTIALS else "workbench",
-        grid=grid,
-        rows=table_rows(grid),
+        partial=partial,
+        redraws_question=partial == "question",
+        grid=table,
+        rows=table_rows(table) if isinstance(table, Grid) else None,
+        input_names=input_names(table),
         kinds=[kind for kind, traits in TRAITS.items() if traits.date_order is None],
         limit=LIMIT,
-        example=example,
+        most_rows=MOST_ROWS,
+        example=asking.example_with(table),
         examples=EXAMPLES,
         event_model=event_model,
-        has_text=any(column.is_text for column in grid.columns),
+        has_text=any(column.is_text for column in table.columns),
         action=reverse("playground"),
-        link=site_address(request) + (address or ""),
+        link=site_address(request) + address,
         editable_teams=editable_teams(request),
         edit=data.get("edit", ""),
         **context,
     )
-    if not address:
-        return response
     return (push_url if data.get("edit") == "paste" else replace_url)(response, address)
 
 
-def worked(grid: Grid, data: QueryDict, event_model: str, table: links.Query) -> dict[str, Any]:
-    examples = grid.examples()
-    rows, labels = [cells for cells, _ in examples], [label for _, label in examples]
-    trained = bayes.train(
-        bayes.Table.from_rows(grid.columns, rows, labels),
-        bayes.Settings("textbook", event_model=event_model),
-        assess=False,
-    )
-    form = QuestionForm(subject.of_counts(trained.model, trained.words, trained.lookup, grid.colours()), data)
-    context: dict[str, Any] = {"form": form, "unlabelled": labels.count(None)}
-    if sum(len(data.get(name, "")) for name in form.names.values()) > LONGEST_INPUT:
-        form.add_error(None, f"The playground classifies up to {LONGEST_INPUT:,} characters at a time.")
+def worked(table: Table, data: QueryDict, event_model: str, table_query: links.Query) -> dict[str, Any]:
+    learnt = table.learn(event_model)
+    form = asking.form_for(learnt, data)
+    unused = [name for name in input_names(table) if name not in form.fields and data.get(name)]
+    carried = [(name, data.get(name, "")) for name in unused]
+    context: dict[str, Any] = {"form": form, "frequencies": frequencies.tables_of(learnt), "carried": carried}
     if not form.is_valid():
         return context
-
-    def address(query: links.Query) -> str:
-        return f"{reverse('playground')}?{urlencode([*table, *query])}"
-
     question = form.question()
     if any(question.cells):
         context["sheet"] = sheet = Sheet(form.subject, question, form.takes_lines)
         question = sheet.question
-    else:
-        queries = filter(None, (links.cells_query(grid.columns, cells) for cells in rows[:3]))
-        context["suggestions"] = [(" · ".join(dict(query).values()), address(query)) for query in queries]
-    return context | {
-        "address": address([*links.cells_query(grid.columns, question.cells), *question.options()])
-    }
+        by_hand = [*links.cells_query(table.columns, sheet.cells), *question.by_itself().options()]
+        context["practice"] = address_of([*table_query, *by_hand], "practise")
+    elif isinstance(table, Grid):
+        queries = [links.cells_query(table.columns, cells) for cells, _ in table.examples()[:SUGGESTIONS]]
+        context["suggestions"] = [
+            (" · ".join(dict(query).values()), address_of([*table_query, *query]))
+            for query in queries
+            if query
+        ]
+    cells = links.cells_query(table.columns, question.cells)
+    return context | {"question_query": [*cells, *carried, *question.options()]}
+
+
+def address_of(query: links.Query, route: str = "playground") -> str:
+    return f"{reverse(route)}?{urlencode(query)}"
 
 
 def table_rows(grid: Grid) -> list[dict[str, Any]]:

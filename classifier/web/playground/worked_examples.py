@@ -6,21 +6,28 @@ from functools import cached_property
 from classifier import tabular
 from classifier.columns import Kind
 from classifier.services.operations.samples import FOLDER
+from classifier.web.playground.counts_table import CountsTable
 from classifier.web.playground.grid import Grid
 
 
 @dataclass(frozen=True)
 class WorkedExample:
-    """`name` is its file's, and stands in addresses. `query` holds the question."""
+    """`name` is its file's, and stands in addresses. `query` holds the question.
+
+    One that is given as `counts` has no file.
+    """
 
     name: str
     title: str
     note: str
     kinds: dict[str, Kind]
     query: dict[str, str]
+    counts: CountsTable | None = None
 
     @cached_property
-    def grid(self) -> Grid:
+    def grid(self) -> Grid | CountsTable:
+        if self.counts:
+            return self.counts
         choices = tabular.Choices(header=True, label="label", kinds=self.kinds, encoding="utf-8")
         return Grid.from_file(FOLDER / f"{self.name}.csv", choices)
 
@@ -78,6 +85,20 @@ EXAMPLES = [
         "Make the priors the same, and the verdict changes.",
         {"text": "text"},
         {"text": "free prize"},
+    ),
+    WorkedExample(
+        "counts",
+        "A table of counts",
+        "Exams often give the counts, and not the examples. Type yours over these made-up ones.",
+        {},
+        {"text": "free money today"},
+        CountsTable(
+            labels=("spam", "wanted"),
+            examples=("4", "8"),
+            totals=("", ""),
+            vocabulary="",
+            rows=(("free", "4", "1"), ("money", "3", "1"), ("lunch", "0", "6"), ("today", "1", "4")),
+        ),
     ),
 ]
 BY_NAME = {example.name: example for example in EXAMPLES}

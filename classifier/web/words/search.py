@@ -38,3 +38,13 @@ def find(version: Version, part: bayes.Counted, text: str, after: str, *, with_p
     page = list(rows[: PAGE + 1])
     exact = list(column.filter(word=text)) if text and not after else []
     return Found(text, exact + page[:PAGE], page[PAGE - 1].word if len(page) > PAGE else end or "")
+
+
+def known_parts(version: Version, part: bayes.Counted, text: str) -> list[str]:
+    """What a calculation would count of a search that is no feature itself: its words, or parts of them."""
+    recipe = part.reading.recipe
+    if recipe is None:
+        return []
+    features = list(dict.fromkeys(feature for feature, _ in recipe.features(recipe.split(text))))
+    known = {row[1] for row in WordCount.objects.look_up(version, [(part.column, each) for each in features])}
+    return [bayes.describe(version.model, part.column, each).text for each in features if each in known]

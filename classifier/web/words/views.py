@@ -1,9 +1,11 @@
 from typing import Any
 
+import polars as pl
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 
 from classifier import access, bayes
+from classifier.bayes import top_words
 from classifier.errors import Refusal
 from classifier.models import Role, Version, WordCount
 from classifier.web.calculations import links
@@ -15,6 +17,7 @@ from classifier.web.words import search
 TEMPLATE = "words/words.html"
 LABEL_COLUMNS = 4
 LABELS_PER_PAGE = 12
+WORDS_AMONG_MANY_LABELS = 8
 
 
 def words(request: Request, pk: int) -> HttpResponse:
@@ -42,6 +45,8 @@ def counts(request: Request, version: Version) -> dict[str, Any]:
         "part": part,
         "text": text,
         "exact": found.text,
+        "counts_examples": not part.reading.recipe or part.reading.recipe.presence,
+        "known_parts": [] if found.rows else search.known_parts(version, part, found.text),
         "has_parts": any(recipe.pairs or recipe.ends or recipe.ngrams for recipe in recipes),
         "label_columns": list(version.label_colours.items()) if few else [],
         "rows": [count_row(version, part, row, every_label=few) for row in found.rows],
@@ -72,9 +77,20 @@ class Count:
         return links.trace_url(self.version, self.row.column, self.row.word, self.label)
 
 
+def without_scraps(version: Version, words: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """An older version's telling words include punctuation and the ends of texts."""
+    are_scraps = top_words.are_scraps(pl.Series([word["word"] for word in words], dtype=pl.String))
+    return [
+        word
+        for word, is_scrap in zip(words, are_scraps, strict=True)
+        if not (is_scrap and version.model.columns[word["column"]].is_text)
+    ]
+
+
 def telling(version: Version, number: str | None) -> dict[str, Any]:
     labels = Paginator(version.telling, LABELS_PER_PAGE).get_page(number)
-    columns, most = version.model.columns, 20 if len(version.telling) <= LABEL_COLUMNS else 8
+    columns = version.model.columns
+    most = top_words.TELLING_WORDS if len(version.telling) <= LABEL_COLUMNS else WORDS_AMONG_MANY_LABELS
 
     def shown(label: str, word: dict[str, Any]) -> dict[str, Any]:
         column = columns[word["column"]]
@@ -83,11 +99,16 @@ def telling(version: Version, number: str | None) -> dict[str, Any]:
 
     return {
         "page": labels,
+        "telling_counts_examples": all(
+            reading.recipe and reading.recipe.presence for reading in version.model.texts
+        ),
         "telling": [
             {
                 "label": each["label"],
                 "colour": version.label_colours.get(each["label"]),
-                "words": [shown(each["label"], word) for word in each["words"][:most]],
+                "words": [
+                    shown(each["label"], word) for word in without_scraps(version, each["words"])[:most]
+                ],
             }
             for each in labels
         ],
