@@ -15,7 +15,9 @@ from hypothesis import strategies as st
 
 from classifier import tabular
 from classifier.services.files import exports
+from classifier.tabular import own_cells
 from classifier.tabular.formula_escaping import unescape
+from classifier.tabular.source import Native, Several, Truth
 from tests.services.test_file_predictions import ADDED, KINDS, ORDERS, rows_of, start
 from tests.support import build
 from tests.tabular.files import json_lines, unzipped, workbook, zipped
@@ -212,6 +214,12 @@ def accepted(cell, format):
     text = spelled(cell, format) or ""
     shown_by_its_format = {"1.10": "1.1"}.get(text, text)  # which LibreOffice checks
     return {text, unescape(text), shown_by_its_format}
+
+
+def test_a_cell_keeps_its_type_on_the_way_through_a_shard():
+    row = ["1", Native("1"), Truth("true"), Several('["a", "b"]'), None]
+    back = own_cells.from_json(json.loads(json.dumps(own_cells.to_json(row))))
+    assert [(cell, type(cell)) for cell in back] == [(cell, type(cell)) for cell in row]
 
 
 def test_an_appended_column_is_kept_as_written(team, movies):

@@ -292,6 +292,11 @@ def test_a_mailbox_gives_an_example_for_each_mail(pack):
     ]
 
 
+def test_rows_that_start_like_a_mails_headers_are_rows():
+    content = "Re: my bill,billing\r\n" * 100 + "it broke again,bug\r\nand again,bug\r\n"
+    assert len(load(content).rows) == 102
+
+
 def test_a_single_mail_is_one_example():
     assert examples(load(mail_of("one, two\nthree, four").as_bytes())) == [["one, two\nthree, four", None]]
 

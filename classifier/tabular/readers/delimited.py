@@ -91,7 +91,7 @@ def _separator(sample: list[str], choices: Choices, limits: Limits) -> str:
 
 
 def _is_spaced(sample: list[str]) -> bool:
-    rows = [line for line in sample[1:200] if line.strip()]
+    rows = [line[:5000] for line in sample[1:200] if line.strip()]
     if not rows or not SPACED_NAMES.fullmatch(sample[0]):
         return False
     return sum(bool(SPACED_ROW.match(line)) for line in rows) > len(rows) * 0.8

@@ -24,7 +24,7 @@ SOURCE = Source(
 # As in "From ann@example.org Mon Mar  4 10:00:00 2024". A sentence that starts with "From" is none.
 _SEPARATOR = re.compile(rb"(\xef\xbb\xbf)?From \S* +\w{3},? +\w+ +\w+ .*\d:\d\d")
 _ESCAPED = re.compile(rb">+From ")
-_HEADERS = re.compile(rb"(\xef\xbb\xbf)?([\w-]+:.*\r?\n([ \t].*\r?\n)*){2,}(\r?\n|.*\Z)")
+_HEADERS = re.compile(rb"(\xef\xbb\xbf)?([\w-]+:.*\n([ \t].*\n)*){2,}+(\r?\n|.*\Z)")
 _SENDER = re.compile(rb"^(from|received|return-path):", re.IGNORECASE | re.MULTILINE)
 _TAG_HEADERS = ("x-gmail-labels", "x-mozilla-keys", "x-keywords", "keywords", "x-label")
 _PROGRAMS_TAGS = re.compile(
