@@ -86,7 +86,8 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     steps.press(page, "Upload")
     steps.check_page(page)
     steps.press(page, "Classify the file")
-    header, *rows = download(page)
+    title, gap, header, *rows = download(page)
+    assert (title[0], any(gap)) == ("Customers, second quarter", False)
     assert list(header[:5]) == HEADER
     assert [row[1] for row in rows] == [row[1] for row in customers(2001, 40)]
     assert {row[header.index("status")] for row in rows} == {"ok"}
