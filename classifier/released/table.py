@@ -141,6 +141,7 @@ NAMES: dict[str, dict[str, str]] = {
         "one_by_one": "classifier.services.serving.batch_answers:answer_one_by_one",
         "together": "classifier.services.serving.batch_answers:answer_together",
     },
+    "classifier.services.classifiers.training": {"begun": "version_and_plan"},
     "classifier.services.classifiers.versions": {"colours": "classifier.released.labels:colours"},
     "classifier.services.classifiers.staleness": {
         "since": "drift_since",

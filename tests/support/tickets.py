@@ -1,6 +1,7 @@
 """A small dataset that a model learns well, with two labels that are wrong on purpose."""
 
 import random
+from itertools import product
 
 from classifier.models import Example
 from classifier.services.data import examples
@@ -24,6 +25,12 @@ def rows():
     wrong = [("invoice refund charge payment", "delivery"), ("password locked reset", "billing")]
     vague = [("please help", "billing"), ("help today", "delivery"), ("thanks again", "login")]
     return [("text", "label"), *sound, *wrong, *vague]
+
+
+def wrongly_labelled():
+    """Enough rows about billing, all labelled login, to make a model clearly worse."""
+    billing = enumerate(product(TOPICS["billing"], repeat=3))
+    return [("text", "label"), *[(" ".join([*words, FILLER[n % 8]]), "login") for n, words in billing]]
 
 
 def live(dataset, number):

@@ -25,6 +25,7 @@ from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
 
 BATCH = 50_000
+SAMPLE_MARGIN = 0.99  # a sample's size is approximate, and must not pass the room
 COUNTING = "Counting words"
 UNUSED_PRIORS = "The priors that were chosen are unused: the complement event model has none."
 
@@ -184,7 +185,7 @@ def run(attempt: Attempt) -> None:
 
 
 def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.Table:
-    """All the examples, if there is room. Otherwise a share of them, the same each time.
+    """Read all of a version's examples if there is room, and otherwise a share that is the same each time.
 
     The cells of columns that are left out are read too, since they decide which fold a row is in.
     """
@@ -194,13 +195,15 @@ def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.T
         for place, column in enumerate(columns)
     ]
     examples = version.training_examples()
-    return batches.table(
-        examples if version.size <= room else batches.sampled(examples, 0.99 * room / version.size), columns
-    )
+    if version.size > room:
+        examples = batches.sampled(examples, SAMPLE_MARGIN * room / version.size)
+    return batches.table(examples, columns)
 
 
 def count(attempt: Attempt, version: Version, plan: bayes.Plan, numbers: range, room: int) -> bayes.Counts:
-    examples, size = version.training_examples(), min(room, BATCH)
+    """Count the words of the examples with these numbers, a batch at a time."""
+    examples = version.training_examples()
+    size = min(room, BATCH)
 
     def counted(offset: int) -> bayes.Counts:
         attempt.progress(COUNTING, offset, len(numbers))
@@ -221,22 +224,26 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
 
 
 def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:
+    """Store the plan, and queue a shard for each stretch of the examples."""
     shards.store(attempt.job, "plan", plan.to_bytes())
     pieces = batches.ranges(last_number, min(site.SHARD_EXAMPLES, room))
     shards.split(attempt, COUNTING, [asdict(ShardParams(each.start, each.stop, room)) for each in pieces])
 
 
-def begun(job: Job) -> tuple[Version, bayes.Plan]:
+def version_and_plan(job: Job) -> tuple[Version, bayes.Plan]:
+    """The version and the plan of a job that has split into shards."""
     return Version.objects.get(job=job, attempt=job.attempt), bayes.Plan.from_bytes(shards.load(job, "plan"))
 
 
 def count_shard(attempt: Attempt, parent: Job) -> bytes:
+    """Count one shard's examples."""
     params = ShardParams(**attempt.job.params)
-    return count(attempt, *begun(parent), range(params.start, params.stop), params.room).to_bytes()
+    return count(attempt, *version_and_plan(parent), range(params.start, params.stop), params.room).to_bytes()
 
 
 def join(attempt: Attempt) -> None:
-    version, plan = begun(attempt.job)
+    """Add up the shards' counts, and finish the version."""
+    version, plan = version_and_plan(attempt.job)
     counts = bayes.merge(map(bayes.Counts.from_bytes, shards.results(attempt, "Adding the counts up")))
     examples = version.training_examples()
     room = batches.capacity(examples)

@@ -3,7 +3,6 @@
 import json
 import random
 from datetime import timedelta
-from itertools import product
 
 import pytest
 from django.core import mail
@@ -21,8 +20,6 @@ from tests.support.api import caller, fault
 from tests.support.datasets import last_change
 
 HEADER = ("text", "label")
-BILLING = product(tickets.TOPICS["billing"], repeat=3)
-POISON = [HEADER, *[(" ".join([*words, tickets.FILLER[n % 8]]), "login") for n, words in enumerate(BILLING)]]
 
 
 @pytest.fixture
@@ -63,7 +60,7 @@ def teach(dataset, text="my parcel is late", label="delivery"):
 
 
 def poison(dataset, user=None):
-    build.dataset(dataset.team, POISON, dataset.name, user=user)
+    build.dataset(dataset.team, tickets.wrongly_labelled(), dataset.name, user=user)
     return last_change(dataset)
 
 
