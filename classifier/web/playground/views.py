@@ -70,7 +70,7 @@ def save(request: Request) -> HttpResponse:
             playground_tables.start_import(team, name, grid.columns, grid.examples(), user=request.user)
         )
     except Refusal as refusal:
-        return shown(request, grid, QueryDict(), save_problem=str(refusal), dataset_name=name)
+        return shown(request, grid, QueryDict(), save_problem=refusal, dataset_name=name)
 
 
 @login_not_required
