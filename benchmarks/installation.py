@@ -100,13 +100,15 @@ class Installation:
         start = "exports.start(Dataset.objects.get(), 'csv', user=None)"
         return int(self.site.python(f"from classifier.services import exports; print({start}.pk)"))
 
-    def add_unlabelled(self, count: int) -> None:
+    def add_unlabelled(self, count: int, dataset: str = "corpus") -> None:
+        """Append to the first dataset, or make another."""
         path = self.site.folder / "unlabelled.csv"
         with path.open("w", newline="") as file:
             csv.writer(file).writerows(
                 [("text", "label"), *((text, "") for text, _ in corpus.examples(count, 1))]
             )
-        self.finished(self.user.import_file(TEAM, "corpus", path.read_bytes(), 1))
+        appended_to = 1 if dataset == "corpus" else ""
+        self.finished(self.user.import_file(TEAM, dataset, path.read_bytes(), appended_to))
 
     def rank_queue(self) -> None:
         """Opening the labelling queue starts a job that orders it."""

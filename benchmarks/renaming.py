@@ -14,8 +14,7 @@ import requests
 
 from benchmarks import corpus
 from benchmarks.browsing import PHRASES
-from benchmarks.installation import TEAM, Installation
-from tests.support import build
+from benchmarks.installation import Installation
 from tests.support.visitors import Visitor, hidden
 
 FORMS = "Post a form"
@@ -95,10 +94,7 @@ def _labeller(user: Visitor, dataset: int) -> Action:
 
 def _clients(installation: Installation) -> list[tuple[str, Action]]:
     form = installation.site.python(PUBLISH).strip()
-    texts = [(text, "") for text, _ in corpus.examples(OTHER_EXAMPLES, seed=3)]
-    installation.finished(
-        installation.user.import_file(TEAM, "other", build.as_csv([("text", "label"), *texts]))
-    )
+    installation.add_unlabelled(OTHER_EXAMPLES, "other")
     address = installation.site.address
     return [
         *((FORMS, _poster(Visitor(address), form)) for _ in range(10)),
