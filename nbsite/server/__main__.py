@@ -11,7 +11,7 @@ from nbsite.server.gateway import Gateway
 from nbsite.server.proxies import Proxy
 
 # Well within a proxy's patience, so that the visitor gets our page, with their text, and not the proxy's.
-SQLITE_WAIT_SECONDS = 15
+SQLITE_WAIT_SECONDS = 30
 
 
 def main(listener: str, threads: str, host: str) -> None:

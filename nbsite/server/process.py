@@ -4,6 +4,7 @@ import asyncio
 import os
 import resource
 import signal
+import sys
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -19,6 +20,9 @@ OPEN_FILES = 3 * MOST_CONNECTIONS
 # Time for a client that has just connected to send its request, as a connection with none is closed.
 NOTICE_SECONDS = 0.5
 FINISHING_SECONDS = 20
+# A thread waits this long for the interpreter after each call to the database. At Python's usual 5 ms, one
+# that holds SQLite's write lock beside a few busy ones keeps every other writer waiting.
+THREAD_TURN_SECONDS = 0.0005
 
 
 class _InheritingServer(Server):
@@ -37,6 +41,7 @@ class _InheritingServer(Server):
 def run(gateway: Gateway, listener: int) -> NoReturn:
     """Answer on this file descriptor until SIGTERM, then finish the requests in hand and exit."""
     _allow_many_connections()
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
     asyncio.run(_serve(gateway, listener))
     os._exit(0)  # Granian's threads would abort an orderly exit
 

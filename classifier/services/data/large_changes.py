@@ -6,10 +6,13 @@ it has retired any. If it is cancelled or killed, `background.cleanup` takes bot
 """
 
 import hashlib
+import statistics
 import time
+from collections import deque
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from django.db import connection
 from django.db.models import Sum
 
 from classifier.columns import Kind
@@ -32,9 +35,10 @@ from classifier.services.data.stretches import Pace, SlowStep, Stretch
 from classifier.tabular.layout import Mark
 
 MOST_AT_ONCE = 5_000
-# A stretch is sized to take about this long, which is what any other writer may have to wait on SQLite.
-SECONDS_PER_STRETCH = 0.025
+LEAST_SECONDS_PER_STRETCH = 0.025
+MOST_SECONDS_PER_STRETCH = 0.5
 SHORTEST_STRETCH = 200
+WAITS_AVERAGED = 5
 
 
 class Request(Protocol):
@@ -230,21 +234,30 @@ def _do(attempt: Attempt, step: SlowStep) -> Any:
     total = 0
     first = 1
     length = SHORTEST_STRETCH
+    waits: deque[float] = deque(maxlen=WAITS_AVERAGED)
     while first <= last_number:
+        asked = time.monotonic()
         with attempt.fenced():
             began = time.monotonic()
             total += step.rewrite(Stretch(step.made, range(first, first + length))) or 0
-        seconds = time.monotonic() - began
-        first += length
-        length = _next_length(length, seconds)
-        attempt.progress(step.title, first, last_number)
+            first += length
+            attempt.progress(step.title, first, last_number)
+        waits.append(began - asked)
+        length = _next_length(length, took=time.monotonic() - began, waited=statistics.fmean(waits))
         bulk.give_way()
     return total
 
 
-def _next_length(length: int, seconds: float) -> int:
-    """At most twice the last, as the examples to come may need more work than those just passed."""
-    fitting = int(length * SECONDS_PER_STRETCH / max(seconds, SECONDS_PER_STRETCH / 2))
+def _next_length(length: int, *, took: float, waited: float) -> int:
+    """Size a stretch by its time, for which every other writer waits on SQLite.
+
+    Where writers queue anyway, the job takes a turn as long as its usual wait, or it would never finish.
+    """
+    seconds = MOST_SECONDS_PER_STRETCH
+    if connection.vendor == "sqlite":
+        seconds = min(max(waited, LEAST_SECONDS_PER_STRETCH), seconds)
+    # At most twice the last, as the examples to come may need more work than those just passed.
+    fitting = int(length * seconds / max(took, seconds / 2))
     return min(max(fitting, SHORTEST_STRETCH), stretches.IN_MEMORY)
 
 
