@@ -52,6 +52,8 @@ class Attempt:
             raise Superseded
         for name, value in fields.items():
             setattr(self.job, name, value)
+        if "progress" in fields:
+            self.reported = time.monotonic()
 
     def progress(self, step: str, done: float = 0, total: float = 1) -> None:
         """Report how far a step has come. This is also where a cancelled job stops."""
@@ -60,7 +62,6 @@ class Attempt:
             self.watcher(step, share)
         if step != self.job.step or time.monotonic() - self.reported > SECONDS_BETWEEN_REPORTS:
             self._outlasting_outages(lambda: self.record(step=step[:STEP_LENGTH], progress=share))
-            self.reported = time.monotonic()
 
     @contextmanager
     def fenced(self) -> Iterator[None]:

@@ -48,11 +48,15 @@ def _save_unless_duplicate(job: Job) -> Job:
         job.save()
         return job
     duplicates = Job.objects.active().filter(team=job.team, kind=job.kind, key=job.key)
-    with transaction.atomic():
-        Team.objects.select_for_update(no_key=True).get(pk=job.team_id)
+    if duplicate := duplicates.first():
+        return duplicate
+    try:
+        with transaction.atomic():
+            job.save()
+    except IntegrityError:  # someone else has just started it
         if duplicate := duplicates.first():
             return duplicate
-        job.save()
+        raise
     return job
 
 

@@ -241,9 +241,10 @@ def _do(attempt: Attempt, step: SlowStep) -> Any:
             began = time.monotonic()
             total += step.rewrite(Stretch(step.made, range(first, first + length))) or 0
             first += length
-            attempt.progress(step.title, first, last_number)
+            attempt.record(progress=min(first / last_number, 1.0))  # which saves a second wait for the lock
         waits.append(began - asked)
         length = _next_length(length, took=time.monotonic() - began, waited=statistics.fmean(waits))
+        attempt.progress(step.title, first, last_number)
         bulk.give_way()
     return total
 
