@@ -27,7 +27,7 @@ CHUNK_BYTES = 1024 * 1024
 SILENCE_SECONDS = 120
 LINGER_SECONDS = 30
 HEALTH_PATH = "/healthz"
-NO_SPACE = b"The server's disk is full, so this was not received. Try again shortly."
+NO_SPACE = b"This was not received, because the disk is full. Nothing was changed. Try again shortly."
 
 log = logging.getLogger(__name__)
 
