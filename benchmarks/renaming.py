@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 
 import requests
 
-from benchmarks import corpus
 from benchmarks.browsing import PHRASES
 from benchmarks.installation import Installation
 from tests.support.visitors import Visitor, hidden
