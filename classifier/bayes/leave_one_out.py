@@ -22,7 +22,9 @@ Throughout, `leaving` says what goes with each row, as `leaving_counts` gives it
 """
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,6 +40,7 @@ from classifier.bayes.progress import Tick
 from classifier.bayes.table import Table
 from classifier.bayes.vocabulary import Tally
 
+_FEWEST_ROWS_A_THREAD = 10_000
 # What subtraction leaves of a sum of squares, as a share of it, when the true result is 0.
 _ROUNDING_IN_A_LABEL = 1e-13
 _ROUNDING_IN_A_COLUMN = 1e-24
@@ -286,9 +289,8 @@ def judge_rows(
     `inputs` saves reading the table again, and must be over the tallies' words. Where meaning is to be
     added, the rows also have their `scores`, and whether any evidence `informed` them.
     """
-    frames = []
-    for rows in table.pieces([part.reading for part in model.counted], len(model.labels)):
-        tick()
+
+    def judge_piece(rows: slice) -> pl.DataFrame:
         piece = table.take(rows)
         if inputs is None:
             known = counts.drop_unused_words(tallies, counts.read_for(piece, model, tallies))
@@ -300,5 +302,18 @@ def judge_rows(
         judged = evaluation.judge(model, piece, scores, formulas.decide(scores, informed))
         if model.settings.meaning:
             judged = judged.with_columns(scores=scores, informed=informed)
-        frames.append(judged)
+        return judged
+
+    frames: list[pl.DataFrame] = []
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:  # NumPy and SciPy release the lock
+        for rows in table.pieces([part.reading for part in model.counted], len(model.labels)):
+            tick()
+            frames += threads.map(judge_piece, _shares_for_threads(rows))
     return pl.concat(frames)
+
+
+def _shares_for_threads(rows: slice) -> list[slice]:
+    size = rows.stop - rows.start
+    shares = min(max(size // _FEWEST_ROWS_A_THREAD, 1), pl.thread_pool_size())
+    bounds = np.linspace(rows.start, rows.stop, shares + 1).round().astype(int).tolist()
+    return [slice(start, stop) for start, stop in pairwise(bounds)]

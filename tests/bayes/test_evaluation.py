@@ -1,4 +1,5 @@
 import pytest
+from polars.testing import assert_frame_equal
 from sklearn import metrics
 
 from classifier import bayes
@@ -110,3 +111,10 @@ def test_working_in_small_pieces_to_save_memory_changes_nothing(event_model, mon
     assert pieces.words.equals(whole.words)
     assert pieces.evaluation.report["log_loss"] == pytest.approx(whole.evaluation.report["log_loss"])
     assert answers["probability"].to_list() == pytest.approx([ask(whole, *row).probability for row in rows])
+
+
+def test_rows_judged_on_several_threads_get_the_same_outcomes(monkeypatch):
+    rows, labels = messages(101)
+    whole = textbook(MIXED, rows, labels).evaluation.outcomes
+    monkeypatch.setattr("classifier.bayes.leave_one_out._FEWEST_ROWS_A_THREAD", 10)
+    assert_frame_equal(textbook(MIXED, rows, labels).evaluation.outcomes, whole)

@@ -10,6 +10,7 @@ from classifier.web.evaluations.figures import Report
 
 LABELS_NAMED = 3
 WORTHWHILE_GAIN = 0.005
+ROUGH_BELOW = 200  # examples; a flat curve from fewer may be luck
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ def advice(model: bayes.Model, report: Report) -> dict[str, Any]:
             "forecast": curve["forecast"],
             "more": curve["forecast"]["examples"] - last["examples"],
             "is_worthwhile": curve["forecast"]["accuracy"] - last["accuracy"] >= WORTHWHILE_GAIN,
+            "is_rough": last["examples"] < ROUGH_BELOW,
             "chart": _chart(curve["points"], curve["forecast"]),
         }
     return shown

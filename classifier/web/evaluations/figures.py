@@ -54,6 +54,11 @@ def weakest_first(report: Report) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: (not row["examples"], row["f1"]))
 
 
+def gravest_first(report: Report) -> list[dict[str, str]]:
+    """The warnings, with those that put the accuracy itself in doubt ahead of those on labels' sizes."""
+    return sorted(report["warnings"], key=lambda warning: warning["kind"] in ("unbalanced", "tiny"))
+
+
 def against_baseline(report: Report) -> str:
     if report["examples"] < TOO_FEW:
         return "too_few"

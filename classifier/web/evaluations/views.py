@@ -54,6 +54,7 @@ def shown(request: Request, version: Version, evaluation: Evaluation) -> dict[st
     return {
         "report": report,
         "verdict": figures.against_baseline(report),
+        "warnings": figures.gravest_first(report),
         "coach": None if evaluation.file_name else coach.advice(version.model, report),
         "is_table": len(version.model.parts) > 1 or bool(version.model.settings.left_out),
         "rows": columns.most_needed_first(version.model, report),
