@@ -59,6 +59,16 @@ class Classifier(Staged):
     def get_absolute_url(self) -> str:
         return reverse("model", args=[self.pk])
 
+    @property
+    def home_url(self) -> str:
+        """Where the model opens: at its inbox, if it has one."""
+        return reverse("inbox" if hasattr(self, "inbox") else "model", args=[self.pk])
+
+    @property
+    def offers_inbox(self) -> bool:
+        """A model for a table shows no inbox until it has been given one."""
+        return self.dataset is None or self.dataset.has_only_text or hasattr(self, "inbox")
+
 
 class Version(Staged):
     """One immutable training result."""

@@ -86,6 +86,11 @@ class Dataset(Staged):
         return [asdict(column) for column in self.shown_columns.values()]
 
     @property
+    def has_only_text(self) -> bool:
+        """Whether its examples are texts, as messages are, and not the rows of a table."""
+        return all(column.is_text for column in self.columns if column.is_feature)
+
+    @property
     def labelled(self) -> int:
         return self.size - self.unlabelled
 

@@ -12,7 +12,7 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 
 from classifier.models import Team
-from classifier.web import tabs as sections
+from classifier.web import tabs as places
 
 COLOURS = 10
 
@@ -21,16 +21,13 @@ register = template.Library()
 
 @register.inclusion_tag("parts/tabs.html", takes_context=True)
 def tabs(context: Any, of: str, key: object) -> dict[str, Any]:
-    """The current tab is the one whose address this page's begins with, or the URL name in `tab`."""
-    links = [
-        {"title": title, "name": name, "url": reverse(name, args=[key])}
-        for title, name, power in getattr(sections, of.upper())
-        if power is None or getattr(context["can"], power)
-    ]
+    """The tabs of a team, a dataset or a model."""
     path = context["request"].path
-    matching = [link for link in links if link["name"] == context.get("tab") or path.startswith(link["url"])]
-    current = max(matching, key=lambda link: len(link["url"]), default=None)
-    return {"of": of, "links": links, "current": current}
+    shown = list(getattr(places, of.upper()))
+    if of == "model" and not (context["model"].offers_inbox or path.startswith(reverse("inbox", args=[key]))):
+        shown.remove(places.INBOX)
+    first_row, second_row = places.rows(shown, key, context["can"], path)
+    return {"of": of, "places": first_row, "sections": second_row}
 
 
 @register.filter

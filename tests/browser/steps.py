@@ -14,6 +14,13 @@ def follow(page, name):
     page.get_by_role("link", name=name, exact=True).first.click()
 
 
+def go(page, place, section=None):
+    """Open one of the tabs, and then one of its sections."""
+    page.locator("nav.tabs").first.get_by_role("link", name=place, exact=True).click()
+    if section:
+        page.get_by_role("navigation", name="Sections").get_by_role("link", name=section, exact=True).click()
+
+
 def sign_in(page, site, name="admin"):
     """The first to sign in uses the one-time link."""
     if site.setup_link:

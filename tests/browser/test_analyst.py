@@ -67,11 +67,11 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     steps.press(page, "Train")
     page.wait_for_url("**/models/*/")
 
-    steps.follow(page, "Evaluation")
+    steps.go(page, "How good it is")
     page.get_by_role("link", name="taken for").first.click()
     expect(page.get_by_text("the staff were").first).to_be_visible()
 
-    steps.follow(page, "Files")
+    steps.go(page, "Try it", "A whole file")
     steps.check_page(page)
     page.get_by_label("Only the unlabelled").check()
     steps.press(page, "Predict their labels")

@@ -26,12 +26,12 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
     steps.follow(page, "See the results")
     expect(page.get_by_role("heading", name="of the rows of tickets.csv")).to_be_visible()
 
-    steps.follow(page, "Evaluation")
+    steps.go(page, "How good it is")
     page.get_by_role("link", name="delivery taken for billing").click()
     expect(page.get_by_text("invoice refund charge payment")).to_be_visible()
     steps.check_page(page)
 
-    steps.follow(page, "Suspects")
+    steps.go(page, "How good it is", "Suspects")
     page.wait_for_url("**/suspects/")
     steps.check_page(page)
     page.keyboard.press("k")
@@ -49,11 +49,11 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
     steps.press(page, "Relabel")
     expect(page.get_by_text("Changed since", exact=True)).to_be_visible()
     steps.check_page(page)
-    steps.follow(page, "Versions")
+    steps.go(page, "Settings")
     steps.press(page, "Retrain")
     page.wait_for_url("**/models/*/")
 
-    steps.follow(page, "Versions")
+    steps.go(page, "Settings")
     page.wait_for_url("**/versions/")
     steps.check_page(page)
     steps.press(page, "Compare")

@@ -47,14 +47,14 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     steps.import_and_train(lead, tmp_path / "tickets.csv")
     model = lead.url
 
-    steps.follow(lead, "Evaluation")
+    steps.go(lead, "How good it is")
     lead.get_by_label("How often it must be right").fill("95")
     steps.press(lead, "Set the dial to 95%")
     expect(lead.get_by_text("The dial is set").first).to_be_visible()
 
     invite_a_labeller(lead, labeller)
     steps.follow(labeller, "tickets")
-    steps.follow(labeller, "Suspects")
+    steps.go(labeller, "How good it is", "Suspects")
     labeller.wait_for_url("**/suspects/")
     labeller.keyboard.press("c")
     expect(labeller.get_by_text("1 example has changed since")).to_be_visible()
@@ -85,7 +85,7 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     steps.follow(lead, "Inbox")
     expect(lead.get_by_role("row", name=MESSAGE).first).to_contain_text("login")
 
-    steps.follow(lead, "Versions")
+    steps.go(lead, "Settings")
     steps.press(lead, "Compare")
     steps.press(lead, "Roll back to version 1")
     expect(lead.get_by_role("link", name="Version 1 is live, pinned")).to_be_visible()

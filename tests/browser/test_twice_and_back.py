@@ -48,7 +48,7 @@ def test_labelling_by_double_click_and_by_a_name_that_begins_another_then_signin
     expect(member.get_by_role("button", name="Train")).to_be_visible()
     steps.follow(member, "ClearBayes")
     steps.follow(member, "queue")
-    steps.follow(member, "Label")
+    steps.go(member, "Examples", "Label")
     expect(member.get_by_role("heading", name="Example 3")).to_be_visible()
     member.locator('[data-name="Delivery"]').dblclick(delay=100)
     expect(member.get_by_role("heading", name="Example 4")).to_be_visible()

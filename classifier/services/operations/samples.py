@@ -10,11 +10,12 @@ from django.core.files import File
 from classifier import bayes, tabular
 from classifier.columns import Kind
 from classifier.errors import Refusal
-from classifier.models import Dataset, Team, User
+from classifier.models import Classifier, Dataset, Submission, Team, User
 from classifier.services import uploads
 from classifier.services.background import runner
 from classifier.services.classifiers import training
 from classifier.services.files import imports
+from classifier.services.intake import door, inboxes, public_forms
 
 FOLDER = Path(__file__).parents[2] / "samples"
 
@@ -29,6 +30,7 @@ class Sample:
     description: str
     label: str = "label"
     preset: str = "textbook"
+    messages: tuple[str, ...] = ()  # with any, it gets a form, and these arrive in its inbox
 
 
 SAMPLES = [
@@ -39,34 +41,6 @@ SAMPLES = [
         "Four reviews, few enough to check every fraction by hand. Try “a very good movie”.",
     ),
     Sample(
-        "China",
-        "china.csv",
-        {"text": "text"},
-        "Is a document about China? The worked example in chapter 13 of Manning, Raghavan and Schütze, "
-        "Introduction to Information Retrieval. Try “Chinese Chinese Chinese Tokyo Japan”.",
-    ),
-    Sample(
-        "Play tennis",
-        "tennis.csv",
-        dict.fromkeys(["outlook", "temperature", "humidity", "windy"], "category"),
-        "Fourteen days of weather, and whether there was play: the textbooks’ usual example of category "
-        "columns. Try sunny, cool, high and true.",
-    ),
-    Sample(
-        "Heights",
-        "heights.csv",
-        dict.fromkeys(["height", "weight", "foot"], "number"),
-        "Height in feet, weight in pounds and foot length in inches, each fitted with a bell curve. "
-        "From Wikipedia’s article “Naive Bayes classifier”. Try 6, 130 and 8.",
-    ),
-    Sample(
-        "Small contact form",
-        "contact-form.csv",
-        {"message": "text", "plan": "category", "seats": "number"},
-        "Five synthetic, model-labelled rows that mix a text, a category and a number, with blanks. "
-        "Try “my invoice is wrong”, free and 3.",
-    ),
-    Sample(
         "Contact messages",
         "contact-messages.csv",
         {"message": "text", "plan": "category", "months as a customer": "number"},
@@ -75,6 +49,13 @@ SAMPLES = [
         "Some could take two labels, and twenty are left for you to label.",
         label="topic",
         preset="tuned",
+        messages=(
+            "You have charged my card twice this month. Could I have a refund?",
+            "The calendar shows an error whenever I open next week.",
+            "I reset my password, but I still can't log in.",
+            "Something has changed and I'm not sure that I like it.",
+            "Do you know a good plumber near the station?",
+        ),
     ),
 ]
 
@@ -85,7 +66,10 @@ def install(team: Team, *, user: User | None) -> None:
     for sample in SAMPLES:
         if sample.name not in taken:
             try:
-                train(load(sample, team, user), sample.preset, user)
+                dataset = load(sample, team, user)
+                train(dataset, sample.preset, user)
+                if sample.messages:
+                    _open_inbox(dataset.classifiers.get(), sample)
             except Refusal as refusal:
                 log.warning("The sample %s was left out: %s", sample.name, refusal)
 
@@ -104,9 +88,18 @@ def load(sample: Sample, team: Team, user: User | None) -> Dataset:
 
 
 def train(dataset: Dataset, preset: str, user: User | None) -> None:
-    """Train a sample's model. Someone is waiting, so tuning is left to a worker."""
-    settings = bayes.Settings(preset=preset)
-    if preset == "tuned":
-        training.start(dataset, settings=settings, user=user)
-    else:
-        runner.run_here(training.start(dataset, settings=settings, user=user, send=False))
+    """Train a sample's model, in this process."""
+    runner.run_here(training.start(dataset, settings=bayes.Settings(preset=preset), user=user, send=False))
+
+
+def _open_inbox(model: Classifier, sample: Sample) -> None:
+    inboxes.start(model)
+    form = public_forms.publish(
+        model,
+        title="Contact us",
+        introduction="A sample form for an imaginary appointment-booking service.",
+        options={"plan": ["no account", "free", "starter", "pro", "business"]},
+        extra_fields=["email"],
+    )
+    for text in sample.messages:
+        door.receive(model, door.Message(Submission.Source.FORM, {"message": text}, form=form))

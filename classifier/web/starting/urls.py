@@ -4,5 +4,6 @@ from classifier.web.starting import views
 
 urlpatterns = [
     path("teams/<slug:slug>/start/", views.name_labels, name="name_labels"),
+    path("teams/<slug:slug>/checklist/", views.checklist, name="checklist"),
     path("datasets/<int:pk>/write/", views.write_examples, name="write_examples"),
 ]

@@ -12,9 +12,15 @@ from classifier.services.classifiers import evaluations, training
 from classifier.services.data import label_book, typed_examples
 from classifier.web.evaluations import choosing, coach
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.starting.checklist import checklist_of
 from classifier.web.starting.forms import ExamplesForm, LabelsForm, box_name
 
 MOST_BOXES = 20
+
+
+def checklist(request: Request, slug: str) -> HttpResponse:
+    team = access.team(request.user, slug, Role.EDITOR)
+    return page(request, "starting/checklist.html", team=team, checklist=checklist_of(team))
 
 
 def name_labels(request: Request, slug: str) -> HttpResponse:

@@ -9,6 +9,7 @@ from classifier.models import Destination, Evaluation, Mailbox, Role
 from classifier.services.delivery import deliveries
 from classifier.services.mailboxes import accounts
 from classifier.web.pages import Request, page
+from classifier.web.starting.checklist import checklist_of
 from classifier.web.teams import last_team
 from classifier.web.teams.forms import NameForm
 
@@ -26,7 +27,9 @@ def team(request: Request, slug: str) -> HttpResponse:
     team = access.team(request.user, slug, Role.VIEWER)
     estimate = Evaluation.objects.filter(version=OuterRef("live"), file_name="").values("accuracy")
     models = (
-        team.classifiers.ready().select_related("dataset", "live").defer("live__model_json", "live__telling")
+        team.classifiers.ready()
+        .select_related("dataset", "live", "inbox")
+        .defer("live__model_json", "live__telling")
     )
     return page(
         request,
@@ -38,5 +41,6 @@ def team(request: Request, slug: str) -> HttpResponse:
         models=models.annotate(accuracy=Subquery(estimate)),
         failing_destinations=deliveries.troubled(Destination.objects.filter(classifier__team=team)),
         failing_mailboxes=accounts.troubled(Mailbox.objects.filter(classifier__team=team)),
+        checklist=checklist_of(team),
         running=team.jobs.active().filter(parent=None),
     )

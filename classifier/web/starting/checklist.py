@@ -1,0 +1,96 @@
+"""The steps from naming the labels to a first delivered message. Each is ticked by what the team has."""
+
+from dataclasses import dataclass
+
+from django.db.models import F
+from django.urls import reverse
+
+from classifier.models import Classifier, Dataset, Delivery, PublicForm, Team
+from classifier.services.data.typed_examples import ENOUGH_A_LABEL
+from classifier.services.operations import samples
+
+
+@dataclass(frozen=True)
+class Step:
+    """`url` is where to do it, or "" while an earlier step is in the way."""
+
+    title: str
+    hint: str
+    is_done: bool
+    url: str
+
+
+@dataclass(frozen=True)
+class Checklist:
+    dataset: Dataset | None
+    steps: list[Step]
+
+    @property
+    def next_step(self) -> Step | None:
+        return next((step for step in self.steps if not step.is_done), None)
+
+
+def checklist_of(team: Team) -> Checklist:
+    """Follow the team's newest dataset of messages, the samples apart."""
+    own = team.datasets.ready().exclude(name__in=[sample.name for sample in samples.SAMPLES])
+    dataset = next((each for each in own.order_by("-pk") if _is_of_messages(each)), None)
+    model = dataset.classifiers.ready().order_by(F("inbox").asc(nulls_last=True)).first() if dataset else None
+    return Checklist(dataset, [*_steps_to_a_model(team, dataset, model), *_steps_to_a_delivery(model)])
+
+
+def _is_of_messages(dataset: Dataset) -> bool:
+    return dataset.has_only_text or dataset.classifiers.ready().filter(inbox__isnull=False).exists()
+
+
+def _steps_to_a_model(team: Team, dataset: Dataset | None, model: Classifier | None) -> list[Step]:
+    sizes = [label.size for label in dataset.labels.offered()] if dataset else []
+    has_examples = len(sizes) > 1 and min(sizes) >= ENOUGH_A_LABEL
+    return [
+        Step(
+            "Name your labels",
+            "One for each queue or person that messages should reach.",
+            len(sizes) > 1,
+            _url("dataset_labels", dataset) or reverse("name_labels", args=[team.slug]),
+        ),
+        Step(
+            "Give some examples",
+            f"About {ENOUGH_A_LABEL} of each label, worded as people really write.",
+            has_examples or model is not None,
+            _url("write_examples", dataset),
+        ),
+        Step(
+            "Train a model",
+            "It is tested on examples that it has not seen.",
+            bool(model),
+            _url("train", dataset),
+        ),
+    ]
+
+
+def _steps_to_a_delivery(model: Classifier | None) -> list[Step]:
+    deliveries = Delivery.objects.filter(destination__classifier=model, state=Delivery.State.DELIVERED)
+    form = PublicForm.objects.filter(classifier=model, is_open=True).first()
+    return [
+        Step(
+            "Let messages in",
+            "From a form, a mailbox or a program.",
+            bool(model and (form or model.mailboxes.exists() or model.submissions.exists())),
+            _url("connect", model),
+        ),
+        Step(
+            "Say where they go",
+            "To a mail address, a chat channel or a program. Include those that wait in Unsure.",
+            bool(model and model.destinations.exists()),
+            _url("destinations", model),
+        ),
+        Step(
+            "Send a first message",
+            "This is ticked once one has been delivered.",
+            deliveries.exclude(event=Delivery.Event.TEST).exists(),
+            form.get_absolute_url() if form else _url("connect", model),
+        ),
+    ]
+
+
+def _url(route: str, subject: Dataset | Classifier | None) -> str:
+    return reverse(route, args=[subject.pk]) if subject else ""

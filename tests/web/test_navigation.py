@@ -1,0 +1,74 @@
+import re
+
+from django.urls import reverse
+
+from classifier.models import Delivery
+from classifier.services.data import typed_examples
+from classifier.services.intake import door, inboxes, public_forms
+from classifier.services.operations import samples
+from classifier.web.starting.checklist import checklist_of
+from tests.support import build, connections
+
+TABLE = [("size", "label"), ("small", "keep"), ("large", "return"), ("small", "keep")]
+
+
+def tabs(page):
+    """Each row of tabs, with a star after the current one."""
+    return [
+        [title + "*" * ("aria-current" in link) for link, title in re.findall(r"<a ([^>]*)>([^<]*)", row)]
+        for row in re.findall(r'<nav class="tabs.*?</nav>', page.text, re.DOTALL)
+    ]
+
+
+def test_a_model_has_five_places_and_the_current_one_shows_its_sections(movie_model, signed_in):
+    page = signed_in("viewer").get(reverse("words", args=[movie_model.pk]))
+    assert tabs(page) == [
+        ["Try it", "Inbox", "How good it is*", "Connect", "Settings"],
+        ["Accuracy", "Suspects", "Words*"],
+    ]
+
+
+def test_a_dataset_offers_only_what_the_role_may_use(movies, signed_in):
+    page = signed_in("viewer").get(reverse("export", args=[movies.pk]))
+    assert tabs(page) == [["Overview", "Examples*", "History"], ["Browse", "Export*"]]
+
+
+def test_a_model_for_a_table_shows_no_inbox_until_it_has_one_and_then_opens_there(team, signed_in):
+    model = build.model(build.dataset(team, TABLE, "sizes", kinds={"size": "category"}, label="label"))
+    viewer, inbox = signed_in("viewer"), reverse("inbox", args=[model.pk])
+    assert "Inbox" not in tabs(viewer.get(model.get_absolute_url()))[0]
+    assert "Inbox*" in tabs(viewer.get(inbox))[0]
+    assert f'href="{inbox}"' not in viewer.get(team.get_absolute_url()).text
+    inboxes.start(model)
+    assert "Inbox" in tabs(viewer.get(model.get_absolute_url()))[0]
+    assert f'<a href="{inbox}"><bdi>sizes' in viewer.get(team.get_absolute_url()).text
+
+
+def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, signed_in):
+    editor = signed_in("editor")
+
+    def next_step():
+        step = checklist_of(team).next_step
+        page = editor.get(reverse("checklist", args=[team.slug])).text
+        assert f'class="button primary" href="{step.url}">{step.title}' in page
+        assert editor.get(step.url).status_code == 200
+        return step.title
+
+    samples.train(samples.load(samples.SAMPLES[0], team, None), "textbook", None)
+    assert next_step() == "Name your labels"
+    dataset = typed_examples.start_dataset(team, name="mail", label_names=["Bill", "Bug"], user=None)
+    assert next_step() == "Give some examples"
+    rows = [(f"{label} {number}", label) for label in ("Bill", "Bug") for number in range(10)]
+    build.dataset(team, [(dataset.columns[0].name, dataset.label_column), *rows], "mail")
+    assert next_step() == "Train a model"
+    model = build.model(dataset)
+    assert next_step() == "Let messages in"
+    public_forms.publish(model, title="Write to us")
+    assert next_step() == "Say where they go"
+    message = door.receive(model, door.Message("api", {dataset.columns[0].name: "bug"})).submission
+    connections.failed_delivery(message)
+    assert next_step() == "Send a first message"
+    assert "Next for <bdi>mail</bdi>: send a first message" in editor.get(team.get_absolute_url()).text
+    Delivery.objects.update(state=Delivery.State.DELIVERED)
+    assert checklist_of(team).next_step is None
+    assert "have been sorted and delivered" in editor.get(team.get_absolute_url()).text
