@@ -31,10 +31,10 @@ def site(shared_site):
     return shared_site
 
 
-def open_model(page, site, tab):
+def open_model(page, site, *place):
     steps.sign_in(page, site)
     steps.follow(page, NAME)
-    steps.follow(page, tab)
+    steps.go(page, *place)
 
 
 def test_a_new_token_makes_the_pasted_calls_work(page, site):
@@ -65,7 +65,7 @@ def test_a_new_token_makes_the_pasted_calls_work(page, site):
 
 
 def test_a_file_is_matched_classified_and_downloaded(page, site):
-    open_model(page, site, "Files")
+    open_model(page, site, "Try it", "A whole file")
     steps.check_page(page)
     page.get_by_label("Or paste or type rows").fill("id,message,amount\n1,refund my money,2\n2,late parcel,8")
     steps.press(page, "Upload")

@@ -136,8 +136,8 @@ def terms_of(
 
 
 def wordless_terms(part: Counted | Gaussian, logs: np.ndarray) -> Terms:
-    """A column's scores as a whole, with one weight for all of them."""
-    return Terms(part, centred(logs)[None], np.array([COLUMN_WEIGHT]))
+    """A column's scores as a whole, with one weight for all of them. Each row counts as well informed."""
+    return Terms(part, centred(logs)[None], np.array([COLUMN_WEIGHT]), known=np.full(len(logs), np.inf))
 
 
 def _counted_terms(
