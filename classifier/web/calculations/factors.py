@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
+from django.utils.safestring import SafeString
+
 from classifier import bayes
 from classifier.bayes.explain.contributions import is_ruled_out
 from classifier.bayes.explain.factors import recipe_of
@@ -31,6 +33,11 @@ class Cell:
     factor: Factor | None
     adds: str = ""
     product: str = ""
+
+    @property
+    def worked(self) -> SafeString:
+        """All of that as HTML, in one piece, for a page has hundreds. It holds no word of a user's."""
+        return SafeString(f'{self.factor}<span class="help">{self.product} ≈ <b>{self.adds}</b></span>')
 
 
 @dataclass(frozen=True)
