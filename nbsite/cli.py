@@ -6,7 +6,7 @@ from django.core.management import execute_from_command_line
 
 from nbsite import environment
 
-NEED_AN_INSTALLATION = {"backup", "classify", "evaluate", "export_dataset", "train"}
+NEED_AN_INSTALLATION = {"backup", "classify", "erase", "evaluate", "export_dataset", "train"}
 
 
 def main() -> None:

@@ -11,6 +11,12 @@ from tests.support.servers import wait_for
 MESSAGE = "I was charged twice for my order"
 
 
+def is_there(link):
+    link.page.wait_for_timeout(2_000)
+    link.page.reload()
+    return link.count() and not link.page.get_by_text("Prepare the sample").count()
+
+
 def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
     lead = new_page()
     customer = new_page()
@@ -18,6 +24,7 @@ def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
         site.env.update(server.environment)
         steps.sign_in(lead, site.serve())
         model = lead.get_by_role("region", name="Models").get_by_role("link", name="Contact messages")
+        wait_for(lambda: is_there(model), "the sample to be prepared", seconds=600)
         model.first.click()
         steps.follow(lead, "Connect")
         steps.follow(lead, "Destinations")

@@ -2,6 +2,7 @@ import pytest
 
 from classifier.services.operations import samples
 from classifier.services.serving import classifying
+from tests.support import build
 
 
 def verdict(team, name, cells):
@@ -13,6 +14,7 @@ def test_a_new_team_has_the_movie_example_and_one_good_sample_with_messages_wait
     found = verdict(team, "Movie reviews", ["a very good movie"])
     assert (found.label, str(found.working("Positive").exact_score)) == ("Positive", "1/4802")
 
+    build.run_jobs()
     model = team.classifiers.get(name="Contact messages")
     dataset = model.dataset
     assert (dataset.size, dataset.unlabelled, dataset.labels.count()) == (483, 20, 6)

@@ -12,7 +12,8 @@ from classifier.columns import Kind
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Submission, Team, User
 from classifier.services import uploads
-from classifier.services.background import runner
+from classifier.services.background import kinds, runner
+from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import training
 from classifier.services.files import imports
 from classifier.services.intake import door, inboxes, public_forms
@@ -67,9 +68,11 @@ def install(team: Team, *, user: User | None) -> None:
         if sample.name not in taken:
             try:
                 dataset = load(sample, team, user)
-                train(dataset, sample.preset, user)
                 if sample.messages:
-                    _open_inbox(dataset.classifiers.get(), sample)
+                    title = f"Prepare the sample {sample.name}"
+                    JOB.start(Params(sample.file), team=team, user=user, title=title, dataset=dataset)
+                else:
+                    train(dataset, sample.preset, user)
             except Refusal as refusal:
                 log.warning("The sample %s was left out: %s", sample.name, refusal)
 
@@ -88,8 +91,38 @@ def load(sample: Sample, team: Team, user: User | None) -> Dataset:
 
 
 def train(dataset: Dataset, preset: str, user: User | None) -> None:
-    """Train a sample's model, in this process."""
-    runner.run_here(training.start(dataset, settings=bayes.Settings(preset=preset), user=user, send=False))
+    """Train a sample's model. Someone is waiting, so tuning is left to a worker."""
+    settings = bayes.Settings(preset=preset)
+    if preset == "tuned":
+        training.start(dataset, settings=settings, user=user)
+    else:
+        runner.run_here(training.start(dataset, settings=settings, user=user, send=False))
+
+
+@dataclass(frozen=True)
+class Params:
+    file: str
+
+
+def prepare(attempt: Attempt) -> None:
+    """Train a sample's model, publish its form, and put its messages in the inbox."""
+    job = attempt.job
+    if job.dataset is None:
+        raise Refusal("The dataset has been deleted.")
+    sample = next(each for each in SAMPLES if each.file == JOB.params_of(job).file)
+    attempt.progress("Training")
+    if not job.dataset.classifiers.ready().exists():
+        settings = bayes.Settings(preset=sample.preset)
+        runner.run_here(training.start(job.dataset, settings=settings, user=job.created_by, send=False))
+    model = job.dataset.classifiers.ready().earliest("pk")
+    attempt.progress("Sorting its messages")
+    _open_inbox(model, sample)
+    with attempt.fenced():
+        attempt.record(classifier=model)
+        attempt.finish(f"“{model}” has a form, and a few messages in its inbox.")
+
+
+JOB = kinds.JobKind("prepare_sample", Params, prepare)
 
 
 def _open_inbox(model: Classifier, sample: Sample) -> None:
@@ -101,5 +134,8 @@ def _open_inbox(model: Classifier, sample: Sample) -> None:
         options={"plan": ["no account", "free", "starter", "pro", "business"]},
         extra_fields=["email"],
     )
-    for text in sample.messages:
-        door.receive(model, door.Message(Submission.Source.FORM, {"message": text}, form=form))
+    for number, text in enumerate(sample.messages, start=1):
+        message = door.Message(
+            Submission.Source.FORM, {"message": text}, external_id=f"sample-{number}", form=form
+        )
+        door.receive(model, message)
