@@ -39,7 +39,8 @@ class Memory:
             has_vectors, classifier__dataset=self._version.classifier.dataset
         )
         last = versions.order_by("-pk").values("pk")[:1]
-        return dict(ExampleVector.objects.filter(version__in=last).values_list("digest", "vector"))
+        stored = ExampleVector.objects.filter(version__in=last).values_list("digest", "vector")
+        return {digest: bytes(vector) for digest, vector in stored}
 
 
 def store(attempt: Attempt, version: Version, vectors: pl.DataFrame) -> None:

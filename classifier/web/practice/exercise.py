@@ -105,7 +105,7 @@ class _Setter:
         return _exact_blank(f"P({working.label})", share, working.prior, self._prior_outcomes(working))
 
     def _prior_outcomes(self, working: bayes.Working) -> Outcomes:
-        texts = [part for part in self.model.counted if _counts_words(part) and sum(part.totals)]
+        texts = [part for part in self.model.counted if _counts_words(part) and any(part.totals)]
         if not texts or self.calculation.priors != "data":
             return {}
         return {Slip(slips.WORDS_FOR_EXAMPLES): texts[0].totals[working.index] / sum(texts[0].totals)}

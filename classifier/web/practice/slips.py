@@ -50,7 +50,7 @@ def of_fraction(ratio: bayes.Ratio, near: Counts) -> Outcomes:
     count = ratio.count
     alpha = ratio.alpha
     smoothed_total = ratio.total + alpha * ratio.size
-    halves = {Slip(NO_SMOOTHING): (count, ratio.total)}
+    halves: dict[Slip, tuple[float, float]] = {Slip(NO_SMOOTHING): (count, ratio.total)}
     if near.counts_words:
         with_word = count if near.examples_with is None else near.examples_with
         halves[Slip(EXAMPLES_FOR_WORDS, "count")] = (with_word + alpha, smoothed_total)
