@@ -49,6 +49,7 @@ class Plan:
     vocabularies: Mapping[int, pl.Series] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
+        """Pack the plan, for the workers that count with it."""
         header = {
             **vars(self),
             "settings": self.settings.to_json(),
@@ -60,6 +61,7 @@ class Plan:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Plan":
+        """Unpack what `to_bytes` gave."""
         header, arrays = _unpack(data)
         return cls(
             Settings.from_json(header["settings"]),
@@ -116,6 +118,7 @@ class Counts:
     sums: Mapping[int, Sequence[Sums]]
 
     def to_bytes(self) -> bytes:
+        """Pack the counts, for the worker that merges them."""
         sums = [
             [column, [[part.size, str(part.total), str(part.squares)] for part in parts]]
             for column, parts in self.sums.items()
@@ -128,6 +131,7 @@ class Counts:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Counts":
+        """Unpack what `to_bytes` gave."""
         header, arrays = _unpack(data)
         examples = arrays["examples"]
         tallies = {}

@@ -31,6 +31,7 @@ class Reading:
 
     @property
     def evidence(self) -> Evidence:
+        """What this reading takes from a cell: words, a value or a number."""
         if self.recipe is not None:
             return "words"
         return "value" if self.edges is None else "number"
@@ -58,6 +59,7 @@ class Counted:
 
     @property
     def column(self) -> int:
+        """The place of the column that was counted."""
         return self.reading.column
 
     @cached_property

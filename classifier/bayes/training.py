@@ -53,6 +53,7 @@ class Trained:
 
     @cached_property
     def lookup(self) -> Lookup:
+        """A look-up of word counts in this training's own words."""
         return vocabulary.lookup_in(self.words)
 
 

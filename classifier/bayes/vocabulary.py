@@ -33,6 +33,7 @@ class WordCount:
 
     @property
     def total(self) -> int:
+        """The word's count over all labels."""
         return sum(self.counts.values())
 
 

@@ -188,5 +188,6 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "classifier.services.files.column_matching": {"features": "classifier.columns:features_among"},
     "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
+    "classifier.services.uploads": {"of": "upload_for"},
     "classifier.services.people.accounts": {"wait": "pause_remaining"},
 }

@@ -28,7 +28,7 @@ def store(team: Team, file: File, *, user: User | None) -> Upload:
     return Upload.objects.create(team=team, name=name, file=file, created_by=user)
 
 
-def of(job: Job) -> Upload:
+def upload_for(job: Job) -> Upload:
     """Give the upload that a job reads, or refuse if it has expired."""
     if job.upload is None:
         raise Refusal("The file is no longer stored. Upload it again.")

@@ -50,6 +50,7 @@ class Group:
 
     @property
     def key(self) -> Key:
+        """The column and the word, by which its counts are looked up."""
         return self.column, self.word
 
     @property

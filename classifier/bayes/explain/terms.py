@@ -39,10 +39,12 @@ class Ratio:
 
     @property
     def numerator(self) -> Fraction:
+        """count + α, exactly."""
         return self.count + as_typed(self.alpha)
 
     @property
     def denominator(self) -> Fraction:
+        """total + α × size, exactly."""
         return self.total + as_typed(self.alpha) * self.size
 
     @property
@@ -108,9 +110,11 @@ class Term:
 
     @property
     def decimal(self) -> float | None:
+        """The factor before any weight, as a plain number."""
         return as_decimal(self.plain_log)
 
     def to_json(self) -> dict[str, Any]:
+        """Give the term as the API shows it."""
         return {
             "column": self.column_name,
             "feature": self.feature,
@@ -151,6 +155,7 @@ class Working:
         return as_decimal(self.log_score)
 
     def to_json(self) -> dict[str, Any]:
+        """Give one label's working as the API shows it."""
         return {
             "label": self.label,
             "log_prior": self.log_prior,

@@ -21,6 +21,7 @@ class Moments:
 
     @classmethod
     def of(cls, vectors: np.ndarray, truth: np.ndarray, labels: int) -> "Moments":
+        """Measure the moments of these vectors, whose labels are `truth`."""
         members = sparse.csr_array(
             (np.ones(len(truth)), (truth, np.arange(len(truth)))), (labels, len(truth))
         )

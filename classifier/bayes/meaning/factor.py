@@ -45,10 +45,12 @@ class Meaning:
 
     @cached_property
     def slope_rows(self) -> np.ndarray:
+        """The stored slopes, as a matrix."""
         return _unpack(self.slopes, SLOPE, self.dimensions)
 
     @cached_property
     def landmark_rows(self) -> np.ndarray:
+        """The stored landmarks, as rows of length 1."""
         return unit_rows(_unpack(self.landmarks, np.dtype(np.int8), self.dimensions))
 
     def open_encoder(self, progress: Progress | None = None) -> encoders.Encoder:

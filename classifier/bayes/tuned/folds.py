@@ -63,6 +63,7 @@ class Folds:
 
     @property
     def nested(self) -> bool:
+        """Whether every fold is judged, each by a tuning of its own."""
         return self.judged == FOLDS
 
     def affordable(self, wanted: np.ndarray, text_bytes: int, cells: int) -> np.ndarray:

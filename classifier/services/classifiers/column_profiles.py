@@ -21,6 +21,7 @@ class Division:
 
     @property
     def total(self) -> int:
+        """The examples of all labels together."""
         return sum(self.counts)
 
 

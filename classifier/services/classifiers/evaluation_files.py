@@ -78,6 +78,7 @@ class EvaluationFile:
     old_names: dict[str, str] = field(default_factory=dict)
 
     def batches(self, progress: Progress) -> Iterator[tabular.Batch]:
+        """Read the file a batch at a time. A bad row is refused, unless bad rows are to be skipped."""
         for batch in tabular.read(self.path, self.layout, cleaning.for_files()):
             if batch.bad and not self.skip_bad_rows:
                 raise Refusal(
@@ -88,11 +89,13 @@ class EvaluationFile:
             progress(batch.progress)
 
     def arranged(self, rows: list[tabular.Row]) -> list[Cells]:
+        """Put each row's cells in the order of the model's columns."""
         in_file = {column.name: index for index, column in enumerate(self.layout.columns)}
         places = [in_file.get(each.name) if each.is_feature else None for each in self.model.columns]
         return [[None if place is None else row.cells[place] for place in places] for row in rows]
 
     def tables(self, progress: Progress) -> Iterator[bayes.Table]:
+        """Give the file's labelled rows as tables that the model can score."""
         for batch in self.batches(progress):
             rows = [row for row in batch.rows if row.label is not None]
             self.unlabelled += len(batch.rows) - len(rows)
@@ -139,6 +142,7 @@ class EvaluationFile:
         }
 
     def warnings(self) -> Iterator[tuple[str, str]]:
+        """Give the kind and the sentence of each warning about the file."""
         yield from (("reading", note) for note in self.layout.warnings)
         present = {column.name for column in self.layout.columns}
         names = [self.model.columns[index].name for index in self.model.parts]

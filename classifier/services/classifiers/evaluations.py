@@ -106,7 +106,7 @@ def run(attempt: Attempt) -> None:
     job = attempt.job
     params = JOB.params_of(job)
     version = file_predictions.version_of(job)
-    upload = uploads.of(job)
+    upload = uploads.upload_for(job)
     attempt.progress("Reading the file")
     layout = layout_for(version, upload, params.label)
     with uploads.local_path(upload) as path:

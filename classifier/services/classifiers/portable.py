@@ -83,7 +83,7 @@ def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job
 def run(attempt: Attempt) -> None:
     """Read and check the uploaded file, and store it as a version."""
     job = attempt.job
-    upload = uploads.of(job)
+    upload = uploads.upload_for(job)
     size = upload.file.size
     with upload.file.open("rb") as file:
         found = model_file.read(file, lambda done: attempt.progress("Reading the file", done, size))

@@ -43,10 +43,12 @@ class Doubt:
 
     @property
     def is_live(self) -> bool:
+        """Whether the doubted version is the one that answers."""
         return self.version.classifier.live_id == self.version.pk
 
     @property
     def can_roll_back(self) -> bool:
+        """Whether the version that it was compared with can still answer."""
         usable = self.version.classifier.versions.ready().filter(pruned=False)
         return usable.filter(number=self.setback.against).exists()
 

@@ -25,6 +25,7 @@ class Ticked:
         return len(self.rows)
 
     def select(self, dataset: Dataset) -> ExampleQuerySet:
+        """Give the ticked rows, or refuse if one has changed or is another dataset's."""
         ticked = Example.objects.filter(pk__in=self.rows)
         for row in ticked:
             if row.dataset_id != dataset.pk:
@@ -47,6 +48,7 @@ class Matching:
         return dataset.size if self.search.scans else min(self.size, dataset.size)
 
     def select(self, dataset: Dataset) -> ExampleQuerySet:
+        """Give the examples that match, or refuse if there are more than the person saw."""
         matches = self.search.matches(dataset).exclude(added__gt=self.revision)
         if matches.count() > self.size:
             raise Conflict("More examples match than when you looked. Nothing was changed: search again.")

@@ -44,6 +44,7 @@ class Fullness:
 
     @property
     def share_blank(self) -> float | None:
+        """The share of the cells read that were blank, or None if none was read."""
         return self.blanks / self.read if self.read else None
 
 

@@ -44,6 +44,7 @@ class Search:
 
     @property
     def scans(self) -> bool:
+        """Whether it must read the examples' cells, which no index holds."""
         return bool(self.text) or self.blank is not None
 
     def matches(self, dataset: Dataset) -> ExampleQuerySet:

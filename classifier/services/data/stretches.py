@@ -43,9 +43,11 @@ class Stretch:
         return self._rows().filter(retired=None).exclude(added__in=others)
 
     def added_by(self, change: Change) -> ExampleQuerySet:
+        """The rows of this stretch that a change added."""
         return self._at_revision("added", change)
 
     def retired_by(self, change: Change) -> ExampleQuerySet:
+        """The rows of this stretch that a change retired."""
         return self._at_revision("retired", change)
 
     def in_pieces(self) -> Iterator["Stretch"]:

@@ -63,6 +63,7 @@ JOB = kinds.JobKind(Job.Kind.EXPORT, Params, run, read_only=True)
 
 
 def summary(dataset: Dataset) -> str:
+    """Give the sentence that reports a finished export."""
     return f"Exported {revisions.counted(dataset.size)}."
 
 

@@ -31,7 +31,7 @@ def write(
     cells: list[str] = []
     labels: list[str | None] = []
     rows_read = characters = 0
-    with uploads.local_path(uploads.of(attempt.job)) as path:
+    with uploads.local_path(uploads.upload_for(attempt.job)) as path:
         for batch in tabular.read(path, layout, cleaning.for_files(), brief=True):
             if skipped:
                 skipped.add(batch.bad)

@@ -130,7 +130,7 @@ def run(attempt: Attempt) -> None:
     if params.append and (job.dataset is None or job.dataset.stage != Stage.READY):
         raise Refusal(f"The dataset “{params.name}” has been deleted.")
     existing = job.dataset if params.append else None
-    upload = uploads.of(job)
+    upload = uploads.upload_for(job)
     attempt.progress("Reading the file")
     layout = preview(upload, tabular.Choices.from_json(params.choices), existing)
     if existing:

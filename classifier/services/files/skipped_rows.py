@@ -19,6 +19,7 @@ class SkippedRows:
         self.count = 0
 
     def add(self, rows: Iterable[tabular.BadRow]) -> None:
+        """Record bad rows, each with its line and its reason."""
         for row in rows:
             cells = [str(row.line), row.reason, *row.raw]
             self.names += [f"extra {index}" for index in range(len(self.names), len(cells))]
@@ -37,6 +38,7 @@ class SkippedRows:
 
     @property
     def sentence(self) -> str:
+        """What a job's message adds about them, if there are any."""
         if not self.count:
             return ""
         return f" Skipped {self.count:,} that could not be read."

@@ -29,6 +29,7 @@ class Share:
 
     @property
     def value(self) -> float | None:
+        """The part over the whole, or None if the whole is nothing."""
         return self.part / self.whole if self.whole else None
 
 

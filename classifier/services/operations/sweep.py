@@ -38,6 +38,7 @@ class Watch:
         self.patient_until = self.last_look + GRACE_SECONDS
 
     def look(self) -> None:
+        """Recover jobs once. While the workers are catching up, silent ones are spared."""
         _wait_for_the_database()
         now = time.monotonic()
         longest_gap = max(settings.JOB_TIMEOUT / 2, 2 * heartbeats.SECONDS)

@@ -40,6 +40,7 @@ class Grant:
 
     @cached_property
     def user(self) -> User | None:
+        """The user whom the token acts for, if there is one."""
         return User.objects.filter(pk=self.user_id).first() if self.user_id else None
 
 

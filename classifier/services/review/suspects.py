@@ -32,6 +32,7 @@ class Suspect:
 
     @property
     def waiting(self) -> bool:
+        """Whether it still awaits a decision."""
         return self.state == "waiting"
 
 

@@ -38,10 +38,12 @@ class Count:
 
     @property
     def part(self) -> bayes.Counted | bayes.Gaussian | None:
+        """What the version learnt of the column, if the count belongs to one."""
         return None if self.column is None else self.version.model.parts[self.column]
 
     @property
     def recipe(self) -> bayes.Recipe | None:
+        """How the column's texts are split, if it is read as text."""
         return self.part.reading.recipe if isinstance(self.part, bayes.Counted) else None
 
 

@@ -75,6 +75,7 @@ class Batch:
     progress: float = 0.0
 
     def ask(self, cells: Cells | None, problem: str | None) -> None:
+        """Add one row's input to the batch, with any problem that it has."""
         self.cells.append(cells)
         self.problems.append(problem)
 
@@ -175,7 +176,7 @@ def read(job: Job, version: Version) -> tuple[str, list[Column], Iterator[Batch]
     """The start of the output's name, the original columns, and their rows."""
     params = params_of(job)
     if params.sources is not None:
-        upload = uploads.of(job)
+        upload = uploads.upload_for(job)
         layout = _layout(upload, params, version)
         rows = _file_batches(upload, layout, version.model.columns, params.sources)
         return PurePath(upload.name).stem, column_matching.as_written(layout), rows
@@ -303,7 +304,7 @@ def write(attempt: Attempt, stem: str, columns: Sequence[Column], rows: Iterable
     added = _added_columns(columns)
     with tempfile.TemporaryFile() as file:
         if params.in_place:
-            upload = uploads.of(job)
+            upload = uploads.upload_for(job)
             layout = _layout(upload, params, version_of(job))
             answers = (row[len(columns) :] for row in rows)
             with uploads.local_path(upload) as path:

@@ -34,6 +34,7 @@ class Live:
 
     @property
     def columns(self) -> tuple[Column, ...]:
+        """The columns that the live version takes."""
         return self.version.model.columns
 
     def signed(self, answer: Answer) -> Answer:

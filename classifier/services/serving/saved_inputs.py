@@ -13,6 +13,7 @@ LOAN = timedelta(days=2)
 
 
 def digest_of(cells: Cells) -> str:
+    """Give the name under which these cells are saved."""
     return hashlib.sha256(json.dumps(list(cells)).encode()).hexdigest()[:32]
 
 
@@ -26,7 +27,8 @@ def keep(classifier: Classifier, cells: Cells) -> str:
 
 def lend(classifier: Classifier, cells: Cells) -> str:
     """Stores the cells for a day at least. A copy that nobody asked for must not outlive its original."""
-    digest, expires = digest_of(cells), timezone.now() + LOAN
+    digest = digest_of(cells)
+    expires = timezone.now() + LOAN
     saved, _ = SavedInput.objects.defer("cells").get_or_create(
         classifier=classifier, digest=digest, defaults={"cells": list(cells), "expires": expires}
     )

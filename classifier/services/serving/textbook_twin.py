@@ -28,6 +28,7 @@ class Twin:
     words: pl.DataFrame
 
     def lookup(self, keys: Sequence[tuple[int, str]]) -> list[bayes.WordCount]:
+        """Give the twin's counts of these words."""
         wanted = pl.DataFrame(keys, schema={"column": pl.Int64, "word": pl.String}, orient="row")
         return list(bayes.lookup_in(self.words.join(wanted, on=["column", "word"], how="semi"))(keys))
 
