@@ -112,7 +112,8 @@ def identify_uploaded(classifier: Any) -> None:
 
 
 def identify(apps: Any, schema_editor: Any) -> None:
-    for dataset in apps.get_model("classifier", "Dataset").objects.all():
+    # A deleted dataset loses its examples before its changes, so its renames cannot be played.
+    for dataset in apps.get_model("classifier", "Dataset").objects.exclude(stage="deleting"):
         identify_dataset(apps, dataset)
     for classifier in apps.get_model("classifier", "Classifier").objects.filter(dataset=None):
         identify_uploaded(classifier)
