@@ -134,6 +134,14 @@ NAMES: dict[str, dict[str, str]] = {
         "send": "send_after_commit",
         "unsent": "classifier.released.jobs:unsent",
     },
+    "classifier.services.background.cleanup": {"discard_change": "_discard_change"},
+    "classifier.services.background.runner": {"perform": "_perform"},
+    "classifier.services.background.shards": {"result_name": "_result_name"},
+    "classifier.services.serving.classify_job": {"is_start_of_many": "_is_start_of_many"},
+    "classifier.services.serving.file_predictions": {
+        "added_columns": "_added_columns",
+        "file_batches": "_file_batches",
+    },
     "classifier.services.serving.live_models": {
         "FEW_ROWS": "classifier.services.serving.batch_answers:FEW_ROWS",
         "MOST_TERMS": "classifier.services.serving.batch_answers:MOST_TERMS",
@@ -154,6 +162,7 @@ NAMES: dict[str, dict[str, str]] = {
         "rows_of": "_rows_of",
         "some_numbers": "_some_numbers",
     },
+    "classifier.services.review.labelling": {"first_among": "_first_among"},
     "classifier.services.review.provenance": {
         "of": "trace_examples",
         "follow": "_follow",
@@ -187,7 +196,30 @@ NAMES: dict[str, dict[str, str]] = {
         "try_to_classify": "classifier.services.intake.sorting:try_to_sort",
     },
     "classifier.services.files.column_matching": {"features": "classifier.columns:features_among"},
-    "classifier.services.operations.backups": {"file_names": "classifier.services.uploads:file_names"},
+    "classifier.services.files.imports": {
+        "arranger": "classifier.services.files.import_rows:_arranger",
+        "open_revision": "_open_revision",
+    },
+    "classifier.services.operations.backups": {
+        "as_text": "_as_text",
+        "copy_file": "_copy_file",
+        "file_names": "classifier.services.uploads:file_names",
+        "write_archive": "_write_archive",
+        "write_table": "_write_table",
+    },
+    "classifier.services.operations.deletion": {"hide_classifiers": "_hide_classifiers"},
+    "classifier.services.operations.restoring": {
+        "load_table": "_load_table",
+        "load_tables": "_load_tables",
+        "read_manifest": "_read_manifest",
+        "store_files": "_store_files",
+    },
+    "classifier.services.operations.sweep": {"undelivered": "_undelivered"},
+    "classifier.services.failures": {"causes": "_causes"},
     "classifier.services.uploads": {"of": "upload_for"},
-    "classifier.services.people.accounts": {"wait": "pause_remaining"},
+    "classifier.services.people.accounts": {
+        "require_other_administrator": "_require_other_administrator",
+        "require_other_owners": "_require_other_owners",
+        "wait": "pause_remaining",
+    },
 }
