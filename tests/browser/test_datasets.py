@@ -121,3 +121,28 @@ def test_two_members_import_label_collide_and_undo(members, tmp_path):
     ):
         ann.goto(dataset + page)
         steps.check_page(ann)
+
+
+def fits_across(page, element):
+    box = element.bounding_box()
+    return box["x"] >= 0 and box["x"] + box["width"] <= page.viewport_size["width"]
+
+
+def test_a_wide_table_keeps_its_label_and_edit_on_a_laptops_screen(shared_site, page, tmp_path):
+    header = [*(f"answer {place}" for place in range(7)), "label"]
+    rows = [
+        [*(f"a long answer number {row} to question {place} of the survey" for place in range(7)), label]
+        for row, label in enumerate(["happy", "cross"] * 5)
+    ]
+    (tmp_path / "survey.csv").write_bytes(as_csv([header, *rows]))
+    page.set_viewport_size({"width": 1280, "height": 720})
+    steps.sign_in(page, shared_site)
+    steps.upload(page, tmp_path / "survey.csv")
+    assert fits_across(page, page.get_by_label("What should the model predict?"))
+
+    steps.press(page, "Import")
+    dataset = page.get_by_role("link", name="Open the dataset").get_attribute("href")
+    page.goto(f"{shared_site.address}{dataset}examples/")
+    assert page.locator("table.examples").bounding_box()["width"] > 1280
+    assert fits_across(page, page.locator("#example-1 .as-label"))
+    assert fits_across(page, page.get_by_role("link", name="Edit example 1", exact=True))

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from lxml import html
 
 from classifier.models import Classifier, Dataset, Example, Job, WordCount
 from classifier.services.data import examples
@@ -161,6 +164,14 @@ def test_ticked_rows_are_relabelled(movies, editor):
         editor, address, action="relabel", rows=ticked, new_label="Odd"
     )
     assert labels_of(movies) == ["Odd", "Positive", "Odd", "Negative"]
+
+
+def test_the_browser_asks_for_the_label_before_relabelling_can_clear_the_ticks(movies, editor):
+    form = html.fromstring(editor.get(url("examples", movies)).text).get_element_by_id("bulk")
+    label = form.inputs["new_label"].attrib
+    assert "required" in label
+    assert not re.fullmatch(label["pattern"], "  ")
+    assert form.xpath("button[@formnovalidate]/@value") == ["unlabel", "delete"]
 
 
 def test_everything_that_matches_is_counted_before_it_is_deleted(movies, editor):
