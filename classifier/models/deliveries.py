@@ -13,6 +13,7 @@ from classifier.models.leases import Leased
 from classifier.models.submissions import PHRASE_LENGTH, Submission
 
 URL_LENGTH = 2_000
+MOVED_ON = "The message was sorted elsewhere before it could be delivered."
 
 
 def new_delivery_key() -> str:
@@ -73,6 +74,10 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
     def undelivered(self) -> Self:
         """Those that are still owed: waiting, or given up after a day."""
         return self.filter(state__in=[Delivery.State.WAITING, Delivery.State.FAILED])
+
+    def outdate(self) -> None:
+        """Cancel for good those that have not arrived, so that not even Retry sends an old verdict."""
+        self.exclude(state=Delivery.State.DELIVERED).update(state=Delivery.State.CANCELLED, problem=MOVED_ON)
 
     def in_trouble(self) -> Self:
         """Those of real messages whose last attempt failed."""

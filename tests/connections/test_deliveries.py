@@ -180,6 +180,19 @@ def test_a_correction_cancels_what_is_outdated_and_overtakes_nothing(hook, submi
     assert arrived(receiver)[1:] == [("all", "sorted", "Positive"), ("all", "corrected", "Negative")]
 
 
+@pytest.mark.parametrize("state", [Delivery.State.FAILED, Delivery.State.CANCELLED])
+def test_retry_sends_no_verdict_that_has_since_been_corrected(hook, submit, work, receiver, state):
+    hook("good", labels=["Positive"])
+    hook("all")
+    submission = submit("great")
+    Delivery.objects.update(state=state, problem="It did not arrive.")
+    correct(submission, "Negative")
+    work()
+    assert deliveries.retry(Delivery.objects.all()) == 0
+    work()
+    assert arrived(receiver) == [("all", "corrected", "Negative")]
+
+
 def test_a_destination_is_left_to_its_worker_until_the_lease_runs_out(hook, submit, work, receiver):
     hook()
     submit("great")

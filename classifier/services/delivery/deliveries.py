@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Delivery, Destination, Stage, Submission, bulk
+from classifier.models.deliveries import MOVED_ON
 from classifier.services import rate_limits
 from classifier.services.data import label_book
 from classifier.services.delivery import destinations, sending
@@ -16,7 +17,6 @@ State = Delivery.State
 
 LOG_LIFE = timedelta(days=30)
 TESTS_PER_MINUTE = 10
-MOVED_ON = "The message was sorted elsewhere before it could be delivered."
 GIVEN_UP = "Someone cancelled it."
 
 
@@ -38,8 +38,7 @@ def queue_for(submission: Submission, *, earlier_label_id: int | None, was_waiti
     if label_id is not None and book.same(label_id, earlier_label_id):
         return
     wanting = [each for each in candidates if destinations.wants(each, label_id, book)]
-    outdated = submission.deliveries.undelivered().exclude(destination__in=wanting)
-    outdated.update(state=State.CANCELLED, problem=MOVED_ON)
+    submission.deliveries.exclude(destination__in=wanting).outdate()
     for destination in wanting:
         _queue(
             destination,

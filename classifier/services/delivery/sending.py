@@ -69,6 +69,8 @@ def _attempt(delivery: Delivery) -> None:
     row = Delivery.objects.filter(pk=delivery.pk)
     counted = {"attempts": F("attempts") + 1, "last_attempt": now, "problem": problem}
     if not problem:
+        if submission := delivery.submission:
+            submission.deliveries.filter(destination=delivery.destination, pk__lt=delivery.pk).outdate()
         row.update(**counted, state=Delivery.State.DELIVERED)
         return
     failing_since = delivery.failing_since or now
