@@ -160,6 +160,16 @@ def test_a_model_with_too_little_left_stops_answering_and_says_so(team, signed_i
     assert [address for address, text in pages if SECRET.search(text)] == []
 
 
+def test_the_next_version_takes_over_from_one_that_cannot_answer_even_if_that_was_pinned(team):
+    dataset = build.dataset(team, [("text", "label"), (LETTER, "billing"), ("late", "delivery")])
+    model = build.model(dataset)
+    pinning.pin(model.live)
+    erase(team)
+    examples.add(dataset, [(["invoice refund"], "billing")], user=None)
+    build.model(dataset)
+    assert answer(model) == "billing"
+
+
 def test_a_second_erasure_finishes_what_a_failed_one_left(desk, team, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(unlearning.training, "retrain", lambda *_, **__: 1 / 0)

@@ -141,7 +141,7 @@ def publish(version: Version) -> None:
     version.stage = Stage.READY
     version.save()
 
-    if classifier.live is None:
+    if classifier.live is None or classifier.live.pruned:  # An erasure can leave it unable to answer.
         set_live(classifier, version)
     elif not classifier.pinned and not is_outdated:
         _challenge(classifier.live, version)
