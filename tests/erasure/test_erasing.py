@@ -137,6 +137,14 @@ def test_a_pinned_version_is_replaced_by_a_pinned_one(desk, team):
     assert (desk.model.pinned, desk.model.live.number) == (True, 3)
 
 
+def test_a_worse_version_that_an_erasure_makes_live_is_warned_of_on_the_teams_page(desk, team, signed_in):
+    build.dataset(team, tickets.wrongly_labelled(), "tickets")
+    erase(team)
+    page = signed_in("editor").get(team.get_absolute_url()).text
+    assert "Version 3 of <bdi>tickets</bdi> is live, but it is clearly worse" in page
+    assert "Roll back" not in page
+
+
 def test_a_senders_address_leads_to_the_example_that_their_message_became(desk, team):
     other = receive(desk.model, "late parcel")
     erase(team, "ZQ@example.org")

@@ -29,7 +29,7 @@ def unlearn(attempt: Attempt) -> list[str]:
     warnings = []
     for model in Classifier.objects.ready().filter(versions__in=ids).distinct():
         stale = model.versions.filter(pk__in=ids)
-        if model.live_id in ids and (warning := _replace_live_version(attempt, model)):
+        if model.live_id in ids and (warning := _replace_live_version(attempt, model, ids)):
             warnings.append(warning)
         with attempt.fenced():
             versions.lock(model)
@@ -41,7 +41,7 @@ def unlearn(attempt: Attempt) -> list[str]:
     return warnings
 
 
-def _replace_live_version(attempt: Attempt, model: Classifier) -> str | None:
+def _replace_live_version(attempt: Attempt, model: Classifier, stale_ids: set[int]) -> str | None:
     """Too little left to train on is only a warning. Any other failure fails the erasure."""
     assert model.dataset
     try:
@@ -49,14 +49,12 @@ def _replace_live_version(attempt: Attempt, model: Classifier) -> str | None:
     except Refusal as refusal:
         return f"“{model}” cannot answer until it is trained again. {refusal}"
     attempt.progress("Retraining a model")
-    was_pinned = model.pinned
     job = runner.run_here(training.retrain(model, user=attempt.job.created_by, send=False))
     fresh = model.versions.get(number=job.result["version"])
     with attempt.fenced():
-        if was_pinned:
+        versions.lock(model)
+        if model.live_id in stale_ids:  # Only a pin keeps it live.
             pinning.pin(fresh)
-        else:
-            versions.make_live(fresh)
     return job.message if fresh.setback else None
 
 
