@@ -152,6 +152,21 @@ def test_a_senders_address_leads_to_the_example_that_their_message_became(desk, 
     assert not Example.objects.filter(number=desk.number).exists()
 
 
+def test_a_message_that_is_reviewed_during_the_erasure_leaves_no_example(desk, team, monkeypatch):
+    second = receive(desk.model, f"{NAME} again")
+    search = finding.records_holding
+
+    def search_then_review(*arguments):
+        records = search(*arguments)
+        inbox.review(second, "billing", seen=None, user=None)
+        return records
+
+    with monkeypatch.context() as patch:
+        patch.setattr(finding, "records_holding", search_then_review)
+        assert erase(team).result["erased"] == {"example": 2, "message": 2, "version": 1}
+    assert finding.search(team, Phrase(NAME)).erased == []
+
+
 def test_another_teams_data_is_neither_shown_nor_touched(desk, cast):
     assert finding.search(cast.other_team, Phrase(NAME)).erased == []
     assert erase(cast.other_team).message == "Nothing held that phrase."

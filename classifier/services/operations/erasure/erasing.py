@@ -120,7 +120,11 @@ def _erase_records(attempt: Attempt, phrase: Phrase) -> None:
     for ids in finding.in_batches(records.messages):
         attempt.progress("Erasing messages")
         with _counting(attempt) as counts:
-            counts[stores.MESSAGES.noun] = _delete(Submission.objects.filter(pk__in=ids))
+            taught_since_the_search = finding.examples_made_from(ids)
+            for dataset in Dataset.objects.filter(pk__in=taught_since_the_search):
+                numbers = sorted(taught_since_the_search[dataset.pk])
+                counts.update(_erase_examples(attempt.job, dataset, numbers))
+            counts[stores.MESSAGES.noun] += _delete(Submission.objects.filter(pk__in=ids))
 
 
 def _erase_examples(job: Job, dataset: Dataset, numbers: list[int]) -> dict[str, int]:

@@ -97,16 +97,24 @@ def records_holding(team: Team, phrase: Phrase) -> Records:
         for dataset_id, number in Example.objects.filter(pk__in=ids).values_list("dataset", "number"):
             examples[dataset_id].add(number)
     messages = set(stores.MESSAGES.holding(team, phrase))
-    taught = Submission.objects.filter(classifier__dataset__isnull=False, example_number__isnull=False)
     for ids in in_batches(messages):
-        places = taught.filter(pk__in=ids).values_list("classifier__dataset", "example_number")
-        for dataset_id, number in places:
-            examples[dataset_id].add(number)
+        for dataset_id, numbers in examples_made_from(ids).items():
+            examples[dataset_id] |= numbers
     for dataset_id, numbers in examples.items():
         for some in in_batches(numbers):
-            sources = taught.filter(classifier__dataset=dataset_id, example_number__in=some)
+            sources = Submission.objects.filter(classifier__dataset=dataset_id, example_number__in=some)
             messages.update(sources.values_list("pk", flat=True))
     return Records(dict(examples), messages)
+
+
+def examples_made_from(message_ids: list[int]) -> dict[int, set[int]]:
+    """Give the numbers of the examples that these messages became, by their dataset's id."""
+    messages = Submission.objects.filter(pk__in=message_ids, classifier__dataset__isnull=False)
+    examples: dict[int, set[int]] = defaultdict(set)
+    for dataset_id, number in messages.values_list("classifier__dataset", "example_number"):
+        if number is not None:
+            examples[dataset_id].add(number)
+    return examples
 
 
 def versions_that_learnt(dataset_id: int, numbers: Collection[int]) -> list[Version]:
