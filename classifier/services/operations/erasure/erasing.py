@@ -26,7 +26,7 @@ ERASED = "[erased]"
 STOPPED = "An erasure stopped this job, since it might have held on to what was erased."
 # What an owner is told beforehand.
 ALSO_DONE = (
-    "Stops the team's other jobs. They can be retried.",
+    "Stops the team's other jobs. They can be retried, but one that reads a file needs it uploaded again.",
     "Deletes the team's uploaded files and waiting downloads, as not every format can be searched.",
     "Deletes the backups that the site made by itself before upgrades.",
 )
