@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Change, Classifier, Example, Job, Stage, Version
-from classifier.services.classifiers import staleness, training, versions
+from classifier.services.classifiers import setbacks, staleness, training, versions
 
 # A dataset that people label all day never goes quiet.
 LONGEST_WAIT = timedelta(days=1)
@@ -101,17 +101,25 @@ def _has_waited(classifier: Classifier, newest: Version | None, now: datetime) -
 def prune_old_versions() -> None:
     """Prune all but each model's newest few automatic versions, and delete the oldest of those.
 
-    A version that is live, awaits a decision or was made by hand is left alone. A pinned one is live.
+    A version that is in use or was made by hand is left alone.
     """
     whole = Version.objects.ready().filter(automatic=True, pruned=False)
     for classifier in Classifier.objects.ready().filter(pk__in=whole.values("classifier")):
         automatic = classifier.versions.ready().filter(automatic=True).order_by("-number")
         surplus = list(automatic.values_list("pk", "pruned")[KEPT_WHOLE:])
-        protected = (classifier.live_id, classifier.doubted_id)
+        protected = _in_use(classifier)
         to_prune = [pk for pk, pruned in surplus if not pruned and pk not in protected]
         to_delete = [pk for pk, _ in surplus[KEPT_PRUNED:] if pk not in protected]
         if to_prune or to_delete:
             _discard(classifier, to_prune, to_delete)
+
+
+def _in_use(classifier: Classifier) -> set[int | None]:
+    """The ids of the live version, of one that awaits a decision, and of the one that Roll back leads to."""
+    ids = {classifier.live_id, classifier.doubted_id}
+    if doubt := setbacks.doubt_about(classifier):
+        ids.update(classifier.versions.filter(number=doubt.setback.against).values_list("pk", flat=True))
+    return ids
 
 
 @transaction.atomic

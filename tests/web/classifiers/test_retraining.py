@@ -210,6 +210,19 @@ def test_a_worse_version_made_by_hand_goes_live_with_a_warning_and_a_way_back(mo
     assert "Automatic retraining is paused" in page
 
 
+def test_the_version_to_roll_back_to_is_not_pruned_while_the_warning_stands(
+    model, dataset, editor, monkeypatch
+):
+    monkeypatch.setattr(retraining, "KEPT_WHOLE", 1)
+    teach(dataset)
+    retrains_itself(model)
+    poison(dataset)
+    assert retrains_itself(model).held
+    build.model(dataset)
+    retraining.prune_old_versions()
+    assert "Roll back to version 2" in editor.get(model.get_absolute_url()).text
+
+
 def test_the_warning_can_be_dismissed(model, dataset, editor):
     poison(dataset)
     build.model(dataset)
