@@ -34,12 +34,16 @@ def try_to_sort(submission: Submission) -> None:
 
 def sort_waiting() -> None:
     """Sort the messages that have had no answer, and the unsure ones of a model with a new live version."""
-    waiting = Submission.objects.filter(status=Submission.WAITING, classifier__live__stage=Stage.READY)
-    for submission in waiting.prefetch_related("classifier__dataset").order_by("-pk")[:MOST_AT_ONCE]:
-        try_to_sort(submission)
+    can_answer = Q(classifier__live__stage=Stage.READY, classifier__live__pruned=False)
+    waiting = Submission.objects.filter(can_answer, status=Submission.WAITING)
+    # Each model has its own turn, so that one which keeps failing holds up no other.
+    for classifier_id in set(waiting.values_list("classifier", flat=True)):
+        newest_first = waiting.filter(classifier=classifier_id).order_by("-pk")
+        for submission in newest_first.prefetch_related("classifier__dataset")[:MOST_AT_ONCE]:
+            try_to_sort(submission)
 
     behind = ~Q(sorted_by=F("classifier__live")) | Q(sorted_by=None) | Q(sort_again_below__gt=0)
-    for inbox in Inbox.objects.filter(behind, classifier__live__stage=Stage.READY):
+    for inbox in Inbox.objects.filter(behind, can_answer):
         if inbox.sorted_by_id != inbox.classifier.live_id:
             _begin_sorting_again(inbox)
         _sort_some_again(inbox)

@@ -284,6 +284,19 @@ def test_messages_waiting_in_unsure_are_sorted_by_the_new_version(model, dataset
     assert (waiting.sorted_label.name, waiting.version) == ("billing", model.live)
 
 
+def test_a_model_that_keeps_failing_holds_up_no_others_waiting_messages(model, movie_model, monkeypatch):
+    ask = sorting.classifying.ask
+    monkeypatch.setattr(sorting, "MOST_AT_ONCE", 1)
+    monkeypatch.setattr(
+        sorting.classifying, "ask", lambda live, cells: 1 / 0 if live.name == model.name else ask(live, cells)
+    )
+    older = movie_model.submissions.create(fields={"text": "great"})
+    model.submissions.create(fields={"text": "late parcel"})
+    sorting.sort_waiting()
+    older.refresh_from_db()
+    assert older.predicted == "Positive"
+
+
 def test_old_automatic_versions_go_but_never_one_that_is_live_or_made_by_hand(
     movie_model, movies, monkeypatch
 ):
