@@ -5,8 +5,8 @@ from django.test import Client
 
 from classifier.models import Example, Role, Submission
 from classifier.services.classifiers import dial
-from classifier.services.data import labels
-from classifier.services.intake import door, inboxes
+from classifier.services.data import label_book, labels
+from classifier.services.intake import door, inboxes, trays
 from classifier.services.people import tokens
 from tests.support import build
 from tests.support.api import fault
@@ -49,6 +49,12 @@ def test_a_submission_is_stored_sorted_and_given_back(api):
     read = api("get", f"{SUBMISSIONS}/{made['id']}").json()
     assert read == made
     assert list(read["extras"].items()) == [("zip", "12"), ("email", "ann@example.org")]
+
+
+def test_a_mail_is_found_by_the_reply_address_that_the_inbox_shows_as_its_sender(movie_model, post_mail):
+    assert post_mail(b"Reply-To: Ann@example.net\n" + a_mail()).json()["sender"] == "Ann@example.net"
+    found = trays.Selection(search="ann@example.net").messages(movie_model, label_book.read(movie_model))
+    assert found.count() == 1
 
 
 def test_the_same_external_id_gives_the_first_again(api):

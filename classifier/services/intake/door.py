@@ -90,6 +90,9 @@ def filled(values: Mapping[str, str | None]) -> dict[str, str]:
 def _as_submission(classifier: Classifier, message: Message) -> Submission:
     fields = filled(message.fields)
     extras = filled(message.extras)
+    searched = [*fields.values(), *extras.values()]
+    if message.sender and not any(message.sender in text for text in searched):  # such as a mail's Reply-To
+        searched.append(message.sender)
     submission = Submission(
         classifier=classifier,
         source=message.source,
@@ -99,7 +102,7 @@ def _as_submission(classifier: Classifier, message: Message) -> Submission:
         fields=fields,
         extras=extras,
         order=[*fields, *extras],
-        search_text=contents.search_text([*fields.values(), *extras.values()]),
+        search_text=contents.search_text(searched),
     )
     if message.is_caught:
         submission.status = Submission.CAUGHT
