@@ -13,7 +13,7 @@ from django.urls import reverse
 from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Delivery, Erasure, Example, Job, Submission
-from classifier.services.background import jobs
+from classifier.services.background import jobs, runner
 from classifier.services.classifiers import evaluations, pinning, portable
 from classifier.services.data import examples, undoing
 from classifier.services.files import exports, imports
@@ -202,6 +202,23 @@ def test_a_second_erasure_finishes_what_a_failed_one_left(desk, team, monkeypatc
     assert (failed.state, answer(desk.model), desk.model.live.number) == ("failed", "billing", 2)
     erase(team)
     assert desk.model.versions.get(number=2).pruned
+
+
+def test_a_second_erasure_waits_and_does_not_stop_the_first_ones_retraining(desk, team, monkeypatch):
+    first = erasing.start(team, Phrase(NAME), user=None, send=False)
+    second = erasing.start(team, Phrase(CARD), user=None, send=False)
+    run_here = runner.run_here
+
+    def let_the_second_begin(retraining):
+        monkeypatch.setattr(runner, "run_here", run_here)
+        runner.run(second.pk, second.attempt)
+        return run_here(retraining)
+
+    monkeypatch.setattr(runner, "run_here", let_the_second_begin)
+    runner.run(first.pk, first.attempt)
+    first.refresh_from_db()
+    second.refresh_from_db()
+    assert (first.state, second.state, second.is_postponed) == (Job.State.DONE, Job.State.QUEUED, True)
 
 
 def test_other_jobs_are_stopped_and_an_erasure_can_be_neither_cancelled_nor_undone(desk, team):

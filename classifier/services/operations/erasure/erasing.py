@@ -9,10 +9,10 @@ from typing import Any
 
 from django.contrib.admin.models import LogEntry
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from classifier.errors import Refusal
+from classifier.errors import Busy, Refusal
 from classifier.models import Change, Dataset, Erasure, Example, Job, SavedInput, Submission, Team, User
 from classifier.services import sealing, uploads
 from classifier.services.background import cleanup, jobs, kinds
@@ -57,6 +57,7 @@ def describe(counts: dict[str, int]) -> str:
 
 def run(attempt: Attempt) -> None:
     """Erase the texts, then what versions learnt from them, then the bytes that linger on the disk."""
+    _wait_for_other_erasures(attempt.job)
     erasure = attempt.job.erasure
     warnings = []
     if erasure.sealed_phrase:
@@ -82,6 +83,13 @@ def run(attempt: Attempt) -> None:
 
 
 JOB = kinds.JobKind(Job.Kind.ERASE, kinds.NoParams, run)
+
+
+def _wait_for_other_erasures(job: Job) -> None:
+    """Two at once would stop each other's retraining. Of two that begin together, the older goes first."""
+    others = job.team.jobs.filter(kind=Job.Kind.ERASE, state=Job.State.RUNNING).exclude(pk=job.pk)
+    if others.filter(Q(pk__lt=job.pk) | ~Q(step="")).exists():
+        raise Busy("Another erasure is under way. Try again once it has finished.")
 
 
 def _unsealed(erasure: Erasure) -> Phrase:
