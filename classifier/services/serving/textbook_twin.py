@@ -57,6 +57,6 @@ def _count(version: Version) -> Twin:
     rows = list(examples.values_list("cells_json", "label"))
     labels = [label for _, label in rows]
     table = bayes.Table.from_json(version.model.columns, [cells for cells, _ in rows], labels)
-    plan = bayes.plan(table, labels, bayes.Settings(preset="textbook"))
+    plan = bayes.plan(table, filter(None, labels), bayes.Settings(preset="textbook"))
     model, tallies = counts.build_model(bayes.count(table, plan), plan)
     return Twin(model, vocabulary.to_frame(tallies))
