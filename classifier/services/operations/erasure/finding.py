@@ -37,6 +37,7 @@ class Found:
 
     @property
     def title(self) -> str:
+        """How many were found, and of what."""
         return revisions.counted(self.count, self.noun)
 
 
