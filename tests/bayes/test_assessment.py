@@ -93,6 +93,15 @@ def test_a_column_that_only_numbers_the_rows_is_named(kind, cell, warned):
     assert ("row_number" in kinds(report)) == warned
 
 
+@pytest.mark.parametrize("kind", ["number", "category"])
+def test_a_mostly_blank_column_does_not_number_the_rows(kind):
+    labels = Random(0).choices("ab", k=300)
+    refunds = [str(row) if row % 10 == 0 else None for row in range(300)]
+    rows = list(zip(refunds, agreeing(labels, 0.8, seed=1), strict=True))
+    report = report_of([Column("refund", kind), Column("plan", "category")], rows, labels)
+    assert "row_number" not in kinds(report)
+
+
 def test_a_column_that_is_left_out_is_no_part_of_the_model():
     trained = textbook(MIXED, ROWS, LABELS, left_out=[2])
 

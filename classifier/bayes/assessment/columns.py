@@ -29,6 +29,7 @@ POSSIBLE_LEAK = 2.0
 LIKELY_LEAK = 4.0
 LEAST_LEAK = 0.05  # of accuracy
 _CLEARLY = 3.0  # standard errors
+_ROW_NUMBER_FILL = 0.9  # of the rows; a few scattered values may all differ by chance
 _ROW_NUMBER_SPREAD = 2  # whole numbers that fill half of their range, with no repeat, number the rows
 # Weights are refitted on a bounded number of rows. The work is rows × labels × columns².
 _REFIT_WORK = 20_000_000
@@ -144,7 +145,7 @@ def _leak(alone: float, without: float, accuracy: float, judged: int, is_text: b
 
 def _numbers_rows(sample: Table, column: int, examples: int) -> bool:
     cells = sample.cells(column).drop_nulls()
-    if sample.columns[column].is_text or len(cells) < FEWEST_EXAMPLES:
+    if sample.columns[column].is_text or len(cells) < max(FEWEST_EXAMPLES, _ROW_NUMBER_FILL * len(sample)):
         return False
     if not cells.head(FEWEST_EXAMPLES).is_unique().all() or cells.n_unique() < len(cells):
         return False
