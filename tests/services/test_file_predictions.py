@@ -156,6 +156,13 @@ def test_a_datasets_unlabelled_examples_get_predictions(movie_model, team, with_
     assert (rows[-2][:4], rows[-1][-1]) == (["good", "web", "", "Positive"], "blank: text")
 
 
+def test_a_blank_in_a_column_that_the_model_leaves_out_is_no_problem(team):
+    waiting = [(5, "refund me", "", "2", ""), (6, "my parcel", "web", "", "")]
+    model = build.model(build.dataset(team, [*ORDERS, *waiting], "orders", kinds=KINDS), left_out=[2])
+    job = file_predictions.start_on_dataset(model, with_labelled=False, format="csv", user=None)
+    assert [row[-1] for row in rows_of(job)[1:]] == ["", "blank: amount"]
+
+
 def test_the_command_writes_to_a_file_or_to_standard_output(movie_model, tmp_path, capfd):
     file, output = tmp_path / "in.csv", tmp_path / "out.xlsx"
     file.write_text("title,body\nfirst one,good\n")

@@ -245,6 +245,7 @@ def _example_batches(dataset: Dataset, version: Version, with_labelled: bool) ->
     columns = dataset.columns
     shown = list(dataset.shown_columns)
     read = set(feature_columns(version.model.columns))
+    as_read = [Column(now.name, then.kind) for now, then in zip(columns, version.model.columns, strict=False)]
     size = min(batches.capacity(examples) // _STRETCH_SHARE + 1, BATCH_ROWS)
     for numbers in batches.ranges(dataset.last_number, size):
         batch = Batch(progress=(numbers.stop - 1) / dataset.last_number)
@@ -256,7 +257,7 @@ def _example_batches(dataset: Dataset, version: Version, with_labelled: bool) ->
                 batch.ask(None, None)
             else:
                 asked = [cell if place in read else None for place, cell in enumerate(cells)]
-                batch.ask(asked, row_problems.blanks(cells, columns))
+                batch.ask(asked, row_problems.blanks(cells, as_read))
         yield batch
 
 
