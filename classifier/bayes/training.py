@@ -117,7 +117,7 @@ def require_meaning(columns: Sequence[Column]) -> None:
     if obstacle := encoders.source().obstacle:
         raise Refusal(obstacle)
     if not any(column.is_text for column in columns):
-        raise Refusal("Meaning needs a text column, and this dataset has none. Train without it.")
+        raise Refusal("Meaning needs a text column, and this model would use none. Train without meaning.")
 
 
 def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings) -> None:

@@ -27,12 +27,16 @@ class Division:
 
 @dataclass(frozen=True)
 class Spread:
-    """One label's numbers in a column, in the column's own units."""
+    """One label's numbers in a column, in the column's own units.
+
+    `is_assumed` marks a deviation that the curve has only because the label's numbers give it none.
+    """
 
     label: str
     examples: int
     mean: float
     deviation: float
+    is_assumed: bool
 
 
 def divisions(version: Version, part: bayes.Counted | bayes.Gaussian) -> list[Division]:
@@ -54,7 +58,10 @@ def spreads(model: bayes.Model, part: bayes.Gaussian) -> list[Spread]:
     bells = formulas.bells_of(part)
     means = part.centre + part.scale * bells.means
     deviations = part.scale * np.sqrt(bells.variances)
-    curves = zip(model.labels, part.sizes, means.tolist(), deviations.tolist(), strict=True)
+    are_assumed = (np.array(part.sizes) == 1) | bells.floored
+    curves = zip(
+        model.labels, part.sizes, means.tolist(), deviations.tolist(), are_assumed.tolist(), strict=True
+    )
     return [Spread(*curve) for curve in curves if curve[1]]
 
 

@@ -110,7 +110,7 @@ def _left_out(version: Version) -> list[dict[str, Any]]:
     return [
         {"column": place, "of": model.columns[place]}
         for place in model.settings.left_out
-        if place < len(model.columns)
+        if place < len(model.columns) and not model.columns[place].is_date
     ]
 
 

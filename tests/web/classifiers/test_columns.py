@@ -8,7 +8,8 @@ from django.urls import reverse
 
 from classifier.services.classifiers import column_profiles, evaluations, staleness, training
 from classifier.services.data import column_edits
-from tests.support import build
+from tests.support import build, tickets
+from tests.support.encoders import Toy, using
 
 PLAN, REFUNDED, SEATS = range(3)
 
@@ -128,3 +129,31 @@ def test_a_version_stored_without_the_figures_still_has_its_pages(editor, model)
     assert "were not measured" in editor.get(reverse("columns", args=[model.pk])).text
     assert "How the labels divide" in editor.get(reverse("column", args=[model.pk, PLAN])).text
     assert "examples most" in editor.get(reverse("evaluation", args=[model.pk])).text
+
+
+def test_a_deviation_that_a_label_lacks_is_not_given_as_its_own(editor, team):
+    rows = [("seats", "label"), (1, "few"), (3, "few"), (9, "one"), (5, "same"), (5, "same")]
+    model = build.model(build.dataset(team, rows, kinds={"seats": "number"}, label="label"))
+    text = words_of(editor.get(reverse("column", args=[model.pk, 0])))
+
+    assert re.search(r"few 2 2 1.41421 one 1 9 \S+ assumed.* same 2 5 \S+ assumed", text)
+
+
+def test_a_date_is_never_listed_as_left_out(editor, team):
+    rows = [("day", "plan", "label"), ("2024-03-01", "free", "left"), ("2024-03-02", "team", "stayed")]
+    model = build.model(build.dataset(team, rows, kinds={"day": "date", "plan": "category"}), left_out=[0])
+
+    assert "Left out" not in editor.get(reverse("columns", args=[model.pk])).text
+
+
+def test_with_meaning_the_figures_say_that_they_lack_it_and_the_text_must_stay(editor, team):
+    rows = [("text", "plan", "label")]
+    rows += [(text, "ab"[row % 2], label) for row, (text, label) in enumerate(tickets.rows()[1:31])]
+    with using(Toy()):
+        dataset = build.dataset(team, rows, kinds={"text": "text", "plan": "category"})
+        model = build.model(dataset, preset="tuned", meaning=True)
+        assert "this model would use none" in leave_out(editor, model, 0).text
+
+    for address in (reverse("evaluation", args=[model.pk]), reverse("column", args=[model.pk, 0])):
+        assert "That does not count meaning." in editor.get(address).text
+    assert "The curve does not count meaning." in editor.get(reverse("evaluation", args=[model.pk])).text
