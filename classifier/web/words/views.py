@@ -37,6 +37,8 @@ def counts(request: Request, version: Version) -> dict[str, Any]:
     model, query = version.model, request.GET
     part = next((part for part in model.counted if str(part.column) == query.get("column")), model.counted[0])
     text = query.get("q", "").strip()[: bayes.LONGEST_FEATURE]
+    if part.reading.edges is not None:
+        text = ""  # ranges are stored by their places, and are few enough to list
     found = search.find(version, part, text, query.get("after", ""), with_parts="parts" in query)
     few = len(model.labels) <= LABEL_COLUMNS
     recipes = [each.reading.recipe for each in model.counted if each.reading.recipe]

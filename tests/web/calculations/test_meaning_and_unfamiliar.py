@@ -60,3 +60,8 @@ def test_an_unfamiliar_text_is_warned_of_and_is_why_the_dial_is_unsure(team, sig
     assert "That is short of" not in page
     dial.turn(model, None)
     assert "Unsure: perhaps" not in ask("prime numbers of an invoice")
+
+
+def test_the_words_page_does_not_say_that_meaning_ignores_an_unseen_word(model, signed_in):
+    page = signed_in("viewer").get(reverse("words", args=[model.pk]), {"q": "zzzz"})
+    assert "would not count it, though meaning may read it" in page.text

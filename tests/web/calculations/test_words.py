@@ -1,8 +1,11 @@
 import re
 
 import pytest
+from django.core.files.base import ContentFile
 from django.urls import reverse
 
+from classifier.services.classifiers import portable
+from classifier.web.calculations import phrases
 from classifier.web.words import search
 from tests.support import build
 from tests.support.reading import links_to, said
@@ -81,3 +84,29 @@ def test_a_version_with_no_counts_says_why(look, team, movie_model):
     assert "only number columns" in said(look(build.model(numbers), headers={}))
     movie_model.versions.update(pruned=True)
     assert "were pruned" in said(look(movie_model, headers={}))
+
+
+def test_a_search_of_a_numbers_ranges_lists_them_all(look, team):
+    rows = [("spent", "label"), *((row, "ab"[row // 30 % 2]) for row in range(120))]
+    model = build.model(build.dataset(team, rows, kinds={"spent": "number"}), preset="tuned")
+
+    assert model.live.model.parts[0].reading.edges
+    assert words_in(look(model, q="35")) == words_in(look(model))
+
+
+def test_only_a_model_with_examples_offers_those_behind_a_count(signed_in, movie_model, team):
+    file = ContentFile(b"".join(portable.dump(movie_model.live)), "model.json")
+    uploaded = build.finished(portable.start(team, file=file, name="uploaded", user=None)).classifier
+    viewer = signed_in("viewer")
+
+    for model, has_examples in ((movie_model, True), (uploaded, False)):
+        words = viewer.get(reverse("words", args=[model.pk]))
+        calculation = viewer.get(model.get_absolute_url(), {"text": "good"})
+        assert ("opens those examples" in words.text) == has_examples
+        assert ("see the examples behind it" in calculation.text) == has_examples
+
+
+def test_too_many_lines_lead_to_the_page_for_files(signed_in, movie_model):
+    lines = "\n".join(f"good {number}" for number in range(phrases.MOST_PHRASES + 1))
+    page = signed_in("viewer").get(movie_model.get_absolute_url(), {"text": lines})
+    assert f'{reverse("classify_file", args=[movie_model.pk])}">classify a whole file' in page.text
