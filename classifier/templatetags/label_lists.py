@@ -1,4 +1,4 @@
-"""The Classify page's lists of every label. With many labels, template loops are too slow for them."""
+"""The Try it page's lists of every label. With many labels, template loops are too slow for them."""
 
 from collections.abc import Iterable
 from html import escape

@@ -1,4 +1,4 @@
-"""The manual's walk from nothing to a first delivered message."""
+"""The tutorial's walk from nothing to a first delivered message."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A version as a JSON document that another installation can load. docs/api.md describes the format."""
+"""A version as a JSON document that another installation can load. docs/portable-models.md has the format."""
 
 import json
 from collections.abc import Iterator

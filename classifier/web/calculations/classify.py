@@ -1,4 +1,4 @@
-"""A model's Classify page. A text too long for an address comes by POST, which changes nothing."""
+"""A model's Try it page. A text too long for an address comes by POST, which changes nothing."""
 
 from typing import Any
 from urllib.parse import urlencode

@@ -84,9 +84,7 @@ def leave(request: Request, slug: str) -> HttpResponse:
 def part(request: Request, membership: Membership) -> HttpResponse:
     team, leaving = membership.team, membership.user == request.user
     if request.method != "POST":
-        return page(
-            request, "teams/remove.html", team=team, tab="members", member=membership.user, leaving=leaving
-        )
+        return page(request, "teams/remove.html", team=team, member=membership.user, leaving=leaving)
     with refusals_as_messages(request):
         members.remove(membership)
         if leaving:
