@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes import counts as counting
-from classifier.bayes.features import is_filled
+from classifier.bayes.features import is_filled, messages
 from classifier.bayes.model import Model
 from classifier.bayes.table import Table, feature_columns
 from classifier.bayes.vocabulary import Tally
+from classifier.bayes.words import Recipe
 
 MOST_CANNED = 50
 CANNED_REPEATS = 10
@@ -54,9 +55,12 @@ class Aligned:
         return replace(model, counted=tuple(counted)), aligned
 
 
-def align(sample: Table) -> Aligned:
-    """Groups a sample's copies and near-copies, and makes the near-copies exact."""
-    groups = copy_groups(sample)
+def align(sample: Table, cuts_mail: bool = False) -> Aligned:
+    """Groups a sample's copies and near-copies, and makes the near-copies exact.
+
+    To a model that `cuts_mail`, mails that differ only in their markup, quotes or signatures are copies.
+    """
+    groups = copy_groups(_as_messages(sample) if cuts_mail else sample)
     repeats = np.flatnonzero(groups != np.arange(len(sample)))
     cells = sample.frame.select(map(str, feature_columns(sample.columns)))
     changed = repeats[(cells[repeats].to_struct().ne_missing(cells[groups[repeats]].to_struct())).to_numpy()]
@@ -92,6 +96,12 @@ def copy_groups(table: Table) -> np.ndarray:
             firsts = np.where(_agreement(by_template, labels) >= TEMPLATE_AGREEMENT, by_template, firsts)
     has_text = np.any([is_filled(cells) for cells in written], axis=0)
     return np.where(has_text, firsts, alone)
+
+
+def _as_messages(table: Table) -> Table:
+    recipe = Recipe(cuts_mail=True)
+    texts = [table.cells(index) for index, column in enumerate(table.columns) if column.is_text]
+    return Table(table.columns, table.frame.with_columns(messages(cells, recipe) for cells in texts))
 
 
 def _first_equal_rows(rows: pl.DataFrame) -> np.ndarray:

@@ -48,6 +48,11 @@ class Plan:
     tuned: bool = False
     vocabularies: Mapping[int, pl.Series] = field(default_factory=dict)
 
+    @property
+    def cuts_mail(self) -> bool:
+        """Whether only the message is read of a mail."""
+        return any(reading.recipe.cuts_mail for reading in self.readings if reading.recipe)
+
     def to_bytes(self) -> bytes:
         """Pack the plan, for the workers that count with it."""
         header = {

@@ -153,7 +153,7 @@ def _finish(
             "There is nothing to learn from: the examples have no words, values or varying numbers."
         )
     truth = counting.truth_of(sample, plan)
-    aligned = copies.align(sample)
+    aligned = copies.align(sample, plan.cuts_mail)
     if len(aligned.changed):
         inputs = None
     leaving = leave_one_out.leaving_counts(aligned.groups, truth, len(plan.labels))

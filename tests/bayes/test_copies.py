@@ -71,3 +71,16 @@ def test_a_version_counts_the_real_texts_of_near_copies():
     trained = bayes.train(table, bayes.Settings())
     numbers = {word for text in table.cells(0) for word in bayes.split(text) if word.isdigit()}
     assert numbers <= set(trained.words["word"])
+
+
+@pytest.mark.parametrize("ending", ["\n\n-- \n{}", "\n\nOn Monday, {} <desk@example.org> wrote:\n> hello"])
+def test_mails_that_are_the_same_once_cut_are_held_out_together(ending):
+    random = Random(0)
+    words = [f"w{first}{second}" for first in "abcdefghij" for second in "abcdefghij"]
+    texts = [" ".join(random.sample(words, 7)) for _ in range(24)]
+    rows = [[text + ending.format(name)] for text in texts for name in ("Ann", "Bob", "Cid")]
+    labels = ["ab"[row // 3 % 2] for row in range(len(rows))]  # which the words say nothing of
+    table = bayes.Table.from_rows(TEXT, rows, labels)
+
+    assert len(set(copies.align(table).groups)) == len(rows)
+    assert bayes.train(table, bayes.Settings()).evaluation.report["accuracy"] < 0.8

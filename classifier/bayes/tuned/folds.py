@@ -42,9 +42,9 @@ class Folds:
     aligned: copies.Aligned = field(kw_only=True)
 
     @classmethod
-    def of(cls, sample: Table, labels: tuple[str, ...]) -> "Folds":
+    def of(cls, sample: Table, labels: tuple[str, ...], cuts_mail: bool = False) -> "Folds":
         """Shuffles the sample and deals it out, label by label, so that every fold has its share of each."""
-        aligned = copies.align(sample.take(sample.shuffled_rows()))
+        aligned = copies.align(sample.take(sample.shuffled_rows()), cuts_mail)
         table = aligned.table
         truth = table.label_indexes(labels)
         groups = aligned.groups

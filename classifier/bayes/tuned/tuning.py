@@ -51,7 +51,7 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
     """Chooses how to read each column. Where it cannot tune, it gives Textbook's plan with a note."""
     if textbook.settings.alpha == 0:
         return replace(textbook, notes=("Tuning needs α above 0, so this version uses Textbook's settings.",))
-    folds = Folds.of(sample, textbook.labels)
+    folds = Folds.of(sample, textbook.labels, textbook.cuts_mail)
     fewest = max(FEWEST_EXAMPLES, FEWEST_A_LABEL * len(textbook.labels))
     if folds.distinct < fewest:
         note = (
@@ -66,7 +66,7 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
 
 def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tuned:
     """Judges the tuning on folds that it never saw, then fits the model's weights on the whole sample."""
-    folds = Folds.of(sample, plan.labels)
+    folds = Folds.of(sample, plan.labels, plan.cuts_mail)
     textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
     ticks_a_fold = _TICKS_TO_WEIGH
     if folds.nested:
