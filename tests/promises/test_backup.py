@@ -137,8 +137,8 @@ def rewritten(backup, member, change):
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("tables/classifier_example", lambda rows: rows.partition(b"\n")[2], "damaged"),
-        ("tables/classifier_example", lambda rows: rows.splitlines(True)[0] * 4, "damaged"),
+        ("tables/classifier_example.", lambda rows: rows.partition(b"\n")[2], "damaged"),
+        ("tables/classifier_example.", lambda rows: rows.splitlines(True)[0] * 4, "damaged"),
         ("tables/classifier_team", lambda rows: b"[999," + rows.partition(b",")[2], "damaged"),
         ("files/", lambda content: None, "damaged"),
         ("manifest", lambda text: b"[]", "damaged"),
