@@ -70,6 +70,7 @@ def populate(name):
     rules.add(model, [name], model.live.model.labels[0], user=None)
     connections.failed_delivery(model.submissions.first(), name)
     connections.unreadable_mailbox(model, name)
+    team.erasures.create(user=user, counts={"example": 1})
     return model
 
 
