@@ -2,7 +2,8 @@ import re
 
 from django.urls import reverse
 
-from classifier.models import Delivery
+from classifier.models import Delivery, Job
+from classifier.services.classifiers import training
 from classifier.services.data import typed_examples
 from classifier.services.intake import door, inboxes, public_forms
 from classifier.services.operations import samples
@@ -72,3 +73,14 @@ def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, 
     Delivery.objects.update(state=Delivery.State.DELIVERED)
     assert checklist_of(team).next_step is None
     assert "have been sorted and delivered" in editor.get(team.get_absolute_url()).text
+
+
+def test_the_teams_page_asks_again_until_its_jobs_have_ended(team, movies, signed_in):
+    viewer = signed_in("viewer")
+    address = team.get_absolute_url()
+    asking_again = {"HX-Request": "true", "HX-Trigger": "running"}
+    job = training.start(movies, user=None, send=False)
+    assert '<div id="running" hx-get' in viewer.get(address).text
+    assert viewer.get(address, headers=asking_again).status_code == 204
+    Job.objects.filter(pk=job.pk).update(state=Job.State.DONE)
+    assert '<div id="running">' in viewer.get(address, headers=asking_again).text

@@ -18,7 +18,7 @@ class Gone(Conflict):
     """The message was deleted."""
 
     def __init__(self) -> None:
-        super().__init__("Someone deleted this submission first.")
+        super().__init__("Someone deleted this message first.")
 
 
 @transaction.atomic
@@ -40,7 +40,7 @@ def review(
     if current.label != seen and not is_repeat:
         who = current.reviewed_by or "Someone"
         what = label_book.read(classifier).name(current.sorted_label_id)
-        raise Conflict(f"{who} labelled this submission {what} first. Your choice was not saved.")
+        raise Conflict(f"{who} labelled this message {what} first. Your choice was not saved.")
     if current.tray == Tray.CAUGHT:
         raise Refusal("This is in the robot trap. Say that it is not a robot's first.")
 

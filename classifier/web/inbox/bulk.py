@@ -59,7 +59,7 @@ def delete(request: Request, pk: int) -> HttpResponse:
     if count := inbox.delete(doomed):
         messages.success(request, f"Deleted {counted(count, 'submission')}.")
     else:
-        messages.warning(request, "Tick the submissions to delete first.")
+        messages.warning(request, "Tick the messages to delete first.")
     return _back(request, model)
 
 

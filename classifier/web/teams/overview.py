@@ -1,3 +1,5 @@
+from http import HTTPStatus
+
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import Count, OuterRef, Q, Subquery
@@ -25,6 +27,9 @@ def home(request: Request) -> HttpResponse:
 
 def team(request: Request, slug: str) -> HttpResponse:
     team = access.team(request.user, slug, Role.VIEWER)
+    running = team.jobs.active().filter(parent=None)
+    if request.htmx.trigger == "running" and running.exists():
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
     estimate = Evaluation.objects.filter(version=OuterRef("live"), file_name="").values("accuracy")
     models = (
         team.classifiers.ready()
@@ -42,5 +47,5 @@ def team(request: Request, slug: str) -> HttpResponse:
         failing_destinations=deliveries.troubled(Destination.objects.filter(classifier__team=team)),
         failing_mailboxes=accounts.troubled(Mailbox.objects.filter(classifier__team=team)),
         checklist=checklist_of(team),
-        running=team.jobs.active().filter(parent=None),
+        running=running,
     )

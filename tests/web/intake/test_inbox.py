@@ -41,7 +41,7 @@ def test_the_second_of_two_reviewers_sees_the_conflict(send, inbox, signed_in, m
     url = f"{inbox}{send('great').pk}/"
     signed_in("labeller").post(url, {"label": "Positive"})
     response = signed_in("editor").post(url, {"label": "Negative"}, follow=True)
-    assert "labeller labelled this submission Positive first" in response.text
+    assert "labeller labelled this message Positive first" in response.text
     assert Example.objects.live(movies).get(number__gt=4).label == "Positive"
 
 

@@ -83,7 +83,7 @@ def test_labelling_a_deleted_submission_says_what_happened(send, inbox, signed_i
     url = send("great").get_absolute_url()
     Submission.objects.all().delete()
     response = signed_in("labeller").post(url, {"label": "Positive"}, follow=True)
-    assert "Someone deleted this submission first" in response.text
+    assert "Someone deleted this message first" in response.text
 
 
 def test_deleting_a_model_counts_its_messages_and_offers_their_export(send, inbox, signed_in, movie_model):
