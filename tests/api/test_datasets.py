@@ -43,7 +43,7 @@ def test_models_versions_and_evaluations_can_be_read(api, movies, movie_model):
     assert api("get", "/models/movies/versions/2").json()["settings"]["alpha"] == 2
     (report,) = api("get", "/models/movies/versions/1/evaluations").json()["evaluations"]
     assert report == {**evaluations.as_json(movie_model.live.evaluations.get()), "file": None}
-    assert report["suspects"][0] == {"number": 1, "label": "Positive", "suggested": "Negative"}
+    assert report["suspects"] == []  # a model of four examples is not good enough to accuse any
     assert report["accuracy"] == versions[0]["accuracy"]
 
 

@@ -70,7 +70,7 @@ def test_an_upload_never_joins_a_trained_model_but_may_follow_an_uploaded_one(te
     assert "Choose another name" in load(team, content).message
     with pytest.raises(Refusal, match="Choose another name"):
         load(team, content, "movies")
-    assert [load(team, content, "copy").result["version"] for _ in range(2)] == [1, 2]
+    assert [load(team, content, "copy").result for _ in range(2)] == [{"version": 1}, {"version": 2}]
 
 
 @pytest.mark.parametrize(

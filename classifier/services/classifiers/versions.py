@@ -84,11 +84,10 @@ def store(
         learnt = (
             f"Version {version.number} of {version.classifier} has learnt from {version.size:,} examples."
         )
-        attempt.finish(
-            " ".join(filter(None, [learnt, _caveat(version)])),
-            version=version.number,
-            live=version.classifier.live_id == version.pk,
-        )
+        result: dict[str, Any] = {"version": version.number}
+        if version.classifier.live_id != version.pk:
+            result["live"] = False
+        attempt.finish(" ".join(filter(None, [learnt, _caveat(version)])), **result)
 
 
 def _caveat(version: Version) -> str | None:
