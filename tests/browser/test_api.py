@@ -41,7 +41,7 @@ def test_a_new_token_makes_the_pasted_calls_work(page, site):
     open_model(page, site, "Connect")
     steps.follow(page, "API")
     steps.check_page(page)
-    curl, python, batch = page.locator("pre code").all_text_contents()
+    curl, python, batch = page.locator("pre code[id^=call-]").all_text_contents()
     steps.follow(page, "Make a token")
     page.get_by_label("What it is for").fill("A script")
     steps.press(page, "Make the token")

@@ -16,6 +16,7 @@ from tests.promises import worlds
 from tests.promises.routes import PAGES
 
 POSTING_FORM = re.compile(r"<form\b[^>]*(?:method=\"post\"|hx-post).*?</form>", re.S | re.I)
+RENEWS_A_HOLD = "submission_hold"  # an open page posts it again and again, to keep its message
 
 
 @pytest.fixture
@@ -72,7 +73,7 @@ def test_every_post_sent_again_changes_nothing_and_leads_where_the_first_led(thi
             first = owner.post(address(name, things), data)
             between = worlds.everything()
             second = owner.post(address(name, things), data)
-            assert worlds.everything() == between, name
+            assert worlds.everything() == between or name == RENEWS_A_HOLD, name
             assert second.status_code == first.status_code, name
             assert second.get("Location") == first.get("Location"), name
             assert between == before or name not in middleware.ONLY_CALCULATE, name
