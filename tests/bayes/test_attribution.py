@@ -139,7 +139,9 @@ def test_a_short_text_is_fitted_left_out_and_answered_alike(event_model):
         others = table.take(np.delete(np.arange(len(table)), row))
         refit, kept = counts.build_model(counts.count(others, plan), plan)
         lookup = bayes.lookup_in(bayes.vocabulary.to_frame(kept))
-        calculation = bayes.calculate(replace(refit, biases=tuple(bias)), rows[row], lookup)
+        # Tuned leaves an example's counts out, and keeps the priors.
+        refit = replace(refit, biases=tuple(bias), examples=model.examples)
+        calculation = bayes.calculate(refit, rows[row], lookup)
         scores = [calculation.working(label).log_score for label in model.labels]
         assert left_out[row] == pytest.approx(scores)
         assert np.ptp(scores - np.log(refit.examples) - fitted[row]) < 1e-3
