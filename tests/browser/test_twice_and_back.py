@@ -63,7 +63,7 @@ def test_labelling_by_double_click_and_by_a_name_that_begins_another_then_signin
     expect(member.get_by_text("money back")).to_be_visible()
     member.locator("summary", has_text="admin").click()
     steps.press(member, "Sign out")
-    expect(member.get_by_role("link", name="Sign in")).to_be_visible()
+    expect(member.get_by_role("link", name="Sign in", exact=True)).to_be_visible()
     go_back(member)
     expect(member.get_by_label("Password")).to_be_visible()
     expect(member.get_by_text("money back")).to_have_count(0)
