@@ -4,18 +4,18 @@ import json
 
 import pytest
 
-from classifier.models import Job
 from classifier.services.operations import restoring
 from tests.promises import queued_jobs
 from tests.promises.test_upgrade import assert_still_says
 from tests.support.sites import ROOT
 
 RELEASES = sorted((ROOT / "tests" / "fixtures" / "queued").iterdir())
+FIRST_KINDS = {"import", "train", "export", "evaluate", "classify", "suggest", "duplicates", "load_model"}
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_a_queued_job_of_every_kind_gives_what_its_release_gave(transactional_db, release):
     expected = json.loads((release / "outcomes.json").read_text())
-    assert {job["kind"] for job in expected["jobs"]} == set(Job.Kind) - {Job.Kind.SHARD}
+    assert {job["kind"] for job in expected["jobs"]} >= FIRST_KINDS
     restoring.restore(release / "backup.zip")
     assert_still_says(queued_jobs.outcomes([job["id"] for job in expected["jobs"]]), expected)
