@@ -19,6 +19,9 @@ ROLES = {
     "list_rules": (Role.EDITOR, None),
     "add_rule": (Role.EDITOR, {"contains": ["a"], "label": "Positive"}),
     "delete_rule": (Role.EDITOR, None),
+    "list_destinations": (Role.EDITOR, None),
+    "add_destination": (Role.EDITOR, {"kind": "webhook", "address": "https://desk.example/new"}),
+    "delete_destination": (Role.EDITOR, None),
     "classify": (Role.VIEWER, {"text": "a"}),
     "classify_batch": (Role.VIEWER, {"items": []}),
 }
