@@ -92,12 +92,12 @@ def test_two_members_import_label_collide_and_undo(members, tmp_path):
 
     bo.goto(f"{dataset}history/")
     steps.check_page(bo)
-    steps.press(bo, "Undo revision 1")
-    expect(bo.get_by_text("Nothing was undone, because 3 examples have been changed since")).to_be_visible()
+    steps.press(bo, "Undo revision 1")  # the merge changed a label's name, and no example
+    expect(bo.get_by_text("Nothing was undone, because 2 examples have been changed since")).to_be_visible()
     steps.check_page(bo)
     steps.press(bo, "Undo the rest, and keep the later changes")
     ann.goto(f"{dataset}examples/")
-    expect(ann.get_by_text("3 examples.")).to_be_visible()
+    expect(ann.get_by_text("2 examples.")).to_be_visible()
     bo.get_by_role("button", name="Undo revision").first.click()
     expect(bo.get_by_role("link", name="Redid: Imported messages.csv")).to_be_visible()
     ann.reload()

@@ -74,7 +74,7 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     expect(lead.get_by_role("row", name=MESSAGE)).to_contain_text("delivery")
     steps.check_page(lead)
     steps.follow(lead, MESSAGE)
-    expect(lead.get_by_text("someone@example.org")).to_be_visible()
+    expect(lead.get_by_role("link", name="someone@example.org")).to_be_visible()
     steps.check_page(lead)
     lead.keyboard.press(lead.get_by_role("button", name="Correct to login").get_attribute("data-key"))
     expect(lead.get_by_text("Labelled login and added to “tickets”")).to_be_visible()
