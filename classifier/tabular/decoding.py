@@ -36,7 +36,11 @@ def detect(file: BinaryIO) -> str:
 
 
 def _sample(file: BinaryIO) -> bytes:
-    """The first block that is not plain ASCII, which tells nothing. It ends with a whole character."""
+    """The first block that is not plain ASCII, which tells nothing. It ends with a whole character.
+
+    No argument of chardet's does this. Given the start of a file, it cannot know of an accent that comes
+    later. Given the whole, it takes UTF-8 with one stray byte for a code page, and every row is garbled.
+    """
     file.seek(0)
     blocks = iter(partial(file.read, BLOCK), b"")
     block = next((each for each in blocks if not each.isascii() or 0 in each), b"")
