@@ -85,6 +85,11 @@ def features_among(columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column.is_feature]
 
 
+def without_numbers(columns: Sequence[Column]) -> tuple[Column, ...]:
+    """The same columns, but that a number's cell is read or written just as it is spelled."""
+    return tuple(Column(column.name, "category") if column.is_number else column for column in columns)
+
+
 def date_kind(order: Order) -> Kind:
     """The kind of a column whose dates are read in this order."""
     return next(kind for kind, traits in TRAITS.items() if traits.date_order == order)

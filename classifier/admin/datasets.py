@@ -74,7 +74,7 @@ class ExampleAdmin(Keyed):
         Q(retired=None) | Q(retired__gt=F("dataset__revision")),
         dataset__stage=Stage.READY,
     )
-    heavy = ["cells_json"]
+    heavy = ["cells_json", "written_json"]
     key = "number"
     list_display = ["number", "excerpt", "label"]
     list_filter = [OfDataset]
@@ -91,7 +91,7 @@ class ExampleAdmin(Keyed):
     @admin.display(description="cells")
     def values(self, example: Example) -> str:
         columns = example.dataset.shown_columns
-        cells = zip(columns.values(), cells_at(columns, example.cells), strict=True)
+        cells = zip(columns.values(), cells_at(columns, example.written), strict=True)
         named = ((column.name, cell or "") for column, cell in cells)
         return format_html_join("", "<p><b><bdi>{}</bdi></b>: <bdi>{}</bdi></p>", named)
 

@@ -7,7 +7,7 @@ from classifier.api import auth
 from classifier.api.auth import Request
 from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import LARGEST_NUMBER, MOST_ITEMS, Body, Input, Reader, Value
-from classifier.columns import Cells
+from classifier.columns import Cells, without_numbers
 from classifier.models import Dataset, Example
 from classifier.models.datasets import cells_at
 from classifier.services import cleaning
@@ -102,8 +102,10 @@ def add_examples(request: Request, name: str, body: NewExamples) -> Status:
             rows.append((cells, cleaning.clean_label(item.label)))
     names = labels.spell(label_book.read(dataset), [label for _, label in rows])
     rows = [(cells, name) for (cells, _), name in zip(rows, names, strict=True)]
+    as_written = Reader(without_numbers(dataset.columns), [dataset])
+    written = [as_written.read(item, index) for index, item in enumerate(body.items)]
     with blaming("items"):
-        added = examples.add(dataset, rows, user=request.auth.user)
+        added = examples.add(dataset, rows, user=request.auth.user, written=written)
     return Status(201, {"examples": [shown(example, dataset) for example in added]})
 
 

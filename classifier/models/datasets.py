@@ -11,6 +11,7 @@ from dataclasses import asdict
 from typing import Any, Self
 
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from pydantic_core import to_json
 
@@ -20,11 +21,17 @@ from classifier.models.teams import Team, User
 
 LABEL_LENGTH = 200
 IS_CURRENT = models.Q(successor=None)
+AS_WRITTEN = Coalesce("written_json", "cells_json")
 
 
 def encode_cells(cells: Cells) -> str:
     """Compact JSON. json.dumps would set up an encoder for every row."""
     return to_json(cells).decode()
+
+
+def encode_written(cells: Cells, written: Cells) -> str | None:
+    """An example's `written_json`, which is None if its cells are just as they were written."""
+    return None if tuple(written) == tuple(cells) else encode_cells(written)
 
 
 def cells_at(places: Iterable[int], cells: Cells) -> Cells:
@@ -217,6 +224,8 @@ class Example(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
     number = models.PositiveIntegerField()
     cells_json = models.TextField("cells")
+    # The whole row once more, only where a number was spelled another way, such as 10% for 0.10.
+    written_json = models.TextField("cells as written", null=True, blank=True)
     label = models.CharField(max_length=LABEL_LENGTH, null=True, blank=True)
     added = models.PositiveIntegerField()
     retired = models.PositiveIntegerField(null=True, blank=True)
@@ -249,3 +258,8 @@ class Example(models.Model):
     def cells(self) -> Cells:
         """In column order. Columns that the dataset gained later are missing from the end."""
         return json.loads(self.cells_json)
+
+    @property
+    def written(self) -> Cells:
+        """The cells as they were given, which is how they are shown and exported. Compute with `cells`."""
+        return json.loads(self.written_json or self.cells_json)

@@ -28,7 +28,7 @@ class Shown:
 
 def padded(example: Example, dataset: Dataset) -> Cells:
     """The example's cell in each of the columns that the dataset shows."""
-    return cells_at(dataset.shown_columns, example.cells)
+    return cells_at(dataset.shown_columns, example.written)
 
 
 @register.filter

@@ -25,14 +25,15 @@ AWKWARD = [
 ]
 
 
-def exported(name):
-    return [json.loads(line) for line in command("export_dataset", name, "--format", "jsonl").splitlines()]
+def exported(name, *flags):
+    printed = command("export_dataset", name, "--format", "jsonl", *flags)
+    return [json.loads(line) for line in printed.splitlines()]
 
 
 @pytest.mark.parametrize("case", cases("rows"))
 def test_an_awkward_file_comes_out_as_its_rows(case):
     command("import_dataset", FIXTURES / "inputs" / case["file"], "--name", "d", *case["args"])
-    assert [list(row.values()) for row in exported("d")] == case["rows"]
+    assert [list(row.values()) for row in exported("d", "--plain-numbers")] == case["rows"]
 
 
 @pytest.mark.parametrize("case", cases("refused_naming"))

@@ -1,12 +1,13 @@
 """Changing a column's kind. The cells of a number column are always spelled as float() reads them."""
 
 import json
+from collections.abc import Callable
 
 from classifier import dates
 from classifier.columns import TRAITS, Kind
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User, bulk
-from classifier.models.datasets import ExampleQuerySet, encode_cells
+from classifier.models.datasets import ExampleQuerySet, encode_cells, encode_written
 from classifier.services.data import revisions
 from classifier.services.data.searching import Cell
 from classifier.services.data.stretches import Pace, Stretch, rewrite
@@ -27,7 +28,7 @@ def change(
     user: User | None,
     pace: Pace | None = None,
 ) -> Change:
-    """Change a column's kind. Only a change to number touches the cells."""
+    """Change a column's kind. Only a change to or from number touches the cells."""
     with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user, pace=pace) as made:
         column = dataset.shown_columns.get(index)
         if column is None:
@@ -38,6 +39,8 @@ def change(
         made.summary = f"Changed the kind of “{column.name}” from {column.kind} to {kind}"
         if dataset.columns[index].is_number:
             respell(dataset, index, decimal, made)
+        elif column.is_number:
+            _restore_spellings(index, made)
         if TRAITS[kind].date_order == "unstated":
             _require_plain_dates(dataset, index)
     return made
@@ -59,31 +62,50 @@ def assign(dataset: Dataset, index: int, kind: Kind, made: Change) -> None:
 
 def respell(dataset: Dataset, index: int, decimal: Mark, made: Change) -> None:
     """Rewrite a column's cells as float() reads them, or refuse at the first that is no number."""
+    name = dataset.columns[index].name
+
+    def read(number: int, written: str) -> str | None:
+        try:
+            return numbers.respell(written, decimal)
+        except Refusal as refusal:
+            raise Refusal(f"“{name}” cannot be a number column: in example {number}, {refusal}.") from None
 
     def respell_stretch(stretch: Stretch) -> None:
         for piece in stretch.in_pieces():
-            _respell_rows(dataset, piece.live(), index, decimal, made)
+            _read_again(piece.live(), index, read, made)
 
     rewrite(made, "Reading the numbers", respell_stretch)
 
 
-def _respell_rows(dataset: Dataset, rows: ExampleQuerySet, index: int, decimal: Mark, made: Change) -> None:
+def _restore_spellings(index: int, made: Change) -> None:
+    """Make the cells of a column that has stopped being a number what was written."""
+
+    def restore(stretch: Stretch) -> None:
+        for piece in stretch.in_pieces():
+            _read_again(piece.live().exclude(written_json=None), index, lambda _, written: written, made)
+
+    rewrite(made, "Putting back what was written", restore)
+
+
+def _read_again(
+    rows: ExampleQuerySet, index: int, read: Callable[[int, str], str | None], made: Change
+) -> None:
+    """Replace each row whose cell is not what `read` makes of the example's number and what was written."""
     successors = {}
-    for pk, number, cells_json, label in rows.order_by("number").values_list(
-        "pk", "number", "cells_json", "label"
-    ):
+    stored = rows.order_by("number").values_list("pk", "number", "cells_json", "written_json", "label")
+    for pk, number, cells_json, written_json, label in stored:
         cells = json.loads(cells_json)
-        written = cells[index] if index < len(cells) else None
-        try:
-            read = written and numbers.respell(written, decimal)
-        except Refusal as refusal:
-            name = dataset.columns[index].name
-            raise Refusal(f"“{name}” cannot be a number column: in example {number}, {refusal}.") from None
-        if read != written:
-            cells[index] = read
-            successors[pk] = (dataset.pk, made.revision, number, encode_cells(cells), label)
+        written = json.loads(written_json) if written_json else list(cells)
+        if index >= len(cells) or written[index] is None:
+            continue
+        cell = read(number, written[index])
+        if cell != cells[index]:
+            cells[index] = cell
+            spelled = (encode_cells(cells), encode_written(cells, written))
+            successors[pk] = (made.dataset_id, made.revision, number, *spelled, label)
     Example.objects.filter(pk__in=successors).update(retired=made.revision)
-    bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), [*successors.values()])
+    fields = ("dataset_id", "added", "number", "cells_json", "written_json", "label")
+    bulk.insert(Example, fields, [*successors.values()])
 
 
 def check_numbers(made: Change, index: int, *, only_restored: bool = False) -> None:

@@ -5,24 +5,36 @@ from collections.abc import Sequence
 from classifier.columns import Cells
 from classifier.errors import Conflict
 from classifier.models import Change, Dataset, Example, User
-from classifier.models.datasets import encode_cells
+from classifier.models.datasets import encode_cells, encode_written
 from classifier.services import cleaning
 from classifier.services.data import revisions
 
 
-def add(dataset: Dataset, rows: Sequence[tuple[Cells, str | None]], *, user: User | None) -> list[Example]:
-    """Add examples as one revision. Each row is (cells, label), with cells from `services.cells`."""
+def add(
+    dataset: Dataset,
+    rows: Sequence[tuple[Cells, str | None]],
+    *,
+    user: User | None,
+    written: Sequence[Cells] = (),
+) -> list[Example]:
+    """Add examples as one revision. Each row is (cells, label), with cells from `services.cells`.
+
+    `written` has each row's cells as they were given, before their numbers were read.
+    """
+    written = written or [cells for cells, _ in rows]
     summary = "Added an example" if len(rows) == 1 else f"Added {len(rows):,} examples"
     with revisions.change(dataset, Change.Kind.ADD, summary, user=user) as change:
+        numbers = revisions.take_numbers(dataset, len(rows))
         return Example.objects.bulk_create(
             Example(
                 dataset=dataset,
                 number=number,
                 cells_json=encode_cells(cells),
+                written_json=encode_written(cells, as_written),
                 label=cleaning.clean_label(label),
                 added=change.revision,
             )
-            for number, (cells, label) in zip(revisions.take_numbers(dataset, len(rows)), rows, strict=True)
+            for number, (cells, label), as_written in zip(numbers, rows, written, strict=True)
         )
 
 
@@ -32,13 +44,23 @@ def relabel(seen: Example, label: str | None, *, user: User | None) -> Example:
     summary = f"Labelled example {seen.number} “{label}”" if label else f"Unlabelled example {seen.number}"
     if seen.label:
         summary += f" (was “{seen.label}”)"
-    return _replace(seen, seen.cells_json, label, Change.Kind.RELABEL, summary, user)
+    return _replace(seen, seen.cells_json, label, Change.Kind.RELABEL, summary, user, seen.written_json)
 
 
-def edit(seen: Example, cells: Cells, label: str | None, *, user: User | None) -> Example:
-    """Replace an example's cells and label."""
+def edit(
+    seen: Example, cells: Cells, label: str | None, *, user: User | None, written: Cells = ()
+) -> Example:
+    """Replace an example's cells and label. Without `written`, an unchanged cell keeps its spelling."""
+    written_json = encode_written(cells, written or _spelled_as_before(seen, cells))
     summary = f"Edited example {seen.number}"
-    return _replace(seen, encode_cells(cells), cleaning.clean_label(label), Change.Kind.EDIT, summary, user)
+    return _replace(
+        seen, encode_cells(cells), cleaning.clean_label(label), Change.Kind.EDIT, summary, user, written_json
+    )
+
+
+def _spelled_as_before(seen: Example, cells: Cells) -> Cells:
+    spellings = dict(zip(enumerate(seen.cells), seen.written, strict=True))
+    return [spellings.get((place, cell), cell) for place, cell in enumerate(cells)]
 
 
 def delete(seen: Example, *, user: User | None) -> None:
@@ -49,9 +71,15 @@ def delete(seen: Example, *, user: User | None) -> None:
 
 
 def _replace(
-    seen: Example, cells_json: str, label: str | None, kind: Change.Kind, summary: str, user: User | None
+    seen: Example,
+    cells_json: str,
+    label: str | None,
+    kind: Change.Kind,
+    summary: str,
+    user: User | None,
+    written_json: str | None = None,
 ) -> Example:
-    if (cells_json, label) == (seen.cells_json, seen.label):
+    if (cells_json, written_json, label) == (seen.cells_json, seen.written_json, seen.label):
         require_live(seen)
         return seen
     with revisions.change(seen.dataset, kind, summary, user=user) as change:
@@ -60,6 +88,7 @@ def _replace(
             dataset=seen.dataset,
             number=seen.number,
             cells_json=cells_json,
+            written_json=written_json,
             label=label,
             added=change.revision,
         )

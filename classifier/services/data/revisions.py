@@ -106,9 +106,10 @@ def tally(examples: ExampleQuerySet) -> Tally:
 
 def copy(examples: ExampleQuerySet, made: Change, label: Combinable) -> int:
     """Add a successor of each of these rows under this revision, in one statement."""
-    successors = examples.values_list("dataset_id", "number", "cells_json", label, Value(made.revision))
+    kept = ("dataset_id", "number", "cells_json", "written_json")
+    successors = examples.values_list(*kept, label, Value(made.revision))
     select, params = successors.query.sql_with_params()
-    target = f"{Example._meta.db_table} (dataset_id, number, cells_json, label, added)"
+    target = f"{Example._meta.db_table} ({', '.join(kept)}, label, added)"
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {target} {select}", params)
         return cursor.rowcount

@@ -10,7 +10,7 @@ from django.db.models import F, Func, Q, TextField
 from django.db.models.lookups import IContains, IRegex, IsNull
 
 from classifier.models import Dataset, Example
-from classifier.models.datasets import ExampleQuerySet, encode_cells
+from classifier.models.datasets import AS_WRITTEN, ExampleQuerySet, encode_cells
 from classifier.services.data import revisions
 
 PAGE = 50
@@ -25,8 +25,8 @@ class Cell(Func):
 
     template = "json_extract(%(expressions)s, '$[%(index)d]')"
 
-    def __init__(self, index: int) -> None:
-        super().__init__("cells_json", index=index, output_field=TextField())
+    def __init__(self, index: int, row: str | Func = "cells_json") -> None:
+        super().__init__(row, index=index, output_field=TextField())
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
         return self.as_sql(compiler, connection, template="(%(expressions)s::json ->> %(index)d)", **context)
@@ -59,14 +59,14 @@ class Search:
             examples = examples.filter(IsNull(Cell(self.blank), True))
         if self.text:
             places = dataset.shown_columns if self.column is None else [self.column]
-            in_a_cell = Q(*(holds(Cell(place), self.text) for place in places), _connector=Q.OR)
+            in_a_cell = Q(*(holds(Cell(place, AS_WRITTEN), self.text) for place in places), _connector=Q.OR)
             # These tests are quick, but also match the JSON's own commas, escapes and nulls.
-            in_the_json = [holds(F("cells_json"), encode_cells([word])[2:-2]) for word in self.text.split()]
+            in_the_json = [holds(AS_WRITTEN, encode_cells([word])[2:-2]) for word in self.text.split()]
             examples = examples.filter(*in_the_json[:QUICKLY_TESTED_WORDS], in_a_cell)
         return examples
 
 
-def holds(value: F | Cell, text: str) -> IContains | IRegex:
+def holds(value: F | Func, text: str) -> IContains | IRegex:
     """Whether a value has the text in any case, with any spaces or line breaks between its words."""
     pieces = re.split(r"\s+", text)
     if len(pieces) == 1 and text.isascii():

@@ -2,18 +2,19 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 from classifier import tabular
-from classifier.columns import Cells, Column
+from classifier.columns import Cells, Column, without_numbers
 from classifier.errors import Refusal
 from classifier.models import Dataset, Job, User
 from classifier.models.datasets import ExampleQuerySet, cells_at
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
+from classifier.tabular.source import Native
 from classifier.tabular.writing import SHEET_ROWS
 
 FORMATS = {"csv": "CSV", "xlsx": "XLSX", "jsonl": "JSON Lines"}
@@ -23,13 +24,14 @@ BATCH = 10_000
 @dataclass(frozen=True)
 class Params:
     format: str
+    plain_numbers: bool = False
 
 
-def start(dataset: Dataset, format: str, *, user: User | None) -> Job:
+def start(dataset: Dataset, format: str, *, user: User | None, plain_numbers: bool = False) -> Job:
     """Starts a job that writes the dataset to a file."""
     require_room(dataset, format)
     return JOB.start(
-        Params(format),
+        Params(format, plain_numbers),
         team=dataset.team,
         user=user,
         title=f"Export {dataset} as {FORMATS[format]}",
@@ -49,12 +51,12 @@ def require_room(dataset: Dataset, format: str) -> None:
 def run(attempt: Attempt) -> None:
     """The job: writes the file, and attaches it for downloading."""
     dataset = attempt.job.dataset
-    format = JOB.params_of(attempt.job).format
+    params = JOB.params_of(attempt.job)
     if dataset is None:
         raise Refusal("The dataset has been deleted.")
     with tempfile.TemporaryFile() as file:
-        write(dataset, format, cast(BinaryIO, file), attempt.progress)
-        attempt.attach(file, f"{dataset}.{format}")
+        write(dataset, params.format, cast(BinaryIO, file), attempt.progress, params.plain_numbers)
+        attempt.attach(file, f"{dataset}.{params.format}")
     with attempt.fenced():
         attempt.finish(summary(dataset), examples=dataset.size, revision=dataset.revision)
 
@@ -67,27 +69,56 @@ def summary(dataset: Dataset) -> str:
     return f"Exported {revisions.counted(dataset.size)}."
 
 
-def write(dataset: Dataset, format: str, file: BinaryIO, watcher: Watcher | None = None) -> None:
+def write(
+    dataset: Dataset, format: str, file: BinaryIO, watcher: Watcher | None = None, plain_numbers: bool = False
+) -> None:
     """Writes every example, with its label last.
 
+    A number is spelled as it was given or, with `plain_numbers`, as it was read.
     Afterwards, `dataset` describes the revision that was written.
     """
     examples = revisions.snapshot(dataset)
     require_room(dataset, format)
-    columns = [*dataset.shown_columns.values(), Column(dataset.label_column, "category")]
-    tabular.write(file, format, columns, rows(dataset, examples, watcher))
+    tabular.write(file, format, file_columns(dataset), rows(dataset, examples, watcher, plain_numbers))
 
 
-def rows(dataset: Dataset, examples: ExampleQuerySet, watcher: Watcher | None) -> Iterator[Cells]:
+def file_columns(dataset: Dataset) -> list[Column]:
+    """The columns of a file of the dataset's examples, whose cells `cells_reader` gives."""
+    shown = list(dataset.shown_columns.values())
+    return [*without_numbers(shown), Column(dataset.label_column, "category")]
+
+
+def rows(
+    dataset: Dataset, examples: ExampleQuerySet, watcher: Watcher | None, plain_numbers: bool = False
+) -> Iterator[Cells]:
     """Each example's cells and label, in order."""
-    places = list(dataset.shown_columns)
+    own_cells = cells_reader(dataset)
     written = 0
     for numbers in batches.ranges(dataset.last_number, min(BATCH, batches.capacity(examples))):
         if watcher:
             watcher("Writing the examples", written / max(dataset.size, 1))
         stretch = batches.within(examples, numbers).order_by("number")
-        for cells_json, label in stretch.values_list("cells_json", "label"):
-            yield [*cells_at(places, json.loads(cells_json)), label]
+        for cells_json, written_json, label in stretch.values_list("cells_json", "written_json", "label"):
+            yield [*own_cells(cells_json, None if plain_numbers else written_json), label]
             written += 1
     if written != dataset.size:
         raise Refusal(f"The dataset “{dataset}” was deleted during the export.")
+
+
+def cells_reader(dataset: Dataset) -> Callable[[str, str | None], Cells]:
+    """A function from an example's `cells_json` and `written_json` to the cells that a file gets.
+
+    A number that was written plainly is `Native`. Any other spelling is text, so that nothing rewrites it.
+    """
+    shown = dataset.shown_columns
+    numeric = [index for index, column in enumerate(shown.values()) if column.is_number]
+
+    def read(cells_json: str, written_json: str | None) -> Cells:
+        cells = cells_at(shown, json.loads(cells_json))
+        written = list(cells_at(shown, json.loads(written_json)) if written_json else cells)
+        for index in numeric:
+            if (cell := cells[index]) and cell == written[index]:
+                written[index] = Native(cell)
+        return written
+
+    return read

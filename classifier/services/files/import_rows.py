@@ -1,7 +1,8 @@
 """An import's rows, from the file into the table of examples, a short transaction at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
+from operator import itemgetter
 
 from classifier import tabular
 from classifier.columns import Cells, Column
@@ -27,8 +28,10 @@ def write(
     A bad row goes to `skipped`. Without that, it stops the import.
     """
     arrange = _arranger(columns, layout)
+    spell = _speller(arrange, layout)
     tally = revisions.Tally()
     cells: list[str] = []
+    written: list[str | None] = []
     labels: list[str | None] = []
     rows_read = characters = 0
     with uploads.local_path(uploads.upload_for(attempt.job)) as path:
@@ -40,29 +43,70 @@ def write(
                 raise Refusal(_stopped_at(batch.bad[0]))
             arranged = [arrange(row.cells) for row in batch.rows]
             cells += arranged
+            written += spell(batch.rows)
             labels += [row.label for row in batch.rows]
             rows_read += len(batch.rows) + len(batch.bad)
             characters += sum(map(len, arranged))
             if rows_read >= reading.BATCH_ROWS or characters >= reading.BATCH_CHARACTERS:
-                _store(attempt, change, cells, labels, tally)
+                _store(attempt, change, cells, written, labels, tally)
                 attempt.progress("Importing examples", batch.progress)
                 rows_read = characters = 0
-    _store(attempt, change, cells, labels, tally)
+    _store(attempt, change, cells, written, labels, tally)
     attempt.progress("Importing examples", 1)
     return tally, batch.warnings
 
 
 def _store(
-    attempt: Attempt, change: Change, cells: list[str], labels: list[str | None], tally: revisions.Tally
+    attempt: Attempt,
+    change: Change,
+    cells: list[str],
+    written: list[str | None],
+    labels: list[str | None],
+    tally: revisions.Tally,
 ) -> None:
-    """Inserts the examples, counts them in the tally, and empties both lists."""
+    """Inserts the examples, counts them in the tally, and empties the lists."""
     with attempt.fenced():
         numbers = revisions.take_numbers(change.dataset, len(cells))
-        stored = zip(repeat(change.dataset_id), repeat(change.revision), numbers, cells, labels)
-        bulk.insert(Example, ("dataset_id", "added", "number", "cells_json", "label"), list(stored))
+        fields: dict[str, Iterable[object]] = {
+            "dataset_id": repeat(change.dataset_id),
+            "added": repeat(change.revision),
+            "number": numbers,
+            "cells_json": cells,
+            "label": labels,
+        }
+        if any(written):
+            fields["written_json"] = written
+        bulk.insert(Example, list(fields), list(zip(*fields.values(), strict=False)))
     tally.update(labels)
     cells.clear()
+    written.clear()
     labels.clear()
+
+
+def _speller(
+    arrange: Callable[[Cells], str], layout: tabular.Layout
+) -> Callable[[Sequence[tabular.Row]], list[str | None]]:
+    """A function from rows to their `written_json`, which most rows do without."""
+    in_file = {
+        place: layout.names.index(column.name)
+        for place, column in enumerate(layout.columns)
+        if column.is_number
+    }
+    if not in_file:
+        return lambda rows: [None] * len(rows)
+    numbers_read = itemgetter(*in_file)
+    numbers_written = itemgetter(*in_file.values())
+
+    def as_written(row: tabular.Row) -> str | None:
+        if numbers_read(row.cells) == numbers_written(row.raw):
+            return None
+        cells = list(row.cells)
+        for place, source in in_file.items():
+            if (cell := row.raw[source]) and not cell.isspace():
+                cells[place] = cell
+        return arrange(cells)
+
+    return lambda rows: list(map(as_written, rows))
 
 
 def _arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:

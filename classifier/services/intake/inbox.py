@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
+from classifier.columns import without_numbers
 from classifier.errors import Conflict, Refusal
 from classifier.models import Classifier, Dataset, Example, Label, Submission, User, bulk
 from classifier.services import cleaning
@@ -77,7 +78,10 @@ def teach_example(dataset: Dataset, submission: Submission, label: str, user: Us
     if earlier := example_of(submission):
         return examples.relabel(earlier, label, user=user)
     cells = contents.cells_of(submission, dataset.columns)
-    return examples.add(dataset, [(cells, label)], user=user)[0]
+    typed = contents.cells_of(submission, without_numbers(dataset.columns))
+    # A value that is no number stays in the message, and is no part of the example.
+    written = [cell and spelling for cell, spelling in zip(cells, typed, strict=True)]
+    return examples.add(dataset, [(cells, label)], user=user, written=[written])[0]
 
 
 @transaction.atomic

@@ -132,6 +132,7 @@ def _undo_the_label_alone(change: Change, user: User) -> Change:
             dataset=change.dataset,
             number=live.number,
             cells_json=live.cells_json,
+            written_json=live.written_json,
             label=_label_today(revisions.retired_by(change).get(), change),
             added=made.revision,
         )

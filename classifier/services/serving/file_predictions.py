@@ -21,12 +21,11 @@ from classifier.bayes.table import feature_columns
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Upload, User, Version
-from classifier.models.datasets import cells_at
 from classifier.services import cleaning, uploads
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
-from classifier.services.files import column_matching
+from classifier.services.files import column_matching, exports
 from classifier.services.files.column_matching import Sources
 from classifier.services.serving import classifying, row_problems
 from classifier.tabular import own_cells, workbook_copy
@@ -182,7 +181,7 @@ def read(job: Job, version: Version) -> tuple[str, list[Column], Iterator[Batch]
         return PurePath(upload.name).stem, column_matching.as_written(layout), rows
     if job.dataset is None:
         raise Refusal("The dataset has been deleted.")
-    originals = [*job.dataset.shown_columns.values(), Column(job.dataset.label_column, "category")]
+    originals = exports.file_columns(job.dataset)
     return job.dataset.name, originals, _example_batches(job.dataset, version, params.with_labelled)
 
 
@@ -243,16 +242,16 @@ def _example_batches(dataset: Dataset, version: Version, with_labelled: bool) ->
     examples = revisions.snapshot(dataset)
     examples = examples if with_labelled else examples.filter(label=None)
     columns = dataset.columns
-    shown = list(dataset.shown_columns)
+    cells_for_file = exports.cells_reader(dataset)
     read = set(feature_columns(version.model.columns))
     as_read = [Column(now.name, then.kind) for now, then in zip(columns, version.model.columns, strict=False)]
     size = min(batches.capacity(examples) // _STRETCH_SHARE + 1, BATCH_ROWS)
     for numbers in batches.ranges(dataset.last_number, size):
         batch = Batch(progress=(numbers.stop - 1) / dataset.last_number)
-        stored = batches.within(examples, numbers).order_by("number").values_list("cells_json", "label")
-        for cells_json, label in stored:
+        stored = batches.within(examples, numbers).order_by("number")
+        for cells_json, written_json, label in stored.values_list("cells_json", "written_json", "label"):
             cells = (json.loads(cells_json) + [None] * len(columns))[: len(columns)]
-            batch.originals.append([*cells_at(shown, cells), label])
+            batch.originals.append([*cells_for_file(cells_json, written_json), label])
             if label:
                 batch.ask(None, None)
             else:

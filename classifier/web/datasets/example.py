@@ -21,7 +21,9 @@ def add(request: Request, pk: int) -> HttpResponse:
         with refusals_on(form):
             if not any(cells := form.cells()):
                 raise Refusal("Fill in at least one column.")
-            [added] = examples.add(dataset, [(cells, form.label())], user=request.user)
+            [added] = examples.add(
+                dataset, [(cells, form.label())], user=request.user, written=[form.written()]
+            )
             announce(request, dataset.changes.get(revision=added.added))
             return redirect("add_example", pk)
     return page(request, "datasets/add_example.html", dataset=dataset, form=form)
@@ -46,11 +48,11 @@ def show(request: Request, pk: int, number: int) -> HttpResponse:
 
 
 def save(request: Request, form: ExampleForm, seen: Example) -> None:
-    cells = form.cells(seen) if form.with_cells else seen.cells
-    if cells == seen.cells:
+    written = form.written(seen) if form.with_cells else seen.written
+    if written == seen.written:
         examples.relabel(seen, form.label(), user=request.user)
     else:
-        examples.edit(seen, cells, form.label(), user=request.user)
+        examples.edit(seen, form.cells(seen), form.label(), user=request.user, written=written)
 
 
 @require_POST

@@ -26,27 +26,34 @@ class ExportForm(forms.Form):
             ("jsonl", "JSON Lines: best for a program, and exact to the character"),
         ],
     )
+    plain_numbers = forms.BooleanField(
+        required=False,
+        help_text="Write each number as it was read, such as 0.10 for 10%, and N/A as a blank.",
+    )
 
 
 def export(request: Request, pk: int) -> HttpResponseBase:
     dataset = access.dataset(request.user, pk, Role.VIEWER)
     form = ExportForm(**posted(request))
+    if not any(column.is_number for column in dataset.columns):
+        del form.fields["plain_numbers"]
     as_job = dataset.size * len(dataset.columns) > AT_ONCE
     if form.is_valid():
         with refusals_on(form):
             format = form.cleaned_data["format"]
-            return (
-                redirect(exports.start(dataset, format, user=request.user))
-                if as_job
-                else download(dataset, format)
-            )
+            plain_numbers = form.cleaned_data.get("plain_numbers", False)
+            if as_job:
+                return redirect(
+                    exports.start(dataset, format, user=request.user, plain_numbers=plain_numbers)
+                )
+            return download(dataset, format, plain_numbers)
     return page(request, "datasets/export.html", dataset=dataset, form=form, as_job=as_job)
 
 
-def download(dataset: Dataset, format: str) -> FileResponse:
+def download(dataset: Dataset, format: str, plain_numbers: bool = False) -> FileResponse:
     with ExitStack() as unless_sent:
         file = cast(BinaryIO, unless_sent.enter_context(tempfile.TemporaryFile()))
-        exports.write(dataset, format, file)
+        exports.write(dataset, format, file, plain_numbers=plain_numbers)
         file.seek(0)
         unless_sent.pop_all()
     content_type = tabular.CONTENT_TYPES[format]

@@ -1,11 +1,12 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 
-from classifier.columns import KINDS, Cells, Column
+from classifier.columns import KINDS, Cells, Column, without_numbers
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example
-from classifier.models.datasets import LABEL_LENGTH
+from classifier.models.datasets import LABEL_LENGTH, cells_at
 from classifier.services import cells
 from classifier.services.data import bulk_changes, label_book, labels
 from classifier.services.data.searching import Search
@@ -134,23 +135,35 @@ class ExampleForm(forms.Form):
         )
 
     def cells(self, seen: Example | None = None) -> Cells:
-        found = []
-        for index, column in enumerate(self.dataset.columns):
+        """The cells, with their numbers read. One that was left as it was shown stays as it is."""
+        return self._read(self.dataset.columns, seen, seen.cells if seen else [])
+
+    def written(self, seen: Example | None = None) -> Cells:
+        """The same cells, as they were typed."""
+        return self._read(without_numbers(self.dataset.columns), seen, seen.written if seen else [])
+
+    def _read(self, columns: Sequence[Column], seen: Example | None, before: Cells) -> Cells:
+        found = list(cells_at(range(len(columns)), before))
+        width = len(before) if seen else len(columns)
+        for index, column in enumerate(columns):
             was = cell_of(seen, index)
             typed = plain_breaks(self.cleaned_data.get(f"cell{index}", was or ""))
+            if typed == plain_breaks(was or ""):
+                continue
+            if index >= width and typed.strip():
+                width = len(columns)
             try:
-                found.append(was if typed == plain_breaks(was or "") else cells.clean(column, typed))
+                found[index] = cells.clean(column, typed)
             except cells.BadField as refusal:
                 raise cells.BadField(f"cell{index}", str(refusal)) from None
-        stored = len(seen.cells) if seen else len(found)
-        return found if any(found[stored:]) else found[:stored]
+        return found[:width]
 
     def label(self) -> str | None:
         return labels.resolve_typed(self.dataset, self.cleaned_data["label"])
 
 
 def cell_of(example: Example | None, index: int) -> str | None:
-    stored = example.cells if example else []
+    stored = example.written if example else []
     return stored[index] if index < len(stored) else None
 
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -6,12 +8,14 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.errors import Refusal
-from classifier.models import Dataset, Role
+from classifier.models import Dataset, Example, Role
 from classifier.services.data import labels, large_changes, searching
 from classifier.services.data.searching import Search
 from classifier.web.datasets.forms import BulkForm, SearchForm, valid
 from classifier.web.datasets.notices import lead_on
 from classifier.web.pages import Request, page
+
+REFUSED = "refused_change"  # in the session: what the table's form held, until the table is shown again
 
 
 def browse(request: Request, pk: int) -> HttpResponse:
@@ -25,6 +29,7 @@ def browse(request: Request, pk: int) -> HttpResponse:
         form=form,
         search=search,
         filtered=search != Search(column=search.column),
+        refused=_take_refused(request, dataset),
         size=known_size(dataset, search),
         found=searching.page(dataset, search, after=place["after"] or 0, before=place["before"]),
     )
@@ -59,4 +64,22 @@ def change_many(request: Request, pk: int) -> HttpResponse:
         return lead_on(request, large_changes.make(dataset, asked_for, user=request.user), back)
     except Refusal as refusal:
         messages.error(request, str(refusal))
+        if "duplicates" not in request.POST:
+            _keep_refused(request, dataset, form)
     return redirect(back)
+
+
+def _keep_refused(request: Request, dataset: Dataset, form: BulkForm) -> None:
+    """Ticks are kept by the examples' numbers, which outlast the edit that may have caused the refusal."""
+    rows = form.cleaned_data.get("rows", [])[: searching.PAGE]
+    ticked = Example.objects.filter(dataset=dataset, pk__in=rows).values_list("number", flat=True)
+    request.session[REFUSED] = {
+        "dataset": dataset.pk,
+        "ticked": list(ticked),
+        "label": form.cleaned_data.get("new_label", ""),
+    }
+
+
+def _take_refused(request: Request, dataset: Dataset) -> dict[str, Any]:
+    refused = request.session.pop(REFUSED, {})
+    return refused if refused.get("dataset") == dataset.pk else {}

@@ -143,6 +143,18 @@ def test_undoing_an_import_takes_its_columns_and_redoing_brings_them_back(orders
     assert exported(orders) == with_it
 
 
+def test_the_columns_of_an_import_by_the_first_release_are_removed_by_hand(orders, signed_in):
+    before = exported(orders)
+    wrong = append(orders, ("note", "price", "city"), ("hello", "3", "Bath"))
+    wrong.details = {}  # that release did not record which columns an import brought
+    wrong.save()
+    undoing.undo(wrong, user=None)
+    assert exported(orders)[0] == "note,size,price,city,label"
+    for place in (2, 3):
+        signed_in("editor").post(reverse("edit_column", args=[orders.pk, place]), {"remove": "on"})
+    assert exported(orders) == before
+
+
 def test_a_column_that_later_examples_use_outlasts_the_import_that_brought_it(orders):
     first = append(orders, ("note", "price", "city"), ("hello", "3", "Bath"))
     append(orders, ("note", "city"), ("goodbye", "York"))

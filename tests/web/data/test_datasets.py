@@ -174,6 +174,17 @@ def test_the_browser_asks_for_the_label_before_relabelling_can_clear_the_ticks(m
     assert form.xpath("button[@formnovalidate]/@value") == ["unlabel", "delete"]
 
 
+@pytest.mark.parametrize("label", [" ", "Odd"], ids=["no label", "edited meanwhile"])
+def test_a_refused_relabelling_keeps_the_ticks_and_the_label(movies, editor, label):
+    ticked = [example(movies, number).pk for number in (1, 3)]
+    examples.relabel(example(movies, 3), "Positive", user=None)
+    page = said(editor, url("change_examples", movies), action="relabel", rows=ticked, new_label=label)
+    table = html.fromstring(page)
+    assert table.xpath("//input[@checked]/@value") == [str(example(movies, number).pk) for number in (1, 3)]
+    assert table.xpath("//input[@name='new_label']/@value") == [label]
+    assert " checked" not in editor.get(url("examples", movies)).text
+
+
 def test_everything_that_matches_is_counted_before_it_is_deleted(movies, editor):
     address = url("change_examples", movies, q="film")
     assert "2 examples?" in said(editor, address, action="delete", everything="on")

@@ -23,7 +23,8 @@ def test_a_number_is_kept_as_typed_and_learnt_as_a_number(visitor, url, model, s
     assert submission.fields["seats"] == typed
     assert f">{typed}</dd>" in signed_in("viewer").get(submission.get_absolute_url()).text
     inbox.review(submission, "billing", seen=None, user=None)
-    assert float(Example.objects.live(model.dataset).get(number=5).cells[2]) == number
+    taught = Example.objects.live(model.dataset).get(number=5)
+    assert (float(taught.cells[2]), taught.written[2]) == (number, typed)
 
 
 @pytest.mark.parametrize(

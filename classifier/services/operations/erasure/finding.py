@@ -141,7 +141,7 @@ def _found_examples(records: Records, phrase: Phrase, most_shown: int | None) ->
     shown = []
     for dataset, number in places[:most_shown]:
         rows = Example.objects.filter(dataset=dataset, number=number).order_by("-added")
-        excerpt = phrase.excerpt([row.cells for row in rows])
+        excerpt = phrase.excerpt([(row.written, row.cells) for row in rows])
         address = reverse("example", args=[dataset.pk, number])
         shown.append(Holding(f"Example {number} of {dataset}", excerpt, address))
     return Found(stores.EXAMPLES.noun, len(places), shown)

@@ -23,8 +23,8 @@ def _as_stored(*values: Any) -> Any:
     return values
 
 
-def _example_cells(cells_json: str) -> Any:
-    return json.loads(cells_json)
+def _example_cells(*spellings: str | None) -> Any:
+    return [json.loads(row) for row in spellings if row]
 
 
 def _test_file_rows(file_name: str, report: Any, outcomes: bytes) -> Any:
@@ -66,7 +66,9 @@ class Store:
 
 
 # An example goes with all of its revisions, and a message with the example that it became.
-EXAMPLES = Store("example", "classifier.Example", "dataset__team", ("cells_json",), _example_cells)
+EXAMPLES = Store(
+    "example", "classifier.Example", "dataset__team", ("cells_json", "written_json"), _example_cells
+)
 MESSAGES = Store(
     "message",
     "classifier.Submission",
