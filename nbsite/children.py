@@ -102,7 +102,7 @@ class Supervisor:
         self.changing = threading.Lock()
 
     def __enter__(self) -> Self:
-        self.children = [start() for start in self.starters]
+        self.replenish()
         threading.Thread(target=self._watch, daemon=True).start()
         return self
 
@@ -119,14 +119,21 @@ class Supervisor:
         for child in self.children:
             self.after_end(child, on_purpose=True)
 
+    def replenish(self) -> None:
+        """Start the children that have not been started, and replace any that has ended or is frozen."""
+        with self.changing:
+            if not self.stopping.is_set():
+                self.children += [start() for start in self.starters[len(self.children) :]]
+        for child in self._replace_ended():
+            self.after_end(child, on_purpose=False)
+
     def after_end(self, child: Child, *, on_purpose: bool) -> None:
         """For a subclass that has something to clear up."""
 
     def _watch(self) -> None:
         while not self.stopping.wait(WATCH_SECONDS):
             try:
-                for child in self._replace_ended():
-                    self.after_end(child, on_purpose=False)
+                self.replenish()
             except OSError as error:
                 log.warning("A process could not be started, and will be tried again: %s", error.strerror)
 

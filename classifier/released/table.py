@@ -131,18 +131,27 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "classifier.services.data.column_kinds": {"stretches": "classifier.released.column_kinds:stretches"},
     "classifier.services.background.jobs": {
+        "locked_ids": "_lock",
         "send": "send_after_commit",
         "unsent": "classifier.released.jobs:unsent",
     },
     "classifier.services.background.cleanup": {"discard_change": "_discard_change"},
-    "classifier.services.background.runner": {"perform": "_perform"},
-    "classifier.services.background.shards": {"result_name": "_result_name"},
+    "classifier.services.background.runner": {
+        "HANDLERS": "classifier.released.jobs:HANDLERS",
+        "perform": "_perform",
+    },
+    "classifier.services.background.shards": {
+        "HANDLERS": "classifier.released.jobs:SHARD_HANDLERS",
+        "result_name": "_result_name",
+    },
     "classifier.services.serving.classify_job": {"is_start_of_many": "_is_start_of_many"},
     "classifier.services.serving.file_predictions": {
+        "example_batches": "classifier.released.services:example_batches",
         "added_columns": "_added_columns",
         "file_batches": "_file_batches",
     },
     "classifier.services.serving.live_models": {
+        "LIVE": "classifier.released.services:LIVE",
         "FEW_ROWS": "classifier.services.serving.batch_answers:FEW_ROWS",
         "MOST_TERMS": "classifier.services.serving.batch_answers:MOST_TERMS",
         "many": "classifier.services.serving.batch_answers:answer_rows",
@@ -162,7 +171,7 @@ NAMES: dict[str, dict[str, str]] = {
         "rows_of": "_rows_of",
         "some_numbers": "_some_numbers",
     },
-    "classifier.services.review.labelling": {"first_among": "_first_among"},
+    "classifier.services.review.labelling": {"first_among": "classifier.released.services:first_among"},
     "classifier.services.review.provenance": {
         "of": "trace_examples",
         "follow": "_follow",
@@ -188,6 +197,7 @@ NAMES: dict[str, dict[str, str]] = {
         "tray": "classifier.released.inbox:tray",
     },
     "classifier.services.intake.public_forms": {
+        "log": "classifier.services.intake.sorting:log",
         "WITH_A_LEADER": "classifier.services.intake.sorting:WITH_A_LEADER",
         "cells_of": "classifier.services.submissions.contents:cells_of",
         "classify_waiting": "classifier.services.intake.sorting:sort_waiting",
@@ -197,10 +207,12 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "classifier.services.files.column_matching": {"features": "classifier.columns:features_among"},
     "classifier.services.files.imports": {
+        "write_rows": "classifier.released.services:write_rows",
         "arranger": "classifier.services.files.import_rows:_arranger",
         "open_revision": "_open_revision",
     },
     "classifier.services.operations.backups": {
+        "encode": "_encode",
         "as_text": "_as_text",
         "copy_file": "_copy_file",
         "file_names": "classifier.services.uploads:file_names",
@@ -222,4 +234,76 @@ NAMES: dict[str, dict[str, str]] = {
         "require_other_owners": "_require_other_owners",
         "wait": "pause_remaining",
     },
+    "classifier.bayes.formulas": {"log_smoothed": "classifier.released.maths:log_smoothed"},
+    "classifier.bayes.tuned.tuning": {"MOST_VALUES": "classifier.released.maths:MOST_VALUES"},
+    "classifier.bayes.explain.terms": {"ratio_of": "classifier.released.maths:ratio_of"},
+    "classifier.bayes.stored.model_file": {
+        "NOT_SPACE": "classifier.released.scanner:NOT_SPACE",
+        "Scanner": "classifier.released.scanner:Scanner",
+    },
+    "classifier.tabular.guess.kinds": {
+        "DATE": "classifier.released.maths:DATE",
+        "MONTH": "classifier.released.maths:MONTH",
+    },
+    "classifier.management.commands.serve": {"proxy_options": "classifier.released.processes:proxy_options"},
+    "classifier.management.commands.worker": {
+        "exit_when_input_closes": "classifier.released.processes:exit_when_input_closes",
+        "show_life": "classifier.released.processes:show_life",
+    },
+    "classifier.management.workers": {
+        "Child": "classifier.released.processes:Child",
+        "log": "nbsite.children:log",
+    },
+    "classifier.services.serving.classifying": {"held_words": "classifier.released.services:held_words"},
+    "classifier.services.people.teams": {"with_free_slug": "classifier.released.services:with_free_slug"},
+    "classifier.web.accounts.resetting": {
+        "MailForm": "classifier.released.pages:MailForm",
+        "SECONDS_BETWEEN_MAILS": "classifier.released.pages:SECONDS_BETWEEN_MAILS",
+    },
+    "classifier.web.calculations.notation": {
+        "fraction": "classifier.released.pages:fraction",
+        "value": "classifier.released.pages:value",
+    },
+    "classifier.web.calculations.sheet": {"MOST_PHRASES": "classifier.web.calculations.phrases:MOST_PHRASES"},
+    "classifier.web.calculations.subject": {
+        "of_trained": "classifier.released.pages:of_trained",
+        "of_version": "classifier.released.pages:of_version",
+    },
+    "classifier.web.calculations.verdict": {
+        "EVEN": "classifier.bayes.formulas:TIE_TOLERANCE",
+        "LEADERS": "classifier.released.pages:LEADERS",
+        "TINTS": "classifier.released.pages:TINTS",
+        "passages": "classifier.released.pages:passages",
+        "tinted": "classifier.released.pages:tinted",
+        "Passage": "classifier.web.calculations.tinting:Passage",
+        "Piece": "classifier.web.calculations.tinting:Piece",
+        "strike_key": "classifier.web.calculations.tinting:strike_key",
+    },
+    "classifier.web.imports.forms": {
+        "ROLES": "classifier.released.pages:ROLES",
+        "roles_in": "classifier.released.pages:roles_in",
+    },
+    "classifier.web.inbox.trays": {
+        "PER_PAGE": "classifier.web.inbox.listing:PER_PAGE",
+        "delete": "classifier.web.inbox.bulk:delete",
+        "chosen": "classifier.released.pages:chosen",
+        "colours_of": "classifier.released.pages:colours_of",
+        "numbers": "classifier.released.pages:numbers",
+        "tray_query": "classifier.released.pages:tray_query",
+    },
+    "classifier.web.inbox.trends": {"DAYS": "classifier.services.intake.health:DAYS"},
+    "classifier.web.playground.views": {
+        "LONGEST_INPUT": "classifier.web.playground.asking:LONGEST_INPUT",
+        "from_address": "classifier.web.playground.asking:from_address",
+    },
+    "classifier.web.public_forms.publishing": {
+        "LinesField": "classifier.web.public_forms.editor:LinesField",
+        "MOST_LINES": "classifier.web.public_forms.editor:MOST_LINES",
+        "editable": "_editable",
+    },
+    "classifier.web.public_forms.sending": {
+        "NOT_KEPT": "classifier.web.public_forms.posts:NOT_KEPT",
+        "published": "classifier.released.pages:published",
+    },
+    "classifier.web.tabs": {"Tab": "classifier.released.pages:Tab"},
 }

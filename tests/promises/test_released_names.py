@@ -1,10 +1,12 @@
 """A program that imports what a release offered keeps working."""
 
+import functools
 import importlib
 import inspect
 import json
 import subprocess
 import sys
+from itertools import takewhile
 
 import pytest
 
@@ -14,6 +16,10 @@ from tests.support.sites import ROOT
 RELEASED = ROOT / "tests" / "fixtures" / "released"
 NAMES = json.loads((RELEASED / "names.json").read_text())
 MODULES = (RELEASED / "modules.txt").read_text().split()
+# Every public constant, function, class, field and method of 0.1.0. An optional argument ends in "=".
+SURFACE = (RELEASED / "surface.txt").read_text().splitlines()
+# What only fed the templates of pages that have since been redrawn.
+REDRAWN = (RELEASED / "redrawn.txt").read_text().split()
 
 
 def arguments_still_fit(function, released):
@@ -35,6 +41,45 @@ def arguments_still_fit(function, released):
         and positional[: len(kept)] == kept
         and all(parameter.default is not parameter.empty for parameter in added)
     )
+
+
+def is_field(owner, name):
+    annotated = any(name in vars(each).get("__annotations__", {}) for each in getattr(owner, "__mro__", ()))
+    return annotated or name in getattr(owner, "declared_fields", {})
+
+
+def still_works(line):
+    """Whether a line of the surface resolves and, if it has arguments, takes every call that it took."""
+    path, is_callable, arguments = line.removesuffix(")").partition("(")
+    module, _, dotted = path.partition(":")
+    found = importlib.import_module(module)
+    for name in dotted.split("."):
+        owner, found = found, getattr(found, name, None)
+        if not hasattr(owner, name):
+            return is_field(owner, name)
+    if not is_callable:
+        return True
+    if inspect.isfunction(inspect.getattr_static(owner, name, None)) and inspect.isclass(owner):
+        found = functools.partial(found, "self")
+    return callable(found) and takes(inspect.signature(found), arguments.replace(",", " ").split())
+
+
+def takes(signature, arguments):
+    """Each argument is given its own name as its value: by place, by keyword, and only the required ones."""
+    positional = [each.rstrip("=") for each in takewhile(lambda each: each[0] != "*", arguments)]
+    named = {each.rstrip("="): each.rstrip("=") for each in arguments if each[0] != "*"}
+    try:
+        bound = signature.bind(*positional, **{name: name for name in named if name not in positional})
+        signature.bind(**named)
+        signature.bind(**{name: name for name in named if name in arguments})
+    except TypeError:
+        return False
+    return all(name == value for name, value in bound.arguments.items() if isinstance(value, str))
+
+
+def test_everything_public_still_resolves_and_takes_the_released_call():
+    broken = [line.partition("(")[0] for line in SURFACE if not still_works(line)]
+    assert sorted(broken) == sorted(REDRAWN)
 
 
 def test_every_released_module_imports_by_its_path_and_from_its_package():

@@ -1,7 +1,8 @@
 """Dividing a sample between tuning and judging, by its contents and never by its order."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -39,7 +40,7 @@ class Folds:
     fold: np.ndarray
     judged: int
     distinct: int
-    aligned: copies.Aligned = field(kw_only=True)
+    alignment: copies.Aligned | None = None
 
     @classmethod
     def of(cls, sample: Table, labels: tuple[str, ...], cuts_mail: bool = False) -> "Folds":
@@ -59,7 +60,12 @@ class Folds:
         if len(originals) > NESTED_EXAMPLES:
             judged = min(math.ceil(ENOUGH_JUDGED * folds / len(originals)), _MOST_FOLDS_JUDGED)
         leaving = leave_one_out.leaving_counts(groups, truth, len(labels))
-        return cls(table, truth, leaving, dealt[groups], judged, len(originals), aligned=aligned)
+        return cls(table, truth, leaving, dealt[groups], judged, len(originals), aligned)
+
+    @cached_property
+    def aligned(self) -> copies.Aligned:
+        """How `table` was aligned. Folds that were made without an `alignment` work it out."""
+        return self.alignment or copies.align(self.table)
 
     @property
     def nested(self) -> bool:

@@ -27,7 +27,17 @@ def write(
 
     A bad row goes to `skipped`. Without that, it stops the import.
     """
-    arrange = _arranger(columns, layout)
+    return write_arranged(attempt, change, layout, _arranger(columns, layout), skipped)
+
+
+def write_arranged(
+    attempt: Attempt,
+    change: Change,
+    layout: tabular.Layout,
+    arrange: Callable[[Cells], str],
+    skipped: SkippedRows | None,
+) -> tuple[revisions.Tally, Sequence[str]]:
+    """Does what `write` does, with a function that gives a row's cells in their stored form."""
     spell = _speller(arrange, layout)
     tally = revisions.Tally()
     cells: list[str] = []
