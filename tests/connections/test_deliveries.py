@@ -8,7 +8,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from classifier.models import Delivery, Destination, Submission
-from classifier.services.background import leases
+from classifier.services.background import broker, leases
 from classifier.services.classifiers import pinning
 from classifier.services.data import labels
 from classifier.services.delivery import deliveries, destinations, notices, sending
@@ -161,6 +161,17 @@ def test_a_refused_delivery_backs_off_for_a_day_and_is_retried_under_one_id(hook
     assert {(post.headers["webhook-id"], post.body) for post in receiver.attempts} == {
         (delivery.key, receiver.taken[0].body)
     }
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_that_answers_a_retry_at_once_finds_it_due(hook, submit, receiver, monkeypatch):
+    monkeypatch.setattr(broker, "send_quick_task", lambda name, arguments: sending.take_turn(*arguments))
+    hook()
+    receiver.answer = 500
+    submit("great")
+    receiver.answer = 200
+    deliveries.retry(Delivery.objects.all())
+    assert len(receiver.taken) == 1
 
 
 def test_a_correction_cancels_what_is_outdated_and_overtakes_nothing(hook, submit, work, receiver):

@@ -63,6 +63,7 @@ def can_retry(delivery: Delivery) -> bool:
 
 
 @transaction.atomic
+@transaction.atomic  # a worker that was told any sooner would find nothing due
 def retry(deliveries: QuerySet[Delivery]) -> int:
     """Attempt these now, under the ids that they had, and for another day if need be. Gives how many."""
     owed = deliveries.exclude(state=State.DELIVERED).exclude(problem=MOVED_ON)
