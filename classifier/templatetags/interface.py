@@ -26,7 +26,7 @@ def tabs(context: Any, of: str, key: object) -> dict[str, Any]:
     shown = list(getattr(places, of.upper()))
     if of == "model" and not (context["model"].offers_inbox or path.startswith(reverse("inbox", args=[key]))):
         shown.remove(places.INBOX)
-    first_row, second_row = places.rows(shown, key, context["can"], path)
+    first_row, second_row = places.rows(shown, key, context["can"], context["request"])
     return {"of": of, "places": first_row, "sections": second_row}
 
 

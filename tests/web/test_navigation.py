@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.urls import reverse
 
 from classifier.models import Delivery, Job
@@ -27,6 +28,20 @@ def test_a_model_has_five_places_and_the_current_one_shows_its_sections(movie_mo
         ["Try it", "Inbox", "How good it is*", "Connect", "Settings"],
         ["Accuracy", "Suspects", "Words*"],
     ]
+
+
+def test_a_page_whose_address_is_elsewhere_marks_the_place_that_leads_to_it(team, movie_model, signed_in):
+    owner = signed_in("owner")
+    trace = reverse(
+        "trace", args=[movie_model.pk, 1], query={"column": 0, "word": "good", "label": "Positive"}
+    )
+    for address, place in [
+        (reverse("erasure_search", args=[team.slug]), "Settings*"),
+        (reverse("delete_model", args=[movie_model.pk]), "Settings*"),
+        (reverse("write_examples", args=[movie_model.dataset_id]), "Examples*"),
+        (trace, "How good it is*"),
+    ]:
+        assert place in tabs(owner.get(address))[0], address
 
 
 def test_a_dataset_offers_only_what_the_role_may_use(movies, signed_in):
@@ -73,6 +88,31 @@ def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, 
     Delivery.objects.update(state=Delivery.State.DELIVERED)
     assert checklist_of(team).next_step is None
     assert "have been sorted and delivered" in editor.get(team.get_absolute_url()).text
+
+
+def test_a_models_pages_lead_back_to_the_checklist_only_for_someone_who_is_following_it(team, signed_in):
+    editor = signed_in("editor")
+    checklist = reverse("checklist", args=[team.slug])
+    older = build.model(build.dataset(team, name="older"))
+    model = build.model(build.dataset(team, name="mail"))
+    assert checklist not in editor.get(model.get_absolute_url()).text
+
+    editor.get(checklist)
+    page = editor.get(model.get_absolute_url()).text
+    assert f'Next step: <a href="{reverse("connect", args=[model.pk])}">let messages in' in page
+    assert checklist in page
+    assert checklist not in editor.get(older.get_absolute_url()).text
+
+    connections.failed_delivery(door.receive(model, door.Message("api", {"text": "good"})).submission)
+    Delivery.objects.update(state=Delivery.State.DELIVERED)
+    assert "A first message has been delivered." in editor.get(model.get_absolute_url()).text
+    assert "That is every step" in editor.get(checklist).text
+    assert checklist not in editor.get(model.get_absolute_url()).text
+
+
+@pytest.mark.parametrize(("role", "is_asked"), [("labeller", False), ("editor", True)])
+def test_the_teams_page_works_out_the_checklist_only_for_those_who_see_it(team, signed_in, role, is_asked):
+    assert ("checklist" in signed_in(role).get(team.get_absolute_url()).context) == is_asked
 
 
 def test_the_teams_page_asks_again_until_its_jobs_have_ended(team, movies, signed_in):

@@ -6,7 +6,8 @@ from django.db import transaction
 
 from classifier.columns import Column, features_among
 from classifier.errors import Refusal
-from classifier.models import Dataset, Team, User
+from classifier.models import Dataset, Example, Team, User
+from classifier.models.datasets import encode_cells
 from classifier.services import cells, cleaning
 from classifier.services.data import datasets, examples, label_book, labels, revisions
 
@@ -21,7 +22,7 @@ def start_dataset(team: Team, *, name: str, label_names: Sequence[str], user: Us
         team,
         name=cleaning.clean_name(name),
         description="",
-        columns=[Column("text", "text")],
+        columns=[Column("message", "text")],
         label_column="label",
         user=user,
     )
@@ -39,17 +40,23 @@ def takes_lines(dataset: Dataset) -> bool:
 
 @transaction.atomic
 def add(dataset: Dataset, texts: Mapping[int, Sequence[str]], *, user: User | None) -> int:
-    """Adds texts under the labels with these ids, as one change, and gives how many."""
+    """Adds texts under the labels with these ids, as one change, and gives how many.
+
+    A text that one of the newest examples has, under the same label, is passed over: Back refills the boxes.
+    """
     size = sum(map(len, texts.values()))
     if size > MOST_AT_ONCE:
         raise Refusal(
             f"That is {size:,} examples, and this page takes {MOST_AT_ONCE:,}. Import them instead."
         )
-    if not size:
-        return 0
     revisions.lock(dataset)
     book = label_book.read(dataset)
     rows = [
         (cells.from_text(dataset.columns, text), book.name(label)) for label in texts for text in texts[label]
     ]
-    return len(examples.add(dataset, rows, user=user))
+    newest = Example.objects.live(dataset).order_by("-number")[:MOST_AT_ONCE]
+    there = set(newest.values_list("cells_json", "label"))
+    new_rows = [(row, label) for row, label in rows if (encode_cells(row), label) not in there]
+    if new_rows:
+        examples.add(dataset, new_rows, user=user)
+    return len(new_rows)

@@ -112,10 +112,10 @@ class Health:
         return [today - timedelta(days=back) for back in reversed(range(DAYS))]
 
     def daily(self) -> dict[Label | None, Counter[date]]:
-        """Each day's messages, under the label that they have or, while unsure, the model's best guess."""
+        """Each day's messages, under the label that they have. A best guess is no label."""
         counts: dict[Label | None, Counter[date]] = defaultdict(Counter)
-        for day, sorted_label, predicted_label, size in self.kept.get(f"days to {self.days[-1]}", self._days):
-            counts[self.book.current(sorted_label or predicted_label)][self.days[day]] += size
+        for day, label, size in self.kept.get(f"days to {self.days[-1]}", self._days):
+            counts[self.book.current(label)][self.days[day]] += size
         return counts
 
     def _days(self) -> list[Any]:
@@ -125,7 +125,7 @@ class Health:
         latest_first = [connection.ops.adapt_datetimefield_value(start) for start in reversed(starts)]
         day = RawSQL(f"CASE {branches} END", latest_first, output_field=IntegerField())
         recent = self.messages.filter(created__gte=starts[0]).annotate(day=day)
-        return list(recent.values_list("day", "sorted_label", "predicted_label").annotate(size=Count("*")))
+        return list(recent.values_list("day", "sorted_label").annotate(size=Count("*")))
 
     def _period(self, name: str, messages: QuerySet[Submission]) -> Period:
         automatic, reviews = self.kept.get(name, lambda: (_automatic(messages), _reviews(messages)))

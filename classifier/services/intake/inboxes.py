@@ -41,7 +41,10 @@ def start(classifier: Classifier) -> str:
         return f"Messages will wait in Unsure: the model is not known to be right {lowest:.0%} of the time."
     if classifier.target_accuracy is None:
         return "Messages that the model is not sure of will wait in Unsure."
-    return f"The dial is at {classifier.target_accuracy:.0%}: less certain messages will wait in Unsure."
+    return (
+        f"The model aims to be right on {classifier.target_accuracy:.0%} of the messages that it sorts, "
+        "and leaves the doubtful ones in Unsure."
+    )
 
 
 @transaction.atomic

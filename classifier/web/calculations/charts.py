@@ -43,6 +43,7 @@ class Waterfall:
     even: float
     bars: list[Bar]
     result: Bar
+    outcome: str
 
 
 def waterfall(calculation: bayes.Calculation, winner: Label, rival: Label) -> Waterfall:
@@ -64,7 +65,8 @@ def waterfall(calculation: bayes.Calculation, winner: Label, rival: Label) -> Wa
 
     result = bar("Result", False, stops[-1], 0, stops[-1])
     bars = [bar(*move, stops[index], stops[index + 1]) for index, move in enumerate(moves)]
-    return Waterfall(winner, rival, result.start, bars, result)
+    outcome = notation.odds_to_one(stops[-1]) if result.odds else "certain"
+    return Waterfall(winner, rival, result.start, bars, result, outcome)
 
 
 def _moves(calculation: bayes.Calculation, rival: Label) -> list[tuple[str, bool, float]]:

@@ -120,6 +120,17 @@ def odds(log_odds: float) -> str:
     return f"{math.exp(size):.3g}"
 
 
+def odds_to_one(log_odds: float) -> str:
+    """Odds as a result: 2 to 1 or, where they were rounded, ≈ 1.35 to 1."""
+    size = abs(log_odds)
+    written = odds(size)
+    if size < _LOG_OF_LARGEST_PLAIN:
+        rounding = math.log(float(written.replace(",", ""))) - size
+        if abs(rounding) <= TIE_TOLERANCE:
+            return f"{written} to 1"
+    return f"≈ {written} to 1"
+
+
 def effect(lead: float) -> str:
     """What a word's lead does to the winner's odds: × 2, ÷ 1.35, even, or rules out."""
     if abs(lead) <= TIE_TOLERANCE:

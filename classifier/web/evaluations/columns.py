@@ -121,11 +121,11 @@ def _profile(version: Version, part: bayes.Counted | bayes.Gaussian) -> dict[str
         shown["curves"] = _curves(version, shown["spreads"])
     elif part.reading.recipe or version.pruned:
         return shown
+    divisions = column_profiles.divisions(version, part)
+    if isinstance(part, bayes.Gaussian) and len(divisions) == 1:  # no blanks to compare with
+        return shown
     everyone = Division("All examples", list(version.model.examples))
-    shown["divisions"] = [
-        _division_row(version, part.column, each)
-        for each in (*column_profiles.divisions(version, part), everyone)
-    ]
+    shown["divisions"] = [_division_row(version, part.column, each) for each in (*divisions, everyone)]
     return shown
 
 

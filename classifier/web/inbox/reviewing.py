@@ -182,5 +182,6 @@ def _onward(request: Request, model: Classifier, selection: Selection, after: in
         return redirect(reverse("submission", args=[model.pk, pk], query=query))
     holding.let_go(request.user)
     if candidates.exists():
-        messages.info(request, "Other people have the rest of these messages open.")
+        which = "all of these messages" if after is None else "the messages after that one"
+        messages.info(request, f"Other people have {which} open.")
     return redirect(reverse("inbox", args=[model.pk], query=query))

@@ -16,6 +16,7 @@ from classifier.web.inbox import filters, listing, trends
 from classifier.web.pages import Request, page
 
 Tray = Submission.Tray
+NEEDIEST_FIRST = (Tray.UNSURE, Tray.SORTED)
 
 
 def inbox(request: Request, pk: int) -> HttpResponse:
@@ -35,8 +36,8 @@ def inbox(request: Request, pk: int) -> HttpResponse:
             is_on_hold=inboxes.is_on_hold(model),
             lowest_target=inboxes.TARGETS[-1],
         )
-    if not request.GET and not sizes.trays[Tray.SORTED]:
-        first = Tray.UNSURE if sizes.trays[Tray.UNSURE] else trays.EVERYTHING
+    first = next((tray for tray in NEEDIEST_FIRST if sizes.trays[tray]), trays.EVERYTHING)
+    if not request.GET and first != Tray.SORTED:  # an address that names no tray shows Sorted
         return redirect(reverse("inbox", args=[pk], query={"tray": first}))
     number = max([1, *filters.whole_numbers(request.GET.getlist("page"))])
     return page(

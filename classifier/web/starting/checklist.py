@@ -23,6 +23,7 @@ class Step:
 @dataclass(frozen=True)
 class Checklist:
     dataset: Dataset | None
+    model: Classifier | None
     steps: list[Step]
 
     @property
@@ -35,7 +36,7 @@ def checklist_of(team: Team) -> Checklist:
     own = team.datasets.ready().exclude(name__in=[sample.name for sample in samples.SAMPLES])
     dataset = next((each for each in own.order_by("-pk") if _is_of_messages(each)), None)
     model = dataset.classifiers.ready().order_by(F("inbox").asc(nulls_last=True)).first() if dataset else None
-    return Checklist(dataset, [*_steps_to_a_model(team, dataset, model), *_steps_to_a_delivery(model)])
+    return Checklist(dataset, model, [*_steps_to_a_model(team, dataset, model), *_steps_to_a_delivery(model)])
 
 
 def _is_of_messages(dataset: Dataset) -> bool:

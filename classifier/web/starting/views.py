@@ -12,6 +12,7 @@ from classifier.services.classifiers import evaluations, training
 from classifier.services.data import label_book, typed_examples
 from classifier.web.evaluations import choosing, coach
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.starting import following
 from classifier.web.starting.checklist import checklist_of
 from classifier.web.starting.forms import ExamplesForm, LabelsForm, box_name
 
@@ -20,7 +21,11 @@ MOST_BOXES = 20
 
 def checklist(request: Request, slug: str) -> HttpResponse:
     team = access.team(request.user, slug, Role.EDITOR)
-    return page(request, "starting/checklist.html", team=team, checklist=checklist_of(team))
+    found = checklist_of(team)
+    response = page(request, "starting/checklist.html", team=team, checklist=found)
+    if found.next_step:
+        return following.begin(response, team)
+    return following.end(response)
 
 
 def name_labels(request: Request, slug: str) -> HttpResponse:
@@ -32,7 +37,7 @@ def name_labels(request: Request, slug: str) -> HttpResponse:
             dataset = typed_examples.start_dataset(
                 team, name=data["name"], label_names=data["labels"], user=request.user
             )
-            return redirect("write_examples", dataset.pk)
+            return following.begin(redirect("write_examples", dataset.pk), team)
     return page(request, "starting/labels.html", team=team, form=form)
 
 
@@ -50,8 +55,8 @@ def write_examples(request: Request, pk: int) -> HttpResponse:
     form = ExamplesForm(shown, **posted(request))
     if form.is_valid():
         with refusals_on(form):
-            if added := typed_examples.add(dataset, form.texts(), user=request.user):
-                messages.success(request, f"Added {added:,} example{pluralize(added)}.")
+            if any(form.texts().values()):
+                _add(request, dataset, form.texts())
             elif "train" not in request.POST:
                 raise Refusal("Type at least one example.")
             if "train" in request.POST:
@@ -66,6 +71,14 @@ def write_examples(request: Request, pk: int) -> HttpResponse:
         unshown=max(len(offered) - len(shown), 0),
         improving=model,
     )
+
+
+def _add(request: Request, dataset: Dataset, texts: dict[int, list[str]]) -> None:
+    added = typed_examples.add(dataset, texts, user=request.user)
+    report = f"Added {added:,} example{pluralize(added)}."
+    if repeated := sum(map(len, texts.values())) - added:
+        report += f" {repeated:,} {pluralize(repeated, 'was,were')} there already."
+    messages.success(request, report)
 
 
 def _model_to_improve(request: Request, dataset: Dataset) -> Classifier | None:

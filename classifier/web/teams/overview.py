@@ -11,7 +11,6 @@ from classifier.models import Destination, Evaluation, Mailbox, Role
 from classifier.services.delivery import deliveries
 from classifier.services.mailboxes import accounts
 from classifier.web.pages import Request, page
-from classifier.web.starting.checklist import checklist_of
 from classifier.web.teams import last_team
 from classifier.web.teams.forms import NameForm
 
@@ -46,6 +45,5 @@ def team(request: Request, slug: str) -> HttpResponse:
         models=models.annotate(accuracy=Subquery(estimate)),
         failing_destinations=deliveries.troubled(Destination.objects.filter(classifier__team=team)),
         failing_mailboxes=accounts.troubled(Mailbox.objects.filter(classifier__team=team)),
-        checklist=checklist_of(team),
         running=running,
     )

@@ -16,6 +16,7 @@ from classifier.web.words import search
 
 TEMPLATE = "words/words.html"
 LABEL_COLUMNS = 4
+ROOM_FOR_NAMES = 28  # characters; more would push the last columns out of view
 LABELS_PER_PAGE = 12
 WORDS_AMONG_MANY_LABELS = 8
 
@@ -40,7 +41,7 @@ def counts(request: Request, version: Version) -> dict[str, Any]:
     if part.reading.edges is not None:
         text = ""  # ranges are stored by their places, and are few enough to list
     found = search.find(version, part, text, query.get("after", ""), with_parts="parts" in query)
-    few = len(model.labels) <= LABEL_COLUMNS
+    few = len(model.labels) <= LABEL_COLUMNS and sum(map(len, model.labels)) <= ROOM_FOR_NAMES
     recipes = [each.reading.recipe for each in model.counted if each.reading.recipe]
     return {
         "columns": [(each, model.columns[each.column].name) for each in model.counted],
@@ -57,7 +58,7 @@ def counts(request: Request, version: Version) -> dict[str, Any]:
 
 
 def count_row(version: Version, part: bayes.Counted, row: WordCount, *, every_label: bool) -> dict[str, Any]:
-    """With many labels, a row lists those that have the word most; a search's exact match lists them all."""
+    """A word's counts: under `every_label`, or else under those that have it, the most first."""
     model, counts = version.model, bayes.WordCount.from_row(row.column, row.word, row.counts, None).counts
     indexes = range(len(model.labels)) if every_label else sorted(counts, key=lambda index: -counts[index])
     return {

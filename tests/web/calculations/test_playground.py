@@ -180,3 +180,8 @@ def test_an_operator_can_turn_the_playground_off(client, settings):
     settings.PLAYGROUND = False
     assert client.get(PLAYGROUND).status_code == client.post(PLAYGROUND, form_of()).status_code == 404
     assert links_to(client.get(reverse("learn")), "playground") == []
+
+
+@pytest.mark.parametrize(("alpha", "odds"), [("1", "2 to 1"), ("2", "1.5 to 1"), ("3", "≈ 1.33 to 1")])
+def test_the_odds_are_called_approximate_only_if_they_were_rounded(client, alpha, odds):
+    assert f"Result {odds}" in said(client.get(PLAYGROUND, {"alpha": alpha, "text": "a very good movie"}))

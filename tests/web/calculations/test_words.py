@@ -32,6 +32,12 @@ def test_the_page_has_the_telling_words_and_every_count(look, movie_model):
     assert links_to(response, "/trace/1/?column=0&amp;word=good&amp;label=Positive")
 
 
+def test_labels_with_long_names_are_listed_in_each_row_and_get_no_columns(look, team, movie_model):
+    rows = [("text", "label"), ("lost", "card_payment_not_recognised"), ("late", "transfer_not_received")]
+    assert "Most often in" in look(build.model(build.dataset(team, rows, "bank"))).text
+    assert "Most often in" not in look(movie_model).text
+
+
 def test_a_search_ignores_the_case_of_any_letter(look, team):
     rows = [("part", "label"), ("Écran", "a"), ("Clavier", "b")]
     model = build.model(build.dataset(team, rows, kinds={"part": "category"}, label="label"))

@@ -51,6 +51,15 @@ def test_naming_labels_and_typing_examples_makes_a_model(editor, dataset):
     assert dataset.classifiers.get().live.model.labels == ("Billing", "Delivery")
 
 
+def test_going_back_and_saving_one_more_line_adds_that_line_alone(editor, dataset):
+    write(editor, dataset, {"Billing": "charged twice"})
+    page = write(editor, dataset, {"Billing": "charged twice\nrefund"}).text
+    assert "Added 1 example. 1 was there already." in page
+    assert "Added 0 examples. 1 was there already." in write(editor, dataset, {"Billing": "refund"}).text
+    assert stored(dataset) == [("Billing", "charged twice"), ("Billing", "refund")]
+    assert dataset.revision == 2
+
+
 def test_one_label_is_refused_and_makes_no_dataset(editor, team):
     assert "at least two different labels" in name_labels(editor, team, "Billing\nbilling").text
     assert not Dataset.objects.exists()

@@ -157,3 +157,10 @@ def test_with_meaning_the_figures_say_that_they_lack_it_and_the_text_must_stay(e
     for address in (reverse("evaluation", args=[model.pk]), reverse("column", args=[model.pk, 0])):
         assert "That does not count meaning." in editor.get(address).text
     assert "The curve does not count meaning." in editor.get(reverse("evaluation", args=[model.pk])).text
+
+
+def test_a_number_with_no_blanks_shows_its_curves_and_divides_nothing(model, editor):
+    page = words_of(editor.get(reverse("column", args=[model.pk, SEATS])))
+    assert "Standard deviation" in page
+    assert "How the labels divide" not in page
+    assert "It is a text" not in page

@@ -209,3 +209,9 @@ def test_it_takes_an_editor_to_set_the_dial_or_test_a_file(signed_in, model):
     assert turn(signed_in("labeller"), model, target=90).status_code == 403
     assert submit(signed_in("labeller"), model).status_code == 403
     assert look(signed_in("outsider"), model).status_code == 404
+
+
+def test_labels_that_look_the_same_are_pointed_out_beside_the_accuracy_that_they_spoil(team, signed_in):
+    rows = [("text", "label"), ("good", "yes"), ("fine", "yes "), ("bad", "no")]
+    model = build.model(build.dataset(team, rows))
+    assert "Merge into" in signed_in("editor").get(reverse("evaluation", args=[model.pk])).text

@@ -39,7 +39,7 @@ def test_a_new_inbox_starts_with_the_dial_on(ticket_model, signed_in):
     )
     ticket_model.refresh_from_db()
     assert ticket_model.target_accuracy == 0.95
-    assert "The dial is at 95%" in page.text
+    assert "aims to be right on 95%" in page.text
     assert receive(ticket_model, "invoice refund").tray == "new"
     dial.turn(ticket_model, None)
     receive(ticket_model, "invoice refund")
@@ -137,7 +137,7 @@ def test_a_large_inbox_counts_small_trays_afresh_and_history_apart(send, inbox, 
     for _ in range(2):
         for text in ("great", "good", "pathetic", "zebra"):
             send(text)
-        page = viewer.get(inbox).text
+        page = viewer.get(inbox, follow=True).text
     assert "Sorted <span>about 3</span>" in page
     assert "Unsure <span>2</span>" in page
     assert "Volume per label" not in page

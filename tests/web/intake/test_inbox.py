@@ -19,9 +19,23 @@ def test_submissions_are_listed_by_label_with_the_unsure_apart(send, inbox, sign
     for text in ("great", "pathetic", "zebra", "a movie"):
         send(text)
     viewer = signed_in("viewer")
-    assert listed(viewer, inbox) == ["pathetic", "great"]
+    assert listed(viewer, f"{inbox}?tray=new") == ["pathetic", "great"]
     assert listed(viewer, f"{inbox}?tray=new&label=Positive") == ["great"]
     assert listed(viewer, f"{inbox}?tray=unsure") == ["a movie", "zebra"]
+
+
+def test_the_inbox_opens_at_unsure_while_a_message_waits_there(send, inbox, signed_in):
+    viewer = signed_in("viewer")
+    send("great")
+    assert listed(viewer, inbox) == ["great"]
+    send("zebra")
+    assert listed(viewer, inbox) == ["zebra"]
+
+
+def test_an_unsure_message_is_not_counted_under_its_best_guess(send, inbox, signed_in):
+    Submission.objects.filter(pk=send("great").pk).update(tray="unsure", sorted_label=None)
+    shown = signed_in("viewer").get(inbox, follow=True).context
+    assert [(row["label"], row["total"]) for row in shown["volume"]] == [(None, 1)]
 
 
 def test_a_correction_becomes_one_example_and_leads_to_the_next(send, inbox, signed_in, movies, cast):
