@@ -40,6 +40,24 @@ def test_its_estimate_of_itself_is_near_its_accuracy(small):
     assert np.mean(estimates) == pytest.approx(np.mean([*map(fresh_accuracy, small)]), abs=0.1)
 
 
+def test_few_examples_hold_a_texts_shared_weights_together(monkeypatch):
+    fit_shared = weights.Objective.fit_shared
+    fits = []
+
+    def recorded(objective):
+        fits.append(fit_shared(objective))
+        return fits[-1]
+
+    monkeypatch.setattr(weights.Objective, "fit_shared", recorded)
+    tune(*messages(30))
+    held = fits[0].shared.std()
+    fits.clear()
+    monkeypatch.setattr(weights, "FEW_EXAMPLES", 1)
+    tune(*messages(30))
+
+    assert held < fits[0].shared.std() / 3
+
+
 def test_texts_give_the_same_features_just_under_and_over_a_hundred_examples():
     rows, labels = messages(101)
     under, over = (tune(rows[:size], labels[:size]).model.vocabulary for size in (99, 101))

@@ -47,6 +47,11 @@ VALUE_PENALTY = 10.0
 SHARED_PENALTY = 1.0
 BIAS_PENALTY = 0.5
 USUAL_TEXT_WEIGHT = 0.5
+# A few examples cannot tell a text's shared weights apart, but can show which common words to discount.
+# So those weights are held together, and the δs are freer. Both fade to nothing at FEW_EXAMPLES.
+FEW_EXAMPLES = 500
+SPREAD_PENALTY = 20.0
+TEXT_PENALTY_WAIVED = 0.6
 
 # The sorts of feature. A part of a word has its length for its sort.
 _WORD, _PAIR, _END_PAIR, _SHORTEST_PART = range(4)
@@ -69,7 +74,7 @@ class Terms:
     `classes` gives each word's shared weight. The last shared weight is COLUMN_WEIGHT where the column has
     a term with no word: a Gaussian's density, or Bernoulli's absent words.
     Shared weights are pulled towards `usual`, and `penalty` is the λ of the column's δs.
-    `known` is each row's number of known features.
+    `known` is each row's number of known features. `spread_penalty` pulls the shared weights to their mean.
     """
 
     part: Counted | Gaussian
@@ -80,6 +85,7 @@ class Terms:
     classes: np.ndarray | None = None
     penalty: float = VALUE_PENALTY
     known: np.ndarray | None = None
+    spread_penalty: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +172,9 @@ def _counted_terms(
     terms = Terms(part, stacked, np.array(shared, int), linear=linear, classes=classes, known=linear.known)
     if not part.reading.recipe:
         return terms
-    return replace(terms, usual=USUAL_TEXT_WEIGHT, penalty=TEXT_PENALTY / float(np.mean(linear.scales**-2)))
+    scarcity = max(1 - leaving.shape[0] / FEW_EXAMPLES, 0.0)
+    penalty = TEXT_PENALTY * (1 - TEXT_PENALTY_WAIVED * scarcity) / float(np.mean(linear.scales**-2))
+    return replace(terms, usual=USUAL_TEXT_WEIGHT, penalty=penalty, spread_penalty=SPREAD_PENALTY * scarcity)
 
 
 def _shared_weight_of(sorts: np.ndarray, times_seen: np.ndarray) -> np.ndarray:
@@ -232,8 +240,13 @@ class Objective:
         earned = formulas.bias_share([each.part for each in terms], [each.known for each in terms])
         self.bias_shares = np.full(len(truth), earned, np.float32)
         self.usual = np.array([each.usual for each in terms for _ in each.shared])
+        # For each shared weight: its column's place in `terms`, and how many shared weights that column has.
+        self.owners = np.array([place for place, each in enumerate(terms) for _ in each.shared], int)
+        self.siblings = np.bincount(self.owners)[self.owners]
+        self.spread_penalties = np.array([each.spread_penalty for each in terms])[self.owners]
         energy = np.einsum("ij,ij->i", self.bases, self.bases) / len(priors)
-        shared_curvature = SHARED_PENALTY + _TYPICAL_CURVATURE * energy
+        penalties = SHARED_PENALTY + self.spread_penalties * (1 - 1 / self.siblings)
+        shared_curvature = penalties + _TYPICAL_CURVATURE * energy
         bias_curvature = BIAS_PENALTY + _TYPICAL_CURVATURE * len(truth) * priors
         self.steps = np.concatenate([shared_curvature, bias_curvature]) ** -0.5
         self.free: list[_Deltas] = []
@@ -288,11 +301,14 @@ class Objective:
         losses, residuals = log_losses(self._scores(point), self.truth)
         residuals[np.arange(len(self.truth)), self.truth] -= 1
         unusual = shared - self.usual
+        spread = shared - np.bincount(self.owners, shared)[self.owners] / self.siblings
         loss = (
             losses.sum(dtype=float) + SHARED_PENALTY * (unusual**2).sum() + BIAS_PENALTY * (biases**2).sum()
         )
+        loss += (self.spread_penalties * spread**2).sum()
+        pull = SHARED_PENALTY * unusual + self.spread_penalties * spread
         gradient = [
-            np.einsum("ij,j->i", self.bases, residuals.ravel()) + 2 * SHARED_PENALTY * unusual,
+            np.einsum("ij,j->i", self.bases, residuals.ravel()) + 2 * pull,
             np.einsum("i,ij->j", self.bias_shares, residuals) + 2 * BIAS_PENALTY * biases,
         ]
         for free in self.free:
