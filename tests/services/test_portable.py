@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from django.core.files.base import ContentFile
 from django.urls import reverse
@@ -190,7 +191,8 @@ def test_a_download_gives_the_apis_answers_from_python(team, tmp_path):
     ]:
         answer = caller(team)("post", "/models/mixed/classify", {"fields": fields, "explain": True}).json()
         assert loaded.classify(fields, explain=True) == answer
-    assert loaded.classify({"amount": float("nan")}) == loaded.classify({})
+    for blank in (float("nan"), pd.NA, pd.NaT):
+        assert loaded.classify({"amount": blank, "note": blank}) == loaded.classify({})
     for fields, cause in [({"colour": "red"}, "no column “colour”"), ({"amount": "many"}, "not a number")]:
         with pytest.raises(Refusal, match=cause):
             loaded.classify(fields)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,12 +56,19 @@ def load(path: str | os.PathLike[str]) -> LoadedModel:
 
 
 def _as_text(name: str, value: Any) -> str | None:
-    if isinstance(value, float) and math.isnan(value):  # a blank, to pandas
+    if _is_blank(value):
         return None
     try:
         return typed_cells.as_text(value)
     except ValueError as error:
         raise typed_cells.BadField(name, f"“{name}”: {error}.") from None
+
+
+def _is_blank(value: Any) -> bool:
+    """Whether a value is NaN, or pandas' NA or NaT. Only a caller that has imported pandas can give those."""
+    if pandas := sys.modules.get("pandas"):
+        return pandas.isna(value) is True  # a list gives an array
+    return isinstance(value, float) and math.isnan(value)
 
 
 def _tidy(name: str, value: str | None) -> str | None:
