@@ -201,7 +201,8 @@ def _finish(
         by_column = tuned.by_column if tuned else None
         if not tuned and len(model.parts) > 1:
             by_column = column_scores.score(aligned_model, aligned_tallies, aligned.table, leaving, inputs)
+        has_meaning = model.meaning is not None
         summary = report.extended(
-            summary, aligned_model, plan, sample, accuracy_by_words, by_column, progress
+            summary, aligned_model, plan, sample, accuracy_by_words, by_column, progress, has_meaning
         )
     return Trained(model, result.words, summary, telling.result(), result.vectors)

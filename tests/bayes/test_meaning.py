@@ -174,3 +174,13 @@ def test_a_changed_meaning_is_refused_or_gives_finite_answers(trained):
 def test_each_encoded_example_is_given_back_with_its_number(trained, toy):
     [row] = trained.vectors.filter(pl.col("number") == 91).to_dicts()
     assert (row["text"], row["vector"]) == (TEXTS[90], toy.encode([TEXTS[90]])[0].tolist())
+
+
+@pytest.mark.parametrize("meaning", [False, True])
+def test_a_warning_says_when_its_accuracy_leaves_meaning_out(meaning):
+    columns = [*TEXT, Column("queue", "category")]
+    table = bayes.Table.from_rows(columns, list(zip(TEXTS, LABELS, strict=True))[:40], LABELS[:40])
+    trained = bayes.train(table, bayes.Settings(meaning=meaning))
+    leaks = [each for each in trained.evaluation.report["warnings"] if "“queue”" in each["message"]]
+
+    assert [each["message"].endswith("(Measured without meaning.)") for each in leaks] == [meaning]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from classifier import bayes, mail
-from classifier.bayes.explain.factors import STRUCK, Key
+from classifier.bayes.explain.factors import ONLY_MEANING, STRUCK, Key
 from classifier.bayes.formulas import DECISIVE, TIE_TOLERANCE
 from classifier.columns import Cells
 from classifier.web.calculations import notation
@@ -82,13 +82,15 @@ class _Tinter:
     def pieces(self, column: int, spans: Sequence[bayes.Span]) -> Iterator[Piece]:
         for span in spans:
             key = (column, span.word or "")
-            if key not in self.groups and span.reason != STRUCK:
+            if key not in self.groups and span.reason not in (STRUCK, ONLY_MEANING):
                 yield Piece(span.text, note=f"Ignored: {span.reason}" if span.reason else "")
                 continue
             is_first = key not in self.numbers
             number = self.numbers.setdefault(key, len(self.numbers))
             if span.reason == STRUCK:
                 yield Piece(span.text, strike_key(key), number, is_first, struck=True, note="Struck out")
+            elif span.reason == ONLY_MEANING:
+                yield Piece(span.text, strike_key(key), number, is_first, note=ONLY_MEANING.capitalize())
             else:
                 yield Piece(span.text, strike_key(key), number, is_first, False, *self._leaning(key))
 

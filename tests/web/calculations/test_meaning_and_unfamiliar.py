@@ -65,3 +65,17 @@ def test_an_unfamiliar_text_is_warned_of_and_is_why_the_dial_is_unsure(team, sig
 def test_the_words_page_does_not_say_that_meaning_ignores_an_unseen_word(model, signed_in):
     page = signed_in("viewer").get(reverse("words", args=[model.pk]), {"q": "zzzz"})
     assert "would not count it, though meaning may read it" in page.text
+
+
+def test_a_word_that_only_meaning_reads_can_be_struck_out(model, signed_in):
+    viewer = signed_in("viewer")
+    page = viewer.get(model.get_absolute_url(), {"text": "invoice zzzz"})
+    assert 'name="strike" value="0:zzzz"' in page.text
+    assert 'title="Not in the training data, so it counts only through meaning"' in page.text
+
+    struck = viewer.get(model.get_absolute_url(), {"text": "invoice zzzz", "strike": "0:zzzz"})
+    without = viewer.get(model.get_absolute_url(), {"text": "invoice"})
+    before, after, alone = (
+        each.context["sheet"].calculation.meaning.vector.tolist() for each in (page, struck, without)
+    )
+    assert before != after == alone
