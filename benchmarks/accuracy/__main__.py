@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.accuracy import checks, data, meaning, tables
 
-PARTS = ("checks", "few", "texts", "tables", "columns", *meaning.PARTS)
+PARTS = ("checks", "few", "texts", "tables", "columns", "templates", *meaning.PARTS)
 
 
 def main() -> None:
@@ -41,6 +41,8 @@ def main() -> None:
         tables.whole_sets("Tables", others, tables.FOR_TABLES)
     if "columns" in arguments.only and "adult" in datasets:
         checks.columns(datasets["adult"])
+    if "templates" in arguments.only and data.SIX_QUEUES in datasets:
+        checks.templates(datasets[data.SIX_QUEUES])
     if set(meaning.PARTS) & set(arguments.only):
         meaning.run(arguments.only, datasets, grouping, arguments.draws, arguments.vectors)
 

@@ -4,6 +4,7 @@ import resource
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from statistics import median
 from typing import TypeVar
 from unittest import mock
 
@@ -19,8 +20,13 @@ from benchmarks.accuracy.data import TEXT, TEXTBOOK, TUNED, Dataset
 from classifier import bayes
 from classifier.bayes.assessment import column_scores
 from classifier.bayes.tuned import descent
+from classifier.bayes.tuned.fitting import Fitter
 
 Result = TypeVar("Result")
+
+_ROUNDS = 3
+_TEMPLATES_A_LABEL = 100
+_FILLINGS = 5
 
 
 def run_all(datasets: Mapping[str, Dataset], generated: int) -> None:
@@ -44,7 +50,7 @@ def timed(work: Callable[[], Result]) -> tuple[Result, float]:
 
 def cost_and_dial(data: Dataset) -> None:
     """Runs before any peer, so that the process's peak memory is Tuned's."""
-    tuned, ours = timed(lambda: data.fit(TUNED))
+    tuned, ours = timed(lambda: data.fit(TUNED, assess=True))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     texts, labels = data.train["text"].to_list(), data.train["label"].to_list()
     svc = peers.linear_svc(TEXT)
@@ -73,14 +79,19 @@ def suspects(data: Dataset) -> None:
 
 def columns(data: Dataset) -> None:
     """Sets the Columns page's figures beside real retrainings, and times training with and without them."""
-    trained, with_figures = timed(lambda: data.fit(TUNED))
-    with (
-        mock.patch.object(column_scores, "score"),
-        mock.patch.object(column_scores, "join", return_value=None),
-    ):
-        _, without_figures = timed(lambda: data.fit(TUNED))
+    with_figures = []
+    without_figures = []
+    for _ in range(_ROUNDS):
+        trained, seconds = timed(lambda: data.fit(TUNED, assess=True))
+        with_figures.append(seconds)
+        with (
+            mock.patch.object(Fitter, "score_by_column"),
+            mock.patch.object(column_scores, "join", return_value=None),
+        ):
+            without_figures.append(timed(lambda: data.fit(TUNED, assess=True))[1])
     print(
-        f"\nTuned on {data.name}: {with_figures:.1f} CPU s, and {without_figures:.1f} with no such figures."
+        f"\nTuned on {data.name}: {median(with_figures):.1f} CPU s, "
+        f"and {median(without_figures):.1f} with no such figures."
     )
 
     def retrained(left_out: list[int]) -> float:
@@ -92,6 +103,28 @@ def columns(data: Dataset) -> None:
         gaps.append((each["alone"] - retrained(others), each["without"] - retrained([each["column"]])))
     alone, without = 100 * np.abs(gaps).max(axis=0)
     print(f"Largest gap from a real retraining: {alone:.2f} points alone, {without:.2f} without it.")
+
+
+def templates(data: Dataset) -> None:
+    """Makes each message a template, filled with several references and sums. The test file's are new."""
+    random = np.random.default_rng(0)
+
+    def filled(frame: pl.DataFrame) -> pl.DataFrame:
+        texts = [
+            f"{text} Reference AB-{random.integers(10**6)}, £{random.integers(500)}" for text in frame["text"]
+        ]
+        return frame.with_columns(text=pl.Series(texts))
+
+    drawn = data.draw(_TEMPLATES_A_LABEL, seed=0).train
+    generated = replace(data, train=filled(pl.concat([drawn] * _FILLINGS)), test=filled(data.test))
+    print()
+    for settings in (TEXTBOOK, TUNED):
+        trained = generated.fit(settings)
+        print(
+            f"{settings.preset.title()} on {drawn.height} templates, each filled {_FILLINGS} times: "
+            f"estimate {trained.evaluation.report['accuracy']:.1%}, "
+            f"on new templates {generated.judge(trained)['accuracy']:.1%}."
+        )
 
 
 def wang_and_manning(data: Dataset) -> None:

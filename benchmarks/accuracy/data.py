@@ -39,8 +39,9 @@ class Dataset:
         cells = [frame[each.name] for each in self.columns]
         return bayes.Table.from_series(self.columns, cells, frame["label"])
 
-    def fit(self, settings: bayes.Settings) -> bayes.Trained:
-        return bayes.train(self.table(self.train), settings)
+    def fit(self, settings: bayes.Settings, assess: bool = False) -> bayes.Trained:
+        """Trains on the training file. `assess` adds the learning curve and the columns' figures."""
+        return bayes.train(self.table(self.train), settings, assess=assess)
 
     def judge(self, trained: bayes.Trained) -> dict[str, Any]:
         """The report on the test file."""

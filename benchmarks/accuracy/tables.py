@@ -12,6 +12,7 @@ Contender = Callable[[Dataset], Figures]
 
 FEW_SETS = (SIX_QUEUES, "banking77", "sms_spam", "trec", "rt_polarity")
 FEW_A_LABEL = (5, 10, 25)
+DRAWN_ONCE = ("banking77",)  # its 77 labels even out the luck of a draw
 
 
 def peer(heading: str, pipeline: peers.Peer) -> Contender:
@@ -47,11 +48,14 @@ def whole_sets(title: str, datasets: Sequence[Dataset], contenders: Sequence[Con
 def few_examples(datasets: Sequence[Dataset], contenders: Sequence[Contender], draws: int) -> None:
     """Prints a table for each small size. A row is the mean of some draws, judged on the whole test file."""
     for size in FEW_A_LABEL:
-        rows = (
-            (data.name, _mean([_measure(data.draw(size, seed), contenders) for seed in range(draws)]))
-            for data in datasets
-        )
+        rows = ((data.name, _mean_of_draws(data, size, contenders, draws)) for data in datasets)
         _print_table(f"{size} a label", rows)
+
+
+def _mean_of_draws(data: Dataset, size: int, contenders: Sequence[Contender], draws: int) -> Figures:
+    if data.name in DRAWN_ONCE:
+        draws = 1
+    return _mean([_measure(data.draw(size, seed), contenders) for seed in range(draws)])
 
 
 def _measure(data: Dataset, contenders: Sequence[Contender]) -> Figures:
