@@ -71,11 +71,12 @@ def page_costs(client: Any, model: Any) -> dict[str, float]:
 
     inbox = model.inbox.get_absolute_url()
     newest = model.submissions.filter(tray="unsure").latest("pk").get_absolute_url()
-    client.get(inbox)
+    sorted_tray = f"{inbox}?tray=new"
+    client.get(sorted_tray)
     cache.clear()
     return {
-        "The inbox, counting its health afresh": processor_milliseconds(lambda: client.get(inbox)),
-        "The inbox": median(lambda: client.get(inbox)),
+        "The inbox, counting its health afresh": processor_milliseconds(lambda: client.get(sorted_tray)),
+        "The inbox": median(lambda: client.get(sorted_tray)),
         "Its history, counted afresh": processor_milliseconds(lambda: client.get(f"{inbox}?history")),
         "Its 300th page": median(lambda: client.get(inbox, {"tray": "all", "page": 300})),
         "An open message": median(lambda: client.get(newest)),
