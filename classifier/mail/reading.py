@@ -24,7 +24,7 @@ _MAIL_HEADERS = {"from", "to", "subject", "date", "message-id", "received", "con
 _AUTOMATIC_HEADERS = {"x-autoreply", "x-autorespond"}
 _AUTOMATIC_PRECEDENCES = {"auto_reply", "bulk", "junk"}
 _FORWARD_MARK = "---------- Forwarded message ----------"
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -158,4 +158,4 @@ def _attachment_names(message: EmailMessage) -> Iterator[str]:
 
 def _storable(text: str) -> str:
     """PostgreSQL stores no NUL, and UTF-8 no lone surrogate."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return _SURROGATE.sub("\ufffd", text.replace("\0", ""))

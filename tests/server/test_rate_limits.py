@@ -40,6 +40,16 @@ def test_requests_at_once_are_each_counted_once():
     assert waits.count(0) == 60
 
 
+def test_processes_share_their_counts(site):
+    program = """
+import time
+from classifier.services import rate_limits
+time.time = lambda: 1_800_000_015.0
+print(rate_limits.wait("shared", 1))
+"""
+    assert [int(site.python(program)) for _ in range(2)] == [0, 45]
+
+
 def test_redis_holds_the_counts_where_there_is_one(use_redis, settings):
     use_redis(servers.shared_redis().new_database())
     assert [rate_limits.wait("shared", 1) for _ in range(2)] == [0, 45]

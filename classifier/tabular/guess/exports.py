@@ -51,7 +51,7 @@ def extra_header_rows(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> 
     for count, row in enumerate(rows[:2], 1):
         if ends_qualtrics_header(row):
             return count
-    if len(rows) < 2:
+    if not rows:
         return 0
     first = [cell.strip() for cell in rows[0]]
     # Each of the first row's cells that is unlike any below it, with its column's name and cells.
@@ -62,7 +62,7 @@ def extra_header_rows(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> 
             novel.append((name.strip(), cell, below))
     if any(cell in _SURVEYMONKEY_OWN for _, cell, _ in novel):
         return 1
-    if len(novel) < sum(map(bool, first)):
+    if len(rows) < 2 or len(novel) < sum(map(bool, first)):
         return 0
     return 1 if any(_continues_header(*column) for column in novel) else 0
 

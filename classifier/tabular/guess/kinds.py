@@ -24,7 +24,10 @@ SERIAL_NAME = re.compile(r"(?i:.*[\W_])?(?i:number|no\.?|nr\.?|ref|reference|pho
 COUNTER_NAME = re.compile(
     r"(?i:doc(ument)?|example|sample|case|instance|item|record|obs|s\.? ?no\.?|[a-z]id|docid)"
 )
-DATE_NAME = re.compile(r"(?i:(.*[\W_])?(date|datum|timestamp|created|opened|received)([\W_](at|on|utc))?)")
+DATE_NAME = re.compile(
+    r"(?i:(.*[\W_])?(date|datum|timestamp|created|opened|received|sent|submitted|updated|modified|closed)"
+    r"([\W_](at|on|utc))?)"
+)
 CODE_LIST = re.compile(r"\d\d?(,\d\d?)*")
 UNSPACED = re.compile("[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 

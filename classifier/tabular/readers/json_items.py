@@ -19,7 +19,7 @@ Items = Iterator[tuple[int, Any]]
 
 PIECE = 256 * 1024
 DIGITS = bytes.maketrans(b"123456789", b"000000000")
-BARE_NAN = re.compile(rb'": ?NaN\b')
+BARE_NAN = re.compile(rb'": ?(?:NaN|-?Infinity)\b')
 ENDLESS = b"0" * 4000  # ijson crashes on an integer that is too long for int()
 
 _decode = json.JSONDecoder(
@@ -66,7 +66,7 @@ def from_array(file: BinaryIO, encoding: str | None, limits: Limits) -> Items:
                 raise limits.long_row(f"line {line}")
         parser.close()
     except (ijson.JSONError, ValueError, ArithmeticError) as error:
-        hint = " JSON has no NaN: write null for a blank." if BARE_NAN.search(data) else ""
+        hint = " JSON has no NaN or Infinity: write null for a blank." if BARE_NAN.search(data) else ""
         raise Refusal(
             f"line {line}: it is not valid JSON ({_cause(error)}), after {count:,} items.{hint}"
         ) from None

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import BinaryIO
 
 from classifier import mail
 from classifier.errors import Refusal
+from classifier.tabular import decoding
 from classifier.tabular.limits import Limits, size
 from classifier.tabular.source import Broken, Records, Several, Source
 
@@ -23,8 +23,9 @@ SOURCE = Source(
 
 # As in "From ann@example.org Mon Mar  4 10:00:00 2024". A sentence that starts with "From" is none.
 _SEPARATOR = re.compile(rb"(\xef\xbb\xbf)?From \S* +\w{3},? +\w+ +\w+ .*\d:\d\d")
+_LINE_END = re.compile(rb"\r\n?")
 _ESCAPED = re.compile(rb">+From ")
-_HEADERS = re.compile(rb"(\xef\xbb\xbf)?([\w-]+:.*\n([ \t].*\n)*){2,}+(\r?\n|.*\Z)")
+_HEADERS = re.compile(rb"(\xef\xbb\xbf)?([\w-]+:.*\n([ \t].*\n)*){2,}+(\n|.*\Z)")
 _SENDER = re.compile(rb"^(from|received|return-path):", re.IGNORECASE | re.MULTILINE)
 _TAG_HEADERS = ("x-gmail-labels", "x-mozilla-keys", "x-keywords", "keywords", "x-label")
 _PROGRAMS_TAGS = re.compile(
@@ -35,6 +36,7 @@ _PROGRAMS_TAGS = re.compile(
 
 def recognises(start: bytes) -> bool:
     """Whether a file that starts with these bytes is a mailbox or a mail."""
+    start = _LINE_END.sub(b"\n", start)
     headers = _HEADERS.match(start)
     return bool(_SEPARATOR.match(start.lstrip()) or (headers and _SENDER.search(headers[0])))
 
@@ -65,10 +67,9 @@ def examples(file: BinaryIO, label: str, limits: Limits) -> Iterator[list[str]]:
 
 def _messages(file: BinaryIO, limits: Limits) -> Iterator[bytes]:
     """The standard `mailbox` module needs a file on disk, and cuts a mail at any line that starts "From"."""
-    file.seek(0)
     most = 4 * limits.row_bytes  # most of a large mail is attachments, which are not kept
     message = bytearray()
-    for line in iter(partial(file.readline, most), b""):
+    for line in _lines(file, most):
         if _SEPARATOR.match(line):
             if message:
                 yield bytes(message)
@@ -79,6 +80,12 @@ def _messages(file: BinaryIO, limits: Limits) -> Iterator[bytes]:
             raise Refusal(f"A mail is larger than the limit of {size(most)} a mail.")
     if message:
         yield bytes(message)
+
+
+def _lines(file: BinaryIO, most: int) -> Iterator[bytes]:
+    """Each line, ending in LF whatever it ended in. Latin-1 leaves every other byte as it is."""
+    for line in decoding.pieces(file, "latin-1", most):
+        yield _LINE_END.sub(b"\n", line.encode("latin-1"))
 
 
 def _tags(read: mail.Mail) -> str:

@@ -96,6 +96,9 @@ def _examples(archive: ZipFile, entry: Entry, source: Source, limits: Limits) ->
         raise limits.long_cell(f"file {quote(path)}")
     data = b"".join(archives.blocks(archive, entry.member, limits))
     among_mails = source.format == "mail zip"
+    if path.lower().endswith(".eml") and not data.strip():
+        yield Broken([path, "", "", entry.label], f"{quote(path)} is empty")
+        return
     if among_mails and (entry.is_mail or mails.recognises(data[: decoding.BLOCK])):
         yield from mails.examples(BytesIO(data), entry.label, limits)
         return
