@@ -9,7 +9,6 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from django.db import transaction
@@ -52,30 +51,11 @@ class JobKind(Generic[Params]):
     def __post_init__(self) -> None:
         _declare(_JOB_KINDS, self)
 
-    def start(
-        self,
-        params: Params,
-        *,
-        team: Team,
-        user: User | None,
-        title: str,
-        key: str = "",
-        not_before: datetime | None = None,
-        send: bool = True,
-        **fields: Any,
-    ) -> Job:
-        """Queue a job of this kind. `jobs.start` explains the options."""
+    def start(self, params: Params, *, team: Team, user: User | None, title: str, **options: Any) -> Job:
+        """Queue a job of this kind. The options are those of `jobs.start`, and fields of the job."""
+        stored = self.to_json(params)
         return jobs.start(
-            self.name,
-            team=team,
-            user=user,
-            title=title,
-            key=key,
-            not_before=not_before,
-            send=send,
-            lane=self.lane,
-            params=self.to_json(params),
-            **fields,
+            self.name, team=team, user=user, title=title, lane=self.lane, params=stored, **options
         )
 
     def params_of(self, job: Job) -> Params:

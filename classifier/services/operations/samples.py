@@ -92,11 +92,14 @@ def load(sample: Sample, team: Team, user: User | None) -> Dataset:
 
 def train(dataset: Dataset, preset: str, user: User | None) -> None:
     """Train a sample's model. Someone is waiting, so tuning is left to a worker."""
-    settings = bayes.Settings(preset=preset)
     if preset == "tuned":
-        training.start(dataset, settings=settings, user=user)
+        training.start(dataset, settings=bayes.Settings(preset=preset), user=user)
     else:
-        runner.run_here(training.start(dataset, settings=settings, user=user, send=False))
+        _train_here(dataset, preset, user)
+
+
+def _train_here(dataset: Dataset, preset: str, user: User | None) -> None:
+    runner.run_here(training.start(dataset, settings=bayes.Settings(preset=preset), user=user, send=False))
 
 
 @dataclass(frozen=True)
@@ -112,8 +115,7 @@ def prepare(attempt: Attempt) -> None:
     sample = next(each for each in SAMPLES if each.file == JOB.params_of(job).file)
     attempt.progress("Training")
     if not job.dataset.classifiers.ready().exists():
-        settings = bayes.Settings(preset=sample.preset)
-        runner.run_here(training.start(job.dataset, settings=settings, user=job.created_by, send=False))
+        _train_here(job.dataset, sample.preset, job.created_by)
     model = job.dataset.classifiers.ready().earliest("pk")
     attempt.progress("Sorting its messages")
     _open_inbox(model, sample)
