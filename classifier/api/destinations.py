@@ -37,7 +37,7 @@ class StoredDestination(BaseModel):
 
 
 class MadeDestination(StoredDestination):
-    secret: str | None = Field(description="A webhook's signing secret. It is never given again.")
+    secret: str | None = Field(description="A webhook's signing secret. It is never listed.")
 
 
 class Destinations(BaseModel):
@@ -54,7 +54,10 @@ def list_destinations(request: Request, name: str) -> dict[str, Any]:
 
 @router.post("/models/{name}/destinations", response={201: MadeDestination}, auth=auth.EDITOR)
 def add_destination(request: Request, name: str, body: NewDestination) -> Status:
-    """It is sent the messages that are sorted or corrected from now on. Needs an editor's token."""
+    """It is sent the messages that are sorted or corrected from now on. Needs an editor's token.
+
+    A repeat gives the first destination, with its secret only in the first ten minutes.
+    """
     model = auth.classifier(request, name)
     site = request.build_absolute_uri("/").rstrip("/")
     destination, secret = destinations.add(model, site=site, **body.model_dump())

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.db.models import F
 from django.test import Client
 from django.urls import reverse
 
@@ -144,6 +145,24 @@ def test_the_api_adds_lists_and_deletes_and_gives_a_secret_once(api, receiver):
     assert api("delete", path=f"/{every['id']}").status_code == 204
     assert api("delete", path=f"/{every['id']}").status_code == 404
     assert api("get").json() == {"items": [shown]}
+
+
+def test_a_repeat_gives_the_first_destination_and_soon_stops_giving_its_secret(api, receiver, movies):
+    body = {"kind": "webhook", "address": receiver.url, "labels": ["Positive", "Negative"]}
+    first = api("post", body).json()
+    assert api("post", body | {"labels": ["negative", "positive"]}).json() == first
+    Destination.objects.update(created=F("created") - destinations.SECRET_REPEATED_FOR)
+    assert api("post", body).json() == first | {"secret": None}
+    for difference in ({"labels": None}, {"labels": ["Positive"]}, {"unsure": True}, {"kind": "slack"}):
+        assert api("post", body | difference).json()["id"] != first["id"]
+    assert Destination.objects.count() == 5
+
+
+def test_slack_addresses_that_look_alike_when_shortened_are_two_destinations(api, receiver):
+    addresses = [f"{receiver.url}/{room}/the-same-ending" for room in ("a", "b", "a")]
+    first, second, again = (api("post", {"kind": "slack", "address": each}).json() for each in addresses)
+    assert first["address"] == second["address"]
+    assert first["id"] == again["id"] != second["id"]
 
 
 @pytest.mark.parametrize(

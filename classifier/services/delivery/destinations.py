@@ -1,18 +1,22 @@
 """Adding, changing and removing a model's destinations."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Destination, Label, bulk
 from classifier.services import sealing
 from classifier.services.cells import BadField
+from classifier.services.classifiers import versions
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery.channels import CHANNELS
 
 MOST_DESTINATIONS = 200
+SECRET_REPEATED_FOR = timedelta(minutes=10)  # a program that lost the first reply sends its request again
 SEALED_AS = "a destination's secret"
 UNREADABLE = (
     "Its secret was stored under another CLEARBAYES_SECRET_KEY, and cannot be read. "
@@ -32,15 +36,35 @@ def add(
 ) -> tuple[Destination, str | None]:
     """Make a destination for these labels, or for every label. Gives it, and any signing secret.
 
-    The secret is not shown again. `site` begins the links in its deliveries while no public address is set.
+    An identical destination is given back instead, with its secret only if it has just been made.
+    `site` begins the links in its deliveries while no public address is set.
     """
-    if classifier.destinations.count() >= MOST_DESTINATIONS:
-        raise Refusal(f"A model can have at most {MOST_DESTINATIONS} destinations.")
     destination = Destination(classifier=classifier, kind=kind, site=site)
     _set_address(destination, address)
     _set_labels(destination, labels, unsure)
+    versions.lock(classifier)
+    if first := _identical(destination):
+        is_recent = timezone.now() - first.created < SECRET_REPEATED_FOR
+        return first, secret_of(first) if is_recent and is_signed(first) else None
+    if classifier.destinations.count() >= MOST_DESTINATIONS:
+        raise Refusal(f"A model can have at most {MOST_DESTINATIONS} destinations.")
     destination.save()
     return destination, renew_secret(destination) if is_signed(destination) else None
+
+
+def _identical(new: Destination) -> Destination | None:
+    """Find a destination of the same model that is sent the same messages at the same address."""
+    book = label_book.read(new.classifier)
+
+    def terms(destination: Destination) -> tuple[set[Label] | None, str | None]:
+        labels = labels_of(destination, book)
+        hidden_address = None
+        if has_secret_address(destination):
+            hidden_address = sealing.unseal(destination.secret, purpose=SEALED_AS)
+        return None if labels is None else set(labels), hidden_address
+
+    alike = new.classifier.destinations.filter(kind=new.kind, address=new.address, unsure=new.unsure)
+    return next((other for other in alike if terms(other) == terms(new)), None)
 
 
 def change(destination: Destination, *, address: str, labels: Sequence[str] | None, unsure: bool) -> None:

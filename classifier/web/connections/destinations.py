@@ -23,7 +23,7 @@ def listing(request: Request, pk: int) -> HttpResponse:
             kind = form.cleaned_data["kind"]
             made, secret = destinations.add(model, kind=kind, site=site_address(request), **form.choices())
             messages.success(
-                request, "The destination is added. It is sent the messages that come from now on."
+                request, "The destination is set up. It is sent the messages that come from now on."
             )
             return _show_secret(request, made, secret) if secret else redirect("destinations", pk)
     return _list_page(request, model, form)
