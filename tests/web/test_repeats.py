@@ -133,6 +133,17 @@ def test_an_upload_is_known_by_its_contents_and_back_from_its_import_leads_to_th
     assert owner.get(previews[0])["Location"] == job
 
 
+def test_back_from_a_classified_file_leads_to_its_job(owner, movie_model):
+    url = reverse("classify_file", args=[movie_model.pk])
+    file = SimpleUploadedFile("a.csv", b"text\ngood\n")
+    matching = owner.post(url, drawn(owner, url, file=file))["Location"]
+    columns = owner.get(matching).context["form"].data["columns"]
+    job = owner.post(matching, drawn(owner, matching, columns=columns, format="csv", classify=""))["Location"]
+    build.run_jobs()
+    back = owner.get(matching)
+    assert (back.status_code, back.get("Location")) == (302, job)
+
+
 def test_the_admin_does_a_thing_once(db):
     root = browser_of(User.objects.create_superuser("root"))
     url = reverse("admin:classifier_team_add")
