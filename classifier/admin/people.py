@@ -114,6 +114,9 @@ class MembershipAdmin(Editable):
     fields = ["team", "user", "role"]
     autocomplete_fields = ["team", "user"]
 
+    class Media:
+        js = ["admin/js/jquery.init.js", "admin/js/autocomplete.js", "js/admin.js"]  # in this order
+
     def get_readonly_fields(self, request: Any, obj: Membership | None = None) -> list[str]:
         return ["team", "user"] if obj else []
 

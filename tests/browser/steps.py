@@ -5,6 +5,15 @@ from playwright.sync_api import expect
 
 from tests.support.sites import PASSWORD
 
+PHONE_WIDTH = 375
+# Preloading copies the stylesheets into inline ones, which the page's policy forbids.
+SERIOUS_FINDINGS = """async () => {
+    document.getAnimations().forEach(each => each instanceof CSSTransition && each.finish());
+    const {violations} = await axe.run({resultTypes: ["violations"], preload: false});
+    const serious = violations.filter(each => ["serious", "critical"].includes(each.impact));
+    return serious.map(each => [each.id, each.nodes[0].html.slice(0, 200)]);
+}"""
+
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
@@ -52,23 +61,20 @@ def import_and_train(page, path):
     page.wait_for_url("**/models/*/")
 
 
-def check_page(page):
-    """No serious accessibility finding in light or dark, and nothing wider than a phone."""
+def faults_of(page):
+    """axe's serious findings, in dark on a phone and in light on a desk, and any width past the screen's."""
     size = page.viewport_size
-    for scheme, width in [("dark", 375), ("light", size["width"])]:
+    page.evaluate(Axe().axe_script)
+    faults = []
+    for scheme, width in [("dark", PHONE_WIDTH), ("light", size["width"])]:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": size["height"]})
-        page.evaluate(
-            "document.getAnimations().forEach(each => each instanceof CSSTransition && each.finish())"
-        )
-        # Preloading copies the stylesheets into inline ones, which the page's policy forbids.
-        found = (
-            Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
-        )
-        serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        assert not serious, (
-            page.url,
-            scheme,
-            [(each["id"], each["nodes"][0]["html"][:200]) for each in serious],
-        )
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, (page.url, width)
+        faults += [(scheme, *finding) for finding in page.evaluate(SERIOUS_FINDINGS)]
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults.append((scheme, f"wider than {width}"))
+    return faults
+
+
+def check_page(page):
+    """For a state that only a walk reaches. test_every_page.py checks each page as it first opens."""
+    assert faults_of(page) == [], page.url

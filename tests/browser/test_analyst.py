@@ -57,13 +57,11 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
 
     steps.follow(page, "Import more")
     page.get_by_label("File", exact=True).set_input_files(tmp_path / "more.xlsx")
-    steps.check_page(page)
     steps.press(page, "Preview")
     expect(page.get_by_text("Customers, second quarter")).to_be_visible()
     steps.press(page, "Import")
     expect(page.get_by_text("Imported 40 examples")).to_be_visible()
     steps.follow(page, "Train")
-    steps.check_page(page)
     steps.press(page, "Train")
     page.wait_for_url("**/models/*/")
 
@@ -72,7 +70,6 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     expect(page.get_by_text("the staff were").first).to_be_visible()
 
     steps.go(page, "Try it", "A whole file")
-    steps.check_page(page)
     page.get_by_label("Only the unlabelled").check()
     steps.press(page, "Predict their labels")
     header, *rows = download(page)
@@ -84,7 +81,6 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     steps.follow(page, "Classify another file")
     page.get_by_label("File", exact=True).set_input_files(tmp_path / "more.xlsx")
     steps.press(page, "Upload")
-    steps.check_page(page)
     steps.press(page, "Classify the file")
     title, gap, header, *rows = download(page)
     assert (title[0], any(gap)) == ("Customers, second quarter", False)

@@ -40,7 +40,6 @@ def open_model(page, site, *place):
 def test_a_new_token_makes_the_pasted_calls_work(page, site):
     open_model(page, site, "Connect")
     steps.follow(page, "API")
-    steps.check_page(page)
     curl, python, batch = page.locator("pre code[id^=call-]").all_text_contents()
     steps.follow(page, "Make a token")
     page.get_by_label("What it is for").fill("A script")
@@ -66,7 +65,6 @@ def test_a_new_token_makes_the_pasted_calls_work(page, site):
 
 def test_a_file_is_matched_classified_and_downloaded(page, site):
     open_model(page, site, "Try it", "A whole file")
-    steps.check_page(page)
     page.get_by_label("Or paste or type rows").fill("id,message,amount\n1,refund my money,2\n2,late parcel,8")
     steps.press(page, "Upload")
     expect(page.get_by_label(COLUMNS[0])).to_have_value("message")
@@ -86,7 +84,6 @@ def test_a_downloaded_model_can_be_uploaded(page, site):
     with page.expect_download() as download:
         steps.follow(page, "Download version 1")
     steps.follow(page, "Upload a model")
-    steps.check_page(page)
     page.get_by_label("File", exact=True).set_input_files(download.value.path())
     page.get_by_label("Model's name").fill("A copy")
     steps.press(page, "Upload")

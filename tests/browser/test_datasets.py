@@ -91,7 +91,6 @@ def test_two_members_import_label_collide_and_undo(members, tmp_path):
     expect(ann.get_by_role("cell", name="money back now, please")).to_be_visible()
 
     bo.goto(f"{dataset}history/")
-    steps.check_page(bo)
     steps.press(bo, "Undo revision 1")  # the merge changed a label's name, and no example
     expect(bo.get_by_text("Nothing was undone, because 2 examples have been changed since")).to_be_visible()
     steps.check_page(bo)
@@ -110,17 +109,6 @@ def test_two_members_import_label_collide_and_undo(members, tmp_path):
     ann.get_by_label("Tick all on this page").check()
     steps.press(ann, "Remove label")
     expect(ann.get_by_text("Unlabelled 49 examples")).to_be_visible()
-
-    for page in (
-        "examples/80/",
-        "examples/duplicates/",
-        "labels/",
-        "export/",
-        "settings/",
-        "settings/delete/",
-    ):
-        ann.goto(dataset + page)
-        steps.check_page(ann)
 
 
 def fits_across(page, element):

@@ -49,8 +49,7 @@ def test_two_people_at_once_share_the_messages_out(desk, new_page):
     ann, bo = people = new_page(), new_page()
     for page, name in zip(people, ["ann", "bo"], strict=True):
         steps.sign_in(page, desk, name)
-        page.goto(f"{desk.inbox}?tray=new")
-    steps.check_page(ann)
+        page.goto(f"{desk.inbox}?tray=all")
 
     with ann.expect_response("**/hold/"):
         steps.follow(ann, f"invoice refund {MESSAGES - 1}")

@@ -30,7 +30,6 @@ def test_with_no_worker_the_page_says_so_and_carries_on_when_one_starts(site, pa
     (tmp_path / "tickets.csv").write_bytes(build.as_csv(tickets.rows()))
     steps.sign_in(page, site.serve("--workers", "0"))
     steps.upload(page, tmp_path / "tickets.csv")
-    steps.check_page(page)
     steps.press(page, "Import")
     expect(page.get_by_text("No worker is running")).to_be_visible()
     expect(page.locator("code")).to_contain_text(" worker")

@@ -35,7 +35,6 @@ def test_an_evaluation_prints_as_one_page_and_leads_to_its_columns(shared_site, 
         assert len(re.findall(rb"/Type\s*/Page\b", sheets)) == 1
 
     steps.follow(page, "See which columns matter")
-    steps.check_page(page)
     steps.follow(page, "value")
     expect(page.get_by_role("button", name="Retrain without it")).to_be_visible()
     steps.check_page(page)

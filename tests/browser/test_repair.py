@@ -21,7 +21,6 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
 
     steps.follow(page, "Test on a file")
     page.get_by_label("Test file").set_input_files(tmp_path / "tickets.csv")
-    steps.check_page(page)
     steps.press(page, "Evaluate")
     steps.follow(page, "See the results")
     expect(page.get_by_role("heading", name="of the rows of tickets.csv")).to_be_visible()
@@ -29,7 +28,6 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
     steps.go(page, "How good it is")
     page.get_by_role("link", name="delivery taken for billing").click()
     expect(page.get_by_text("invoice refund charge payment")).to_be_visible()
-    steps.check_page(page)
 
     steps.go(page, "How good it is", "Suspects")
     page.wait_for_url("**/suspects/")
@@ -55,9 +53,7 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
 
     steps.go(page, "Settings")
     page.wait_for_url("**/versions/")
-    steps.check_page(page)
     steps.press(page, "Compare")
     expect(page.get_by_role("heading", name="From version 1 to version 2")).to_be_visible()
-    steps.check_page(page)
     steps.press(page, "Roll back to version 1")
     expect(page.get_by_role("link", name="Version 1 is live, pinned")).to_be_visible()

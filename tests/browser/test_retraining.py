@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser import steps
 from tests.support.servers import wait_for
 from tests.support.sites import PASSWORD, Site
 
@@ -52,5 +53,6 @@ def test_a_held_version_is_explained_and_a_wide_table_stays_usable(new_page, tmp
 
         wait_for(is_held, "the automatic retraining", 600)
         expect(page.locator(".doubt time")).to_have_text(re.compile(r"\d\d:\d\d GMT\+9"))
+        steps.check_page(page)
         page.get_by_role("button", name="Undo revision 2").click()
         expect(page.get_by_role("link", name="Undid: Imported rows.csv")).to_be_visible()

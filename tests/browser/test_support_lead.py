@@ -66,16 +66,13 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     lead.get_by_label("Tell the sender").check()
     steps.press(lead, "Publish")
     address = lead.locator("#address").inner_text()
-    steps.check_page(lead)
     send(visitor, address)
     expect(visitor.get_by_role("status")).to_contain_text("Thank you. It has been received")
 
     steps.follow(lead, "Inbox")
     expect(lead.get_by_role("row", name=MESSAGE)).to_contain_text("delivery")
-    steps.check_page(lead)
     steps.follow(lead, MESSAGE)
     expect(lead.get_by_role("link", name="someone@example.org")).to_be_visible()
-    steps.check_page(lead)
     lead.keyboard.press(lead.get_by_role("button", name="Correct to login").get_attribute("data-key"))
     expect(lead.get_by_text("Labelled login and added to “tickets”")).to_be_visible()
 
@@ -91,6 +88,5 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     expect(lead.get_by_role("link", name="Version 1 is live, pinned")).to_be_visible()
     steps.follow(lead, "Connect")
     steps.follow(lead, "API")
-    steps.check_page(lead)
     answer = call_the_api(lead, shared_site)
     assert (answer["version"], answer["label"]) == (1, "delivery")

@@ -23,7 +23,6 @@ def test_a_teacher_gives_a_lesson_and_shares_it(shared_site, new_page):
     expect(verdict(page)).to_have_text("Positive 66.7%")
     for line in ["(1+1)/(6+8) = 1/7", "(0+1)/(6+8) = 1/14", "= 1/4802", "= 1/9604", "= 2/3"]:
         expect(working(page)).to_contain_text(line)
-    steps.check_page(page)
 
     slider = page.get_by_label("Smoothing slider")
     slider.press("Home")
@@ -102,7 +101,6 @@ def test_the_playground_works_without_javascript(shared_site, new_page):
 
 def test_the_lesson_leads_to_its_limits(shared_site, page):
     page.goto(f"{shared_site.address}/learn/")
-    steps.check_page(page)
     steps.follow(page, "See spam lose to its prior")
     expect(verdict(page)).to_contain_text("wanted")
     page.get_by_label("Priors").select_option("uniform")

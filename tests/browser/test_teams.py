@@ -10,7 +10,6 @@ def test_an_owner_invites_a_newcomer_who_joins_and_later_leaves(shared_site, new
     steps.follow(owner, "Members")
     steps.press(owner, "Make a link")
     newcomer.goto(owner.get_by_label("Invitation link").input_value())
-    steps.check_page(newcomer)
     newcomer.get_by_label("Username").fill("newcomer")
     newcomer.get_by_label("Password", exact=True).fill(PASSWORD)
     newcomer.get_by_label("Password confirmation").fill(PASSWORD)
@@ -20,9 +19,6 @@ def test_an_owner_invites_a_newcomer_who_joins_and_later_leaves(shared_site, new
     steps.press(owner, "Make a link")
     expect(owner.get_by_label("Role of newcomer", exact=True)).to_be_visible()
     steps.check_page(owner)
-    for path in ("teams/my-team/settings", "account", "new-team", "reset", "sign-in"):
-        owner.goto(f"{shared_site.address}/{path}/")
-        steps.check_page(owner)
 
     steps.follow(newcomer, "Members")
     steps.follow(newcomer, "Leave")

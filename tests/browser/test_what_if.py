@@ -50,7 +50,6 @@ def test_what_ifs_change_the_answer_and_the_address_and_can_be_undone(page, clas
     steps.go(page, "How good it is", "Words")
     page.get_by_label("Find a word").fill("pat")
     expect(page.get_by_role("rowheader")).to_have_text(["pathetic"])
-    steps.check_page(page)
 
 
 def test_a_text_too_long_for_an_address_is_answered_and_can_be_saved(page, classify):

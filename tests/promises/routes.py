@@ -5,6 +5,8 @@ In `args` and `data`, a string that names one of a world's things (see `worlds.p
 
 from dataclasses import dataclass, field
 
+from django.urls import reverse
+
 from classifier.models import Role
 
 VIEWER, LABELLER, EDITOR, OWNER = Role
@@ -20,6 +22,14 @@ class Route:
     post: object = None
     data: dict = field(default_factory=dict)
     query: dict = field(default_factory=dict)
+
+    def address(self, name, things):
+        args = [things.get(each, each) for each in self.args.split()]
+        return reverse(name, args=args, query=with_things(self.query, things))
+
+
+def with_things(values, things):
+    return {key: things.get(each, each) for key, each in values.items()}
 
 
 SEEN = {"seen": "row", "label": "label_name"}

@@ -13,7 +13,7 @@ from classifier.admin.sites import site as admin_site
 from classifier.models import Role, User
 from classifier.services.people import tokens
 from tests.promises import worlds
-from tests.promises.routes import ANYONE, API, PAGES, PERSONAL, SIGNED_IN
+from tests.promises.routes import ANYONE, API, PAGES, PERSONAL, SIGNED_IN, with_things
 
 OURS, THEIRS = "quokka", "wombat"
 
@@ -59,11 +59,9 @@ def check_markup(response, text):
 
 def visit(client, name, method, things, before):
     route = PAGES[name]
-    args = [things.get(each, each) for each in route.args.split()]
-    query, data = (
-        {key: things.get(each, each) for key, each in part.items()} for part in (route.query, route.data)
-    )
-    url, cookies = reverse(name, args=args, query=query), client.cookies.output(header="", sep=";")
+    url = route.address(name, things)
+    data = with_things(route.data, things)
+    cookies = client.cookies.output(header="", sep=";")
     reply = attempt(lambda: client.post(url, data) if method == "post" else client.get(url), before)
     client.cookies.clear()
     client.cookies.load(cookies)
