@@ -15,6 +15,16 @@ pytestmark = [
     pytest.mark.parametrize("release", sorted(releases.RELEASES.iterdir()), ids=lambda folder: folder.name),
 ]
 
+OPEN_EACH_MODELS_PAGES = """
+from django.test import Client
+from django.urls import reverse
+client = Client(SERVER_NAME="localhost")
+client.force_login(User.objects.get(username="ada"), "django.contrib.auth.backends.ModelBackend")
+for model in Classifier.objects.ready():
+    for route in ("inbox", "rules", "form_settings", "mailboxes", "destinations", "deliveries", "versions"):
+        print(client.get(reverse(route, args=[model.pk]), follow=True).status_code)
+"""
+
 
 def assert_still_says(now, then, place=""):
     """A later release may add to an answer."""
@@ -38,10 +48,33 @@ def assert_works_as_before(site, release):
     site.run("backup", "again.zip")
 
 
-def test_its_database_migrates(tmp_path, release):
-    (tmp_path / "data").mkdir()
-    with closing(sqlite3.connect(tmp_path / "data" / "clearbayes.sqlite3")) as database:
+def unpack_database(release, folder):
+    (folder / "data").mkdir()
+    path = folder / "data" / "clearbayes.sqlite3"
+    with closing(sqlite3.connect(path)) as database:
         database.executescript((release / "database.sql").read_text(encoding="utf-8"))
+    return path
+
+
+def ids_by_table(path):
+    with closing(sqlite3.connect(path)) as database:
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        ours = [name for (name,) in tables if name.startswith("classifier_")]
+        return {name: set(database.execute(f"SELECT rowid FROM {name}")) for name in ours}
+
+
+def test_each_of_its_tables_has_rows_which_outlast_the_migrations_and_open(tmp_path, release):
+    path = unpack_database(release, tmp_path)
+    before = ids_by_table(path)
+    site = Site(tmp_path, on_servers=False)
+    site.run("migrate")
+    after = ids_by_table(path)
+    assert [name for name, ids in before.items() if not ids or not ids <= after[name]] == []
+    assert set(site.python(OPEN_EACH_MODELS_PAGES).split()) == {"200"}
+
+
+def test_its_database_migrates(tmp_path, release):
+    unpack_database(release, tmp_path)
     with Site(tmp_path, on_servers=False) as site:
         assert_works_as_before(site, release)
 

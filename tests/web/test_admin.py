@@ -3,6 +3,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.apps import apps
 from django.contrib.admin.models import LogEntry
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -13,11 +14,15 @@ from classifier.models import (
     Change,
     Classifier,
     Dataset,
+    Delivery,
+    Destination,
     Example,
     Invitation,
     Job,
+    Mailbox,
     Membership,
     Role,
+    Rule,
     Stage,
     Submission,
     Team,
@@ -30,6 +35,7 @@ from classifier.models import (
 from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import training
 from classifier.services.data import examples
+from classifier.services.delivery import destinations
 from classifier.services.intake import public_forms, rules
 from classifier.services.people import invitations, teams, tokens
 from tests.support import build, connections
@@ -37,6 +43,13 @@ from tests.support.sites import PASSWORD
 
 MARKUP = "<img src=x>"
 LISTS = list(site._registry)
+# These tables have no list. Each is part of something that has one, or is cleared away by itself.
+UNLISTED = {
+    *("Label", "KeptLabel", "Claim", "Skip"),  # of a dataset
+    *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
+    "SeenMail",  # of a mailbox
+    *("Upload", "Receipt"),
+}
 
 
 def address(model, view="changelist", *args):
@@ -91,6 +104,11 @@ def test_only_an_administrator_gets_in(cast, signed_in):
     User.objects.filter(username="owner").update(is_staff=True)
     for page in [reverse("admin:index"), *map(address, LISTS)]:
         assert signed_in("owner").get(page).url.startswith(reverse("admin:login"))
+
+
+def test_every_table_has_a_list_or_is_part_of_something_that_has():
+    tables = apps.get_app_config("classifier").get_models()
+    assert {table.__name__ for table in tables if table not in LISTS} == UNLISTED
 
 
 def test_every_list_opens_on_an_empty_site_and_survives_a_wrong_filter(admin_client):
@@ -268,6 +286,33 @@ def test_tokens_and_invitations_show_no_secret_and_can_be_revoked(admin_client):
         )
         act(admin_client, "delete_selected", row, post="yes")
         assert not type(row).objects.exists()
+
+
+def test_no_page_shows_a_secret_whether_plain_or_sealed(admin_client):
+    model = populate("one")
+    destinations.add(model, kind="slack", address="https://chat.example/hooks/private-part")
+    secrets = ["private-part", "https://desk.example/one", Mailbox.objects.get().password]
+    for destination in Destination.objects.all():
+        secrets += [destination.secret, destinations.secret_of(destination)]
+    pages = [page for each in LISTS for page in pages_of(admin_client, each)]
+    pages += [address(Destination, "change", each.pk) for each in Destination.objects.all()]
+    for page in pages:
+        text = admin_client.get(page).text
+        assert [secret for secret in secrets if secret in text] == [], page
+
+
+def test_connections_and_rules_are_managed_through_their_services(admin_client):
+    model = populate("one")
+    mailbox = Mailbox.objects.get()
+    for action, is_paused in [("resume", False), ("pause", True)]:
+        act(admin_client, action, mailbox)
+        assert Mailbox.objects.get().is_paused == is_paused
+    act(admin_client, "cancel", Delivery.objects.get())
+    assert "cancelled already" in said(act(admin_client, "cancel", Delivery.objects.get()))
+    for table in (Mailbox, Destination, Rule):
+        act(admin_client, "delete_selected", table.objects.get(), post="yes")
+        assert not table.objects.exists()
+    assert model.submissions.exists()
 
 
 def test_a_form_is_closed_and_its_submission_deleted(admin_client):
