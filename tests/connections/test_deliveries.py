@@ -163,6 +163,13 @@ def test_a_refused_delivery_backs_off_for_a_day_and_is_retried_under_one_id(hook
     }
 
 
+def test_only_a_real_message_is_offered_for_correcting(hook, submit):
+    deliveries.send_test(hook())
+    submit("great")
+    offers = [notices.compose(each).link_text for each in Delivery.objects.order_by("pk")]
+    assert offers == ["Open the inbox", "Open it in the inbox, or correct it"]
+
+
 @pytest.mark.django_db(transaction=True)
 def test_a_worker_that_answers_a_retry_at_once_finds_it_due(hook, submit, receiver, monkeypatch):
     monkeypatch.setattr(broker, "send_quick_task", lambda name, arguments: sending.take_turn(*arguments))

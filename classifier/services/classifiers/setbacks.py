@@ -34,12 +34,14 @@ class Doubt:
     """A version that is clearly worse, until someone decides about it or a better one comes.
 
     `changes` are the largest that still stand between the two versions. `others` counts the rest.
+    `undone` is the largest that the version learnt from and that has been undone since.
     """
 
     version: Version
     setback: Setback
     changes: list[Change]
     others: int
+    undone: Change | None
 
     @property
     def is_live(self) -> bool:
@@ -86,7 +88,8 @@ def doubt_about(classifier: Classifier) -> Doubt | None:
         undoes__revision__gt=setback.revision, details__redo=False
     )
     largest = list(standing.order_by("-size", "-revision")[:CHANGES_NAMED])
-    return Doubt(version, setback, largest, standing.count() - len(largest))
+    undone = between.filter(undone_by__revision__gt=version.revision or 0, undone_by__undone_by=None)
+    return Doubt(version, setback, largest, standing.count() - len(largest), undone.order_by("-size").first())
 
 
 @transaction.atomic

@@ -68,7 +68,7 @@ def _body(notice: Notice) -> str:
     """Our part comes first, so that a sender cannot put a verdict or a link of their own above it."""
     lines = [
         f"{notice.verdict} {notice.why}".strip(),
-        f"Open it in the inbox, or correct it: {notice.link}",
+        f"{notice.link_text}: {notice.link}",
         "",
         "What was sent:",
     ]

@@ -33,9 +33,7 @@ def text_of(notice: Notice) -> str:
     """Write the notice in Slack's markup, with all that the sender wrote inside one code block."""
     lines = [notice.why, *(f"{name}: {text}" for name, text in notice.values)]
     written = Truncator(_inert("\n".join(filter(None, lines)))).chars(MOST_CHARACTERS)
-    return (
-        f"{_inert(notice.verdict)}\n```\n{written}\n```\n<{notice.link}|Open it in the inbox, or correct it>"
-    )
+    return f"{_inert(notice.verdict)}\n```\n{written}\n```\n<{notice.link}|{notice.link_text}>"
 
 
 def _inert(text: str) -> str:

@@ -34,6 +34,13 @@ class Notice:
     link: str
     data: dict[str, Any]
 
+    @property
+    def link_text(self) -> str:
+        """What the link offers. A test is not in the inbox, so it cannot be opened or corrected."""
+        if self.event == Delivery.Event.TEST:
+            return "Open the inbox"
+        return "Open it in the inbox, or correct it"
+
 
 def compose(delivery: Delivery) -> Notice:
     """Put together what this delivery says."""

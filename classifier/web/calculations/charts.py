@@ -43,7 +43,7 @@ class Waterfall:
     even: float
     bars: list[Bar]
     result: Bar
-    outcome: str
+    outcome: str = ""
 
 
 def waterfall(calculation: bayes.Calculation, winner: Label, rival: Label) -> Waterfall:

@@ -38,6 +38,17 @@ def test_labels_with_long_names_are_listed_in_each_row_and_get_no_columns(look, 
     assert "Most often in" not in look(movie_model).text
 
 
+def test_a_range_of_numbers_lists_every_label_as_it_cannot_be_searched_for(look, team):
+    names = [f"a label with a long name, {letter}" for letter in "abc"]
+    rows = [("size", "label"), *((row, names[row // 30 % 3]) for row in range(180))]
+    rows += [(1, name) for name in names]
+    model = build.model(build.dataset(team, rows, kinds={"size": "number"}), preset="tuned")
+    assert model.live.model.parts[0].reading.edges
+    page = look(model).text
+    assert all(name in page for name in names)
+    assert "all 3 labels" not in page
+
+
 def test_a_search_ignores_the_case_of_any_letter(look, team):
     rows = [("part", "label"), ("Écran", "a"), ("Clavier", "b")]
     model = build.model(build.dataset(team, rows, kinds={"part": "category"}, label="label"))

@@ -135,8 +135,11 @@ def test_a_worse_version_is_held_and_undoing_the_change_from_the_teams_page_mend
     undo = reverse("undo", args=[dataset.pk, wrong.revision])
     assert "Version 2 of <bdi>tickets</bdi> was held back" in page
     assert page.index("Imported rows.csv") < page.index(undo) < page.index("Added an example")
+    assert "has since been undone" not in page
     editor.post(undo)
-    assert undo not in editor.get(dataset.team.get_absolute_url()).text
+    page = editor.get(dataset.team.get_absolute_url()).text
+    assert undo not in page
+    assert "Imported rows.csv</bdi>” has since been undone" in page
 
     assert retrains_itself(model) == model.live
     assert "held back" not in editor.get(dataset.team.get_absolute_url()).text
