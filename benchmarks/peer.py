@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import threading
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from nbsite.server.proxies import Proxy
 
 THREADS = 8
 PATIENCE_SECONDS = 30
+YOUNG_OBJECTS = 20_000
 
 
 @functools.cache
@@ -65,7 +67,10 @@ def run_web_process(listener: int) -> None:
         get_wsgi_application(), threads=THREADS, proxy=Proxy(), body_limit=lambda _: sys.maxsize
     )
     pipeline()
-    gc.freeze()  # as our own site does
+    gc.freeze()  # These two are as in our own site.
+    gc.set_threshold(YOUNG_OBJECTS)
+    # scikit-learn's threads upset each other's warning filters, and it would spend its time saying so.
+    warnings.warn = lambda *_, **__: None
     children.show_life()
     process.run(gateway, listener)
 

@@ -17,7 +17,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -41,6 +41,8 @@ ROUNDS = 5
 SINGLES = 320
 CLIENTS = 16
 WARM_UP = 1_000
+PAGES_WARMING = 120
+PAGES_TIMED = 60
 BATCHES = 5
 BATCH = 1_000
 JSON = "application/json"
@@ -256,14 +258,26 @@ def tuned(folder: Path, banking77: Path) -> None:
 
 
 def page(banking77: Path, release: Path | None) -> None:
-    def milliseconds(checkout: Path) -> float:
-        command = [sys.executable, str(Path(__file__).with_name("page_time.py")), str(banking77.resolve())]
-        return float(subprocess.run(command, cwd=checkout, capture_output=True, check=True).stdout)
+    """Our page and the release's take turns, text by text."""
+    texts = pd.read_csv(banking77 / "test.csv")["text"].sample(PAGES_WARMING + PAGES_TIMED, random_state=0)
+    command = [sys.executable, Path(__file__).with_name("page_time.py"), banking77.resolve() / "train.csv"]
 
-    ours = milliseconds(ROOT)
+    def start(checkout: Path) -> subprocess.Popen[str]:
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, cwd=checkout, stdin=pipe, stdout=pipe, text=True)
+
+    def milliseconds(site: subprocess.Popen[str], text: str) -> float:
+        assert site.stdin
+        assert site.stdout
+        print(*text.split(), file=site.stdin, flush=True)
+        return 1000 * float(site.stdout.readline())
+
+    with ExitStack() as stack:
+        sites = [stack.enter_context(start(checkout)) for checkout in (ROOT, release) if checkout]
+        times = [[milliseconds(site, text) for site in sites] for text in texts]
+    ours, *others = map(statistics.median, zip(*times[PAGES_WARMING:], strict=True))
     print(f"\nThe Classify page, Tuned on banking77: {ours:.0f} ms of processor time", flush=True)
-    if release:
-        theirs = milliseconds(release)
+    for theirs in others:
         print(f"The release's: {theirs:.0f} ms. Ours takes {ours / theirs:.2f} of its time", flush=True)
 
 

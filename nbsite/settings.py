@@ -172,6 +172,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "classifier.web.proxying.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "classifier.web.api_calls.ApiMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "classifier.web.body_limits.BodyLimitMiddleware",

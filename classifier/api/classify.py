@@ -88,7 +88,7 @@ def classify(request: Request, name: str, body: Question) -> HttpResponse:
     model = live(request, name)
     cells = _reader(model).read(body)
     with blaming("explain"):
-        return rendered(batch_answers.answer_one_by_one(model, [cells], explain=body.explain)[0])
+        return rendered(batch_answers.answer_rows(model, [cells], [body.explain])[0])
 
 
 @router.post("/models/{name}/classify-batch", response=Answers)

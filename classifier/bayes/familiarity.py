@@ -7,7 +7,7 @@ A measure of NaN means that there was nothing to measure.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from classifier.bayes import extractors
 from classifier.bayes.features import Features, entry_rows, find
 from classifier.bayes.model import Model
 from classifier.bayes.table import Table
-from classifier.bayes.vocabulary import Tally, WordCount
+from classifier.bayes.vocabulary import Tally
 from classifier.bayes.words import NGRAM, Recipe
 
 UNFAMILIAR_SHARE = 0.05  # of held-out examples
@@ -48,12 +48,12 @@ def rarity(examples: Any, count: Any) -> Any:
     return np.log((examples + 1) / (np.minimum(count, examples) + 1))
 
 
-def share_of_one(model: Model, rows: Sequence[WordCount | None], winner: int) -> float:
-    """Measure one input by words. `rows` has each distinct word's counts, or None for an unseen word."""
-    if not rows or winner < 0:
+def share_of_one(model: Model, counts: np.ndarray, winner: int) -> float:
+    """Measure one input by words. `counts` is its distinct words by labels, with 0s for an unseen word."""
+    if not len(counts) or winner < 0:
         return math.nan
-    weights = rarity(sum(model.examples), np.array([row.total if row else 0 for row in rows]))
-    shared = weights[[row is not None and winner in row.counts for row in rows]].sum()
+    weights = rarity(sum(model.examples), counts.sum(axis=1))
+    shared = weights @ (counts[:, winner] > 0)
     total = weights.sum()
     if not total:
         return 1.0

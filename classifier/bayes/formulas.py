@@ -1,7 +1,7 @@
 """The formulas, each defined once. They take arrays whose last axis runs over the labels."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -58,16 +58,35 @@ def log_factors(part: Counted, counts: np.ndarray, alpha: float) -> np.ndarray:
     leaves that label's score alone and rules out the rest, which is the formula's limit.
     """
     event = part.reading.event_model
-    totals = np.array(part.totals, float)
     if event == "complement":
         counts = evidence(event, counts, counts.sum(axis=1, keepdims=True))
     logs = log(counts + alpha)
-    logs -= log_denominator(evidence(event, totals, totals.sum()), alpha, outcomes(event, part.size))
+    logs -= _log_denominators(part, alpha)
     if event != "complement":
         return logs
     is_sole_owner = np.isinf(logs)
     by_rule = np.where(is_sole_owner, 0.0, -np.inf)
     return np.where(is_sole_owner.any(axis=1, keepdims=True), by_rule, -logs)
+
+
+def _log_denominators(part: Counted, alpha: float) -> np.ndarray:
+    """Each label's log(total + α·V)."""
+
+    def work_out() -> np.ndarray:
+        event = part.reading.event_model
+        totals = np.array(part.totals, float)
+        return log_denominator(evidence(event, totals, totals.sum()), alpha, outcomes(event, part.size))
+
+    if alpha != part.reading.alpha:
+        return work_out()
+    return _kept(part, "denominators", work_out)
+
+
+def _kept(owner: Counted | Model, name: str, work_out: Callable[[], np.ndarray]) -> np.ndarray:
+    """Work out once what every answer needs and never changes. Callers must not change it either."""
+    if name not in owner.kept_logs:
+        owner.kept_logs[name] = work_out()
+    return owner.kept_logs[name]
 
 
 def weigh(logs: np.ndarray, weights: Any) -> np.ndarray:
@@ -140,12 +159,14 @@ def log_all_absent(part: Counted, label: int, examples: float, alpha: float) -> 
 
 def log_empty_text(part: Counted, alpha: float) -> np.ndarray:
     """Each label's Bernoulli log factor for a text with none of the vocabulary's words."""
-    if alpha in part.empty_text_logs:
-        return part.empty_text_logs[alpha]
-    logs = np.array([log_all_absent(part, label, total, alpha) for label, total in enumerate(part.totals)])
-    if alpha == part.reading.alpha:
-        part.empty_text_logs[alpha] = logs
-    return logs
+
+    def work_out() -> np.ndarray:
+        totals = enumerate(part.totals)
+        return np.array([log_all_absent(part, label, total, alpha) for label, total in totals])
+
+    if alpha != part.reading.alpha:
+        return work_out()
+    return _kept(part, "empty text", work_out)
 
 
 def log_priors(model: Model, priors: Priors | None = None, examples: np.ndarray | None = None) -> np.ndarray:
@@ -161,6 +182,11 @@ def log_priors(model: Model, priors: Priors | None = None, examples: np.ndarray 
     if model.biases:
         logs += model.biases
     return logs
+
+
+def own_log_priors(model: Model) -> np.ndarray:
+    """`log_priors` with the model's own priors. It must not be changed."""
+    return _kept(model, "priors", lambda: log_priors(model))
 
 
 def unearned_biases(model: Model, known: Iterable[Any]) -> Any:
@@ -246,7 +272,7 @@ def decide(scores: np.ndarray, informed: np.ndarray, threshold: float = 0.0) -> 
     winners = leading.argmax(axis=1)
     confidence = probabilities[np.arange(len(scores)), winners]
     statuses = np.where(confidence < threshold, UNSURE, OK)
-    statuses[np.count_nonzero(leading, axis=1) > 1] = TIE
+    statuses[leading.sum(axis=1) > 1] = TIE
     statuses[~informed] = NO_EVIDENCE
     statuses[~possible] = RULED_OUT
     winners[~possible] = NO_WINNER

@@ -63,8 +63,8 @@ class Counted:
         return self.reading.column
 
     @cached_property
-    def empty_text_logs(self) -> dict[float, Any]:
-        """Where `formulas.log_empty_text` keeps its result, which is slow to work out and never changes."""
+    def kept_logs(self) -> dict[str, Any]:
+        """Where `formulas` keeps what it has worked out for the column's own α."""
         return {}
 
 
@@ -120,6 +120,11 @@ class Model:
                 total = sum(count * words for spectrum in part.spectrum for count, words in spectrum)
             means[part.column] = total / sum(self.examples)
         return means
+
+    @cached_property
+    def kept_logs(self) -> dict[str, Any]:
+        """Where `formulas` keeps what it has worked out for the model's own priors."""
+        return {}
 
     @property
     def weighted(self) -> bool:

@@ -15,6 +15,8 @@ WORDS_SCHEMA = pl.Schema(
     {"column": pl.Int64, "word": pl.String, "total": pl.Int64, "counts": pl.String, "weight": pl.Float64}
 )
 DENSE_CELLS = 8_000_000
+_BLOCK_CELLS = 1_000_000
+_CELLS_WORTH_ONE_SEARCH = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,7 @@ class Tally:
 
     def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield the counts as dense arrays of a bounded size, each with the words that it covers."""
-        for rows in slices(*self.counts.shape):
+        for rows in slices(*self.counts.shape, cells=min(DENSE_CELLS, _BLOCK_CELLS)):
             block = self.counts
             if rows.stop - rows.start < len(self.words):
                 block = block[rows]
@@ -84,15 +86,17 @@ class Tally:
     def at(self, words: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Give `counts[words[i], labels[i]]` for each i."""
         height, width = self.counts.shape
-        if height * width <= 2 * DENSE_CELLS or not len(words):
+        if not len(words):
+            return np.zeros(0, np.int32)
+        if height * width <= min(2 * DENSE_CELLS, _CELLS_WORTH_ONE_SEARCH * len(words)):
             dense = with_data(self.counts, self.counts.data.astype(np.int32)).toarray()
             return dense.ravel().take(words * width + labels)
         return self.counts[words, labels]
 
 
-def slices(rows: int, width: int) -> list[slice]:
+def slices(rows: int, width: int, cells: int | None = None) -> list[slice]:
     """Cuts `rows` so that a dense array of `width` columns stays small."""
-    step = max(DENSE_CELLS // max(width, 1), 1)
+    step = max((cells or DENSE_CELLS) // max(width, 1), 1)
     return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
 
 

@@ -25,6 +25,8 @@ def for_files() -> tabular.Limits:
 
 def storable(text: str) -> str:
     """Remove NUL and half surrogates, which a database cannot hold."""
+    if text.isascii() and "\0" not in text:  # which is far quicker to tell
+        return text
     return UNSTORABLE.sub("", text)
 
 

@@ -120,5 +120,10 @@ class _FileStorage(Storage):
                     file.unlink()
 
     def _path(self, key: str) -> Path:
-        """A key may hold a visitor's address, which is not for a file's name."""
-        return self.folder / salted_hmac("rate limits", key).hexdigest()
+        return _file_for(self.folder, key)
+
+
+@functools.lru_cache(maxsize=256)
+def _file_for(folder: Path, key: str) -> Path:
+    """A key may hold a visitor's address, which is not for a file's name."""
+    return folder / salted_hmac("rate limits", key).hexdigest()

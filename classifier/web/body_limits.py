@@ -74,22 +74,25 @@ class BodyLimitMiddleware(MiddlewareMixin):
     """It must come before any middleware that reads a form, and so before sessions too."""
 
     def process_request(self, request: Any) -> HttpResponse | None:
-        length = str(request.META.get("CONTENT_LENGTH", ""))
-        if not length.isdecimal() or int(length) <= ANONYMOUS_BYTES:
-            return None
-        try:
-            route = resolve(request.path_info)
-        except Resolver404:
-            return None
-        limit = limit_of(route)
-        if limit.refusal and int(length) > limit.bytes:
-            return errors.problem(
-                request, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "Too much at once", limit.refusal
-            )
-        if _needs_sign_in(route) and not _has_session(request):
-            request.htmx = HtmxDetails(request)
-            return SignInMiddleware(self.get_response).handle_no_permission(request, route.func)
+        return refuse_long_body(request)
+
+
+def refuse_long_body(request: Any) -> HttpResponse | None:
+    """Give the refusal of a body that is too long for its route, or for a stranger."""
+    length = str(request.META.get("CONTENT_LENGTH", ""))
+    if not length.isdecimal() or int(length) <= ANONYMOUS_BYTES:
         return None
+    try:
+        route = resolve(request.path_info)
+    except Resolver404:
+        return None
+    limit = limit_of(route)
+    if limit.refusal and int(length) > limit.bytes:
+        return errors.problem(request, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "Too much at once", limit.refusal)
+    if _needs_sign_in(route) and not _has_session(request):
+        request.htmx = HtmxDetails(request)
+        return SignInMiddleware(route.func).handle_no_permission(request, route.func)
+    return None
 
 
 def _needs_sign_in(route: ResolverMatch) -> bool:

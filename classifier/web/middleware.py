@@ -30,19 +30,10 @@ class SignInMiddleware(LoginRequiredMiddleware):
 
 class PageMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
-        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            return errors.problem(
-                request, 400, "That cannot be done", "An address cannot hold a NUL character."
-            )
-        return None
+        return refuse_nul(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, Refusal):
-            status = 409 if isinstance(error, Conflict) else 400
-            return errors.problem(request, status, "That cannot be done", str(error))
-        if isinstance(error, OperationalError | InterfaceError):
-            return errors.unavailable(request, error)
-        return None
+        return explain_failure(request, error)
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         patch_vary_headers(response, ["HX-Request"])
@@ -50,3 +41,20 @@ class PageMiddleware(MiddlewareMixin):
             # Or Back would show the team's data to whoever uses the browser after signing out.
             patch_cache_control(response, private=True, no_store=True)
         return response
+
+
+def refuse_nul(request: HttpRequest) -> HttpResponse | None:
+    """Give the refusal of an address with a NUL character, which no database can be asked about."""
+    if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+        return errors.problem(request, 400, "That cannot be done", "An address cannot hold a NUL character.")
+    return None
+
+
+def explain_failure(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    """Give the response to a view's refusal or to an outage, or None for any other error."""
+    if isinstance(error, Refusal):
+        status = 409 if isinstance(error, Conflict) else 400
+        return errors.problem(request, status, "That cannot be done", str(error))
+    if isinstance(error, OperationalError | InterfaceError):
+        return errors.unavailable(request, error)
+    return None

@@ -5,6 +5,7 @@ import random
 import re
 import resource
 import zlib
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -27,8 +28,15 @@ from classifier.services.people import teams
 from tests.support import build, tickets
 installation.migrate()
 model = build.model(build.dataset(teams.create("ours", owner=None), tickets.rows()), preset="tuned")
-print(public_forms.publish(model, title="Write to us").get_absolute_url())
+many_labels = [(" ".join(LETTERS[row::1_000]), f"label {row}") for row in range(1_000)]
+many_words = [(" ".join(f"w{row}x{at}" for at in range(245)), f"label {row % 32}") for row in range(1_000)]
+models = [model]
+for name, rows in {"labels": many_labels, "words": many_words}.items():
+    models.append(build.model(build.dataset(model.team, [("text", "label"), *rows], name)))
+print(*(public_forms.publish(model, title="Write to us").get_absolute_url() for model in models))
 """
+NEWEST_STATUS = "print(Submission.objects.latest('pk').status)"
+LETTERS = [chr(letter) for letter in range(0xAC00, 0xAC00 + 5_000)]
 
 
 def prose(length):
@@ -68,10 +76,12 @@ def status(pid, name):
 def stranger(tmp_path_factory):
     if not hasattr(resource, "prlimit"):
         pytest.skip("needs Linux")
-    with Site(tmp_path_factory.mktemp("memory"), on_servers=False) as site:
-        form = site.python(SET_UP).strip()
+    with Site(tmp_path_factory.mktemp("memory"), on_servers=False, CLEARBAYES_FORM_RATE="1000") as site:
+        form, *others = site.python(f"LETTERS = {LETTERS!a}{SET_UP}").split()
         stranger = Visitor(site.serve("--workers", 0, "--threads", 1).address)
+        stranger.site = site
         stranger.form = form
+        stranger.form_of_many_labels, stranger.form_of_many_words = others
         [stranger.pid] = web_processes(site.server.pid)
         # What any first visit loads is not the stranger's doing.
         assert stranger.get("/playground/").ok
@@ -79,20 +89,40 @@ def stranger(tmp_path_factory):
         yield stranger
 
 
-@pytest.mark.parametrize("name", REQUESTS)
-def test_no_anonymous_request_adds_more_than_the_allowance(stranger, name):
-    path, kind, body = REQUESTS[name]
-    pid = stranger.pid
+@contextmanager
+def within_the_allowance(pid):
     # The cap counts memory that is only reserved too, so it stops a runaway. The peak is the measure.
     resource.prlimit(
         pid, resource.RLIMIT_DATA, (status(pid, "VmData") + 3 * ALLOWANCE, resource.RLIM_INFINITY)
     )
     Path(f"/proc/{pid}/clear_refs").write_text("5")  # forget the earlier peak
     before = status(pid, "VmRSS")
+    yield
+    added = status(pid, "VmHWM") - before
+    print(f"Added {added / MEGABYTE:.0f} MB")
+    assert added < ALLOWANCE
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_no_anonymous_request_adds_more_than_the_allowance(stranger, name):
+    path, kind, body = REQUESTS[name]
     headers = {"Content-Type": kind, "X-CSRFToken": stranger.session.cookies["csrftoken"]}
     address = stranger.address + (path or stranger.form)
-    answer = stranger.session.request(
-        "POST" if body else "GET", address, data=body, headers=headers, timeout=600
-    )
+    with within_the_allowance(stranger.pid):
+        answer = stranger.session.request(
+            "POST" if body else "GET", address, data=body, headers=headers, timeout=600
+        )
     assert answer.status_code < 500
-    assert status(pid, "VmHWM") - before < ALLOWANCE
+
+
+def test_nor_does_a_long_message_of_known_words_to_a_model_with_the_most_labels(stranger):
+    with within_the_allowance(stranger.pid):
+        assert stranger.post(stranger.form_of_many_labels, {"text": " ".join(LETTERS)}).ok
+    assert stranger.site.python(NEWEST_STATUS).strip() == "tie"
+
+
+def test_nor_does_the_message_that_has_the_process_hold_the_largest_vocabulary_that_it_will(stranger):
+    with within_the_allowance(stranger.pid):
+        for _ in range(250):
+            stranger.post(stranger.form_of_many_words, {"text": "w1x1"}, follow=False)
+    assert stranger.site.python(NEWEST_STATUS).strip() in ("ok", "unsure")

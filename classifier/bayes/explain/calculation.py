@@ -74,7 +74,10 @@ class Calculation:
         self.threshold = threshold
         self.alpha = model.alpha if what_if.alpha is None else what_if.alpha
         self.priors = what_if.priors or model.settings.priors
-        self._log_priors = formulas.log_priors(model, self.priors)
+        if what_if.priors:
+            self._log_priors = formulas.log_priors(model, what_if.priors)
+        else:
+            self._log_priors = formulas.own_log_priors(model)
         self._typed = cells
         self._cells = factors.read(model, cells)
         self._rows = factors.look_up(self._cells, lookup)
@@ -286,8 +289,8 @@ class Calculation:
             return self.meaning.nearness
         if self.model.meaning or self.model.familiar_from is None:
             return math.nan
-        words = factors.distinct_words(self.model, self._cells, self._rows, self.what_if.struck)
-        return familiarity.share_of_one(self.model, words, self._winner)
+        counts = factors.distinct_word_counts(self.model, self._cells, self._found, self.what_if.struck)
+        return familiarity.share_of_one(self.model, counts, self._winner)
 
     def _supporters(self, rival: str | None) -> list[Group]:
         """The typed groups that favour the winner over the rival, in the order of the input."""

@@ -54,7 +54,7 @@ class Found:
     """A column's known features, and their log factors.
 
     `plain` and `logs` are features by labels; `logs` includes repeats and weights. A Gaussian column has
-    one feature and no rows. `absent` is Bernoulli's term, unweighted.
+    one feature, and no rows or `counts`. `absent` is Bernoulli's term, unweighted.
     """
 
     part: Counted | Gaussian
@@ -69,6 +69,7 @@ class Found:
     absent: np.ndarray | None = None
     absent_weight: float = 1.0
     number: float = 0.0
+    counts: np.ndarray | None = None
 
     @property
     def total(self) -> np.ndarray:
@@ -174,8 +175,10 @@ def _find_counted(
         present = formulas.log_absent(counts, np.array(part.totals, float), alpha).sum(axis=0)
         absent = formulas.settle(formulas.log_empty_text(part, alpha) - present)
         absent_weight *= float(formulas.absent_share(part, sum(times)))
-    features = [row.word for row in rows]
-    return Found(part, features, sources, rows, times, weights, plain, logs, alpha, absent, absent_weight)
+    words = [row.word for row in rows]
+    return Found(
+        part, words, sources, rows, times, weights, plain, logs, alpha, absent, absent_weight, counts=counts
+    )
 
 
 def _known_and_unstruck(
@@ -208,19 +211,23 @@ def dense_counts(rows: Sequence[WordCount], labels: int) -> np.ndarray:
     return counts.reshape(len(rows), labels)
 
 
-def distinct_words(
-    model: Model, cells: Mapping[int, Cell], rows: Mapping[Key, WordCount], struck: Struck
-) -> list[WordCount | None]:
-    """The counts of each different word that is not struck out, or None for an unseen one."""
-    found = []
-    for reading in model.texts:
-        assert reading.recipe
-        column = reading.column
-        skipped = reading.recipe.stopped | struck_in(column, struck)
-        found += [
-            rows.get((column, word)) for word in dict.fromkeys(cells[column].words) if word not in skipped
-        ]
-    return found
+def distinct_word_counts(
+    model: Model, cells: Mapping[int, Cell], found: Sequence[Found], struck: Struck
+) -> np.ndarray:
+    """The counts of each different word that is not struck out, as words by labels. An unseen one has 0s."""
+    blocks = []
+    for each in found:
+        recipe = recipe_of(each.part)
+        if recipe is None or each.counts is None:
+            continue
+        column = each.part.column
+        words = set(cells[column].words) - recipe.stopped - struck_in(column, struck)
+        places = [place for place, feature in enumerate(each.features) if feature in words]
+        blocks.append(each.counts.take(places, axis=0))
+        blocks.append(np.zeros((len(words) - len(places), len(model.labels))))
+    if not blocks:
+        return np.zeros((0, len(model.labels)))
+    return np.concatenate(blocks)
 
 
 def ignored(

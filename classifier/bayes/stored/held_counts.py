@@ -1,83 +1,81 @@
 """All of a model's word counts in memory, for answering single inputs with no query and no decoding."""
 
-from collections.abc import Iterator, Mapping, Sequence, ValuesView
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
-import polars as pl
-from scipy import sparse
+import pydantic_core
 
-from classifier.bayes.vocabulary import Tally, WordCount
+from classifier.bayes.model import Model
+from classifier.bayes.vocabulary import WordCount
 
-_BYTES_PER_WORD = 200  # its string, its place and its weight as Python objects
+# As in `WORDS_SCHEMA`: column, word, total, counts as JSON, and weight.
+StoredRow = tuple[int, str, int, str, float | None]
+
+_BYTES_PER_WORD = 170  # its string, its place and its weight as Python objects
 
 
 class HeldRow(Mapping[int, int]):
-    """One word's counts by label: a row of a matrix, which becomes a dict only if it is read as one."""
+    """One word's counts by label, read from a row of an array."""
 
-    def __init__(self, matrix: sparse.csr_array, place: int) -> None:
-        self.matrix = matrix
+    __slots__ = ("array", "place")
+
+    def __init__(self, array: np.ndarray, place: int) -> None:
+        self.array = array
         self.place = place
 
-    @cached_property
-    def _counts(self) -> dict[int, int]:
-        entries = slice(self.matrix.indptr[self.place], self.matrix.indptr[self.place + 1])
-        return dict(
-            zip(self.matrix.indices[entries].tolist(), self.matrix.data[entries].tolist(), strict=True)
-        )
-
     def __getitem__(self, label: int) -> int:
-        return self._counts[label]
+        count = self.array.item(self.place, label)
+        if not count:
+            raise KeyError(label)
+        return count
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._counts)
+        return iter(np.flatnonzero(self.array[self.place]).tolist())
 
     def __len__(self) -> int:
-        return len(self._counts)
+        return int(np.count_nonzero(self.array[self.place]))
 
     # Mapping's own forms of these take several times as long.
     def get(self, label: int, default: int | None = None) -> int | None:  # type: ignore[override]
-        return self._counts.get(label, default)
+        return self.array.item(self.place, label) or default
 
-    def values(self) -> ValuesView[int]:
-        return self._counts.values()
+    def values(self) -> list[int]:  # type: ignore[override]
+        row = self.array[self.place]
+        return row[row > 0].tolist()
 
 
 class HeldCounts:
-    """A `Lookup` over each counted column's tally. Threads may share it."""
+    """A `Lookup` over an array of words by labels. Threads may share it.
 
-    def __init__(self, tallies: Mapping[int, Tally]) -> None:
-        self._matrices = {column: tally.counts for column, tally in tallies.items()}
-        self._words = {column: _places_and_weights(tally) for column, tally in tallies.items()}
+    It is filled a word at a time, so that filling it takes little more memory than keeping it.
+    """
+
+    def __init__(self, model: Model, rows: Iterable[StoredRow]) -> None:
+        largest_count = max((max(part.totals) for part in model.counted), default=0)
+        self._array = np.zeros((model.vocabulary, len(model.labels)), np.min_scalar_type(largest_count))
+        self._weights: list[float | None] = []
+        self._places: dict[int, dict[str, int]] = {part.column: {} for part in model.counted}
+        cells = self._array.data
+        for place, (column, word, _, counts_json, weight) in enumerate(rows):
+            self._places[column][word] = place
+            self._weights.append(weight)
+            for label, count in pydantic_core.from_json(counts_json):
+                cells[place, label] = count
 
     def __call__(self, keys: Sequence[tuple[int, str]]) -> list[WordCount]:
         rows = []
         for column, word in keys:
-            if found := self._words[column].get(word):
-                place, weight = found
-                rows.append(WordCount(column, word, HeldRow(self._matrices[column], place), weight))
+            place = self._places[column].get(word)
+            if place is not None:
+                rows.append(WordCount(column, word, HeldRow(self._array, place), self._weights[place]))
         return rows
 
     @property
     def size(self) -> int:
         """Roughly how many bytes it takes."""
-        entries = sum(matrix.data.nbytes + matrix.indices.nbytes for matrix in self._matrices.values())
-        return entries + _BYTES_PER_WORD * sum(map(len, self._words.values()))
+        return self._array.nbytes + _BYTES_PER_WORD * len(self._weights)
 
 
 def dense_rows(rows: Sequence[HeldRow]) -> np.ndarray:
-    """Give some rows of one matrix as an array. SciPy's own indexing takes longer than the calculation."""
-    matrix = rows[0].matrix
-    places = np.array([row.place for row in rows])
-    starts = matrix.indptr[places]
-    sizes = matrix.indptr[places + 1] - starts
-    owners = np.repeat(np.arange(len(rows)), sizes)
-    entries = np.arange(len(owners)) + (starts - (np.cumsum(sizes) - sizes))[owners]
-    counts = np.zeros((len(rows), matrix.shape[1]))
-    counts[owners, matrix.indices[entries]] = matrix.data[entries]
-    return counts
-
-
-def _places_and_weights(tally: Tally) -> dict[str, tuple[int, float | None]]:
-    weights = pl.Series(tally.weights_or(np.nan), nan_to_null=True).to_list()
-    return dict(zip(tally.words.to_list(), enumerate(weights), strict=True))
+    """Give some rows as an array."""
+    return rows[0].array.take([row.place for row in rows], axis=0).astype(float)

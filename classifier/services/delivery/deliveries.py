@@ -9,6 +9,7 @@ from django.utils import timezone
 from classifier.errors import Refusal
 from classifier.models import Delivery, Destination, Stage, Submission, bulk
 from classifier.models.deliveries import MOVED_ON
+from classifier.models.settings_rows import rows_of
 from classifier.services import rate_limits
 from classifier.services.data import label_book
 from classifier.services.delivery import destinations, sending
@@ -31,7 +32,7 @@ def queue_for(submission: Submission, *, earlier_label_id: int | None, was_waiti
     )
     if label_id == earlier_label_id and not is_newly_unsure:
         return
-    candidates = list(Destination.objects.filter(classifier_id=submission.classifier_id))
+    candidates = rows_of(Destination, submission.classifier_id)
     if not candidates:
         return
     book = label_book.read(submission.classifier)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Inbox, Stage, Submission, bulk
+from classifier.models.settings_rows import rows_of
 from classifier.services.classifiers import dial, retraining, versions
 
 # The targets that a new inbox tries for its dial, and the share of messages that it hopes to decide.
@@ -59,7 +60,7 @@ def try_the_dial(classifier: Classifier) -> None:
 
 def is_on_hold(classifier: Classifier) -> bool:
     """Whether all of the model's answers wait in Unsure, because it reaches none of the targets."""
-    return not _has_a_dial(classifier) and Inbox.objects.filter(classifier=classifier, on_hold=True).exists()
+    return not _has_a_dial(classifier) and any(inbox.on_hold for inbox in rows_of(Inbox, classifier.pk))
 
 
 def lift_hold(classifier: Classifier) -> None:

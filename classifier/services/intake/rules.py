@@ -9,6 +9,7 @@ from django.db import transaction
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Rule, Submission, User
+from classifier.models.settings_rows import rows_of
 from classifier.models.submissions import PHRASE_LENGTH
 from classifier.services import cleaning
 from classifier.services.cells import BadField
@@ -44,7 +45,7 @@ class Preview:
 
 def first_match(submission: Submission) -> Match | None:
     """The first of its model's rules that matches the sender's own words, with the phrase that it found."""
-    in_order = list(submission.classifier.rules.all())
+    in_order = rows_of(Rule, submission.classifier_id, order="position, id")
     text = contents.own_words(submission) if in_order else ""
     for rule in in_order:
         if phrase := phrase_in(text, rule.phrases):

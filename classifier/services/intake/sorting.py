@@ -9,7 +9,7 @@ from django.db.models import F, Max, Q
 
 from classifier.models import Inbox, Stage, Submission
 from classifier.services.intake import holding, inboxes, placing, rules
-from classifier.services.serving import classifying, live_models
+from classifier.services.serving import batch_answers, live_models
 from classifier.services.submissions import contents
 
 WITH_A_LEADER = ("ok", "unsure")
@@ -63,13 +63,14 @@ def _ask_the_model(submission: Submission) -> dict[str, Any]:
 def _answer_fields(submission: Submission) -> dict[str, Any]:
     model = live_models.live_model(submission.classifier)
     version = model.version
-    answer = classifying.ask(model, contents.cells_for_model(submission, model.columns)).to_json()
+    [answer] = batch_answers.answer_together(model, [contents.cells_for_model(submission, model.columns)])
+    del answer["model"]  # which may be renamed
     if answer["status"] == "ok" and inboxes.is_on_hold(submission.classifier):
         answer["status"] = "unsure"
     leader = answer["label"] if answer["status"] in WITH_A_LEADER else None
     return {
         "version": version,
-        "answer": {"version": version.number, **answer},
+        "answer": answer,
         "status": answer["status"],
         "familiar": answer.get("familiar"),
         "predicted": leader,

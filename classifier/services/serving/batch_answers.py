@@ -13,6 +13,7 @@ from classifier.services.serving.live_models import Answer, Live
 
 FEW_ROWS = 8
 MOST_TERMS = 250_000
+_MOST_CHARACTERS_BY_LABELS = 200_000
 
 
 def answer_rows(model: Live, rows: Sequence[Cells], explain: Sequence[bool]) -> list[Answer]:
@@ -38,8 +39,8 @@ def answer_one_by_one(model: Live, rows: Sequence[Cells], *, explain: bool) -> l
 
 
 def answer_together(model: Live, rows: Sequence[Cells]) -> list[Answer]:
-    """Score the rows as one matrix, unless they are too few to gain by it."""
-    if len(rows) <= FEW_ROWS:
+    """Score the rows as one matrix, unless they are too few and too short to gain by it."""
+    if len(rows) <= FEW_ROWS and not any(_is_long(model, cells) for cells in rows):
         return answer_one_by_one(model, rows, explain=False)
 
     def source(column: int, words: pl.Series) -> Tally:
@@ -47,6 +48,12 @@ def answer_together(model: Live, rows: Sequence[Cells]) -> list[Answer]:
 
     answers = bayes.answer_all(model.version.model, rows, source, model.threshold)
     return [model.signed(answer) for answer in answers]
+
+
+def _is_long(model: Live, cells: Cells) -> bool:
+    """Whether a calculation would take much memory. It keeps each feature's factor for every label."""
+    characters = sum(len(cell) for cell in cells if cell)
+    return characters * len(model.version.model.labels) > _MOST_CHARACTERS_BY_LABELS
 
 
 def _require_sendable(terms: int) -> None:

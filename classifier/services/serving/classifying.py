@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 
 import polars as pl
@@ -20,9 +21,15 @@ from classifier.services.serving.live_models import Answer, Live
 MANY_ROWS = 200
 MOST_WORDS_HELD = 1_000_000
 WORDS_PER_READ = 50_000
-MOST_WORDS_INDEXED = 250_000  # one request waits while they are read
+# One request waits while these are read, and it may be a stranger's, who must not add much to a process.
+MOST_WORDS_INDEXED = 250_000
+_MOST_COUNTS_INDEXED = 8_000_000  # words times labels, at one to four bytes each
 FEWEST_LOOK_UPS = 100
 _WORDS_PER_LOOK_UP = 1_000
+_WORDS_PER_SMALL_READ = 5_000
+
+# One thread reads at a time. The others go on asking the database meanwhile.
+_reading_to_hold = threading.Lock()
 
 
 def ask(model: Live, cells: Cells, what_if: bayes.WhatIf | None = None) -> bayes.Calculation:
@@ -106,13 +113,13 @@ def read_words(version: Version) -> pl.DataFrame:
     return pl.concat([bayes.WORDS_SCHEMA.to_frame(), *frames], rechunk=True)
 
 
-def word_rows(version: Version) -> Iterator[list[WordRow]]:
+def word_rows(version: Version, most: int | None = None) -> Iterator[list[WordRow]]:
     """All of a version's word counts, by column and word, in lists of a bounded length."""
     count = 0
     for column in sorted(part.column for part in version.model.counted):
         words = version.word_counts.filter(column=column).order_by("word").values_list(*FIELDS)
         last_word = ""
-        while rows := list(words.filter(word__gt=last_word)[:WORDS_PER_READ]):
+        while rows := list(words.filter(word__gt=last_word)[: most or WORDS_PER_READ]):
             count += len(rows)
             last_word = rows[-1][1]
             yield rows
@@ -128,12 +135,18 @@ def _held_counts(version: Version) -> HeldCounts | None:
     stamp = cache.stamp_of(version)
     if held := cache.kept(stamp, "held"):
         return held
-    if version.words > MOST_WORDS_INDEXED:
+    if version.words > MOST_WORDS_INDEXED or version.words * len(version.model.labels) > _MOST_COUNTS_INDEXED:
         return None
     look_ups = cache.fetch(stamp, "look-ups", lambda: itertools.count(1), sys.getsizeof)
     if next(look_ups) % max(FEWEST_LOOK_UPS, version.words // _WORDS_PER_LOOK_UP):
         return None
-    return cache.fetch(stamp, "held", lambda: HeldCounts(_read_tallies(version)), lambda held: held.size)
+    if not _reading_to_hold.acquire(blocking=False):
+        return None
+    try:
+        rows = itertools.chain.from_iterable(word_rows(version, _WORDS_PER_SMALL_READ))
+        return cache.fetch(stamp, "held", lambda: HeldCounts(version.model, rows), lambda held: held.size)
+    finally:
+        _reading_to_hold.release()
 
 
 def _as_frame(rows: Sequence[WordRow]) -> pl.DataFrame:

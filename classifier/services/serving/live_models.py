@@ -2,7 +2,7 @@
 
 import copy
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import connection
@@ -43,7 +43,10 @@ class Live:
 
 
 def live(team_id: int, name: str) -> Live | None:
-    """The team's model of this name, or None if it has none. Refuses one with no live version."""
+    """The team's model of this name, or None if it has none. Refuses one with no live version.
+
+    Threads share the version, so it must not be changed.
+    """
     return _look_up(_BY_NAME, [team_id, name])
 
 
@@ -52,8 +55,7 @@ def live_model(classifier: Classifier) -> Live:
     found = _look_up(_BY_ID, [classifier.pk])
     if found is None:
         raise Refusal(f"The model “{classifier}” has been deleted.")
-    found.version.classifier = classifier
-    return found
+    return replace(found, version=_own_copy(found.version, classifier))
 
 
 def numbered(classifier: Classifier, number: int) -> Live | None:
@@ -62,8 +64,7 @@ def numbered(classifier: Classifier, number: int) -> Live | None:
     found = row.filter(number=number).first()
     if found is None:
         return None
-    version = _version(cache.stamp_of(found))
-    version.classifier = classifier
+    version = _own_copy(_version(cache.stamp_of(found)), classifier)
     version.pruned = found.pruned
     return Live(classifier.name, thresholds.threshold_of(classifier, version), version)
 
@@ -81,7 +82,7 @@ def _look_up(query: str, params: list[Any]) -> Live | None:
 
 
 def _version(stamp: cache.Stamp) -> Version:
-    """The caller's own copy of the version. Its parsed totals are read once by each process, and shared."""
+    """The version with its parsed totals, which each process reads once."""
 
     def load() -> Version:
         version = Version.objects.defer("telling").get(pk=stamp.pk)
@@ -91,4 +92,10 @@ def _version(stamp: cache.Stamp) -> Version:
     def size_of(version: Version) -> int:
         return _BYTES_PER_JSON_CHARACTER * len(json.dumps(version.model_json))
 
-    return copy.copy(cache.fetch(stamp, "version", load, size_of))
+    return cache.fetch(stamp, "version", load, size_of)
+
+
+def _own_copy(shared: Version, classifier: Classifier) -> Version:
+    version = copy.copy(shared)
+    version.classifier = classifier
+    return version

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
@@ -27,6 +26,7 @@ MOST_EXTRAS = 50
 VERDICT_LIFE = 3600
 # A page on any site may post here with a script, just as it may with a form.
 FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Content-Type"}
+_PUBLISHED = PublicForm.objects.filter(classifier__stage=Stage.READY).select_related("classifier__dataset")
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def send(request: HttpRequest, key: str) -> HttpResponse:
         return HttpResponse(status=204, headers=FOR_ANY_SITE)
     if request.method == "POST":
         return _take_post(request, key)
-    form = get_object_or_404(_published(), key=key)
+    form = get_object_or_404(_PUBLISHED, key=key)
     if not form.is_open:
         return render(request, "public_forms/closed.html", {"form": form}, status=410)
     return _Visit(request, form, form_inputs.inputs_of(form)).show()
@@ -78,7 +78,7 @@ def send(request: HttpRequest, key: str) -> HttpResponse:
 @login_not_required
 @require_safe
 def thanks(request: HttpRequest, key: str) -> HttpResponse:
-    form = get_object_or_404(_published(), key=key)
+    form = get_object_or_404(_PUBLISHED, key=key)
     try:
         sent = signing.loads(request.GET.get("sent", ""), salt=form.key, max_age=VERDICT_LIFE)
     except signing.BadSignature:
@@ -88,10 +88,6 @@ def thanks(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "public_forms/thanks.html", {"form": form, "verdict": verdict})
 
 
-def _published() -> QuerySet[PublicForm]:
-    return PublicForm.objects.filter(classifier__stage=Stage.READY).select_related("classifier__dataset")
-
-
 def _take_post(request: HttpRequest, key: str) -> HttpResponse:
     visit = _Visit(request)
     length = request.headers.get("Content-Length", "")
@@ -99,7 +95,7 @@ def _take_post(request: HttpRequest, key: str) -> HttpResponse:
     if not is_too_long:
         visit.post = posts.read(request)
     try:
-        visit.form = form = get_object_or_404(_published(), key=key)
+        visit.form = form = get_object_or_404(_PUBLISHED, key=key)
         if not form.is_open:
             return visit.show("This form is closed, so what you wrote was not received.", 410)
         visit.inputs = form_inputs.inputs_of(form)
