@@ -260,7 +260,8 @@ def tuned(folder: Path, banking77: Path) -> None:
 def page(banking77: Path, release: Path | None) -> None:
     """Our page and the release's take turns, text by text."""
     texts = pd.read_csv(banking77 / "test.csv")["text"].sample(PAGES_WARMING + PAGES_TIMED, random_state=0)
-    command = [sys.executable, Path(__file__).with_name("page_time.py"), banking77.resolve() / "train.csv"]
+    timer = Path(__file__).with_name("page_time.py")
+    command = [sys.executable, str(timer), str(banking77.resolve() / "train.csv")]
 
     def start(checkout: Path) -> subprocess.Popen[str]:
         pipe = subprocess.PIPE

@@ -77,9 +77,10 @@ class Tally:
 
     def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield the counts as dense arrays of a bounded size, each with the words that it covers."""
-        for rows in slices(*self.counts.shape, cells=min(DENSE_CELLS, _BLOCK_CELLS)):
+        height, width = self.counts.shape
+        for rows in slices(height, width, cells=min(DENSE_CELLS, _BLOCK_CELLS)):
             block = self.counts
-            if rows.stop - rows.start < len(self.words):
+            if rows.stop - rows.start < height:
                 block = block[rows]
             yield rows, with_data(block, block.data.astype(float)).toarray()
 

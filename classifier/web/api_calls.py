@@ -4,6 +4,7 @@ Passing through all of those takes about as long as classifying a text.
 """
 
 from collections.abc import Callable
+from typing import cast
 
 from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponse
@@ -16,13 +17,15 @@ _API = "/api/v1/"
 _REFERENCE_PAGE = f"{_API}docs"
 _NEVER_A_PAGE = "default-src 'none'; frame-ancestors 'none'"
 
+_Handler = Callable[[HttpRequest], HttpResponse]
+
 
 class ApiMiddleware:
     """Answers a call of the API itself, so that it skips all the middleware that follows in the settings."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+    def __init__(self, get_response: _Handler) -> None:
         self.get_page = get_response
-        self.get_answer = convert_exception_to_response(_answer)
+        self.get_answer = cast(_Handler, convert_exception_to_response(_answer))
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(_API) or request.path_info == _REFERENCE_PAGE:

@@ -140,3 +140,34 @@ def test_a_busy_version_answers_alike_from_memory(team, chosen, monkeypatch, dja
     assert answers() == looked_up
     with django_assert_num_queries(0):
         assert answers() == looked_up
+
+
+def test_a_busy_version_asks_the_database_while_another_thread_reads_it_into_memory(
+    model, monkeypatch, django_assert_num_queries
+):
+    monkeypatch.setattr(classifying, "FEWEST_LOOK_UPS", 1)
+    version = live_models.live_model(model).version
+
+    def answer():
+        return classifying.calculate(version, ["late parcel"]).to_json(explain=True)
+
+    with classifying._reading_to_hold, django_assert_num_queries(2):
+        looked_up = answer()
+        assert answer() == looked_up
+    assert answer() == looked_up
+    with django_assert_num_queries(0):
+        assert answer() == looked_up
+
+
+def test_a_text_too_long_for_a_calculation_gets_the_same_answer_without_one(team, monkeypatch):
+    model = build.model(build.dataset(team, tickets.rows(), "tickets"), preset="tuned")
+    live = live_models.live_model(model)
+    cells = ["the parcel is late, and so is my invoice. " * 3000]
+    expected = live.signed(classifying.ask(live, cells).to_json(explain=False))
+
+    monkeypatch.delattr(classifying, "calculate")
+    [answer] = batch_answers.answer_together(live, [cells])
+    assert answer.pop("probabilities") == pytest.approx(expected.pop("probabilities"))
+    assert answer.keys() == expected.keys()
+    for name in ("label", "status", "familiar"):
+        assert answer[name] == expected[name]

@@ -93,7 +93,7 @@ def store(
 def _caveat(version: Version) -> str | None:
     """What there is to say of a version that has just been published, unless it simply went live."""
     live = version.classifier.live
-    if version.held:
+    if version.setback and version.held:
         return f"It was held back, because it is clearly worse than version {version.setback['against']}."
     if version.setback:
         return f"It is live, but clearly worse than version {version.setback['against']}."
