@@ -4,6 +4,8 @@ from classifier.web import health
 
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),
+    # Routes are tried in order, and these are the busiest.
+    path("", include("classifier.web.public_forms.urls")),
     path("", include("classifier.web.accounts.urls")),
     path("", include("classifier.web.teams.urls")),
     path("", include("classifier.web.imports.urls")),
@@ -18,7 +20,6 @@ urlpatterns = [
     path("", include("classifier.web.words.urls")),
     path("", include("classifier.web.playground.urls")),
     path("", include("classifier.web.practice.urls")),
-    path("", include("classifier.web.public_forms.urls")),
     path("", include("classifier.web.inbox.urls")),
     path("", include("classifier.web.connections.urls")),
     path("", include("classifier.web.jobs.urls")),

@@ -9,7 +9,7 @@ from django.utils import timezone
 from classifier.errors import Refusal
 from classifier.models import Delivery, Destination, Stage, Submission, bulk
 from classifier.models.deliveries import MOVED_ON
-from classifier.models.settings_rows import rows_of
+from classifier.models.quick_reads import rows_of
 from classifier.services import rate_limits
 from classifier.services.data import label_book
 from classifier.services.delivery import destinations, sending

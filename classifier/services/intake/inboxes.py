@@ -11,7 +11,7 @@ from django.utils import timezone
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Inbox, Stage, Submission, bulk
-from classifier.models.settings_rows import rows_of
+from classifier.models.quick_reads import rows_of
 from classifier.services.classifiers import dial, retraining, versions
 
 # The targets that a new inbox tries for its dial, and the share of messages that it hopes to decide.

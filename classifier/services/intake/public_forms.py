@@ -8,7 +8,8 @@ from django.db import transaction
 from classifier import tabular
 from classifier.columns import Column
 from classifier.errors import Refusal
-from classifier.models import Classifier, Inbox, PublicForm, Submission
+from classifier.models import Classifier, Dataset, Inbox, PublicForm, Stage, Submission
+from classifier.models.quick_reads import row_with
 from classifier.models.submissions import new_key
 from classifier.services import cells
 from classifier.services.intake import door, form_inputs
@@ -41,6 +42,20 @@ def publish(classifier: Classifier, **fields: Any) -> PublicForm:
     """Make or change a model's form. The model's dial is left as it is: `inboxes.start` is what sets it."""
     Inbox.objects.get_or_create(classifier=classifier, defaults={"sorted_by_id": classifier.live_id})
     form, _ = PublicForm.objects.update_or_create(classifier=classifier, defaults=fields)
+    return form
+
+
+def with_key(key: str) -> PublicForm | None:
+    """Find the form at an address, with its model and dataset. Gives None if there is none, or no longer."""
+    form = row_with(PublicForm, "key", key)
+    if form is None:
+        return None
+    classifier = row_with(Classifier, "id", form.classifier_id)
+    if classifier is None or classifier.stage != Stage.READY:
+        return None
+    if classifier.dataset_id:
+        classifier.dataset = row_with(Dataset, "id", classifier.dataset_id)
+    form.classifier = classifier
     return form
 
 

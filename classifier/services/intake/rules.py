@@ -9,7 +9,7 @@ from django.db import transaction
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Rule, Submission, User
-from classifier.models.settings_rows import rows_of
+from classifier.models.quick_reads import rows_of
 from classifier.models.submissions import PHRASE_LENGTH
 from classifier.services import cleaning
 from classifier.services.cells import BadField

@@ -7,14 +7,14 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from classifier.errors import Refusal
-from classifier.models import PublicForm, Stage, Submission
+from classifier.models import PublicForm, Submission
 from classifier.services import failures, rate_limits
 from classifier.services.data import label_book
 from classifier.services.intake import form_inputs, public_forms
@@ -26,7 +26,6 @@ MOST_EXTRAS = 50
 VERDICT_LIFE = 3600
 # A page on any site may post here with a script, just as it may with a form.
 FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Content-Type"}
-_PUBLISHED = PublicForm.objects.filter(classifier__stage=Stage.READY).select_related("classifier__dataset")
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +68,7 @@ def send(request: HttpRequest, key: str) -> HttpResponse:
         return HttpResponse(status=204, headers=FOR_ANY_SITE)
     if request.method == "POST":
         return _take_post(request, key)
-    form = get_object_or_404(_PUBLISHED, key=key)
+    form = _form_or_404(key)
     if not form.is_open:
         return render(request, "public_forms/closed.html", {"form": form}, status=410)
     return _Visit(request, form, form_inputs.inputs_of(form)).show()
@@ -78,7 +77,7 @@ def send(request: HttpRequest, key: str) -> HttpResponse:
 @login_not_required
 @require_safe
 def thanks(request: HttpRequest, key: str) -> HttpResponse:
-    form = get_object_or_404(_PUBLISHED, key=key)
+    form = _form_or_404(key)
     try:
         sent = signing.loads(request.GET.get("sent", ""), salt=form.key, max_age=VERDICT_LIFE)
     except signing.BadSignature:
@@ -88,6 +87,13 @@ def thanks(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "public_forms/thanks.html", {"form": form, "verdict": verdict})
 
 
+def _form_or_404(key: str) -> PublicForm:
+    form = public_forms.with_key(key)
+    if form is None:
+        raise Http404
+    return form
+
+
 def _take_post(request: HttpRequest, key: str) -> HttpResponse:
     visit = _Visit(request)
     length = request.headers.get("Content-Length", "")
@@ -95,7 +101,7 @@ def _take_post(request: HttpRequest, key: str) -> HttpResponse:
     if not is_too_long:
         visit.post = posts.read(request)
     try:
-        visit.form = form = get_object_or_404(_PUBLISHED, key=key)
+        visit.form = form = _form_or_404(key)
         if not form.is_open:
             return visit.show("This form is closed, so what you wrote was not received.", 410)
         visit.inputs = form_inputs.inputs_of(form)
