@@ -17,6 +17,8 @@ from classifier.services.classifiers import dial, retraining, versions
 # The targets that a new inbox tries for its dial, and the share of messages that it hopes to decide.
 TARGETS = (0.95, 0.9, 0.85, 0.8)
 USEFUL_SHARE = 0.5
+# A handful of examples that are all right says little of the next message.
+_FEWEST_TESTED = 20
 MOST_DAYS = 36_500
 
 
@@ -103,7 +105,9 @@ def _target_in_reach(classifier: Classifier) -> float | None:
     if classifier.live is None:
         return None
     report = classifier.live.evaluations.filter(file_name="").values_list("report", flat=True).first()
-    return _best_target(report) if report else None
+    if not report or report["examples"] < _FEWEST_TESTED:
+        return None
+    return _best_target(report)
 
 
 def _best_target(report: Mapping[str, Any]) -> float | None:

@@ -47,6 +47,15 @@ def test_a_new_inbox_starts_with_the_dial_on(ticket_model, signed_in):
     assert ticket_model.target_accuracy is None
 
 
+@pytest.mark.parametrize(("each", "target"), [(5, None), (9, None), (10, 0.95)])
+def test_a_handful_of_examples_that_are_all_right_promises_nothing(team, each, target):
+    rows = [(f"{label} {letter * 3}", label) for label in ("good", "bad") for letter in "abcdefghij"[:each]]
+    model = build.model(build.dataset(team, [("text", "label"), *rows]))
+    assert model.live.evaluations.get().report["accuracy"] == 1
+    inboxes.start(model)
+    assert (model.target_accuracy, inboxes.is_on_hold(model)) == (target, target is None)
+
+
 def test_a_dial_that_is_already_on_stays_where_it_is(ticket_model):
     dial.turn(ticket_model, 0.6)
     inboxes.start(ticket_model)
