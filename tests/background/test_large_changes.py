@@ -12,7 +12,15 @@ from classifier.models import Example, Job
 from classifier.services.background import attempts, cleanup, jobs, runner
 from classifier.services.data import examples, labels, large_changes, revisions, stretches, undoing
 from classifier.services.data.bulk_changes import Matching
-from classifier.services.data.large_changes import ChangeKind, Delete, Relabel, Rename, TakeLabels, Undo
+from classifier.services.data.large_changes import (
+    ChangeKind,
+    Delete,
+    DeleteExtraCopies,
+    Relabel,
+    Rename,
+    TakeLabels,
+    Undo,
+)
 from classifier.services.data.searching import Search
 from classifier.services.files import imports
 from classifier.services.review import labelling, provenance
@@ -254,3 +262,21 @@ def test_the_page_leads_to_the_job_and_the_job_to_the_change(dataset, signed_in)
     undone = editor.post(reverse("undo", args=[dataset.pk, 2]))
     assert undone.url == build.finished(Job.objects.get(kind="undo")).get_absolute_url()
     assert "z" not in labels_of(dataset)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_extra_copies_are_deleted_by_a_job_as_they_are_at_once(team, signed_in, seed):
+    kinds = {"text": "text", "amount": "ignore"}
+    paced, twin = (build.dataset(team, ROWS, name, kinds=kinds, label="label") for name in ("paced", "twin"))
+    sent = signed_in("editor").post(reverse("delete_duplicates", args=[paced.pk]))
+    job = Job.objects.get(kind="delete_extra_copies")
+    assert sent.url == job.get_absolute_url()
+    make_with_mishaps(paced, job, random.Random(seed))
+    assert job.message == "Deleted 2 duplicates."
+    DeleteExtraCopies().apply(twin, None, None)
+    assert all_that_shows(paced) == all_that_shows(twin)
+
+    again = large_changes.make(paced, DeleteExtraCopies(), user=None)
+    run_watched(again, lambda: None)
+    assert (again.state, again.message) == ("failed", "There are no extra copies to delete.")
+    assert all_that_shows(paced) == all_that_shows(twin)

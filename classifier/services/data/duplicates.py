@@ -10,7 +10,8 @@ from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
-from classifier.services.data import batches, revisions
+from classifier.services.data import batches, revisions, stretches
+from classifier.services.data.stretches import Pace, Stretch
 
 AT_ONCE = 20_000
 DELETED_AT_ONCE = 5_000
@@ -99,17 +100,35 @@ def _hash_rows(table: bayes.Table) -> pl.DataFrame:
     return table.frame.select("number", "label", high=features.hash_rows(1), low=features.hash_rows(2))
 
 
-def delete_extra(dataset: Dataset, *, user: User | None) -> Change:
+def delete_extra(dataset: Dataset, *, user: User | None, pace: Pace | None = None) -> Change:
     """Delete all but the first of the copies that share a label. A group that changes meanwhile stays."""
-    found = copies(dataset)
-    rows = Example.objects.filter(dataset=dataset, retired__gt=dataset.revision)
-    with revisions.change(dataset, Change.Kind.DELETE, "", user=user) as change:
-        touched = found.filter(pl.col("number").is_in(list(rows.values_list("number", flat=True))))
-        extra = found.filter(IS_EXTRA).join(touched, on=KEY, how="anti")
+    # A job has the dataset to itself. Anyone else searches first, so as not to hold the lock meanwhile.
+    found = None if pace else copies(dataset)
+    searched_at = dataset.revision
+    with revisions.change(dataset, Change.Kind.DELETE, "", user=user, pace=pace) as change:
+        if found is None:
+            found = stretches.read(change, "Comparing the examples", lambda: copies(dataset))
+        else:
+            found = _unchanged_groups(found, dataset, searched_at)
+        extra = found.filter(IS_EXTRA)["number"]
         if extra.is_empty():
             raise Refusal("There are no extra copies to delete.")
-        for chunk in extra.iter_slices(DELETED_AT_ONCE):
-            doomed = Example.objects.live(dataset).filter(number__in=chunk["number"].to_list())
-            doomed.update(retired=change.revision)
-        change.summary = f"Deleted {revisions.counted(len(extra), 'duplicate')}"
+        size = stretches.rewrite(change, "Deleting", lambda stretch: _retire(extra, stretch))
+        change.summary = f"Deleted {revisions.counted(size, 'duplicate')}"
     return change
+
+
+def _unchanged_groups(found: pl.DataFrame, dataset: Dataset, since: int) -> pl.DataFrame:
+    changed = Example.objects.filter(dataset=dataset, retired__gt=since).values_list("number", flat=True)
+    touched = found.filter(pl.col("number").is_in(list(changed)))
+    return found.join(touched, on=KEY, how="anti", maintain_order="left")
+
+
+def _retire(numbers: pl.Series, stretch: Stretch) -> int:
+    if stretch.numbers is not None:
+        numbers = numbers.filter(numbers.is_between(stretch.numbers.start, stretch.numbers.stop, "left"))
+    retired = 0
+    for start in range(0, len(numbers), DELETED_AT_ONCE):
+        doomed = stretch.live().filter(number__in=numbers[start : start + DELETED_AT_ONCE].to_list())
+        retired += doomed.update(retired=stretch.made.revision)
+    return retired

@@ -24,6 +24,7 @@ from classifier.services.data import (
     bulk_changes,
     column_edits,
     column_kinds,
+    duplicates,
     label_book,
     labels,
     revisions,
@@ -85,6 +86,18 @@ class Delete:
 
     def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
         return bulk_changes.delete(dataset, self.chosen, user=user, pace=pace)
+
+
+@dataclass(frozen=True)
+class DeleteExtraCopies:
+    def reach(self, dataset: Dataset) -> int:
+        return dataset.size
+
+    def title(self, dataset: Dataset) -> str:
+        return f"Delete the extra copies in {dataset}"
+
+    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
+        return duplicates.delete_extra(dataset, user=user, pace=pace)
 
 
 @dataclass(frozen=True)
@@ -265,6 +278,7 @@ def _next_length(length: int, *, took: float, waited: float) -> int:
 JOBS: dict[type, kinds.JobKind[Any]] = {
     Relabel: kinds.JobKind("relabel", Relabel, run),
     Delete: kinds.JobKind("delete_examples", Delete, run),
+    DeleteExtraCopies: kinds.JobKind("delete_extra_copies", DeleteExtraCopies, run),
     Rename: kinds.JobKind("rename_labels", Rename, run),
     Undo: kinds.JobKind("undo", Undo, run),
     ChangeKind: kinds.JobKind("change_kind", ChangeKind, run),

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example, Role
-from classifier.services.data import duplicates
-from classifier.web.datasets.notices import announce
+from classifier.services.data import duplicates, large_changes
+from classifier.web.datasets.notices import lead_on
 from classifier.web.pages import Request, page
 
 
@@ -53,7 +53,8 @@ def as_they_stand(dataset: Dataset, listed: Sequence[dict[str, Any]]) -> list[Gr
 def delete(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
     try:
-        announce(request, duplicates.delete_extra(dataset, user=request.user))
+        made = large_changes.make(dataset, large_changes.DeleteExtraCopies(), user=request.user)
+        return lead_on(request, made, "duplicates", pk)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("duplicates", pk)
