@@ -1,9 +1,11 @@
 import random
+from unittest.mock import Mock
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from classifier import bayes
 from classifier.models import Classifier
 from classifier.services.serving import batch_answers, classifying
 from tests.support import build
@@ -115,6 +117,17 @@ def test_calculations_too_long_to_send_are_refused(api, movie_model, monkeypatch
     monkeypatch.setattr(batch_answers, "MOST_TERMS", 7)
     assert fault(api("post", ONE, {"text": "very good movie", "explain": True})) == (422, "explain")
     assert fault(api("post", MANY, {"items": [{"text": "good"}] * 2, "explain": True})) == (422, "items")
+
+
+def test_a_batch_past_the_limit_on_terms_is_refused_as_soon_as_it_passes_it(api, movie_model, monkeypatch):
+    monkeypatch.setattr(batch_answers, "MOST_TERMS", 40)
+    ask = Mock(wraps=classifying.ask)
+    working = Mock()
+    monkeypatch.setattr(classifying, "ask", ask)
+    monkeypatch.setattr(bayes.Calculation, "working", working)
+    assert fault(api("post", MANY, {"items": [{"text": "good"}] * 1_000, "explain": True})) == (422, "items")
+    assert ask.call_count == 11  # Each has a prior and one word, for two labels.
+    working.assert_not_called()
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,27 @@ def test_our_own_failures_get_the_same_shape(team, monkeypatch, error, status):
     assert "secret" not in response.text
 
 
+@pytest.mark.parametrize(("path", "status"), [("/models", 200), ("/nowhere", 404), ("/models/a%00b", 400)])
+def test_an_answer_cannot_be_framed_or_run_as_a_page(api, path, status):
+    response = api("get", path)
+    assert response.status_code == status
+    assert response["Content-Security-Policy"] == "default-src 'none'; frame-ancestors 'none'"
+    assert response["X-Content-Type-Options"] == "nosniff"
+    assert not response.cookies
+
+
+def test_a_call_under_an_unknown_host_name_is_refused(team):
+    headers = {"Authorization": f"Bearer {tokens.create(team, name='a', role=10, user=None)}"}
+    assert fault(Client(headers=headers).get("/api/v1/models", HTTP_HOST="elsewhere.example")) == (400, None)
+
+
+def test_a_call_over_plain_http_is_sent_to_https_where_the_site_has_it(db, settings):
+    settings.SECURE_SSL_REDIRECT = True
+    settings.SECURE_HSTS_SECONDS = 60
+    assert Client().get("/api/v1/models").url.startswith("https://")
+    assert "max-age=60" in Client().get("/api/v1/models", secure=True)["Strict-Transport-Security"]
+
+
 def test_each_token_has_its_own_rate_limit(api, team, settings, monkeypatch):
     settings.API_RATE = 2
     monkeypatch.setattr(rate_limits.time, "time", lambda: 6_000_015.0)

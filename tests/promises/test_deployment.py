@@ -138,3 +138,10 @@ def test_the_dockerfile_copies_all_that_the_wheel_is_built_from():
         "static",
     }
     assert all((ROOT / name).exists() for name in copied)
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL"])
+def test_a_server_named_in_the_env_file_replaces_the_compose_files_own(name):
+    ours = [service for service in SERVICES.values() if "build" in service]
+    assert ours
+    assert all(service["environment"][name].startswith(f"${{{name}:-") for service in ours)

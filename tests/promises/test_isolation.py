@@ -52,7 +52,7 @@ def attempt(send, before):
 def check_markup(response, text):
     where = response.request["PATH_INFO"]
     assert "<script x" not in text, where
-    assert "default-src 'self'" in response["Content-Security-Policy"], where
+    assert re.search("default-src '(self|none)'(;|$)", response["Content-Security-Policy"]), where
     assert not re.search(r"<script(?![^>]*(src=|application/json))|<[^<>]* (style|on\w+)=\"", text), where
     assert not re.search(r"<(script|link|img)[^>]*(src|href)=\"(https?:)?//", text), where
 

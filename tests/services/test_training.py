@@ -48,6 +48,14 @@ def test_a_dataset_too_large_for_memory_gives_the_same_counts(team, monkeypatch)
     assert answers[0] == answers[1]
 
 
+def test_a_batch_is_sized_by_all_the_examples_and_not_by_the_first(team, monkeypatch):
+    monkeypatch.setattr(batches, "SAMPLE_CHARACTERS", 100_000)
+    short = [("hi", "ab"[n % 2]) for n in range(1_200)]
+    long = [("word " * 2_000, "ab"[n % 2]) for n in range(100)]
+    dataset = build.dataset(team, [("text", "label"), *short, *long], kinds={"text": "text"})
+    assert batches.capacity(Example.objects.live(dataset)) == pytest.approx(130, abs=3)
+
+
 def test_a_sample_is_even_over_labels_that_take_turns(team):
     dataset = build.dataset(team, [("text", "label"), *(("some words", "ab"[n % 2]) for n in range(1000))])
     labels = list(batches.sampled(Example.objects.live(dataset), 0.5).values_list("label", flat=True))

@@ -54,6 +54,10 @@ def test_each_worked_example_comes_with_its_question(client, query, expected):
     assert expected in said(client.get(f"{PLAYGROUND}?{query}"))
 
 
+def test_the_heights_example_credits_its_source(client):
+    assert "From Wikipedia’s article" in client.get(f"{PLAYGROUND}?example=heights").text
+
+
 def test_the_lesson_links_only_to_examples_that_work(client):
     links = links_to(client.get(reverse("learn")), "?example=")
     assert {"symptoms", "rare-spam"} < {re.search(r"example=([\w-]+)", link)[1] for link in links}
