@@ -10,12 +10,13 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
 from classifier.errors import Busy, Unavailable
-from classifier.models import Classifier, Example, Job, Submission
+from classifier.models import Classifier, Example, Job, PublicForm, Submission
 from classifier.services.data import examples, labels, revisions, undoing
 from classifier.services.intake import holding, inbox_exports
 from classifier.services.intake import inbox as reviewing
@@ -37,7 +38,8 @@ def test_a_renamed_label_has_one_tray_one_volume_row_and_one_export(send, inbox,
     earlier = send("great")
     labels.rename(movies, ["Positive"], "Liked", user=None)
     build.model(movies)
-    send("good")
+    Client().post(PublicForm.objects.get().get_absolute_url(), {"text": "good"})
+    assert sorted(Submission.objects.values_list("version__number", flat=True)) == [1, 2]
     viewer = signed_in("viewer")
     shown = viewer.get(inbox).context
     assert [(label.name, size) for label, size in shown["by_label"]] == [("Liked", 2)]
