@@ -6,7 +6,7 @@ from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import lookalike_note, lookalikes
 from classifier.tabular.numbers import parse_number
 from classifier.tabular.reading import read
-from classifier.tabular.writing import CONTENT_TYPES, write
+from classifier.tabular.writing import CONTENT_TYPES, marks_like, write
 
 __all__ = [
     "CONTENT_TYPES",
@@ -22,6 +22,7 @@ __all__ = [
     "inspect",
     "lookalike_note",
     "lookalikes",
+    "marks_like",
     "parse_number",
     "read",
     "write",

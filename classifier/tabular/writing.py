@@ -1,11 +1,12 @@
-"""Rows to CSV, XLSX or JSON Lines, a row at a time."""
+"""Rows to CSV, TSV, XLSX or JSON Lines, a row at a time."""
 
 import csv
 import json
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from types import SimpleNamespace
 from typing import BinaryIO
@@ -17,6 +18,7 @@ from xlsxwriter.worksheet import Worksheet
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.tabular.formula_escaping import escape
+from classifier.tabular.layout import Layout
 from classifier.tabular.names import listed, quote, unique
 from classifier.tabular.numbers import PLAIN, reading
 from classifier.tabular.source import Native, Several, Truth
@@ -30,17 +32,44 @@ SHEET_ROWS = 1_048_576
 SHEET_CELL = 32_767
 _SHOWN_DIGITS = 15  # a spreadsheet rounds a number with more
 _GENERAL_DIGITS = 11  # and its General format one with more than these
+_NEGATIVE = re.compile(r"-[0-9][0-9.,]*")  # with either decimal mark
 
 
-def write(file: BinaryIO, format: str, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
+def write(
+    file: BinaryIO,
+    format: str,
+    columns: Sequence[Column],
+    rows: Iterable[Cells],
+    *,
+    separator: str = ",",
+    decimal: str = ".",
+) -> None:
     """Writes a header and the rows.
 
     A cell is a number if it is `Native`, or is spelled as one in a number column. Anything else is text.
+    `separator` is for CSV, and `decimal` is the mark for the number columns of CSV and TSV.
     """
-    writers = {"csv": _write_csv, "xlsx": _write_xlsx, "jsonl": _write_jsonl}
+    writers: dict[str, Callable[[BinaryIO, Sequence[Column], Iterable[Cells]], None]] = {
+        "csv": partial(_write_delimited, separator=separator, decimal=decimal),
+        "tsv": partial(_write_delimited, separator="\t", decimal=decimal),
+        "xlsx": _write_xlsx,
+        "jsonl": _write_jsonl,
+    }
     if format not in writers:
         raise Refusal(f"There is no format {quote(format)}. The formats are {listed(list(writers))}.")
     writers[format](file, columns, rows)
+
+
+def marks_like(layout: Layout, format: str) -> tuple[str, str]:
+    """The separator and decimal mark for an answer that opens in the spreadsheet that saved this file.
+
+    A spreadsheet saves CSV with semicolons where the comma is the decimal mark.
+    """
+    if format == "csv" and layout.separator == ";":
+        return ";", layout.decimal or ","
+    if format == "tsv":
+        return "\t", layout.decimal or "."
+    return ",", "."
 
 
 def _chunks(rows: Iterable[Cells]) -> Iterator[list[Cells]]:
@@ -53,16 +82,36 @@ def _number(cell: str) -> str | None:
     return None if cell.strip("0123456789+-.eE") else reading(cell, ".") if "," not in cell else None
 
 
-def _write_csv(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
+def _write_delimited(
+    file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells], *, separator: str, decimal: str
+) -> None:
+    guard = escape if separator == "," else _escape_unless_negative
+    if decimal != ".":
+        rows = _with_decimal_commas(columns, rows)
     file.write("\ufeff".encode())  # without it, Excel does not read UTF-8
     lines: list[str] = []
-    writer = csv.writer(SimpleNamespace(write=lines.append))
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator)
     for chunk in _chunks(chain([[column.name for column in columns]], rows)):
         writer.writerows(
-            [[escape(cell) if cell and not cell[0].isalnum() else cell for cell in row] for row in chunk]
+            [[guard(cell) if cell and not cell[0].isalnum() else cell for cell in row] for row in chunk]
         )
         file.write("".join(lines).encode(errors="replace"))
         lines.clear()
+
+
+def _escape_unless_negative(cell: str) -> str:
+    """An apostrophe would turn a German -1,5 into text."""
+    return cell if _NEGATIVE.fullmatch(cell) else escape(cell)
+
+
+def _with_decimal_commas(columns: Sequence[Column], rows: Iterable[Cells]) -> Iterator[Cells]:
+    numeric = [index for index, column in enumerate(columns) if column.is_number]
+    for row in rows:
+        cells = list(row)
+        for index in numeric:
+            if cell := cells[index]:
+                cells[index] = cell.replace(".", ",")
+        yield cells
 
 
 def _write_jsonl(file: BinaryIO, columns: Sequence[Column], rows: Iterable[Cells]) -> None:

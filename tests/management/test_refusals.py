@@ -23,14 +23,15 @@ def test_a_refused_import_names_the_cause_and_leaves_nothing(db, tmp_path, conte
     assert [each.objects.count() for each in (Dataset, Example, Upload)] == [0, 0, 0]
 
 
-def test_skipped_rows_are_written_out_with_their_lines(db, tmp_path):
-    (tmp_path / "rows.csv").write_text("size,label\n1,a\n2,b\nlarge,b\n")
+@pytest.mark.parametrize("separator", ",;")
+def test_skipped_rows_are_written_out_with_their_lines(db, tmp_path, separator):
+    (tmp_path / "rows.csv").write_text("size,label\n1,a\n2,b\nlarge,b\n".replace(",", separator))
     flags = ["--name", "rows", "--kind", "size=number", "--skip-bad-rows", tmp_path / "bad.csv"]
     result = command_json("import_dataset", tmp_path / "rows.csv", *flags)
     assert (result["imported"], result["skipped"]) == (2, 1)
     line = (tmp_path / "bad.csv").read_text(encoding="utf-8").splitlines()[1]
-    assert line.startswith("4,")
-    assert line.endswith(",large,b")
+    assert line.startswith(f"4{separator}")
+    assert line.endswith(f"{separator}large{separator}b")
 
 
 @pytest.mark.parametrize("alpha", ["-1", "nan", "inf", "lots"])

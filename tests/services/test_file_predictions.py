@@ -36,11 +36,11 @@ def start(model, rows, name="rows.csv", format="csv", **sources):
     return file_predictions.start(model, upload, choices=choices, sources=sources, format=format, user=None)
 
 
-def rows_of(job):
+def rows_of(job, separator=","):
     with build.finished(job).output.open() as file:
         if job.output_name.endswith(".xlsx"):
             return list(openpyxl.load_workbook(io.BytesIO(file.read())).active.values)
-        return list(csv.reader(io.StringIO(file.read().decode("utf-8-sig"), newline="")))
+        return list(csv.reader(io.StringIO(file.read().decode("utf-8-sig"), newline=""), delimiter=separator))
 
 
 def test_rows_come_back_in_order_with_their_answers(movie_model):
@@ -86,7 +86,7 @@ def test_added_columns_never_take_a_name_of_the_file(movie_model):
 
 def test_columns_are_matched_by_choice_and_read_with_the_files_decimal_mark(orders):
     file = b"Betrag;Nachricht;id\n1.000,5;my;1\n2,0;my;2\n"
-    rows = rows_of(start(orders, file, note="nachricht", amount="Betrag", channel=None))
+    rows = rows_of(start(orders, file, note="nachricht", amount="Betrag", channel=None), ";")
     assert [row[:4] for row in rows[1:]] == [["1.000,5", "my", "1", "delivery"], ["2,0", "my", "2", "refund"]]
 
 

@@ -15,6 +15,7 @@ class SkippedRows:
 
     def __init__(self, layout: tabular.Layout, spool: IO[str]) -> None:
         self.names = ["line", "problem", *layout.names]
+        self.separator, _ = tabular.marks_like(layout, "csv")
         self.spool = spool
         self.count = 0
 
@@ -33,7 +34,8 @@ class SkippedRows:
         self.spool.seek(0)
         rows = (cells + [None] * (len(self.names) - len(cells)) for cells in map(json.loads, self.spool))
         with tempfile.TemporaryFile() as file:
-            tabular.write(file, "csv", [Column(name, "text") for name in self.names], rows)
+            columns = [Column(name, "text") for name in self.names]
+            tabular.write(file, "csv", columns, rows, separator=self.separator)
             attempt.attach(file, name)
 
     @property

@@ -62,6 +62,8 @@ class Params:
     warnings: Sequence[str] = ()
     with_labelled: bool = False
     in_place: bool = False  # the output is the uploaded workbook, with more columns
+    separator: str = ","
+    decimal: str = "."
 
 
 @dataclass
@@ -103,12 +105,15 @@ def start(
     if in_place and not layout.header:
         names = ", ".join(column.name for column in ADDED)
         warnings.append(f"The sheet has no header, so the added columns have none. They are {names}.")
+    separator, decimal = tabular.marks_like(layout, format)
     params = replace(
         _live_params(classifier, format),
         choices=choices.to_json(),
         sources=dict(sources),
         warnings=warnings,
         in_place=in_place,
+        separator=separator,
+        decimal=decimal,
     )
     return _start(classifier, upload.name, user, params, upload=upload, send=send)
 
@@ -310,7 +315,10 @@ def write(attempt: Attempt, stem: str, columns: Sequence[Column], rows: Iterable
             with uploads.local_path(upload) as path:
                 workbook_copy.write(file, path, layout, added, answers, cleaning.for_files())
         else:
-            tabular.write(file, params.format, [*columns, *added], rows)
+            whole = [*columns, *added]
+            tabular.write(
+                file, params.format, whole, rows, separator=params.separator, decimal=params.decimal
+            )
         attempt.attach(file, f"{stem}-predictions.{params.format}")
 
 

@@ -10,6 +10,7 @@ from classifier.tabular import formula_escaping
 from classifier.web.imports.forms import fingerprint
 
 FORMATS = [("csv", "CSV"), ("xlsx", "Excel workbook (XLSX)")]
+TSV = ("tsv", "Tab-separated text (TSV)")
 
 
 class UnlabelledForm(forms.Form):
@@ -30,9 +31,17 @@ class MatchForm(forms.Form):
     """A choice among the file's columns for each of the model's. Choices lapse if the file's change."""
 
     columns = forms.CharField(widget=forms.HiddenInput)
-    format = forms.ChoiceField(label="Download as", choices=FORMATS, help_text=formula_escaping.NOTICE)
+    format = forms.ChoiceField(
+        label="Download as", choices=[*FORMATS, TSV], help_text=formula_escaping.NOTICE
+    )
 
-    def __init__(self, columns: Sequence[Column], layout: tabular.Layout, data: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        layout: tabular.Layout,
+        data: Mapping[str, Any],
+        is_pasted: bool = False,
+    ) -> None:
         self.names = {f"source_{index}": each.name for index, each in enumerate(features_among(columns))}
         self.is_current = data.get("columns") == fingerprint(layout)
         guessed = column_matching.guess(columns, layout)
@@ -41,7 +50,7 @@ class MatchForm(forms.Form):
             {
                 **{field: kept.get(field, guessed[name]) for field, name in self.names.items()},
                 "columns": fingerprint(layout),
-                "format": data.get("format", "xlsx" if layout.format == "xlsx" else "csv"),
+                "format": data.get("format", _own_format(layout, is_pasted)),
             }
         )
         choices = [("", "Leave it blank"), *((name, name) for name in layout.names)]
@@ -56,3 +65,10 @@ class MatchForm(forms.Form):
 
     def blank(self) -> list[str]:
         return [name for name, source in self.sources().items() if not source]
+
+
+def _own_format(layout: tabular.Layout, is_pasted: bool) -> str:
+    """The format that the file came in. Pasted rows have tabs only because the clipboard does."""
+    if layout.format == "xlsx":
+        return "xlsx"
+    return "tsv" if layout.separator == "\t" and not is_pasted else "csv"

@@ -10,7 +10,7 @@ from classifier.services import uploads
 from classifier.services.files import column_matching
 from classifier.services.serving import classifying, file_predictions
 from classifier.web.files.forms import MatchForm, UnlabelledForm
-from classifier.web.imports.forms import ReadingForm, UploadForm
+from classifier.web.imports.forms import PASTED_NAME, ReadingForm, UploadForm
 from classifier.web.pages import Request, page, posted, refusals_on
 
 RECENT = 10
@@ -46,7 +46,7 @@ def match(request: Request, pk: int, upload_pk: int) -> HttpResponse:
     try:
         choices = reading.choices()
         layout = column_matching.inspect(upload, columns, choices)
-        form = MatchForm(columns, layout, request.POST)
+        form = MatchForm(columns, layout, request.POST, is_pasted=upload.name == PASTED_NAME)
         if "classify" in request.POST and form.is_current and form.is_valid():
             format, sources = form.cleaned_data["format"], form.sources()
             return redirect(

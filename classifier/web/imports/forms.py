@@ -7,6 +7,7 @@ from django.core.files.base import ContentFile
 from classifier import tabular
 
 GUESS = [("", "Work it out")]
+PASTED_NAME = "Pasted rows.txt"
 
 
 class UploadForm(forms.Form):
@@ -34,7 +35,7 @@ class UploadForm(forms.Form):
 
     def content(self) -> File:
         # The mark at the start says that this is UTF-8, which so short a text might not show.
-        pasted = ContentFile(self.cleaned_data["rows"].encode("utf-8-sig"), "Pasted rows.txt")
+        pasted = ContentFile(self.cleaned_data["rows"].encode("utf-8-sig"), PASTED_NAME)
         return pasted if self.cleaned_data["file"] is None else self.cleaned_data["file"]
 
 

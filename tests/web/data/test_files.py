@@ -1,3 +1,4 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
@@ -55,3 +56,39 @@ def test_unlabelled_examples_are_offered_once_there_are_some(signed_in, movie_mo
     build.dataset(team, [("text", "label"), ("good", "")])
     assert "Predict their labels" in client.get(reverse("classify_file", args=[movie_model.pk])).text
     assert downloaded(client, client.post(address, data))[1].startswith("good,,Positive,")
+
+
+def as_offered(client, address):
+    """The name and lines of the download, with the page's choices left as they are."""
+    data = client.get(address).context["form"].data
+    lines = downloaded(client, client.post(address, {**data, "classify": ""}))
+    return Job.objects.latest("pk").output_name, lines
+
+
+@pytest.mark.parametrize(
+    ("content", "ending", "start"),
+    [
+        ("text;sum\ngood, yes;-1,5\n", ".csv", "good, yes;-1,5;Positive;0,66"),
+        ("text;sum\ngood;-1.5\n", ".csv", "good;-1.5;Positive;0.66"),
+        ('text;sum\n"good; yes";2\n', ".csv", '"good; yes";2;Positive;0,66'),
+        ("text;sum\n-1+good;2\n", ".csv", "'-1+good;2;Positive;0,66"),
+        ("text\tsum\ngood\t2\n", ".tsv", "good\t2\tPositive\t0.66"),
+        ("text\tsum\ngood\t-1,5\n", ".tsv", "good\t-1,5\tPositive\t0,66"),
+        ('text,sum\ngood,"1,5"\n', ".csv", 'good,"1,5",Positive,0.66'),
+    ],
+)
+def test_a_file_comes_back_with_its_own_separator_and_decimal_mark(
+    signed_in, movie_model, content, ending, start
+):
+    client = signed_in("viewer")
+    name, lines = as_offered(client, uploaded(client, movie_model, content.encode()))
+    assert name.endswith(ending)
+    assert lines[1].startswith(start)
+
+
+def test_pasted_rows_come_back_with_commas(signed_in, movie_model):
+    client = signed_in("viewer")
+    pasted = client.post(reverse("classify_file", args=[movie_model.pk]), {"rows": "text\tsum\ngood\t2\n"})
+    name, lines = as_offered(client, pasted.url)
+    assert name.endswith(".csv")
+    assert lines[1].startswith("good,2,Positive,0.66")
