@@ -26,7 +26,7 @@ from nbsite.server.proxies import Proxy
 
 THREADS = 8
 PATIENCE_SECONDS = 30
-YOUNG_OBJECTS = 20_000
+YOUNG_OBJECTS = 20_000  # as in nbsite.wsgi, whose import would start the product
 
 
 @functools.cache
