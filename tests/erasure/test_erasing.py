@@ -21,8 +21,9 @@ from classifier.services.intake import door, inbox, inboxes, rules
 from classifier.services.operations import backups
 from classifier.services.operations.erasure import erasing, finding, unlearning
 from classifier.services.operations.erasure.phrases import Phrase
-from classifier.services.serving import classifying, live_models, saved_inputs
+from classifier.services.serving import cache, classifying, live_models, saved_inputs
 from tests.support import build, connections, tickets
+from tests.support.api import caller
 from tests.support.commands import command, command_json
 
 # SQLite cannot be rewritten inside a test's transaction.
@@ -128,6 +129,25 @@ def test_only_the_versions_that_learnt_from_it_lose_their_counts_and_the_model_a
     assert (answer(desk.model), desk.model.live.number) == ("billing", 3)
     desk.dataset.refresh_from_db()
     assert desk.dataset.size == desk.model.live.size == Example.objects.count() == 95
+
+
+def test_a_process_that_holds_a_versions_counts_drops_them_before_its_next_answer(desk, team, monkeypatch):
+    monkeypatch.setattr(classifying, "FEWEST_LOOK_UPS", 1)
+    monkeypatch.setattr(cache, "_latest_generation", 0)
+    api = caller(team)
+
+    def ignored():
+        answered = api("post", "/models/tickets/classify", {"text": "quillfeather invoice"}).json()
+        return [each["feature"] for each in answered["ignored"]]
+
+    assert ignored() == []
+    stamp = cache.stamp_of(desk.model.live)
+    assert cache.kept(stamp, "held")
+    with monkeypatch.context() as elsewhere:  # as if a worker erased, in a process of its own
+        elsewhere.setattr(cache, "empty", lambda: None)
+        erase(team)
+    assert ignored() == ["quillfeather"]
+    assert not cache.kept(stamp, "held")
 
 
 def test_a_pinned_version_is_replaced_by_a_pinned_one(desk, team):

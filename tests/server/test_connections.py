@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from classifier.services.serving import classifying
 from tests.support.servers import wait_for
 from tests.support.sites import Site, web_processes
 from tests.support.visitors import Visitor
@@ -128,6 +129,25 @@ def test_the_limit_on_a_form_holds_across_processes(site):
             break
     assert statuses.count(302) <= FORM_RATE
     assert set(statuses) <= {302, 429}
+
+
+def test_busy_processes_answer_alike_and_all_notice_a_revoked_token(site):
+    token = site.run("create_token", "--role", "viewer").stdout.strip()
+
+    def classify(_):
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
+        return ask(site, "POST", "/api/v1/models/busy/classify", '{"text": "very good movie"}', **headers)
+
+    with ThreadPoolExecutor(8) as pool:
+        [(status, _)] = set(pool.map(classify, range(4 * classifying.FEWEST_LOOK_UPS)))
+        assert status == 200
+        site.python("Token.objects.all().delete()")
+        assert {status for status, _ in pool.map(classify, range(20))} == {401}
+
+
+def test_an_answer_of_the_api_states_its_length(site):
+    answer = Visitor(site.address).get("/api/v1/models")
+    assert int(answer.headers["Content-Length"]) == len(answer.content)
 
 
 def test_health_is_told_under_any_name_and_nothing_else_is(site):
