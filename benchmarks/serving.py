@@ -37,7 +37,7 @@ from classifier import bayes, tabular
 from tests.support.sites import ROOT, web_processes
 
 PARTS = ("tuned", "page", "textbook")
-ROUNDS = 5
+ROUNDS = 11
 SINGLES = 320
 CLIENTS = 16
 WARM_UP = 1_000

@@ -75,10 +75,13 @@ class Tally:
             return np.full(len(self.words), default)
         return np.where(np.isnan(self.weights), default, self.weights)
 
-    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield the counts as dense arrays of a bounded size, each with the words that it covers."""
+    def blocks(self, room: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield the counts as dense arrays of a bounded size, each with the words that it covers.
+
+        A caller that already holds an array of `room` cells gets blocks up to that size, and so fewer.
+        """
         height, width = self.counts.shape
-        for rows in slices(height, width, cells=min(DENSE_CELLS, _BLOCK_CELLS)):
+        for rows in slices(height, width, cells=min(DENSE_CELLS, max(_BLOCK_CELLS, room))):
             block = self.counts
             if rows.stop - rows.start < height:
                 block = block[rows]

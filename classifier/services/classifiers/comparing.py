@@ -58,9 +58,17 @@ def verdicts(before: Evaluation, after: Evaluation) -> Verdicts:
     return _judge(both.drop("label").join(today, on="number"))
 
 
-def verdicts_on_unchanged(before: Evaluation, after: Evaluation) -> Verdicts:
-    """Judge two held-out estimates on the examples that both versions learnt with the same label."""
-    return _judge(_side_by_side(before, after).filter(pl.col("label") == pl.col("label_before")))
+def clear_loss(before: Evaluation, after: Evaluation) -> Verdicts | None:
+    """Judge two held-out estimates on the examples that both versions learnt with the same label.
+
+    Gives None unless the later one is worse by more than chance.
+    """
+    both = _side_by_side(before, after).filter(pl.col("label") == pl.col("label_before"))
+    found = Verdicts(both.height, _changed(both))
+    is_worse = found.having("broken").height > found.having("fixed").height
+    if not (is_worse and found.beyond_chance):
+        return None
+    return _judge(both)
 
 
 def label_moves(before: Evaluation, after: Evaluation) -> list[tuple[str, float, float]]:
@@ -107,6 +115,13 @@ def _labels_today(version: Version, learnt: pl.DataFrame) -> pl.DataFrame:
 
 
 def _judge(both: pl.DataFrame) -> Verdicts:
+    if both.is_empty():
+        return Verdicts(0, _changed(both))
+    reports = (_report(both, "before", "probability_before"), _report(both, "after", "probability"))
+    return Verdicts(both.height, _changed(both), reports)
+
+
+def _changed(both: pl.DataFrame) -> pl.DataFrame:
     label = pl.col("label")
     effect = (
         pl.when(label == pl.col("after"))
@@ -116,11 +131,7 @@ def _judge(both: pl.DataFrame) -> Verdicts:
         .otherwise(pl.lit("other"))
     )
     differing = both.filter(pl.col("before").ne_missing(pl.col("after"))).sort("number")
-    changed = differing.select("number", "label", "before", "after", "probability", effect=effect)
-    if both.is_empty():
-        return Verdicts(0, changed)
-    reports = (_report(both, "before", "probability_before"), _report(both, "after", "probability"))
-    return Verdicts(both.height, changed, reports)
+    return differing.select("number", "label", "before", "after", "probability", effect=effect)
 
 
 def _report(both: pl.DataFrame, predicted: str, probability: str) -> Report:

@@ -61,8 +61,8 @@ def measure(version: Version, live: Version) -> dict[str, object] | None:
     after = version.evaluations.filter(file_name="").first()
     if before is None or after is None or live.revision is None or live.number is None:
         return None
-    verdicts = comparing.verdicts_on_unchanged(before, after)
-    if verdicts.reports is None or not verdicts.beyond_chance:
+    verdicts = comparing.clear_loss(before, after)
+    if verdicts is None or verdicts.reports is None:
         return None
     was = verdicts.reports[0]["accuracy"]
     now = verdicts.reports[1]["accuracy"]
