@@ -14,6 +14,7 @@ from classifier.services.background import cleanup, runner
 from classifier.services.classifiers import held_mail, pinning, retraining, training, versions
 from classifier.services.data import examples, labels
 from classifier.services.intake import door, inboxes, sorting
+from classifier.services.serving import classifying
 from tests import public_data
 from tests.support import build, tickets
 from tests.support.api import caller, fault
@@ -288,10 +289,10 @@ def test_messages_waiting_in_unsure_are_sorted_by_the_new_version(model, dataset
 
 
 def test_a_model_that_keeps_failing_holds_up_no_others_waiting_messages(model, movie_model, monkeypatch):
-    ask = sorting.classifying.ask
+    ask = classifying.ask
     monkeypatch.setattr(sorting, "MOST_AT_ONCE", 1)
     monkeypatch.setattr(
-        sorting.classifying, "ask", lambda live, cells: 1 / 0 if live.name == model.name else ask(live, cells)
+        classifying, "ask", lambda live, cells: 1 / 0 if live.name == model.name else ask(live, cells)
     )
     older = movie_model.submissions.create(fields={"text": "great"})
     model.submissions.create(fields={"text": "late parcel"})
