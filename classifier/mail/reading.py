@@ -55,7 +55,8 @@ class Mail:
 class _BoundedPolicy(email.policy.EmailPolicy):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
-        return name, value[:_LONGEST_HEADER]
+        # Python does not decode a body whose transfer encoding has a space beside it.
+        return name, value[:_LONGEST_HEADER].strip()
 
 
 def read(raw: bytes) -> Mail:

@@ -40,6 +40,12 @@ def test_the_declared_encoding_is_read(charset, transfer):
     assert mail.read(headers.encode() + spelled).body == "Gebühr"
 
 
+@pytest.mark.parametrize("transfer", ["base64 ", "BASE64\t", "\r\n base64"])
+def test_space_around_the_transfer_encoding_does_not_leave_the_body_encoded(transfer):
+    headers = f"Subject: x\r\nContent-Transfer-Encoding: {transfer}\r\n\r\n"
+    assert mail.read(headers.encode() + base64.b64encode(b"My card is lost.")).body == "My card is lost."
+
+
 @pytest.mark.parametrize("header", ["", "Content-Type: text/plain; charset=unknown-8bit\n"])
 def test_a_mail_with_no_usable_encoding_is_read_as_utf8(header):
     found = mail.read(f"Subject: Gebühr\n{header}\nGebühr".encode())
