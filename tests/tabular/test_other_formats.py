@@ -40,6 +40,16 @@ def test_label_studios_annotations_give_the_label(dump):
     assert load(dump(tasks[1:2])).table == [["most say so", "b"]]
 
 
+def test_label_studios_most_answered_question_is_the_label():
+    tasks = [task(text, ([label], {})) for text, label in ROWS]
+    tasks[0]["annotations"][0]["result"].insert(0, {"from_name": "flag", "value": {"choices": ["urgent"]}})
+    loaded = load(json.dumps(tasks))
+    assert (loaded.layout.label, [row.label for row in loaded.rows]) == (
+        "topic",
+        [label for _, label in ROWS],
+    )
+
+
 def test_label_studios_short_export_keeps_its_records_out_of_the_model():
     items = [
         {"text": text, "id": n, "team": label, "annotator": n % 2, "annotation_id": n, "lead_time": n + 0.5}

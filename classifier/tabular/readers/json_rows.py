@@ -59,16 +59,17 @@ def probe(file: BinaryIO, format: str, encoding: str, limits: Limits) -> Source:
         )
     texts = bool(first) and all(type(item) is str for _, item in first)
     places = _Places()
-    questions: dict[str, object] = {}
+    questions: Counter[str] = Counter()
     for number, item in chain(first, items):
         if label_studio.is_task(item):
-            questions |= label_studio.answers(item)
+            questions.update(label_studio.answers(item).keys())
         if type(item) is tuple:
             places.of(_flatten(item, f"{source.unit} {number}", limits)[0])
             limits.check_columns(len(places.names))
         if file.tell() > KEYS_WITHIN:
             break
-    return replace(source, names=tuple(places.names or ["text"] * texts), label=next(iter(questions), None))
+    most_answered = max(questions, key=questions.__getitem__, default=None)
+    return replace(source, names=tuple(places.names or ["text"] * texts), label=most_answered)
 
 
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
