@@ -1,7 +1,7 @@
 import pytest
 
-from classifier.models import Change, Role
-from classifier.services.classifiers import evaluations
+from classifier.models import Change, Classifier, Role
+from classifier.services.classifiers import evaluations, pinning
 from tests.support import build
 from tests.support.api import caller, fault
 
@@ -47,8 +47,17 @@ def test_models_versions_and_evaluations_can_be_read(api, movies, movie_model):
     assert report["accuracy"] == versions[0]["accuracy"]
 
 
-def test_training_needs_no_body(api, movies):
-    assert api("post", "/datasets/movies/train").status_code == 202
+def test_training_with_no_body_takes_the_datasets_name_and_tuned(api, movies):
+    def train():
+        assert api("post", "/datasets/movies/train").status_code == 202
+        build.run_jobs()
+        return {model.name: model.live.settings["preset"] for model in Classifier.objects.all()}
+
+    model = build.model(movies)
+    assert model.live.settings["preset"] == "textbook"
+    assert train() == {"movies": "tuned"}
+    pinning.rename(model, "reviews")
+    assert train() == {"reviews": "tuned", "movies": "tuned"}
 
 
 def test_pages_hold_every_example_once(api, movies):

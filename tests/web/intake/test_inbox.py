@@ -88,6 +88,7 @@ def test_the_export_keeps_every_field_and_no_formula(send, inbox, signed_in):
     (row,) = csv.DictReader(io.StringIO(content))
     assert (row["predicted"], row["status"], row["status (sent)"]) == ("Positive", "ok", "gold")
     assert row["text"] == "'=great()"
+    assert "gets an apostrophe before it" in signed_in("viewer").get(inbox, follow=True).text
 
 
 def test_deleting_a_tray_spares_other_trays_and_later_arrivals(send, inbox, signed_in):
