@@ -23,6 +23,7 @@ IS_RIGHT = pl.col("label").eq_missing(pl.col("predicted"))
 ACCURACY_TO_ACCUSE = 0.8
 LEAST_ACCURACY_TO_ACCUSE = 0.6
 EXAMPLES_TO_ACCUSE = 1_000  # with this many, it is enough to beat guessing
+_CLEARLY = 2.0  # standard errors
 _LEAST_PROBABILITY = 1e-15
 _CALIBRATION_BINS = 10
 _DIAL_POINTS = 200
@@ -157,6 +158,13 @@ def wilson(right: int, size: int, z: float = 1.96) -> list[float]:
     middle = (right + z**2 / 2) / (size + z**2)
     reach = z * math.sqrt(right * (size - right) / size + z**2 / 4) / (size + z**2)
     return [max(middle - reach, 0.0), min(middle + reach, 1.0)]
+
+
+def is_clearly_better(is_right: np.ndarray, rival_is_right: np.ndarray) -> bool:
+    """McNemar's test, on the examples that only one of the two got right."""
+    wins = np.count_nonzero(is_right & ~rival_is_right)
+    losses = np.count_nonzero(~is_right & rival_is_right)
+    return bool(wins - losses > _CLEARLY * math.sqrt(wins + losses))
 
 
 def dial_at(report: Mapping[str, Any], target_accuracy: float) -> DialPoint | None:

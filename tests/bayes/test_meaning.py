@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from classifier import bayes
-from classifier.bayes.meaning import bells, encoders, factor, fitting
+from classifier.bayes.meaning import bells, encoders, factor, fitting, weighing
 from classifier.columns import Column
 from classifier.errors import Refusal
 from tests.bayes.cast import TEXT, ask
@@ -111,6 +111,18 @@ def test_an_encoder_that_cannot_read_the_language_is_left_out(toy):
     model = train(texts, labels).model
     assert model.meaning is None
     assert "Meaning is left out" in model.notes[-1]
+
+
+@pytest.mark.parametrize(("corrects_verdicts", "is_useful"), [(False, False), (True, True)])
+def test_a_meaning_that_is_weak_alone_stays_only_if_it_corrects_verdicts(corrects_verdicts, is_useful):
+    """The label is 0. The words are wrong on a tenth, and meaning knows only a tenth of the examples."""
+    rows = np.arange(1000)
+    words = np.column_stack([np.where(rows < 100, -1.0, 1.0), np.zeros(1000)])
+    known = rows < 100 if corrects_verdicts else rows >= 900
+    meaning = np.column_stack([np.where(known, 40.0, -0.01), np.zeros(1000)])
+    fit = weighing.fit(np.log([0.5, 0.5]), words, meaning, np.zeros(1000, int))
+    assert fit.meaning > 0.05
+    assert fit.is_useful is is_useful
 
 
 @pytest.mark.parametrize(

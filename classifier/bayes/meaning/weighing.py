@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+from classifier.bayes import evaluation
+
 _LOWEST_LOG = -200.0  # one wild score must not steer the whole fit
 _DECIMALS = 4
 _USUAL = np.array([0.5, 0.1])  # a and b
 _LEEWAY = np.array([0.1, 0.03])  # the penalty's standard deviations
 _LEAST_WEIGHT = 0.01
 _ENOUGH_TO_TELL = 500  # examples
-_LEAST_GAIN = 0.02  # as a share of the words' log loss
 _CLEARLY_BEHIND = 0.02  # in accuracy
 _WORDS_RANGE = (0.05, 2.0)  # the words always keep a say
 _MEANING_RANGE = (0.0, 2.0)
@@ -54,11 +55,12 @@ def fit(log_priors: np.ndarray, words: np.ndarray, meaning: np.ndarray, truth: n
     words_weight, meaning_weight = both.round(_DECIMALS).tolist()
     is_useful = meaning_weight >= _LEAST_WEIGHT
     if is_useful and len(truth) >= _ENOUGH_TO_TELL:
-        words_loss = -log_posteriors(best((0.0, 0.0)))[rows, truth].sum()
-        gain = words_loss + log_posteriors(both)[rows, truth].sum()
+        right_by_words = log_posteriors(best((0.0, 0.0))).argmax(axis=1) == truth
+        right_by_both = log_posteriors(both).argmax(axis=1) == truth
+        helps = evaluation.is_clearly_better(right_by_both, right_by_words)
         words_accuracy, meaning_accuracy = (bases.argmax(axis=2) == truth).mean(axis=1)
         # Where the words leave nothing to gain, a meaning that is as good still reads new phrasings.
-        is_useful = gain >= _LEAST_GAIN * words_loss or meaning_accuracy >= words_accuracy - _CLEARLY_BEHIND
+        is_useful = helps or meaning_accuracy >= words_accuracy - _CLEARLY_BEHIND
     return Fit(words_weight, meaning_weight, bool(is_useful))
 
 

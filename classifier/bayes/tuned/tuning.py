@@ -1,6 +1,5 @@
 """The Tuned preset: choices when planning, then weights and an honest evaluation when finishing."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -23,7 +22,6 @@ from classifier.bayes.vocabulary import Tally
 FEWEST_EXAMPLES = 20
 FEWEST_A_LABEL = 3  # on average
 MOST_FEATURES = 400_000  # shared between the text columns
-_CLEARLY = 2.0  # standard errors
 _CHOOSING = {"text_bytes": 1_000_000, "cells": 320_000}
 # Roughly how often each step ticks, for the progress bar.
 _TICKS_TO_CHOOSE = 350
@@ -98,7 +96,7 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
     if counts.examples.sum() == len(sample):
         notes.append(f"In all, on those examples: {both}.")
     beaten = ""
-    if _is_clearly_better(by_textbook, judged):
+    if evaluation.is_clearly_better(_is_right(by_textbook), _is_right(judged)):
         beaten = f"Tuning did worse than the plain formulas on {judged.height:,} held-out examples ({both})."
 
     model, tallies = fitter.fit_whole()
@@ -158,13 +156,8 @@ def _judge_textbook(folds: Folds, textbook: Plan, tick: Tick) -> pl.DataFrame:
     return judged.sort("number")
 
 
-def _is_clearly_better(one: pl.DataFrame, other: pl.DataFrame) -> bool:
-    """McNemar's test, on the examples that only one of the two got right."""
-    right = one.select(evaluation.IS_RIGHT).to_series()
-    also_right = other.select(evaluation.IS_RIGHT).to_series()
-    wins = int((right & ~also_right).sum())
-    losses = int((~right & also_right).sum())
-    return wins - losses > _CLEARLY * math.sqrt(wins + losses)
+def _is_right(judged: pl.DataFrame) -> np.ndarray:
+    return judged.select(evaluation.IS_RIGHT).to_series().to_numpy()
 
 
 def _method(folds: Folds, judged: int) -> tuple[str, str]:
