@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef
 from classifier.models import Classifier, Submission
 from classifier.services.intake import following, piles
 from classifier.services.intake.health import Health
+from classifier.tabular import formula_escaping
 
 register = template.Library()
 
@@ -42,3 +43,9 @@ def tray_sizes(model: Classifier) -> dict[str, int]:
     """The exact number of messages in a model's robot trap, and in all its other trays."""
     caught = model.submissions.filter(tray=Submission.Tray.CAUGHT).count()
     return {"caught": caught, "all": model.submissions.count() - caught}
+
+
+@register.simple_tag
+def csv_notice() -> str:
+    """What to say beside a link to an inbox's CSV."""
+    return formula_escaping.NOTICE

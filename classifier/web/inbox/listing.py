@@ -9,7 +9,6 @@ from classifier.models import Classifier, Label, Submission, User
 from classifier.services.data.label_book import LabelBook
 from classifier.services.intake import holding, inbox, inboxes, trays
 from classifier.services.intake.trays import Selection
-from classifier.tabular import formula_escaping
 from classifier.web.inbox import filters
 
 PER_PAGE = 30
@@ -67,7 +66,6 @@ def context(
         "trays": _trays(sizes, selection),
         "tray_title": TITLES[selection.tray],
         "tray_size": None if selection.tray in sizes.approximate else sizes.trays[selection.tray],
-        "csv_notice": formula_escaping.NOTICE,
         "by_label": sizes.sorted_by_label.most_common(),
         "chosen_label": book.find(selection.label) if selection.label else None,
         "labels": sorted(book.offered(), key=lambda label: label.name.casefold()),

@@ -97,6 +97,7 @@ def test_deleting_a_model_counts_its_messages_and_offers_their_export(send, inbo
         editor = signed_in("editor")
         page = editor.get(url).text
         assert "2 messages" in page
+        assert "gets an apostrophe before it" in page
         assert (
             len(exported(editor, re.search(r'href="([^"]*export/\?tray=all)&amp;format=csv', page)[1])) == 2
         )
