@@ -74,12 +74,13 @@ def shares(
         distinct = np.bincount(_word_entries(column.recipe, column.found)[0], minlength=size)
         rows, places, times = _word_entries(column.recipe, column.known)
         labels = np.maximum(winners, 0)
-        in_all = column.tally.totals[places]
         in_winner = column.tally.at(places, labels[rows])
-        if leaving is not None:
-            in_all = np.maximum(in_all - times * copies[rows], 0)
+        if leaving is None:
+            weights = rarity(sum(model.examples), column.tally.totals)[places]
+        else:
+            in_all = np.maximum(column.tally.totals[places] - times * copies[rows], 0)
             in_winner = in_winner - times * leaving[np.arange(size), labels][rows]
-        weights = rarity(examples[rows], in_all)
+            weights = rarity(examples[rows], in_all)
         unseen = distinct - np.bincount(rows, minlength=size)
         words += distinct
         total += np.bincount(rows, weights, size) + unseen * rarity(examples, 0)

@@ -78,7 +78,7 @@ class Tally:
     def blocks(self, room: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield the counts as dense arrays of a bounded size, each with the words that it covers.
 
-        A caller that already holds an array of `room` cells gets blocks up to that size, and so fewer.
+        A caller that already holds arrays of `room` cells gets blocks up to that size, and so fewer.
         """
         height, width = self.counts.shape
         for rows in slices(height, width, cells=min(DENSE_CELLS, max(_BLOCK_CELLS, room))):

@@ -96,6 +96,8 @@ class _Kept(list[str]):
 
 def _is_no_row(cells: list[str]) -> bool:
     """Old programs end a file with Ctrl-Z."""
+    if cells and cells[0][:1].isalnum():  # most rows, settled without joining their cells
+        return False
     return not isinstance(cells, _Kept) and (is_empty(cells) or "".join(cells) == "\x1a")
 
 
@@ -103,21 +105,23 @@ def _with_blank_rows(records: Records, layout: Layout) -> Records:
     """The table's records, with each empty one marked as kept. Those below a table of cells are left out."""
     blank = _Kept([""] * (layout.margin + len(layout.names)))
     expected = layout.start  # the first number after the last row that held anything
+    is_sheet = layout.format == "xlsx"
     waiting = 0
     for line, cells in records:
         if line < layout.start:
             continue
-        if _is_no_row(cells) and layout.source.names is not None:
-            yield line, blank
-        elif _is_no_row(cells):
-            waiting += 1
-        else:
+        if not _is_no_row(cells):
             # A sheet's reader gives no empty rows, and a delimited record may span several lines.
-            first = expected if layout.format == "xlsx" else line - waiting
-            yield from zip(range(first, line), repeat(blank))
+            first = expected if is_sheet else line - waiting
+            if first < line:
+                yield from zip(range(first, line), repeat(blank))
             yield line, cells
             expected = line + 1
             waiting = 0
+        elif layout.source.names is not None:
+            yield line, blank
+        else:
+            waiting += 1
 
 
 def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:

@@ -155,7 +155,7 @@ def _feature_leads(
     """How far one occurrence of feature `wanted[i]` puts the winner of row `rows[i]` ahead."""
     leads = np.zeros(len(wanted))
     weights = tally.weights_or(part.weight)[:, None]
-    for block, counts in tally.blocks():
+    for block, counts in tally.blocks(room=wanted.size + rows.size):
         logs = formulas.weigh(formulas.log_factors(part, counts, part.reading.alpha), weights[block])
         logs = np.maximum(logs, RULED_OUT).ravel()
         is_whole = len(counts) == len(tally.words)

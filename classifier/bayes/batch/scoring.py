@@ -102,7 +102,7 @@ def product(
 ) -> np.ndarray:
     """matrix @ values(counts), with only a block of the counts dense at a time."""
     total = None
-    for words, counts in tally.blocks(room=matrix.nnz):
+    for words, counts in tally.blocks(room=matrix.data.size + matrix.indices.size):
         is_whole = len(counts) == matrix.shape[1]
         columns = matrix if is_whole else matrix[:, words]
         block = columns @ values(words, counts)

@@ -207,7 +207,8 @@ def _file_batches(
     batch = Batch()
     characters = 0
     with uploads.local_path(upload) as path:
-        for part in tabular.read(path, wanted, cleaning.for_files(), lenient=True, blank_rows=True):
+        parts = tabular.read(path, wanted, cleaning.for_files(), lenient=True, blank_rows=True, brief=True)
+        for part in parts:
             lines, cells, _, originals = zip(*part.rows, strict=True)
             batch.originals += own_cells.typed(originals, layout)
             spread = _spread(cells, list(fed), len(columns))
