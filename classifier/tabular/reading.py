@@ -130,8 +130,7 @@ def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:
     weight, start, aside = 0, layout.start, layout.asides
     for record in records:
         line, cells = record
-        text = "".join(cells)
-        if line < start or (not text[:1].isalnum() and _is_no_row(cells)):
+        if line < start or _is_no_row(cells):
             continue
         if line in aside:
             if not lenient:
@@ -141,7 +140,7 @@ def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:
             yield chunk, weight, False
             chunk, weight = [], 0
         chunk.append(record)
-        weight += len(text) + 16 * len(cells)
+        weight += len("".join(cells)) + 16 * len(cells)
     if chunk:
         yield chunk, weight, True
 
