@@ -92,6 +92,9 @@ MODULES = {
     "classifier.tabular.objects": "classifier.tabular.readers.json_rows",
     "classifier.tabular.sheets": "classifier.tabular.readers.xlsx",
     "classifier.tabular.weka": "classifier.tabular.readers.weka",
+    "classifier.web.calculations.factors": "classifier.web.calculations.factor_table",
+    "classifier.web.calculations.sheet": "classifier.web.calculations.worksheet",
+    "classifier.web.calculations.steps": "classifier.web.calculations.arithmetic",
 }
 
 # By a module's present path: each released name that it no longer defines, and what answers to that name.
@@ -264,7 +267,9 @@ NAMES: dict[str, dict[str, str]] = {
         "fraction": "classifier.released.pages:fraction",
         "value": "classifier.released.pages:value",
     },
-    "classifier.web.calculations.sheet": {"MOST_PHRASES": "classifier.web.calculations.phrases:MOST_PHRASES"},
+    "classifier.web.calculations.worksheet": {
+        "MOST_PHRASES": "classifier.web.calculations.phrases:MOST_PHRASES"
+    },
     "classifier.web.calculations.subject": {
         "of_trained": "classifier.released.pages:of_trained",
         "of_version": "classifier.released.pages:of_version",

@@ -15,7 +15,7 @@ from classifier.services.serving import live_models, saved_inputs
 from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links, subject, suggestions
 from classifier.web.calculations.question import Question, QuestionForm
-from classifier.web.calculations.sheet import Sheet
+from classifier.web.calculations.worksheet import Sheet
 from classifier.web.pages import Request, page, site_address
 
 TEMPLATE = "calculations/classify.html"

@@ -20,7 +20,7 @@ from classifier.errors import Refusal
 from classifier.models import Role, Team
 from classifier.services.files import playground_tables
 from classifier.web.calculations import links
-from classifier.web.calculations.sheet import Sheet
+from classifier.web.calculations.worksheet import Sheet
 from classifier.web.pages import Request, page, site_address
 from classifier.web.playground import asking, frequencies
 from classifier.web.playground.asking import CELL_FIELD, Table

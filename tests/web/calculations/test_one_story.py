@@ -15,8 +15,8 @@ from classifier.models import Version
 from classifier.services.serving import cache, textbook_twin
 from classifier.web.calculations import notation, subject
 from classifier.web.calculations.question import Question
-from classifier.web.calculations.sheet import Sheet
 from classifier.web.calculations.summary import summarise
+from classifier.web.calculations.worksheet import Sheet
 from tests.bayes import cast
 from tests.bayes.test_attribution import tuned_cells, tuned_models, weighted
 from tests.support import build, tickets

@@ -10,10 +10,10 @@ from classifier.bayes.formulas import TIE_TOLERANCE
 from classifier.columns import Cells
 from classifier.errors import Refusal
 from classifier.web.calculations import charts, notation, phrases, tinting, verdict
-from classifier.web.calculations.factors import Factors
+from classifier.web.calculations.arithmetic import Steps
+from classifier.web.calculations.factor_table import Factors
 from classifier.web.calculations.phrases import Phrase
 from classifier.web.calculations.question import NOTATIONS, Question
-from classifier.web.calculations.steps import Steps
 from classifier.web.calculations.subject import SimilarExample, Subject
 from classifier.web.calculations.verdict import Label, Verdict
 

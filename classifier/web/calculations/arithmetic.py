@@ -7,7 +7,7 @@ from functools import cached_property
 
 from classifier import bayes
 from classifier.web.calculations import notation
-from classifier.web.calculations.factors import Factors, total
+from classifier.web.calculations.factor_table import Factors, total
 from classifier.web.calculations.notation import Figure
 from classifier.web.calculations.verdict import Label
 
