@@ -1,4 +1,4 @@
-"""Released helpers of the pages that mean something apart from a template."""
+"""Released helpers of the pages, one or two from each."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -10,21 +10,23 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from classifier import bayes, tabular
-from classifier.columns import KIND_CHOICES, Cells
-from classifier.models import Classifier, PublicForm, Stage, Submission, Version
+from classifier import bayes
+from classifier.columns import Cells
+from classifier.models import Classifier, Evaluation, PublicForm, Stage, Submission, Version
 from classifier.released import inbox
+from classifier.services.classifiers import comparing
 from classifier.services.data import label_book
 from classifier.services.people import reset_mail
 from classifier.services.serving import live_models, thresholds
 from classifier.web.calculations import notation as notations
 from classifier.web.calculations import subject, tinting
 from classifier.web.calculations.verdict import Label
+from classifier.web.pages import Request
+from classifier.web.versions import compare
 
 SECONDS_BETWEEN_MAILS = int(reset_mail.BETWEEN_MAILS.total_seconds())
 LEADERS = 3
 TINTS = tinting.TINTS[1:]
-ROLES = [("label", "Label"), *KIND_CHOICES]
 Tab = tuple[str, str, str | None]
 
 _LONGEST_KEY = 18  # digits
@@ -75,10 +77,12 @@ def passages(
     return tinting.passages(calculation, cells, winner, rival, length)
 
 
-def roles_in(layout: tabular.Layout) -> dict[str, str]:
-    """Each of the file's columns, in order, as "label" or its kind."""
-    kinds = {column.name: column.kind for column in layout.columns}
-    return {name: kinds.get(name, "label") for name in layout.names}
+def changes(request: Request, first: Evaluation, second: Evaluation) -> dict[str, Any]:
+    """How the labels' scores and the examples' verdicts differ between two estimates."""
+    found = {"moves": comparing.label_moves(first, second)[: compare.MOST_MOVES]}
+    if first.version.revision is None or second.version.revision is None:
+        return found
+    return found | compare.changed_verdicts(request, comparing.verdicts(first, second), second.version)
 
 
 def chosen(request: HttpRequest, form: PublicForm) -> QuerySet[Submission]:

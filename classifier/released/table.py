@@ -92,9 +92,9 @@ MODULES = {
     "classifier.tabular.objects": "classifier.tabular.readers.json_rows",
     "classifier.tabular.sheets": "classifier.tabular.readers.xlsx",
     "classifier.tabular.weka": "classifier.tabular.readers.weka",
-    "classifier.web.calculations.factors": "classifier.web.calculations.factor_table",
-    "classifier.web.calculations.sheet": "classifier.web.calculations.worksheet",
-    "classifier.web.calculations.steps": "classifier.web.calculations.arithmetic",
+    "classifier.web.calculations.factors": "classifier.released.calculation.factors",
+    "classifier.web.calculations.sheet": "classifier.released.calculation.sheet",
+    "classifier.web.calculations.steps": "classifier.released.calculation.steps",
 }
 
 # By a module's present path: each released name that it no longer defines, and what answers to that name.
@@ -267,9 +267,6 @@ NAMES: dict[str, dict[str, str]] = {
         "fraction": "classifier.released.pages:fraction",
         "value": "classifier.released.pages:value",
     },
-    "classifier.web.calculations.worksheet": {
-        "MOST_PHRASES": "classifier.web.calculations.phrases:MOST_PHRASES"
-    },
     "classifier.web.calculations.subject": {
         "of_trained": "classifier.released.pages:of_trained",
         "of_version": "classifier.released.pages:of_version",
@@ -285,21 +282,44 @@ NAMES: dict[str, dict[str, str]] = {
         "strike_key": "classifier.web.calculations.tinting:strike_key",
     },
     "classifier.web.imports.forms": {
-        "ROLES": "classifier.released.pages:ROLES",
-        "roles_in": "classifier.released.pages:roles_in",
+        "ROLES": "classifier.released.import_pages:ROLES",
+        "chosen_roles": "classifier.released.import_pages:chosen_roles",
+        "roles_in": "classifier.released.import_pages:roles_in",
+    },
+    "classifier.web.imports.views": {
+        "corrections": "classifier.released.import_pages:corrections",
+        "shown_columns": "classifier.released.import_pages:shown_columns",
+    },
+    "classifier.web.inbox.reviewing": {
+        "explanation": "classifier.released.inbox_pages:explanation",
+        "next_page": "classifier.released.inbox_pages:next_page",
+        "review": "classifier.released.inbox_pages:review",
     },
     "classifier.web.inbox.trays": {
         "PER_PAGE": "classifier.web.inbox.listing:PER_PAGE",
         "delete": "classifier.web.inbox.bulk:delete",
         "chosen": "classifier.released.pages:chosen",
         "colours_of": "classifier.released.pages:colours_of",
+        "label_trays": "classifier.released.inbox_pages:label_trays",
         "numbers": "classifier.released.pages:numbers",
         "tray_query": "classifier.released.pages:tray_query",
     },
-    "classifier.web.inbox.trends": {"DAYS": "classifier.services.intake.health:DAYS"},
+    "classifier.web.inbox.trends": {
+        "DAYS": "classifier.services.intake.health:DAYS",
+        "Bar": "classifier.released.inbox_pages:Bar",
+        "agreement": "classifier.released.inbox_pages:agreement",
+        "volume": "classifier.released.inbox_pages:volume",
+    },
     "classifier.web.playground.views": {
         "LONGEST_INPUT": "classifier.web.playground.asking:LONGEST_INPUT",
         "from_address": "classifier.web.playground.asking:from_address",
+        "edited": "classifier.released.playground_pages:edited",
+        "shown": "classifier.released.playground_pages:shown",
+        "worked": "classifier.released.playground_pages:worked",
+    },
+    "classifier.web.public_forms.inputs": {
+        "Input": "classifier.released.form_pages:Input",
+        "inputs": "classifier.released.form_pages:inputs",
     },
     "classifier.web.public_forms.publishing": {
         "LinesField": "classifier.web.public_forms.editor:LinesField",
@@ -309,6 +329,9 @@ NAMES: dict[str, dict[str, str]] = {
     "classifier.web.public_forms.sending": {
         "NOT_KEPT": "classifier.web.public_forms.posts:NOT_KEPT",
         "published": "classifier.released.pages:published",
+        "receive": "classifier.released.form_pages:receive",
+        "show": "classifier.released.form_pages:show",
     },
     "classifier.web.tabs": {"Tab": "classifier.released.pages:Tab"},
+    "classifier.web.versions.compare": {"changes": "classifier.released.pages:changes"},
 }

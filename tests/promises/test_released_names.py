@@ -18,8 +18,6 @@ NAMES = json.loads((RELEASED / "names.json").read_text())
 MODULES = (RELEASED / "modules.txt").read_text().split()
 # Every public constant, function, class, field and method of 0.1.0. An optional argument ends in "=".
 SURFACE = (RELEASED / "surface.txt").read_text().splitlines()
-# What only fed the templates of pages that have since been redrawn.
-REDRAWN = (RELEASED / "redrawn.txt").read_text().split()
 
 
 def arguments_still_fit(function, released):
@@ -79,7 +77,7 @@ def takes(signature, arguments):
 
 def test_everything_public_still_resolves_and_takes_the_released_call():
     broken = [line.partition("(")[0] for line in SURFACE if not still_works(line)]
-    assert sorted(broken) == sorted(REDRAWN)
+    assert broken == []
 
 
 def test_every_released_module_imports_by_its_path_and_from_its_package():

@@ -21,9 +21,9 @@ class Bar:
     is_word: bool
     favours: Label | None
     odds: str
-    effect: str
     start: float
     end: float
+    effect: str = ""
 
     @property
     def left(self) -> float:
@@ -59,9 +59,9 @@ def waterfall(calculation: bayes.Calculation, winner: Label, rival: Label) -> Wa
         favours = None
         if abs(move) > TIE_TOLERANCE:
             favours = winner if move > 0 else rival
-        places = [round(min((stop - low) / (high - low), 1) * 100, 2) for stop in (start, end)]
+        start, end = (round(min((stop - low) / (high - low), 1) * 100, 2) for stop in (start, end))
         odds = notation.odds(move) if math.isfinite(move) else ""
-        return Bar(name, is_word, favours, odds, notation.effect(move), *places)
+        return Bar(name, is_word, favours, odds, start, end, notation.effect(move))
 
     result = bar("Result", False, stops[-1], 0, stops[-1])
     bars = [bar(*move, stops[index], stops[index + 1]) for index, move in enumerate(moves)]

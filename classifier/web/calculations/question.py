@@ -102,6 +102,7 @@ class QuestionForm(forms.Form):
     priors = forms.ChoiceField(
         choices=PRIORS, error_messages={"invalid_choice": "Choose the priors from the list."}
     )
+    whole = forms.BooleanField(label="Read all the lines as one text", required=False)
 
     def __init__(self, subject: Subject, data: QueryDict) -> None:
         self.subject = subject
@@ -112,9 +113,7 @@ class QuestionForm(forms.Form):
         for index, name in self.names.items():
             self.fields[name] = CellField(self.model.columns[index])
         if self.sent["priors"] == "given":
-            for label in self.model.labels:
-                mistake = f"The prior of “{label}” must be a number, 0 or more."
-                self.fields[f"prior:{label}"] = AmountField(label, mistake)
+            self.fields.update({prior.name: prior.field for prior in self.prior_fields()})
 
     def _filled_in(self, data: QueryDict) -> QueryDict:
         data = data.copy()
@@ -146,6 +145,14 @@ class QuestionForm(forms.Form):
             values = dict.fromkeys(["", *(row.word for row in rows), value])
             return forms.Select(choices=[(each, each or "(blank)") for each in values])
         return forms.TextInput({"inputmode": "decimal"} if column.is_number else {"dir": "auto"})
+
+    def prior_fields(self) -> list[forms.BoundField]:
+        """A field for each label's prior. They are checked only when the priors are set by hand."""
+        fields = []
+        for label in self.model.labels:
+            mistake = f"The prior of “{label}” must be a number, 0 or more."
+            fields.append(AmountField(label, mistake).get_bound_field(self, f"prior:{label}"))
+        return fields
 
     def prior_weights(self) -> list[tuple[str, str]]:
         """Each label, and its weight as it was typed."""
@@ -183,7 +190,7 @@ class QuestionForm(forms.Form):
             rival=sent.get("rival", "") if sent.get("rival") in self.model.labels else "",
             notation=sent.get("show", "") if sent.get("show") in NOTATIONS else NOTATIONS[0],
             line=int(line[:6]) if line.isdecimal() else 0,
-            whole=bool(sent.get("whole")) and self.takes_lines,
+            whole=data["whole"] and self.takes_lines,
             every_word="all" in sent,
             textbook="textbook" in sent and self.subject.textbook is not None,
         )

@@ -41,17 +41,22 @@ class Verdict:
 
     status: str
     winner: Label
-    rival: Label
+    runner_up: Label
     tied: list[Label]
     cause: str
     reasons: list[Reason]
-    other_words: int
-    zero: str
-    little_evidence: bayes.LittleEvidence | None
     threshold: float
     is_probability: bool
     is_weighted: bool
+    chosen_rival: Label | None = None
+    other_words: int = 0
+    zero: str = ""
+    little_evidence: bayes.LittleEvidence | None = None
     is_unfamiliar: bool = False
+
+    @property
+    def rival(self) -> Label:
+        return self.chosen_rival or self.runner_up
 
 
 def ranked(calculation: bayes.Calculation, colours: Mapping[str, int]) -> list[Label]:
@@ -79,7 +84,8 @@ def verdict_of(
     return Verdict(
         status=calculation.status,
         winner=winner,
-        rival=rival,
+        runner_up=labels[1],
+        chosen_rival=rival,
         tied=[label for label in labels if winner.probability - label.probability < TIE_TOLERANCE],
         cause="zero" if zero else _cause(calculation, winner, rival),
         reasons=[

@@ -71,13 +71,17 @@ class Sheet:
         self.shown, self.rival = self._compared()
 
     def _compared(self) -> tuple[list[Label], Label]:
-        """The labels whose working is shown, and the rival among them. Tuned's is too long to show three."""
-        shown = self.labels[: 2 if self.model.weighted else WORKED_LABELS]
+        """The labels whose working is shown, and the rival among them."""
+        shown = self._worked_labels()
         rival = next((each for each in self.labels[1:] if each.name == self.question.rival), self.labels[1])
         if rival not in shown:
             rival = replace(rival, place=len(shown) - 1)
             shown[-1] = rival
         return shown, rival
+
+    def _worked_labels(self) -> list[Label]:
+        """Tuned's working is too long to show three."""
+        return self.labels[: 2 if self.model.weighted else WORKED_LABELS]
 
     def _in_effect(self, what_if: bayes.WhatIf) -> bayes.WhatIf:
         """Without the struck words that the input no longer has."""

@@ -15,7 +15,7 @@ BAR_SPACING = 8
 BAR = '<rect x="{}" y="{}" width="6" height="{}"><title>{}: {}</title></rect>'
 
 
-def volume(health: Health) -> list[dict[str, Any]]:
+def volume_rows(health: Health) -> list[dict[str, Any]]:
     """A row for each label, busiest first, with a bar for each day on one scale."""
     daily = health.daily()
     tallest = max((max(counts.values()) for counts in daily.values()), default=1)
@@ -33,7 +33,7 @@ def volume(health: Health) -> list[dict[str, Any]]:
     ]
 
 
-def agreement(health: Health) -> dict[str, Any]:
+def agreement_counts(health: Health) -> dict[str, Any]:
     """Of all the reviewed messages for which the model named a label, and of those that it was sure of."""
     ever = health.ever
     return {
@@ -45,11 +45,16 @@ def agreement(health: Health) -> dict[str, Any]:
     }
 
 
+def bar_height(count: int, tallest: int) -> int:
+    """In proportion to the tallest bar, but never too low to see."""
+    return max(LEAST_HEIGHT, round(HEIGHT * count / tallest))
+
+
 def _bars(day_names: dict[date, str], counts: Counter[date], tallest: int) -> str:
     """Drawn here, since a template is slow over the thousands of bars of many labels."""
     bars = []
     for index, (day, name) in enumerate(day_names.items()):
         if count := counts[day]:
-            height = max(LEAST_HEIGHT, round(HEIGHT * count / tallest))
+            height = bar_height(count, tallest)
             bars.append(BAR.format(index * BAR_SPACING, HEIGHT - height, height, name, count))
     return mark_safe("".join(bars))  # only numbers and dates

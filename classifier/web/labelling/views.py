@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from classifier import access
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Example, Role
+from classifier.models import Classifier, Dataset, Example, Role, User
 from classifier.models.datasets import LABEL_LENGTH
 from classifier.services.data import history, label_book, labels
 from classifier.services.review import labelling, suggestions
@@ -37,7 +37,8 @@ def queue(request: Request, pk: int) -> HttpResponse:
     if request.method != "POST":
         return show(request, dataset, models, adviser)
     try:
-        step(request, dataset, valid(StepForm(request.POST)))
+        if remark := step(dataset, request.user, valid(StepForm(request.POST))):
+            messages.info(request, remark)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     labelling.take_next(dataset, request.user, adviser.live if adviser else None)
@@ -50,8 +51,8 @@ def chosen(models: list[Classifier], key: str | None) -> Classifier | None:
     return next((model for model in models if str(model.pk) == key), models[0])
 
 
-def step(request: Request, dataset: Dataset, data: dict[str, Any]) -> None:
-    user = request.user
+def step(dataset: Dataset, user: User, data: dict[str, Any]) -> str | None:
+    """Do what the button asks, and give anything that the person should be told."""
     if data["bring_back"]:
         labelling.bring_back_skipped(dataset, user)
     elif data["undo"]:
@@ -61,12 +62,11 @@ def step(request: Request, dataset: Dataset, data: dict[str, Any]) -> None:
         seen = get_object_or_404(Example, pk=data["seen"], dataset=dataset)
         if data["skip"]:
             labelling.skip(dataset, user, seen.number)
-            return
+            return None
         labelled = labelling.give_label(seen, label_in(dataset, data), user=user)
         if labelled.cells_json != seen.cells_json:
-            messages.info(
-                request, f"Example {seen.number} has your label, and an edit made while you read it."
-            )
+            return f"Example {seen.number} has your label, and an edit made while you read it."
+    return None
 
 
 def label_in(dataset: Dataset, data: dict[str, Any]) -> str:

@@ -49,14 +49,14 @@ def unless_turned_off(view: View) -> View:
 @unless_turned_off
 def playground(request: Request) -> HttpResponse:
     if request.method != "POST":
-        return shown(request, *asking.from_address(request.GET))
+        return show_table(request, *asking.from_address(request.GET))
     data = request.POST.copy()
     table = CountsTable.from_form(data) if "vocabulary" in data else Grid.from_form(data)
     try:
-        table = edited(table, data)
+        table = apply_edit(table, data)
     except Refusal as refusal:
-        return shown(request, table, data, table_problem=str(refusal), pasted=data.get("pasted"))
-    return shown(request, table, data)
+        return show_table(request, table, data, table_problem=str(refusal), pasted=data.get("pasted"))
+    return show_table(request, table, data)
 
 
 @require_POST
@@ -70,7 +70,7 @@ def save(request: Request) -> HttpResponse:
             playground_tables.start_import(team, name, grid.columns, grid.examples(), user=request.user)
         )
     except Refusal as refusal:
-        return shown(request, grid, QueryDict(), save_problem=refusal, dataset_name=name)
+        return show_table(request, grid, QueryDict(), save_problem=refusal, dataset_name=name)
 
 
 @login_not_required
@@ -78,7 +78,7 @@ def learn(request: Request) -> HttpResponse:
     return page(request, "playground/learn.html")
 
 
-def edited(table: Table, data: QueryDict) -> Table:
+def apply_edit(table: Table, data: QueryDict) -> Table:
     """The table after the button that was pressed, with the question in `data` moved to match it."""
     edit = data.get("edit", "")
     old_names = names_as_drawn(table, data)
@@ -116,7 +116,7 @@ def names_as_drawn(table: Table, data: QueryDict) -> list[str]:
     return input_names(table)
 
 
-def shown(request: Request, table: Table, data: QueryDict, **context: Any) -> HttpResponse:
+def show_table(request: Request, table: Table, data: QueryDict, **context: Any) -> HttpResponse:
     event_model = asking.event_model_in(data)
     table_query = asking.table_query(table, event_model)
     as_typed = [
@@ -124,7 +124,7 @@ def shown(request: Request, table: Table, data: QueryDict, **context: Any) -> Ht
     ]
     context["question_query"] = as_typed
     try:
-        context |= worked(table, data, event_model, table_query)
+        context |= work_out(table, data, event_model, table_query)
     except Refusal as refusal:
         context |= {"problem": str(refusal), "carried": as_typed}
     address = address_of([*table_query, *context["question_query"]])
@@ -153,7 +153,7 @@ def shown(request: Request, table: Table, data: QueryDict, **context: Any) -> Ht
     return (push_url if data.get("edit") == "paste" else replace_url)(response, address)
 
 
-def worked(table: Table, data: QueryDict, event_model: str, table_query: links.Query) -> dict[str, Any]:
+def work_out(table: Table, data: QueryDict, event_model: str, table_query: links.Query) -> dict[str, Any]:
     learnt = table.learn(event_model)
     form = asking.form_for(learnt, data)
     unused = [name for name in input_names(table) if name not in form.fields and data.get(name)]

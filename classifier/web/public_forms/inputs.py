@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from classifier.services.intake.form_inputs import HONEYPOT, Input, default_title
+from classifier.services.intake import form_inputs
+from classifier.services.intake.form_inputs import HONEYPOT, default_title
 
 # However many names a post makes up, the page that shows it back has a bounded number of inputs.
 MOST_SHOWN_BACK = 60
@@ -12,7 +13,7 @@ THE_REST = "Other fields"
 
 @dataclass(frozen=True)
 class Shown:
-    input: Input
+    input: form_inputs.Input
     value: str = ""
     mistake: str = ""
 
@@ -28,7 +29,7 @@ class Shown:
 
 
 def shown(
-    inputs: Sequence[Input], typed: Mapping[str, str], mistakes: Mapping[str, str] | None = None
+    inputs: Sequence[form_inputs.Input], typed: Mapping[str, str], mistakes: Mapping[str, str] | None = None
 ) -> list[Shown]:
     """The inputs, followed by anything else that was typed, so that a refusal loses none of it."""
     known = {each.name for each in inputs} | {HONEYPOT}
@@ -38,5 +39,5 @@ def shown(
     mistakes = mistakes or {}
     return [
         *(Shown(each, typed.get(each.name, ""), mistakes.get(each.name, "")) for each in inputs),
-        *(Shown(Input(name, default_title(name)), text) for name, text in others),
+        *(Shown(form_inputs.Input(name, default_title(name)), text) for name, text in others),
     ]

@@ -133,15 +133,19 @@ def _receive(visit: _Visit, form: PublicForm) -> HttpResponse:
     typed = visit.typed
     if len(typed) > len(visit.inputs) + MOST_EXTRAS:
         raise Refusal(f"This form takes at most {MOST_EXTRAS} fields beyond its own.")
-    return _thank(visit.request, form, public_forms.submit(form, typed, visit.inputs))
-
-
-def _thank(request: HttpRequest, form: PublicForm, submission: Submission) -> HttpResponse:
-    if posts.is_json(request):
+    submission = public_forms.submit(form, typed, visit.inputs)
+    if posts.is_json(visit.request):
         return JsonResponse({"received": True}, headers=FOR_ANY_SITE)
+    return thank(form, submission)
+
+
+def thank(form: PublicForm, submission: Submission | None) -> HttpResponse:
+    """Lead the sender to the team's own page, or to ours."""
     if form.redirect_url:
         return redirect(form.redirect_url)
-    query = {"sent": signing.dumps(submission.pk, salt=form.key)} if form.shows_verdict else {}
+    query = {}
+    if submission and form.shows_verdict:
+        query["sent"] = signing.dumps(submission.pk, salt=form.key)
     return redirect(reverse("public_form_thanks", args=[form.key], query=query))
 
 
