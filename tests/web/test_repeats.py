@@ -1,6 +1,7 @@
 """A double click, a reload and Back. tests/promises/test_twice.py tries every route."""
 
 import copy
+import itertools
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -210,6 +211,35 @@ def test_a_repeat_waits_for_a_first_that_is_still_running(transactional_db, owne
     monkeypatch.setattr(receipts.time, "sleep", lambda seconds: repeat_is_waiting.set())
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(send, range(3))) == ["/teams/twins/"] * 3
+
+
+def test_a_newcomers_repeat_is_not_told_that_their_name_is_taken(transactional_db, team, cast, monkeypatch):
+    url = reverse("invitation", args=[invitations.create(team, Role.VIEWER, user=cast.owner)])
+    newcomer = browser_of()
+    data = drawn(newcomer, url, username="nina", password1=PASSWORD, password2=PASSWORD)
+    accept, turns = invitations.accept, itertools.count()
+    repeat_has_arrived = threading.Event()
+
+    def slow_accept(*args):
+        if next(turns):
+            repeat_has_arrived.set()
+        assert repeat_has_arrived.wait(60)
+        return accept(*args)
+
+    def send(_):
+        tab = browser_of()
+        tab.cookies = copy.deepcopy(newcomer.cookies)
+        try:
+            return tab.post(url, data)
+        finally:
+            connection.close()
+
+    monkeypatch.setattr(invitations, "accept", slow_accept)
+    monkeypatch.setattr(receipts.time, "sleep", lambda seconds: repeat_has_arrived.set())
+    with ThreadPoolExecutor(2) as pool:
+        answers = list(pool.map(send, range(2)))
+    assert not [answer for answer in answers if "has just been taken" in answer.text]
+    assert [answer.get("Location") for answer in answers] == [team.get_absolute_url()] * 2
 
 
 def test_the_hosted_form_takes_a_message_once_for_each_drawing(form_address):
