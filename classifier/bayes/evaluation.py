@@ -42,8 +42,8 @@ class Evaluation:
     - labels: [{label, examples, predicted, correct, precision, recall, f1}]
     - confusions: [{label, predicted, examples}], the mistakes only, commonest first
     - dial: [{threshold, decided, accuracy}], by rising threshold
-    - warnings: [{kind, message}], of the kinds unbalanced, tiny, unknown_labels, giveaway, leak, row_number
-      and newest_worse
+    - warnings: [{kind, message}], of the kinds unbalanced, tiny, unknown_labels, giveaway, leak,
+      filled_for_one_label, row_number and newest_worse
     - columns, curve and newest, in a version's own estimate: see `assessment.report`
     - suspects: [{number, label, suggested, probability, label_probability}], likeliest wrong first,
       and empty unless `can_accuse`

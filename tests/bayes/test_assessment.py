@@ -71,6 +71,39 @@ def test_a_leak_is_warned_of_by_degrees(share, leak):
     assert ["“late”" in warning["message"] for warning in report["warnings"]] == [True] * bool(leak)
 
 
+def report_with_refunds(labels, is_filled, kind="number", **settings):
+    refunds = [f"{row % 7}.5" if is_filled(row, label) else None for row, label in enumerate(labels)]
+    plans = Random(1).choices("xy", k=len(labels))
+    columns = [Column("refund", kind), Column("plan", "category")]
+    return report_of(columns, list(zip(refunds, plans, strict=True)), labels, **settings)
+
+
+@pytest.mark.parametrize("kind", ["number", "category", "text"])
+@pytest.mark.parametrize("shares", [(1, 1, 1), (98, 1, 1)])
+def test_a_column_filled_in_for_one_label_only_is_a_likely_leak(kind, shares):
+    labels = Random(0).choices(["stayed", "paused", "left"], shares, k=3_000)
+    report = report_with_refunds(labels, lambda row, label: label == "left" and row % 4, kind)
+
+    assert [each["leak"] for each in report["columns"]["figures"]] == ["likely", ""]
+    [message] = [warning["message"] for warning in report["warnings"] if "“refund”" in warning["message"]]
+    assert message.startswith("The column “refund” is filled in only where the label is “left”")
+
+
+@pytest.mark.parametrize(
+    "is_filled",
+    [
+        pytest.param(lambda row, label: row < 30, id="the commonest label, by luck"),
+        pytest.param(lambda row, label: row >= 295, id="too few cells"),
+        pytest.param(lambda row, label: row >= 279, id="two labels"),
+        pytest.param(lambda row, label: False, id="no cells"),
+    ],
+)
+def test_a_column_that_is_merely_sparse_is_no_leak(is_filled):
+    labels = ["stayed"] * 280 + ["left"] * 20
+    report = report_with_refunds(labels, is_filled, "category")
+    assert not any("filled in only where" in warning["message"] for warning in report["warnings"])
+
+
 def test_a_text_that_carries_the_model_is_no_leak():
     labels = Random(0).choices("ab", k=500)
     rows = list(zip(agreeing(labels, 0.95, seed=1), agreeing(labels, 0.6, seed=2), strict=True))

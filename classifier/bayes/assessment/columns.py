@@ -8,7 +8,7 @@ Each is offered unweighted too, for one that the model had no use for may be wha
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
 
@@ -29,6 +29,8 @@ POSSIBLE_LEAK = 2.0
 LIKELY_LEAK = 4.0
 LEAST_LEAK = 0.05  # of accuracy
 _CLEARLY = 3.0  # standard errors
+_FEWEST_FILLED = 10  # cells, to say that a column is filled in for one label only
+_MOST_LUCK = 0.001  # the chance that so many examples, drawn at random, would share their label
 _ROW_NUMBER_FILL = 0.9  # of the rows; a few scattered values may all differ by chance
 _ROW_NUMBER_SPREAD = 2  # whole numbers that fill half of their range, with no repeat, number the rows
 # Weights are refitted on a bounded number of rows. The work is rows × labels × columns².
@@ -42,6 +44,7 @@ class ColumnFigures(TypedDict):
     without: float
     leak: Leak
     numbers_rows: bool
+    filled_only_for: NotRequired[str]  # a label
 
 
 class Columns(TypedDict):
@@ -71,9 +74,14 @@ def measure(model: Model, scores: ColumnScores, sample: Table, tick: Tick) -> Co
         if judged >= FEWEST_EXAMPLES and baseline <= EASY_GUESS:
             leak = _leak(alone, without, accuracy, judged, model.columns[column].is_text)
         numbers_rows = _numbers_rows(sample, column, sum(model.examples))
-        figures.append(
-            ColumnFigures(column=column, alone=alone, without=without, leak=leak, numbers_rows=numbers_rows)
+        each = ColumnFigures(
+            column=column, alone=alone, without=without, leak=leak, numbers_rows=numbers_rows
         )
+        only_label = _only_label_filled(sample, column)
+        if only_label is not None and leak != "certain":
+            each["leak"] = "likely"
+            each["filled_only_for"] = only_label
+        figures.append(each)
     return Columns(examples=judged, accuracy=accuracy, baseline=baseline, figures=figures)
 
 
@@ -93,6 +101,12 @@ def warnings(model: Model, columns: Columns | None) -> list[dict[str, str]]:
         elif each["leak"] == "certain":
             message = f"The column “{name}” alone gives the label {each['alone']:.0%} of the time. {_ADVICE}"
             found.append({"kind": "giveaway", "message": message})
+        elif "filled_only_for" in each:
+            message = (
+                f"The column “{name}” is filled in only where the label is “{each['filled_only_for']}”, "
+                f"among the examples checked, {_DEGREES['likely']}. {_ADVICE}"
+            )
+            found.append({"kind": "filled_for_one_label", "message": message})
         elif each["leak"]:
             message = (
                 f"The column “{name}” takes the accuracy from {each['without']:.1%} to "
@@ -141,6 +155,17 @@ def _leak(alone: float, without: float, accuracy: float, judged: int, is_text: b
     if 1 - without >= POSSIBLE_LEAK * (1 - accuracy):
         return "possible"
     return ""
+
+
+def _only_label_filled(sample: Table, column: int) -> str | None:
+    """Finds a leak of one label among several, or of a rare one, which may hardly move the accuracy."""
+    labels = sample.frame["label"]
+    filled = labels.filter(sample.cells(column).is_not_null()).drop_nulls()
+    if len(filled) < _FEWEST_FILLED or filled.n_unique() > 1:
+        return None
+    label: str = filled[0]
+    share = (labels == label).sum() / labels.count()
+    return label if share ** len(filled) <= _MOST_LUCK else None
 
 
 def _numbers_rows(sample: Table, column: int, examples: int) -> bool:

@@ -21,7 +21,7 @@ from classifier.web.evaluations import choosing, figures
 from classifier.web.evaluations.figures import Report
 from classifier.web.pages import Request, page
 
-COLUMN_WARNINGS = ("giveaway", "leak", "row_number")
+COLUMN_WARNINGS = ("giveaway", "leak", "filled_for_one_label", "row_number")
 LABELS_NAMED = 3  # beside each value's bar
 MOST_CURVES = 10
 CURVE_POINTS = 80
