@@ -204,12 +204,26 @@ def test_true_is_one_value_however_a_program_spells_it(team):
     assert classifying.answer(model, ["True"], explain=False)["probabilities"]["keep"] == pytest.approx(4 / 5)
 
 
-@pytest.mark.parametrize("name", ["out.tsv", "out.XLS"])
+@pytest.mark.parametrize("name", ["out.ods", "out.XLS"])
 def test_an_output_named_as_a_format_that_is_not_written_is_refused(movie_model, tmp_path, name):
     (tmp_path / "new.csv").write_text("text\ngood\n")
     for call in (["classify", "movies", "--file", tmp_path / "new.csv"], ["export_dataset", "movies"]):
         with pytest.raises(Refusal, match=r"\.csv, \.xlsx or \.jsonl"):
             command(*call, "--output", tmp_path / name)
+
+
+def test_a_dataset_is_not_exported_under_the_name_of_a_tab_separated_file(movie_model, tmp_path):
+    with pytest.raises(Refusal, match=r"\.csv, \.xlsx or \.jsonl"):
+        command("export_dataset", "movies", "--output", tmp_path / "out.tsv")
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.TSV"])
+def test_the_command_gives_a_tab_separated_file_back_with_its_tabs_and_decimal_mark(
+    movie_model, tmp_path, name
+):
+    (tmp_path / "new.tsv").write_text("text\tsum\ngood\t-1,5\n")
+    command("classify", "movies", "--file", tmp_path / "new.tsv", "--output", tmp_path / name)
+    assert (tmp_path / name).read_text().splitlines()[1].startswith("good\t-1,5\tPositive\t0,66")
 
 
 def test_unfamiliar_rows_are_marked_and_many_of_them_suggest_a_label(team):

@@ -31,7 +31,12 @@ class Command(DataCommand):
         parser.add_argument("--field", metavar="COLUMN=VALUE", action="append", default=[])
         add = parser.add_argument_group("a whole file").add_argument
         add("--file", metavar="FILE", type=Path)
-        add("--output", metavar="FILE", type=Path, help="a .csv, .xlsx or .jsonl (default: standard output)")
+        add(
+            "--output",
+            metavar="FILE",
+            type=Path,
+            help="a .csv, .tsv, .xlsx or .jsonl (default: standard output)",
+        )
         add(
             "--column",
             metavar="COLUMN=SOURCE",
@@ -104,6 +109,8 @@ def output_format(file: Path, output: Path) -> str:
         raise Refusal("--output would overwrite the file itself. Choose another name.")
     if not output.parent.is_dir():
         raise Refusal(f"There is no folder {output.parent}.")
+    if output.suffix.lower() == ".tsv":
+        return "tsv"
     return format_named(output)
 
 
