@@ -66,7 +66,7 @@ def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, 
     def next_step():
         step = checklist_of(team).next_step
         page = editor.get(reverse("checklist", args=[team.slug])).text
-        assert f'class="button primary" href="{step.url}">{step.title}' in page
+        assert re.search(f'class="button primary" href="{re.escape(step.url)}"[^>]*>{step.title}', page)
         assert editor.get(step.url).status_code == 200
         return step.title
 
@@ -88,6 +88,22 @@ def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, 
     Delivery.objects.update(state=Delivery.State.DELIVERED)
     assert checklist_of(team).next_step is None
     assert "have been sorted and delivered" in editor.get(team.get_absolute_url()).text
+
+
+def test_the_checklist_stays_open_while_a_first_message_is_typed_in_the_public_form(team, signed_in):
+    editor = signed_in("editor")
+    model = build.model(build.dataset(team, build.MOVIES, "mail"))
+    checklist = reverse("checklist", args=[team.slug])
+    assert 'target="_blank"' not in editor.get(checklist).text
+
+    form = public_forms.publish(model, title="Write to us")
+    in_a_new_tab = f'href="{form.get_absolute_url()}" target="_blank"'
+    assert editor.get(checklist).text.count('target="_blank"') == 1
+    assert in_a_new_tab in editor.get(checklist).text
+
+    connections.failed_delivery(door.receive(model, door.Message("api", {"text": "good"})).submission)
+    assert in_a_new_tab in editor.get(checklist).text
+    assert in_a_new_tab in editor.get(reverse("connect", args=[model.pk])).text
 
 
 def test_a_models_pages_lead_back_to_the_checklist_only_for_someone_who_is_following_it(team, signed_in):

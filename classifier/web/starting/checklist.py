@@ -12,12 +12,16 @@ from classifier.services.operations import samples
 
 @dataclass(frozen=True)
 class Step:
-    """`url` is where to do it, or "" while an earlier step is in the way."""
+    """`url` is where to do it, or "" while an earlier step is in the way.
+
+    A page that `is_outside` the team's has no link back to the checklist, so it opens in a new tab.
+    """
 
     title: str
     hint: str
     is_done: bool
     url: str
+    is_outside: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ def _steps_to_a_delivery(model: Classifier | None) -> list[Step]:
             "This is ticked once one has been delivered.",
             deliveries.exclude(event=Delivery.Event.TEST).exists(),
             form.get_absolute_url() if form else _url("connect", model),
+            is_outside=form is not None,
         ),
     ]
 
