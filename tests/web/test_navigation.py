@@ -66,7 +66,8 @@ def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, 
     def next_step():
         step = checklist_of(team).next_step
         page = editor.get(reverse("checklist", args=[team.slug])).text
-        assert re.search(f'class="button primary" href="{re.escape(step.url)}"[^>]*>{step.title}', page)
+        target = ' target="_blank"' if step.title == "Send a first message" else ""
+        assert f'class="button primary" href="{step.url}"{target}>{step.title}' in page
         assert editor.get(step.url).status_code == 200
         return step.title
 
