@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from django.core.files import File
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError
+from django.utils.text import get_text_list
 from rich.console import Console
 from rich.progress import Progress
 
@@ -117,9 +118,15 @@ def pair(text: str, flag: str, shape: str, *, last: bool = False) -> tuple[str, 
     return name, value
 
 
-def format_named(output: Path) -> str:
-    """By the name's ending, or else CSV, unless the name promises a table in another format."""
+def format_named(output: Path, *, formats: Sequence[str] = tuple(tabular.CONTENT_TYPES)) -> str:
+    """The one of `formats` that the name ends with, or else CSV.
+
+    A name that promises a table in any other format is refused.
+    """
     ending = output.suffix.lower().removeprefix(".")
+    if ending in formats:
+        return ending
     if ending in ("tsv", "xls", "ods", "json"):
-        raise Refusal(f"A .{ending} file cannot be written. End the name with .csv, .xlsx or .jsonl.")
-    return ending if ending in tabular.CONTENT_TYPES else "csv"
+        endings = get_text_list([f".{format}" for format in formats])
+        raise Refusal(f"A .{ending} file cannot be written. End the name with {endings}.")
+    return "csv"

@@ -207,9 +207,10 @@ def test_true_is_one_value_however_a_program_spells_it(team):
 @pytest.mark.parametrize("name", ["out.ods", "out.XLS"])
 def test_an_output_named_as_a_format_that_is_not_written_is_refused(movie_model, tmp_path, name):
     (tmp_path / "new.csv").write_text("text\ngood\n")
-    for call in (["classify", "movies", "--file", tmp_path / "new.csv"], ["export_dataset", "movies"]):
-        with pytest.raises(Refusal, match=r"\.csv, \.xlsx or \.jsonl"):
-            command(*call, "--output", tmp_path / name)
+    with pytest.raises(Refusal, match=r"with \.csv, \.tsv, \.xlsx or \.jsonl"):
+        command("classify", "movies", "--file", tmp_path / "new.csv", "--output", tmp_path / name)
+    with pytest.raises(Refusal, match=r"with \.csv, \.xlsx or \.jsonl"):
+        command("export_dataset", "movies", "--output", tmp_path / name)
 
 
 def test_a_dataset_is_not_exported_under_the_name_of_a_tab_separated_file(movie_model, tmp_path):

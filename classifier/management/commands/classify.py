@@ -20,6 +20,7 @@ VERDICTS = {
     "ruled_out": "No verdict: with α = 0, every label is ruled out.",
 }
 SHOWN = 10
+_OUTPUT_FORMATS = ("csv", "tsv", "xlsx", "jsonl")
 
 
 class Command(DataCommand):
@@ -109,9 +110,7 @@ def output_format(file: Path, output: Path) -> str:
         raise Refusal("--output would overwrite the file itself. Choose another name.")
     if not output.parent.is_dir():
         raise Refusal(f"There is no folder {output.parent}.")
-    if output.suffix.lower() == ".tsv":
-        return "tsv"
-    return format_named(output)
+    return format_named(output, formats=_OUTPUT_FORMATS)
 
 
 def describe(answer: dict[str, Any]) -> str:
