@@ -104,7 +104,9 @@ def warnings(model: Model, columns: Columns | None) -> list[dict[str, str]]:
         elif "filled_only_for" in each:
             message = (
                 f"The column “{name}” is filled in only where the label is “{each['filled_only_for']}”, "
-                f"among the examples checked, {_DEGREES['likely']}. {_ADVICE}"
+                f"among the examples checked, {_DEGREES['likely']}. "
+                "This goes by which cells are filled in, so it holds even if the column adds no accuracy. "
+                f"{_ADVICE}"
             )
             found.append({"kind": "filled_for_one_label", "message": message})
         elif each["leak"]:

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from classifier import access, bayes
+from classifier.bayes.assessment import columns as column_assessment
 from classifier.errors import Refusal
 from classifier.models import Role, Version
 from classifier.services.classifiers import column_profiles, evaluations, left_out_columns
@@ -62,6 +63,7 @@ def column(request: Request, pk: int, place: int) -> HttpResponse:
         colours=version.label_colours,
         measured=report.get("columns"),
         row=next(row for row in rows if row["column"] == place),
+        warnings=_warnings_about(place, version.model, report),
         is_only_column=len(rows) == 1,
         **_profile(version, part),
     )
@@ -103,6 +105,14 @@ def number_profiles(version: Version) -> list[dict[str, Any]]:
         }
         for part in model.gaussians
     ]
+
+
+def _warnings_about(place: int, model: bayes.Model, report: Report) -> list[dict[str, str]]:
+    measured = report.get("columns")
+    if not measured:
+        return []
+    own_figures = [each for each in measured["figures"] if each["column"] == place]
+    return column_assessment.warnings(model, measured | {"figures": own_figures})
 
 
 def _left_out(version: Version) -> list[dict[str, Any]]:

@@ -58,6 +58,29 @@ def test_the_page_ranks_the_columns_and_warns_of_the_leak(editor, model):
     assert reverse("columns", args=[model.pk]) in editor.get(reverse("evaluation", args=[model.pk])).text
 
 
+def test_a_column_opens_with_its_own_warning_and_no_other(editor, model):
+    leaking = words_of(editor.get(reverse("column", args=[model.pk, REFUNDED])))
+    harmless = words_of(editor.get(reverse("column", args=[model.pk, PLAN])))
+
+    assert "The column “refunded” takes the accuracy from" in leaking
+    assert "The column “" not in harmless
+
+
+def test_a_leak_that_adds_no_accuracy_says_why_it_is_marked(editor, team):
+    rows = [("plan", "refund", "label")]
+    rows += [("team", "", "stayed")] * 200
+    rows += [("free", f"{row % 7}.5", "left") for row in range(40)]
+    model = build.model(build.dataset(team, rows, "refunds"))
+    why = "This goes by which cells are filled in, so it holds even if the column adds no accuracy."
+
+    every_column = editor.get(reverse("columns", args=[model.pk]))
+    one_column = editor.get(reverse("column", args=[model.pk, 1]))
+
+    assert one_column.context["row"]["loss"] == pytest.approx(0)
+    assert why in words_of(every_column)
+    assert why in words_of(one_column)
+
+
 def test_a_category_opens_to_its_values_and_blanks(editor, model):
     response = editor.get(reverse("column", args=[model.pk, PLAN]))
 
