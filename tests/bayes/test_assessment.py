@@ -71,11 +71,11 @@ def test_a_leak_is_warned_of_by_degrees(share, leak):
     assert ["“late”" in warning["message"] for warning in report["warnings"]] == [True] * bool(leak)
 
 
-def report_with_refunds(labels, is_filled, kind="number", **settings):
+def report_with_refunds(labels, is_filled, kind):
     refunds = [f"{row % 7}.5" if is_filled(row, label) else None for row, label in enumerate(labels)]
     plans = Random(1).choices("xy", k=len(labels))
     columns = [Column("refund", kind), Column("plan", "category")]
-    return report_of(columns, list(zip(refunds, plans, strict=True)), labels, **settings)
+    return report_of(columns, list(zip(refunds, plans, strict=True)), labels)
 
 
 @pytest.mark.parametrize("kind", ["number", "category", "text"])
