@@ -1,6 +1,6 @@
 """The API, a form, the Classify page and whole files, beside scikit-learn pipelines.
 
-    python -m benchmarks.serving DATA_FOLDER [--only PART ...] [--release CHECKOUT]
+    python -m benchmarks.serving DATA_FOLDER [--only PART ...]
 
 Tuned learns banking77, from the folder of public datasets. Textbook learns generated texts.
 """
@@ -17,7 +17,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -26,6 +26,7 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 from django.core.files import File
+from django.test import Client
 from django.urls import reverse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
@@ -34,7 +35,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from benchmarks import corpus, harness
 from benchmarks.accuracy import data, peers
 from classifier import bayes, tabular
-from tests.support.sites import ROOT, web_processes
+from tests.support.sites import web_processes
 
 PARTS = ("tuned", "page", "textbook")
 ROUNDS = 11
@@ -249,7 +250,6 @@ def whole_file(file: Path, rows: int, pipeline: Pipeline) -> None:
 
 def tuned(folder: Path, banking77: Path) -> None:
     print("\nTuned on banking77, beside TF-IDF with LinearSVC", flush=True)
-    train(banking77 / "train.csv", "tuned")
     pipeline = fit(peers.linear_svc(data.TEXT), banking77 / "train.csv", "coef_")
     texts = pd.read_csv(banking77 / "test.csv")["text"].sample(frac=1, random_state=0).tolist()
     with racing(folder, "tuned", pipeline, texts) as race:
@@ -257,29 +257,25 @@ def tuned(folder: Path, banking77: Path) -> None:
         race.form_posts()
 
 
-def page(banking77: Path, release: Path | None) -> None:
-    """Our page and the release's take turns, text by text."""
+def page(banking77: Path) -> None:
+    """Time the Classify page in this process, so that only its own processor time counts."""
+    from classifier.models import Classifier, Role, User
+
     texts = pd.read_csv(banking77 / "test.csv")["text"].sample(PAGES_WARMING + PAGES_TIMED, random_state=0)
-    timer = Path(__file__).with_name("page_time.py")
-    command = [sys.executable, str(timer), str(banking77.resolve() / "train.csv")]
+    model = Classifier.objects.get(name="tuned")
+    user = User.objects.create_user("reader")
+    model.team.memberships.create(user=user, role=Role.VIEWER)
+    client = Client(SERVER_NAME="127.0.0.1")
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
 
-    def start(checkout: Path) -> subprocess.Popen[str]:
-        pipe = subprocess.PIPE
-        return subprocess.Popen(command, cwd=checkout, stdin=pipe, stdout=pipe, text=True)
+    def milliseconds(text: str) -> float:
+        start = time.process_time()
+        assert client.get(model.get_absolute_url(), {"text": text}).status_code == 200
+        return 1000 * (time.process_time() - start)
 
-    def milliseconds(site: subprocess.Popen[str], text: str) -> float:
-        assert site.stdin
-        assert site.stdout
-        print(*text.split(), file=site.stdin, flush=True)
-        return 1000 * float(site.stdout.readline())
-
-    with ExitStack() as stack:
-        sites = [stack.enter_context(start(checkout)) for checkout in (ROOT, release) if checkout]
-        times = [[milliseconds(site, text) for site in sites] for text in texts]
-    ours, *others = map(statistics.median, zip(*times[PAGES_WARMING:], strict=True))
-    print(f"\nThe Classify page, Tuned on banking77: {ours:.0f} ms of processor time", flush=True)
-    for theirs in others:
-        print(f"The release's: {theirs:.0f} ms. Ours takes {ours / theirs:.2f} of its time", flush=True)
+    times = [milliseconds(text) for text in texts]
+    median = statistics.median(times[PAGES_WARMING:])
+    print(f"\nThe Classify page, Tuned on banking77: {median:.0f} ms of processor time", flush=True)
 
 
 def textbook(folder: Path, examples: int, rows: int) -> None:
@@ -298,17 +294,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
-    parser.add_argument("--release", type=Path, help="a checkout of a release, to time its page too")
     parser.add_argument("--examples", type=int, default=100_000, help="for Textbook to train on")
     parser.add_argument("--rows", type=int, default=200_000, help="in the file")
     options = parser.parse_args()
     os.environ["CLEARBAYES_FORM_RATE"] = str(ROUNDS * SINGLES)
     folder = harness.start_installation()
     print("Medians of rounds taken in turn")
+    if {"tuned", "page"} & set(options.only):
+        train(options.folder / "banking77" / "train.csv", "tuned")
     if "tuned" in options.only:
         tuned(folder, options.folder / "banking77")
     if "page" in options.only:
-        page(options.folder / "banking77", options.release)
+        page(options.folder / "banking77")
     if "textbook" in options.only:
         textbook(folder, options.examples, options.rows)
 

@@ -1,3 +1,0 @@
-from classifier.released import finder
-
-finder.install()

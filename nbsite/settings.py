@@ -5,13 +5,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-import environ
 from csp.constants import NONE, SELF
 
 from nbsite import environment, service_urls
 from nbsite.environment import positive, switch
-
-env = environ.Env()  # for a settings module that extends this one
 
 # Files
 

@@ -36,8 +36,8 @@ class Dataset:
         return cls(folder.name, [_column(train[name]) for name in names], train, test)
 
     def table(self, frame: pl.DataFrame) -> bayes.Table:
-        cells = [frame[each.name] for each in self.columns]
-        return bayes.Table.from_series(self.columns, cells, frame["label"])
+        rows = frame.select(each.name for each in self.columns).rows()
+        return bayes.Table.from_rows(self.columns, rows, frame["label"])
 
     def fit(self, settings: bayes.Settings, assess: bool = False) -> bayes.Trained:
         """Trains on the training file. `assess` adds the learning curve and the columns' figures."""

@@ -60,18 +60,6 @@ class Table:
         return cls._of(columns, cells, len(rows), labels, numbers)
 
     @classmethod
-    def from_series(
-        cls,
-        columns: Sequence[Column],
-        cells: Sequence[pl.Series],
-        labels: Labels | None = None,
-        numbers: Numbers | None = None,
-    ) -> "Table":
-        """A table of one Polars series of strings for each of `columns`."""
-        named = [cells[index].cast(pl.String).alias(str(index)) for index in _held_columns(columns)]
-        return cls._of(columns, named, len(cells[0]), labels, numbers)
-
-    @classmethod
     def concat(cls, tables: Iterable["Table"]) -> "Table":
         """The rows of one table or more, all with the same columns, end to end."""
         parts = list(tables)

@@ -1,4 +1,3 @@
-import classifier.models.submissions
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
@@ -67,7 +66,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='submission',
             name='classifier',
-            field=classifier.models.submissions.ModelOfSubmission(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='classifier.classifier', verbose_name='model'),
+            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='classifier.classifier', verbose_name='model'),
         ),
         migrations.AddField(
             model_name='submission',

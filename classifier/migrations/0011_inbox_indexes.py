@@ -1,4 +1,3 @@
-import classifier.models.submissions
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -13,7 +12,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='submission',
             name='classifier',
-            field=classifier.models.submissions.ModelOfSubmission(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='classifier.classifier', verbose_name='model'),
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='classifier.classifier', verbose_name='model'),
         ),
         migrations.AddIndex(
             model_name='submission',

@@ -72,8 +72,6 @@ class Job(models.Model):
         CANCELLED = "cancelled"
 
     ACTIVE = (State.QUEUED, State.RUNNING, State.WAITING)
-    # For programs written against 0.1.0. New code asks `JobKind.read_only`.
-    READ_ONLY = (Kind.EXPORT, Kind.CLASSIFY, Kind.SUGGEST, Kind.DUPLICATES)
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=40)

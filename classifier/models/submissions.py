@@ -111,15 +111,6 @@ class Rule(models.Model):
         return reverse("rules", args=[self.classifier_id])
 
 
-class ModelOfSubmission(models.ForeignKey):
-    """A submission that is made with only a form belongs to that form's model."""
-
-    def pre_save(self, model_instance: Any, add: bool) -> Any:
-        if model_instance.classifier_id is None and model_instance.form:
-            model_instance.classifier_id = model_instance.form.classifier_id
-        return super().pre_save(model_instance, add)
-
-
 def _label_reference(help_text: str) -> Any:
     """A label outlasts every message of its model, so the reference needs no constraint or index."""
     return models.ForeignKey(
@@ -159,7 +150,7 @@ class Submission(models.Model):
         PERSON = "person"
 
     # What arrived.
-    classifier = ModelOfSubmission(
+    classifier = models.ForeignKey(
         Classifier, models.CASCADE, related_name="submissions", verbose_name="model", db_index=False
     )
     source = models.CharField(max_length=10, choices=Source, default=Source.FORM)

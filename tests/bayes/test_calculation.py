@@ -86,7 +86,7 @@ def test_a_long_text_underflows_as_a_product_and_not_in_logs():
     calculation = ask(movies(), "good " * 500)
     working = calculation.working("Positive")
 
-    assert calculation.underflows
+    assert math.exp(working.log_score) == 0
     assert (working.score, working.exact_score) == (None, None)
     assert bayes.scientific(working.log_score)[1] == math.floor(math.log10(0.5) - 500 * math.log10(7))
 

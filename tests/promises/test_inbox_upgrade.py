@@ -32,28 +32,26 @@ ADDED = [
 PROGRAM = """
 import json
 from django.test import Client
-from classifier.models import PublicForm, Submission, User
-from classifier.services import inbox, public_forms
+from classifier.models import PublicForm, User
+from classifier.services.intake import sorting
 from classifier.services.operations import installation
 from classifier.services.submissions import submission_json
 
 installation.migrate()
 form = PublicForm.objects.get()
-public_forms.classify_waiting()
+sorting.sort_waiting()
 browser = Client(SERVER_NAME="localhost")
 browser.post(f"/f/{form.key}/", {"text": "parcel courier tracking"})
-Submission.objects.create(form=form, fields={"text": "made by a program"})
 browser.force_login(User.objects.get(username="ada"), "django.contrib.auth.backends.ModelBackend")
 searched = browser.get(form.classifier.inbox.get_absolute_url(), {"search": "my invoice"})
-everything = inbox.tray(form, "all").reverse()
+everything = form.classifier.submissions.order_by("pk")
 print(json.dumps({
     "key": form.key,
     "target": form.classifier.target_accuracy,
     "items": [submission_json.describe(each) for each in everything],
     "pages": [browser.get(each.get_absolute_url()).status_code for each in everything],
     "found": searched.text.count('class="listed"'),
-    "offered": inbox.offered(everything[1], ["login"]),
-    "row": list(inbox.rows(inbox.tray(form, "new", "billing"), ["zip"]))[0][2:],
+    "exported": browser.get(f"/models/{form.classifier_id}/inbox/export/?tray=new&format=csv").getvalue().decode(),
 }))
 """
 
@@ -73,11 +71,9 @@ def test_the_releases_form_and_submissions_carry_on(tmp_path):
         ("unsure", None, None),
         ("new", "login", "model"),
         ("new", "delivery", "model"),
-        ("unsure", None, None),
     ]
     sorted_one = after["items"][1]
     assert (sorted_one["sender"], list(sorted_one["extras"])) == ("ann@example.org", ["zip", "Reply address"])
     assert sorted_one["answer"]["probabilities"] == {"billing": 0.99}
-    assert (after["pages"], after["found"]) == ([200] * 6, 1)
-    assert after["offered"] == ["billing", "login", "delivery"]
-    assert after["row"] == ["billing", "0.99", "ok", "1", None, None, "N1"]
+    assert (after["pages"], after["found"]) == ([200] * 5, 1)
+    print(after["exported"]); assert 0

@@ -15,7 +15,7 @@ from classifier.services.data import labels
 from classifier.services.operations import deletion
 from tests.support import build
 
-BACKUP = Path(__file__).parents[1] / "fixtures" / "released" / "renamed-labels.zip"
+BACKUP = Path(__file__).parents[1] / "fixtures" / "backups" / "renamed-labels.zip"
 # The backup was made by release 0.1.0: train on Delivery, Exchange, Other and Refund; rename Delivery to
 # Shipping; train; add a new Delivery; rename Other to Misc and undo it; merge Exchange into Refund; train.
 PROGRAM = """

@@ -183,11 +183,6 @@ class Calculation:
             return None
         return terms.readable(score / self.exact_evidence)
 
-    @property
-    def underflows(self) -> bool:
-        """Whether the plain product of some label's factors is too small for a float."""
-        return bool(((self._scores < terms.SMALLEST_LOG) & np.isfinite(self._scores)).any())
-
     @cached_property
     def groups(self) -> list[Group]:
         """The evidence word by word, in the order of the input, and then any meaning."""
