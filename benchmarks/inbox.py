@@ -33,7 +33,7 @@ def median(work: Callable[[], Any]) -> float:
 
 def filled_model(team: Any, size: int) -> Any:
     """A Tuned model whose inbox has copies of some real submissions, a tenth of them reviewed."""
-    from classifier.services.intake import inbox, inboxes, public_forms
+    from classifier.services.inbox import decisions, inboxes, public_forms
     from tests.support import build
 
     dataset = build.dataset(team, [("text", "label"), *corpus.examples(EXAMPLES)], f"inbox of {size}")
@@ -43,7 +43,7 @@ def filled_model(team: Any, size: int) -> Any:
     for number, (text, label) in enumerate(corpus.examples(DISTINCT_MESSAGES, seed=1)):
         submission = public_forms.submit(form, {"text": text, "email": f"sender{number}@example.org"})
         if number % 10 == 0:
-            inbox.review(submission, label, seen=None, user=None)
+            decisions.review(submission, label, seen=None, user=None)
 
     copy_messages(model, size)
     return model

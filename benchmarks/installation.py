@@ -98,7 +98,7 @@ class Installation:
     def export(self) -> int:
         """The page would send a small dataset at once, with no job to measure."""
         start = "exports.start(Dataset.objects.get(), 'csv', user=None)"
-        return int(self.site.python(f"from classifier.services import exports; print({start}.pk)"))
+        return int(self.site.python(f"from classifier.services.files import exports; print({start}.pk)"))
 
     def add_unlabelled(self, count: int, dataset: str = "corpus") -> None:
         """Append to the first dataset, or make another."""

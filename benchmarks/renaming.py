@@ -20,7 +20,7 @@ FORMS = "Post a form"
 OTHER_EXAMPLES = 20_000
 WARMING_SECONDS = 5
 PUBLISH = """
-from classifier.services.intake import public_forms
+from classifier.services.inbox import public_forms
 print(public_forms.publish(Classifier.objects.get(name="textbook"), title="Write").get_absolute_url())
 """
 LABEL_IDS = "print(*Label.objects.filter(dataset=1).order_by('-size').values_list('pk', flat=True))"

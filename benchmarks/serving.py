@@ -190,7 +190,7 @@ class Race:
 
     def form_posts(self) -> None:
         from classifier.models import Classifier, Submission
-        from classifier.services.intake import public_forms
+        from classifier.services.inbox import public_forms
 
         form = public_forms.publish(Classifier.objects.get(name=self.model), title="Benchmark")
 

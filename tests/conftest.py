@@ -10,6 +10,7 @@ from classifier.models import Role, User
 from classifier.services import rate_limits
 from classifier.services.people import teams
 from tests.support import build
+from tests.support.receivers import Receiver
 from tests.support.sites import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -78,3 +79,15 @@ def site(tmp_path):
     """An empty installation, not yet serving."""
     with Site(tmp_path) as site:
         yield site
+
+
+@pytest.fixture
+def loopback(settings):
+    """Lets webhooks and mailboxes reach the tests' own servers."""
+    settings.PRIVATE_HOSTS = ["127.0.0.1"]
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver

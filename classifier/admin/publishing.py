@@ -13,7 +13,7 @@ from classifier.admin.datasets import EXCERPT
 from classifier.admin.sites import site
 from classifier.models import Inbox, PublicForm, Rule, Stage, Submission, Token
 from classifier.services.data import label_book
-from classifier.services.intake import inbox, public_forms, rules
+from classifier.services.inbox import decisions, public_forms, rules
 from classifier.services.people import tokens
 
 
@@ -105,4 +105,4 @@ class SubmissionAdmin(Deletable):
         return Truncator(submission.beginning).chars(EXCERPT)
 
     def remove(self, row: Submission) -> None:
-        inbox.delete(Submission.objects.filter(pk=row.pk))
+        decisions.delete(Submission.objects.filter(pk=row.pk))

@@ -9,7 +9,7 @@ from classifier.api.wire import Body
 from classifier.models import Rule
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
-from classifier.services.intake import rules
+from classifier.services.inbox import rules
 
 router = Router(tags=["The inbox"])
 

@@ -15,7 +15,7 @@ from classifier.models import Classifier, Submission
 from classifier.models.submissions import EXTERNAL_ID_LENGTH
 from classifier.services import cells
 from classifier.services.data import label_book
-from classifier.services.intake import door, following, inbox, trays
+from classifier.services.inbox import decisions, label_sync, receiving, trays
 from classifier.services.submissions import contents, submission_json
 
 MAIL_TYPE = "message/rfc822"
@@ -55,7 +55,7 @@ class SubmissionPaging(BaseModel):
     label: str | None = Field(default=None, description="Only those sorted under this label.")
     unlabelled: bool = Field(default=False, description="Only those with no label.")
     tray: Literal["unsure", "new", "check", "reviewed", "done", "caught", "all"] = Field(
-        default="all", description="`new` is the tray Sorted. `all` leaves out the robot trap."
+        default="all", description="`new` is the tray Sorted. `all` leaves out the tray Set aside."
     )
     external_id: str | None = None
 
@@ -108,7 +108,7 @@ def submit(request: Request, name: str, external_id: str | None = None) -> HttpR
     """
     model = auth.classifier(request, name)
     if request.content_type == MAIL_TYPE:
-        arrival = door.receive_mail(
+        arrival = receiving.receive_mail(
             model, request.body, source=Submission.Source.API, external_id=external_id
         )
     else:
@@ -122,7 +122,7 @@ def submit(request: Request, name: str, external_id: str | None = None) -> HttpR
 def list_submissions(request: Request, name: str, paging: Query[SubmissionPaging]) -> HttpResponse:
     """A page of submissions, oldest first. A page of very long ones may end before its limit."""
     model = auth.classifier(request, name)
-    following.catch_up(model)
+    label_sync.catch_up(model)
     book = label_book.read(model)
     found = trays.Selection(paging.tray).messages(model, book).filter(pk__gt=paging.after).order_by("pk")
     if paging.label is not None:
@@ -152,18 +152,18 @@ def review_submission(request: Request, name: str, id: int, body: Review) -> Htt
     """Confirm or correct it, as a review in the inbox does. Needs a labeller's token."""
     submission = _stored(request, name, id)
     with blaming("label"):
-        inbox.review(
+        decisions.review(
             submission, body.label or "", seen=submission.label, user=request.auth.user, teach=body.teach
         )
     return _reply(request, _stored(request, name, id))
 
 
-def _receive_json(request: HttpRequest, model: Classifier, external_id: str | None) -> door.Arrival:
+def _receive_json(request: HttpRequest, model: Classifier, external_id: str | None) -> receiving.Arrival:
     body = _parsed(request)
     external_id = body.external_id or external_id
     # A retry gets the first submission even if the model's columns have changed since.
-    if earlier := door.find(model, external_id):
-        return door.Arrival(earlier, is_new=False)
+    if earlier := receiving.find(model, external_id):
+        return receiving.Arrival(earlier, is_new=False)
     columns = tuple(contents.columns(model))
     if not any(Reader(columns).read(body)):
         raise ApiError(422, "A submission needs a value in at least one column.", "text")
@@ -172,8 +172,10 @@ def _receive_json(request: HttpRequest, model: Classifier, external_id: str | No
         fields[cells.text_column(columns).name] = body.text
     if clashes := [column.name for column in columns if column.name in body.extras]:
         raise ApiError(422, f"“{clashes[0]}” is a column, so it belongs in “fields”.", f"extras.{clashes[0]}")
-    sender = contents.sender_among(door.filled(body.extras | fields))
-    return door.receive(model, door.Message(Submission.Source.API, fields, body.extras, sender, external_id))
+    sender = contents.sender_among(receiving.filled(body.extras | fields))
+    return receiving.receive(
+        model, receiving.Message(Submission.Source.API, fields, body.extras, sender, external_id)
+    )
 
 
 def _parsed(request: HttpRequest) -> NewSubmission:
@@ -191,7 +193,7 @@ def _parsed(request: HttpRequest) -> NewSubmission:
 
 def _stored(request: Request, name: str, pk: int) -> Submission:
     model = auth.classifier(request, name)
-    following.catch_up(model)
+    label_sync.catch_up(model)
     return auth.one(model.submissions.filter(pk=pk), "id", f"“{model}” has no submission {pk}.")
 
 

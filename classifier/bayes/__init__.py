@@ -26,7 +26,7 @@ from classifier.bayes.progress import Progress
 from classifier.bayes.settings import EVENT_MODELS, PRESETS, Settings
 from classifier.bayes.stored.loading import LoadedModel, load
 from classifier.bayes.table import Table
-from classifier.bayes.top_words import telling_words
+from classifier.bayes.top_words import find_top_words
 from classifier.bayes.training import MOST_LABELS, SAMPLE_SIZE, Trained, finish, plan, train
 from classifier.bayes.vocabulary import WORDS_SCHEMA, Lookup, WordCount, lookup_in
 from classifier.bayes.words import LONGEST_FEATURE, TOKENISER, Recipe, split
@@ -81,6 +81,7 @@ __all__ = [
     "describe",
     "dial_at",
     "evaluate",
+    "find_top_words",
     "finish",
     "load",
     "lookup_in",
@@ -91,7 +92,6 @@ __all__ = [
     "scientific",
     "split",
     "tally_of",
-    "telling_words",
     "threshold_for",
     "train",
 ]

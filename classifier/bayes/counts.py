@@ -89,7 +89,7 @@ class Sums:
     squares: Fraction = Fraction(0)
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Sums":
+    def from_values(cls, values: np.ndarray) -> "Sums":
         """Sums the values exactly, as whole multiples of the smallest power of two among them."""
         distinct, times = np.unique(values[~np.isnan(values)], return_counts=True)
         if not len(distinct):
@@ -281,7 +281,7 @@ def count_inputs(inputs: Inputs, truth: np.ndarray, labels: int) -> Counts:
         if isinstance(part, Features):
             tallies[column] = Tally(part.words, (members @ part.matrix).T.tocsr().astype(np.int64))
         else:
-            sums[column] = [Sums.of(values) for values in np.split(part[order], bounds[1:-1])]
+            sums[column] = [Sums.from_values(values) for values in np.split(part[order], bounds[1:-1])]
     return Counts(examples, tallies, sums)
 
 

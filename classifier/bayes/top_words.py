@@ -13,14 +13,14 @@ from classifier.bayes.model import Counted, Model
 from classifier.bayes.vocabulary import Tally
 from classifier.bayes.words import END, START
 
-TELLING_WORDS = 20
+WORDS_PER_LABEL = 20
 _LEAST_WORTH = 1e-12
 _PART_OF_A_WORD = "^~[^ ]+$"
 _MARK = r"[\p{P}\p{S}--\p{Extended_Pictographic}]"
 _SCRAP = rf"{_PART_OF_A_WORD}|(?:^| )(?:{_MARK}|{START}|{END})(?: |$)"
 
 
-def telling_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str, Any]]:
+def find_top_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str, Any]]:
     """Lists the features that say most for each label.
 
     A feature's worth is p·log(p ÷ q), with p its share in the label and q its share in the others,
@@ -30,7 +30,7 @@ def telling_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str, 
     frames = [frame for part in model.counted for frame in _candidates(part, tallies[part.column])]
     if frames:
         ranked = pl.concat(frames).sort("worth", "column", "word", descending=[True, False, False])
-        for row in ranked.group_by("label").head(TELLING_WORDS).drop("worth").iter_rows(named=True):
+        for row in ranked.group_by("label").head(WORDS_PER_LABEL).drop("worth").iter_rows(named=True):
             text = describe(model, row["column"], row["word"]).text
             found[row.pop("label")].append({**row, "text": text})
     return [{"label": label, "words": rows} for label, rows in zip(model.labels, found, strict=True)]
@@ -73,6 +73,6 @@ def _candidates(part: Counted, tally: Tally) -> Iterator[pl.DataFrame]:
 
 def _cutoff(worth: np.ndarray) -> float:
     """The least worth that gets a feature on one label's list."""
-    if len(worth) <= TELLING_WORDS:
+    if len(worth) <= WORDS_PER_LABEL:
         return 0.0
-    return np.partition(worth, -TELLING_WORDS)[-TELLING_WORDS]
+    return np.partition(worth, -WORDS_PER_LABEL)[-WORDS_PER_LABEL]

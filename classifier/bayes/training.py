@@ -20,7 +20,7 @@ from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Ticker, quiet
 from classifier.bayes.settings import Settings, prior_weights
 from classifier.bayes.table import Table, feature_columns
-from classifier.bayes.top_words import telling_words
+from classifier.bayes.top_words import find_top_words
 from classifier.bayes.tuned import tuning
 from classifier.bayes.vocabulary import Lookup
 from classifier.columns import Column
@@ -40,7 +40,7 @@ Recount = Callable[[Plan], Counts]
 class Trained:
     """`words` has a row per feature, sorted by column and word: column, word, total, counts, weight.
 
-    `telling` is JSON: [{label, words: [{column, word, text, count, total, ratio}]}], most telling first.
+    `top_words` is JSON: [{label, words: [{column, word, text, count, total, ratio}]}], most telling first.
     `ratio` is how many times likelier the feature is with the label than with the others.
     `vectors` has the `number`, `text` and `vector` of each example that was encoded for meaning.
     """
@@ -48,7 +48,7 @@ class Trained:
     model: Model
     words: pl.DataFrame
     evaluation: Evaluation
-    telling: list[dict[str, Any]]
+    top_words: list[dict[str, Any]]
     vectors: pl.DataFrame | None = None
 
     @cached_property
@@ -178,7 +178,7 @@ def _finish(
     tick = Ticker(progress, step, len(sample.pieces(plan.readings, len(plan.labels))) + 1)
     with ThreadPoolExecutor(1) as beside:  # Polars and SciPy release the interpreter's lock
         words = beside.submit(vocabulary.to_frame, tallies)
-        telling = beside.submit(telling_words, model, tallies)
+        top_words = beside.submit(find_top_words, model, tallies)
         aligned_model, aligned_tallies = aligned.recount(model, tallies)
         left_out = leave_one_out.judge_rows(
             aligned_model, aligned_tallies, aligned.table.take(rows), leaving[rows], tick, inputs
@@ -205,4 +205,4 @@ def _finish(
         summary = report.extended(
             summary, aligned_model, plan, sample, accuracy_by_words, by_column, progress, has_meaning
         )
-    return Trained(model, result.words, summary, telling.result(), result.vectors)
+    return Trained(model, result.words, summary, top_words.result(), result.vectors)

@@ -130,7 +130,7 @@ class Submission(models.Model):
 
     # The two statuses that are not an answer's.
     WAITING = "waiting"
-    CAUGHT = "caught"
+    SET_ASIDE = "caught"
 
     class Source(models.TextChoices):
         FORM = "form"
@@ -142,7 +142,7 @@ class Submission(models.Model):
         SORTED = "new"
         REVIEWED = "reviewed"
         DONE = "done"
-        CAUGHT = "caught", "Robot trap"
+        SET_ASIDE = "caught", "Set aside"
 
     class Decider(models.TextChoices):
         MODEL = "model"
@@ -174,7 +174,7 @@ class Submission(models.Model):
     familiar = models.BooleanField(null=True, blank=True)
     answer = models.JSONField(null=True, blank=True)
 
-    # Where it is now. Only services.intake.placing changes these.
+    # Where it is now. Only services.inbox.moves changes these.
     tray = models.CharField(max_length=10, choices=Tray, default=Tray.UNSURE)
     sorted_label = _label_reference("None while it is unsure.")
     decided_by = models.CharField(max_length=10, choices=Decider, null=True, blank=True)

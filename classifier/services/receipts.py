@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.models import Receipt
-from classifier.services import sealing
+from classifier.services import encryption
 
 # A claim that is still unanswered after this long belongs to a process that died.
 CLAIM_LIFE = timedelta(minutes=5)
@@ -38,7 +38,7 @@ def claim(fingerprint: str) -> str | None:
         elif receipt.expires <= timezone.now():
             Receipt.objects.filter(pk=receipt.pk, expires=receipt.expires).delete()
         elif receipt.reply:
-            return sealing.unseal(receipt.reply, purpose=fingerprint)
+            return encryption.decrypt(receipt.reply, purpose=fingerprint)
         else:
             time.sleep(POLL_SECONDS)
     raise Unanswered
@@ -46,7 +46,7 @@ def claim(fingerprint: str) -> str | None:
 
 def answer(fingerprint: str, reply: str, *, life: timedelta) -> None:
     """Keep the reply to a claimed form for its repeats."""
-    sealed = sealing.seal(reply, purpose=fingerprint)
+    sealed = encryption.encrypt(reply, purpose=fingerprint)
     _matching(fingerprint).update(reply=sealed, expires=timezone.now() + life)
 
 
@@ -57,24 +57,26 @@ def release(fingerprint: str) -> None:
 
 def note_onward(fingerprint: str, *, page: str, address: str) -> None:
     """Remember where a page's form led, for when the page itself is gone."""
-    _matching(fingerprint).update(page=sealing.digest(page), onward=sealing.seal(address, purpose=page))
+    _matching(fingerprint).update(
+        page=encryption.digest(page), onward=encryption.encrypt(address, purpose=page)
+    )
 
 
 def onward_from(page: str) -> str | None:
     """Give the address that this page's form last led to, if it is remembered."""
     recent = Receipt.objects.exclude(page="").filter(expires__gt=timezone.now())
-    receipt = recent.filter(page=sealing.digest(page)).order_by("pk").last()
-    return sealing.unseal(receipt.onward, purpose=page) if receipt else None
+    receipt = recent.filter(page=encryption.digest(page)).order_by("pk").last()
+    return encryption.decrypt(receipt.onward, purpose=page) if receipt else None
 
 
 def _matching(fingerprint: str) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(digest=sealing.digest(fingerprint))
+    return Receipt.objects.filter(digest=encryption.digest(fingerprint))
 
 
 def _insert(fingerprint: str) -> bool:
     try:
         with transaction.atomic():
-            Receipt.objects.create(digest=sealing.digest(fingerprint), expires=timezone.now() + CLAIM_LIFE)
+            Receipt.objects.create(digest=encryption.digest(fingerprint), expires=timezone.now() + CLAIM_LIFE)
     except IntegrityError:
         return False
     return True

@@ -7,8 +7,8 @@ from django import template
 from django.db.models import Exists, OuterRef
 
 from classifier.models import Classifier, Submission
-from classifier.services.intake import following, piles
-from classifier.services.intake.health import Health
+from classifier.services.inbox import label_sync, new_topics
+from classifier.services.inbox.health import Health
 from classifier.tabular import formula_escaping
 
 register = template.Library()
@@ -16,17 +16,17 @@ register = template.Library()
 
 @register.simple_tag
 def health_of(model: Classifier) -> dict[str, Any] | None:
-    """The health of a model's inbox and its piles of unfamiliar messages, if anything has arrived."""
+    """The health of a model's inbox and its new topics, if anything has arrived."""
     if not model.submissions.exists():
         return None
-    following.catch_up(model)
-    return {"model": model, "health": Health(model), "piles": piles.find(model)}
+    label_sync.catch_up(model)
+    return {"model": model, "health": Health(model), "new_topics": new_topics.find(model)}
 
 
 @register.simple_tag
-def strays_of(model: Classifier) -> piles.Strays | None:
+def count_unfamiliar(model: Classifier) -> new_topics.UnfamiliarCount | None:
     """How many of a model's latest messages were unfamiliar, if that is many."""
-    return piles.strays(model)
+    return new_topics.count_unfamiliar(model)
 
 
 @register.simple_tag
@@ -40,8 +40,8 @@ def health_of_each(models: Iterable[Classifier]) -> list[dict[str, Any]]:
 
 @register.simple_tag
 def tray_sizes(model: Classifier) -> dict[str, int]:
-    """The exact number of messages in a model's robot trap, and in all its other trays."""
-    caught = model.submissions.filter(tray=Submission.Tray.CAUGHT).count()
+    """The exact number of messages in a model's tray Set aside, and in all its other trays."""
+    caught = model.submissions.filter(tray=Submission.Tray.SET_ASIDE).count()
     return {"caught": caught, "all": model.submissions.count() - caught}
 
 

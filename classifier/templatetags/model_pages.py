@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 
 from classifier.models import Classifier, Job
-from classifier.services.classifiers import setbacks, staleness
+from classifier.services.classifiers import quality_gate, staleness
 from classifier.templatetags.interface import chip
 
 register = template.Library()
@@ -24,10 +24,10 @@ def status_of(model: Classifier) -> dict[str, Any]:
 
 
 @register.inclusion_tag("versions/doubt.html", takes_context=True)
-def doubt_about(context: Mapping[str, Any], model: Classifier, unfolded: bool = False) -> dict[str, Any]:
+def worse_version_of(context: Mapping[str, Any], model: Classifier, unfolded: bool = False) -> dict[str, Any]:
     """The warning about a version that is clearly worse, if the model has one."""
     page = {name: context.get(name) for name in ("can", "request", "csrf_token")}
-    return {"doubt": setbacks.doubt_about(model), "unfolded": unfolded, **page}
+    return {"doubt": quality_gate.worse_version_of(model), "unfolded": unfolded, **page}
 
 
 @register.simple_tag(takes_context=True)

@@ -6,7 +6,7 @@ from django.test import Client
 from classifier.models import Example, Role, Submission
 from classifier.services.classifiers import dial
 from classifier.services.data import label_book, labels
-from classifier.services.intake import door, inboxes, trays
+from classifier.services.inbox import inboxes, receiving, trays
 from classifier.services.people import tokens
 from tests.support import build
 from tests.support.api import fault
@@ -64,11 +64,11 @@ def test_the_same_external_id_gives_the_first_again(api):
 
 
 def test_of_two_that_race_with_one_external_id_only_one_is_stored(movie_model, monkeypatch):
-    message = door.Message("api", {"text": "great"}, external_id="T-1")
-    first = door.receive(movie_model, message).submission
+    message = receiving.Message("api", {"text": "great"}, external_id="T-1")
+    first = receiving.receive(movie_model, message).submission
     found = iter([None, first])
-    monkeypatch.setattr(door, "find", lambda *args: next(found))
-    assert door.receive(movie_model, message) == door.Arrival(first, is_new=False)
+    monkeypatch.setattr(receiving, "find", lambda *args: next(found))
+    assert receiving.receive(movie_model, message) == receiving.Arrival(first, is_new=False)
     assert Submission.objects.count() == 1
 
 

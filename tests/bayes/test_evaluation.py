@@ -95,7 +95,7 @@ def test_unbalanced_and_tiny_labels_and_a_column_that_gives_the_label_away_get_w
 
 
 def test_each_labels_telling_words_are_its_own():
-    telling = {each["label"]: [word["word"] for word in each["words"]] for each in movies().telling}
+    telling = {each["label"]: [word["word"] for word in each["words"]] for each in movies().top_words}
     assert telling == {"Negative": ["disappointing", "pathetic"], "Positive": ["good", "great"]}
 
 

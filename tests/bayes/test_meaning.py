@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from classifier import bayes
-from classifier.bayes.meaning import bells, encoders, factor, fitting, weighing
+from classifier.bayes.meaning import bell_curves, encoders, factor, fitting, weighing
 from classifier.columns import Column
 from classifier.errors import Refusal
 from tests.bayes.cast import TEXT, ask
@@ -46,7 +46,9 @@ def test_the_factor_is_the_bell_curves_density_against_the_nearest_label():
     gaps = vectors[:, None] - centres
     squared = np.einsum("nki,ij,nkj->nk", gaps, np.linalg.inv(covariance), gaps)
 
-    logs = factor.log_factors(vectors, *bells.Moments.of(vectors, truth, 3).slopes_and_offsets())
+    logs = factor.log_factors(
+        vectors, *bell_curves.Moments.from_vectors(vectors, truth, 3).slopes_and_offsets()
+    )
     assert logs == pytest.approx(-0.5 * (squared - squared.min(axis=1, keepdims=True)))
 
 
@@ -54,7 +56,7 @@ def test_held_out_factors_owe_nothing_to_an_example_or_its_copies():
     chance = np.random.default_rng(0)
     groups = np.arange(400) // 2
     vectors = factor.unit_rows(chance.normal(size=(200, 300)))[groups]
-    logs = bells.held_out_log_factors(vectors, groups % 2, groups, 2)
+    logs = bell_curves.held_out_log_factors(vectors, groups % 2, groups, 2)
     assert 0.4 < np.mean(logs.argmax(axis=1) == groups % 2) < 0.6
 
 

@@ -82,7 +82,7 @@ def test_neither_order_nor_sharding_changes_the_model(dataset, options, random, 
 
     assert sharded.model == whole.model
     assert sharded.words.equals(whole.words)
-    assert sharded.telling == whole.telling
+    assert sharded.top_words == whole.top_words
     assert sharded.evaluation.report["accuracy"] == whole.evaluation.report["accuracy"]
 
 

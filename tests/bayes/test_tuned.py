@@ -148,7 +148,7 @@ def test_the_scores_that_weights_are_fitted_to_are_the_leave_one_out_scores(even
     leaving = leave_one_out.leaving_counts(copies.copy_groups(table), counts.truth_of(table, plan), 3)
     weights, residuals = random.normal(size=part.size), random.normal(size=(34, 3))
 
-    linear = Linear.of(part, tallies[0], found, leaving)
+    linear = Linear.from_counts(part, tallies[0], found, leaving)
     scores = linear.scores(weights[linear.words])
     exact, _ = leave_one_out.counted_scores(part, replace(tallies[0], weights=weights), found, leaving)
     assert scores - scores[:, :1] == pytest.approx(exact - exact[:, :1], abs=1e-4)

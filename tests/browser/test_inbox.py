@@ -12,7 +12,7 @@ MESSAGES = 12
 SET_UP = f"""
 import json
 from classifier.models import Role, User
-from classifier.services.intake import inboxes, public_forms
+from classifier.services.inbox import inboxes, public_forms
 from classifier.services.people import teams
 from tests.support import build, tickets
 

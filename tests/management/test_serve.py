@@ -60,7 +60,8 @@ def test_a_worker_trains_through_redis_and_postgresql(tmp_path):
     with Site(tmp_path, on_servers=True) as site:
         site.run("import_dataset", "movies.csv", "--name", "movies")
         site.python(
-            "from classifier.services import training; training.start(Dataset.objects.get(), user=None)"
+            "from classifier.services.classifiers import training\n"
+            "training.start(Dataset.objects.get(), user=None)"
         )
         assert "no model" in site.run("classify", "movies", "good", check=False).stderr
         site.start("worker")

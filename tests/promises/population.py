@@ -13,7 +13,7 @@ from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import dial, evaluations, pinning, portable, training
 from classifier.services.data import examples
 from classifier.services.files import exports
-from classifier.services.intake import inbox, public_forms, rules
+from classifier.services.inbox import decisions, public_forms, rules
 from classifier.services.operations import installation, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
@@ -71,7 +71,9 @@ def with_text(team, ada):
     suspects.keep(tickets.live(dataset, 91), user=ada)
     form = public_forms.publish(tuned, title="Write to us", extra_fields=["reply"])
     rules.add(tuned, ["solicitor", "legal action"], "legal", user=ada)
-    inbox.review(public_forms.submit(form, {"text": "my parcel is late"}), "delivery", seen=None, user=ada)
+    decisions.review(
+        public_forms.submit(form, {"text": "my parcel is late"}), "delivery", seen=None, user=ada
+    )
     connections.failed_delivery(tuned.submissions.first())
     connections.unreadable_mailbox(tuned)
 

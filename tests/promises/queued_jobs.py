@@ -14,19 +14,13 @@ from django.utils import timezone
 
 from classifier import bayes, tabular
 from classifier.models import Job, Ranking, Version, Worker
-from classifier.services import (
-    backups,
-    duplicates,
-    evaluations,
-    exports,
-    file_predictions,
-    imports,
-    installation,
-    portable,
-    suggestions,
-    teams,
-    training,
-)
+from classifier.services.classifiers import evaluations, portable, training
+from classifier.services.data import duplicates
+from classifier.services.files import exports, imports
+from classifier.services.operations import backups, installation
+from classifier.services.people import teams
+from classifier.services.review import suggestions
+from classifier.services.serving import file_predictions
 from tests.support import build
 
 UNLABELLED = [(f"{word} film {number}", "") for number in range(260) for word in ("good", "pathetic")]

@@ -1,5 +1,7 @@
 """The release's forms and submissions carry on in the inbox that hangs off the model."""
 
+import csv
+import io
 import json
 import sqlite3
 from contextlib import closing
@@ -33,7 +35,7 @@ PROGRAM = """
 import json
 from django.test import Client
 from classifier.models import PublicForm, User
-from classifier.services.intake import sorting
+from classifier.services.inbox import sorting
 from classifier.services.operations import installation
 from classifier.services.submissions import submission_json
 
@@ -44,6 +46,7 @@ browser = Client(SERVER_NAME="localhost")
 browser.post(f"/f/{form.key}/", {"text": "parcel courier tracking"})
 browser.force_login(User.objects.get(username="ada"), "django.contrib.auth.backends.ModelBackend")
 searched = browser.get(form.classifier.inbox.get_absolute_url(), {"search": "my invoice"})
+exported = browser.get(f"/models/{form.classifier_id}/inbox/export/?tray=new&label=billing")
 everything = form.classifier.submissions.order_by("pk")
 print(json.dumps({
     "key": form.key,
@@ -51,7 +54,7 @@ print(json.dumps({
     "items": [submission_json.describe(each) for each in everything],
     "pages": [browser.get(each.get_absolute_url()).status_code for each in everything],
     "found": searched.text.count('class="listed"'),
-    "exported": browser.get(f"/models/{form.classifier_id}/inbox/export/?tray=new&format=csv").getvalue().decode(),
+    "exported": exported.getvalue().decode("utf-8-sig"),
 }))
 """
 
@@ -76,4 +79,6 @@ def test_the_releases_form_and_submissions_carry_on(tmp_path):
     assert (sorted_one["sender"], list(sorted_one["extras"])) == ("ann@example.org", ["zip", "Reply address"])
     assert sorted_one["answer"]["probabilities"] == {"billing": 0.99}
     assert (after["pages"], after["found"]) == ([200] * 5, 1)
-    print(after["exported"]); assert 0
+    (row,) = csv.DictReader(io.StringIO(after["exported"]))
+    assert list(row.values())[2:6] == ["billing", "0.99", "ok", "1"]
+    assert row["zip"] == "N1"

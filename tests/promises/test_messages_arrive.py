@@ -15,7 +15,7 @@ from tests.support.sites import PASSWORD, Site
 from tests.support.visitors import Visitor
 
 SET_UP = f"""
-from classifier.services.intake import inboxes, public_forms
+from classifier.services.inbox import inboxes, public_forms
 from classifier.services.operations import installation
 from classifier.services.people import teams, tokens
 from tests.support import build

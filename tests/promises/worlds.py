@@ -6,7 +6,7 @@ from classifier.models import Example, Role, User
 from classifier.services.classifiers import evaluations
 from classifier.services.data import examples
 from classifier.services.files import exports
-from classifier.services.intake import public_forms, rules
+from classifier.services.inbox import public_forms, rules
 from classifier.services.operations import installation
 from classifier.services.people import invitations, tokens
 from classifier.services.serving import saved_inputs

@@ -6,7 +6,7 @@ from django.test import Client
 
 from classifier.models import Role
 from classifier.services.delivery import destinations
-from classifier.services.intake import door, rules
+from classifier.services.inbox import receiving, rules
 from classifier.services.people import tokens
 
 
@@ -28,7 +28,7 @@ def holding(secret):
 def id_for(route, model):
     """The id of a thing of this model's that the route can name."""
     if "/submissions" in route:
-        return door.receive(model, door.Message("api", {"text": "good"})).submission.pk
+        return receiving.receive(model, receiving.Message("api", {"text": "good"})).submission.pk
     if "/destinations" in route:
         return destinations.add(model, kind="webhook", address="https://desk.example/")[0].pk
     if "/rules" in route:

@@ -6,7 +6,7 @@ from django.urls import reverse
 from classifier.models import Delivery, Job
 from classifier.services.classifiers import training
 from classifier.services.data import typed_examples
-from classifier.services.intake import door, inboxes, public_forms
+from classifier.services.inbox import inboxes, public_forms, receiving
 from classifier.services.operations import samples
 from classifier.web.starting.checklist import checklist_of
 from tests.support import build, connections
@@ -82,7 +82,7 @@ def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, 
     assert next_step() == "Let messages in"
     public_forms.publish(model, title="Write to us")
     assert next_step() == "Say where they go"
-    message = door.receive(model, door.Message("api", {dataset.columns[0].name: "bug"})).submission
+    message = receiving.receive(model, receiving.Message("api", {dataset.columns[0].name: "bug"})).submission
     connections.failed_delivery(message)
     assert next_step() == "Send a first message"
     assert "Next for <bdi>mail</bdi>: send a first message" in editor.get(team.get_absolute_url()).text
@@ -102,7 +102,9 @@ def test_the_checklist_stays_open_while_a_first_message_is_typed_in_the_public_f
     assert editor.get(checklist).text.count('target="_blank"') == 1
     assert in_a_new_tab in editor.get(checklist).text
 
-    connections.failed_delivery(door.receive(model, door.Message("api", {"text": "good"})).submission)
+    connections.failed_delivery(
+        receiving.receive(model, receiving.Message("api", {"text": "good"})).submission
+    )
     assert in_a_new_tab in editor.get(checklist).text
     assert in_a_new_tab in editor.get(reverse("connect", args=[model.pk])).text
 
@@ -120,7 +122,9 @@ def test_a_models_pages_lead_back_to_the_checklist_only_for_someone_who_is_follo
     assert checklist in page
     assert checklist not in editor.get(older.get_absolute_url()).text
 
-    connections.failed_delivery(door.receive(model, door.Message("api", {"text": "good"})).submission)
+    connections.failed_delivery(
+        receiving.receive(model, receiving.Message("api", {"text": "good"})).submission
+    )
     Delivery.objects.update(state=Delivery.State.DELIVERED)
     assert "A first message has been delivered." in editor.get(model.get_absolute_url()).text
     assert "That is every step" in editor.get(checklist).text

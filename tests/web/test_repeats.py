@@ -17,7 +17,7 @@ from django.utils import timezone
 from classifier.models import Receipt, Role, Submission, Team, Token, Upload, User
 from classifier.services import receipts
 from classifier.services.background import cleanup
-from classifier.services.intake import public_forms
+from classifier.services.inbox import public_forms
 from classifier.services.people import invitations, teams
 from classifier.web.repeats import replies
 from tests.support import build

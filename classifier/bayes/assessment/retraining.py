@@ -15,8 +15,8 @@ def judge_retrained(plan: Plan, training: Table, test: Table, tick: Tick) -> pl.
     """The test rows' outcomes under counts, and weights if the plan has any, from `training` alone."""
     counted = counts.count(training, plan)
     if plan.tuned:
-        folds = Folds.of(training, plan.labels, plan.cuts_mail)
-        model, tallies = Fitter.of(folds, plan, counted, tick).fit_whole()
+        folds = Folds.from_sample(training, plan.labels, plan.cuts_mail)
+        model, tallies = Fitter.from_counts(folds, plan, counted, tick).fit_whole()
     else:
         model, tallies = counts.build_model(counted, plan)
     frames = []

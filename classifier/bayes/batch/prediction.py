@@ -134,5 +134,5 @@ def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: flo
 
 
 def _reasons(model: Model, scored: Scored, most: int) -> pl.Series:
-    contest = Contest.of(scored.scores, scored.verdicts.winners)
+    contest = Contest.from_scores(scored.scores, scored.verdicts.winners)
     return name_reasons(model, scored.table, scored.tallies, scored.inputs, scored.streams, contest, most)

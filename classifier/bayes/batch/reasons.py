@@ -30,7 +30,7 @@ class Contest:
     rivals: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, winners: np.ndarray) -> "Contest":
+    def from_scores(cls, scores: np.ndarray, winners: np.ndarray) -> "Contest":
         """A row with every label ruled out takes the first label against itself, which nothing favours."""
         is_ruled_out = winners == formulas.NO_WINNER
         winners = np.where(is_ruled_out, 0, winners)

@@ -15,7 +15,7 @@ from classifier.bayes.explain import contributions, factors, flips, meaning_term
 from classifier.bayes.explain.contributions import Contribution, Group, Span
 from classifier.bayes.explain.factors import Found, Ignored, Key, Struck
 from classifier.bayes.explain.flips import Flip
-from classifier.bayes.explain.meaning_term import Sensed
+from classifier.bayes.explain.meaning_term import MeaningReading
 from classifier.bayes.explain.sparseness import LittleEvidence
 from classifier.bayes.explain.terms import Ratio, Working
 from classifier.bayes.formulas import Status, Verdicts
@@ -57,7 +57,7 @@ class _Solution:
     starts: np.ndarray
     scores: np.ndarray
     verdicts: Verdicts
-    meaning: Sensed | None
+    meaning: MeaningReading | None
 
 
 class Calculation:
@@ -272,7 +272,7 @@ class Calculation:
         known = factors.known_features(self.model, found)
         starts = self._log_priors - formulas.unearned_biases(self.model, known)
         scores = sum((each.total for each in found), starts)
-        meaning = meaning_term.sense(self.model, self._typed, struck)
+        meaning = meaning_term.read_meaning(self.model, self._typed, struck)
         if meaning:
             scores = scores + meaning.logs
         is_informed = any(known) or meaning is not None

@@ -17,7 +17,7 @@ SORT = "meaning"
 
 
 @dataclass(frozen=True, eq=False)
-class Sensed:
+class MeaningReading:
     """One input's vector, and each label's log factor from it: `plain`, and in `logs` with its weight.
 
     `nearness` is its cosine to the nearest example. It stands under `column`, the first text column.
@@ -49,7 +49,7 @@ class Sensed:
         return contributions.whole_term_group(model, self.column, NAME, SORT, self.logs, term)
 
 
-def sense(model: Model, cells: Cells, struck: Struck) -> Sensed | None:
+def read_meaning(model: Model, cells: Cells, struck: Struck) -> MeaningReading | None:
     """Encode the input without its struck words. None if the model has no meaning, or the input no words."""
     if model.meaning is None:
         return None
@@ -59,4 +59,6 @@ def sense(model: Model, cells: Cells, struck: Struck) -> Sensed | None:
         return None
     read = model.meaning.read([text])
     weight = model.meaning.weight
-    return Sensed(columns[0], weight, read.vectors[0], read.plain[0], read.logs[0], float(read.nearness[0]))
+    return MeaningReading(
+        columns[0], weight, read.vectors[0], read.plain[0], read.logs[0], float(read.nearness[0])
+    )

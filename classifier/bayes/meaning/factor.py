@@ -60,7 +60,7 @@ class Meaning:
             raise Unavailable("This version's vectors are not of the size that its encoder gives.")
         return encoder
 
-    def read(self, texts: Sequence[str]) -> "Sense":
+    def read(self, texts: Sequence[str]) -> "MeaningReadings":
         """Encode texts that `text_of` gave, and measure them against the labels and the landmarks."""
         known = np.array([bool(text) for text in texts], bool)
         vectors = np.zeros((len(texts), self.dimensions))
@@ -75,11 +75,11 @@ class Meaning:
             [np.einsum("ij,kj->ik", each, self.landmark_rows).max(axis=1) for each in pieces]
         )
         nearness[~known] = np.nan
-        return Sense(vectors, known, plain, self.weight * plain, nearness)
+        return MeaningReadings(vectors, known, plain, self.weight * plain, nearness)
 
 
 @dataclass(frozen=True, eq=False)
-class Sense:
+class MeaningReadings:
     """A row for each text. A blank is not `known`, and has no factor.
 
     `plain` holds each label's log factor, and `logs` the same with meaning's weight. `nearness` is the

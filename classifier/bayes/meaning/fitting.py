@@ -8,7 +8,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from classifier.bayes import evaluation, formulas
-from classifier.bayes.meaning import bells, encoders, factor, inputs, weighing
+from classifier.bayes.meaning import bell_curves, encoders, factor, inputs, weighing
 from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress
@@ -79,7 +79,7 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
     model = words_alone.model
     known = examples.known
     held_out = np.zeros((len(known), len(model.labels)))
-    held_out[known] = bells.held_out_log_factors(
+    held_out[known] = bell_curves.held_out_log_factors(
         examples.vectors[known], examples.truth[known], examples.groups[known], len(model.labels)
     )
     rows, before = _among(words_alone.judged, examples)
@@ -177,7 +177,9 @@ def _landmarks(examples: _Encoded, labels: int) -> np.ndarray:
 def _meaning(
     encoder: encoders.Encoder, weight: float, examples: _Encoded, landmarks: np.ndarray, labels: int
 ) -> Meaning:
-    moments = bells.Moments.of(examples.vectors[examples.known], examples.truth[examples.known], labels)
+    moments = bell_curves.Moments.from_vectors(
+        examples.vectors[examples.known], examples.truth[examples.known], labels
+    )
     slopes, offsets = moments.slopes_and_offsets()
     return Meaning(
         encoder=encoder.name,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from classifier.bayes.meaning import factor
-from classifier.bayes.meaning.factor import Sense
+from classifier.bayes.meaning.factor import MeaningReadings
 from classifier.bayes.model import Model
 from classifier.bayes.table import Table
 from classifier.columns import Cells
@@ -33,7 +33,7 @@ def texts_of(model: Model, table: Table) -> list[str]:
     ]
 
 
-def read_table(model: Model, table: Table) -> Sense | None:
+def read_table(model: Model, table: Table) -> MeaningReadings | None:
     """Encode and measure every row, if the model has meaning."""
     if model.meaning is None:
         return None

@@ -61,7 +61,7 @@ class Trial:
             standard_errors = -standard_errors
         return _gains(other.losses, self.losses, standard_errors) and spares_rare_labels
 
-    def since(self, other: "Trial") -> str:
+    def change_from(self, other: "Trial") -> str:
         """The change from another trial, for the version's notes."""
         return (
             f"accuracy {other.accuracy:.1%} → {self.accuracy:.1%}, "
@@ -141,7 +141,7 @@ class _Search:
         names = ", ".join(f"“{columns[column].name}”" for column in binned[:_COLUMNS_NAMED])
         if len(binned) > _COLUMNS_NAMED:
             names += f" and {len(binned) - _COLUMNS_NAMED} more"
-        self.notes.append(f"Ranges in place of a bell curve for {names}: {trial.since(before)}.")
+        self.notes.append(f"Ranges in place of a bell curve for {names}: {trial.change_from(before)}.")
         self.numbers = numbers
         self.best = trial
 
@@ -162,7 +162,7 @@ class _Search:
             if not trial.beats(before, step.usually_helps):
                 self.rejected.append(step.name)
                 continue
-            note = f"{step.name[0].upper()}{step.name[1:]}: {trial.since(before)}."
+            note = f"{step.name[0].upper()}{step.name[1:]}: {trial.change_from(before)}."
             if trial.losses.mean() >= before.losses.mean():
                 note += " That is too close to call, and it usually helps."
             self.notes.append(note)

@@ -40,7 +40,7 @@ class Fitter:
     tick: Tick
 
     @classmethod
-    def of(cls, folds: Folds, plan: Plan, counts: Counts, tick: Tick) -> "Fitter":
+    def from_counts(cls, folds: Folds, plan: Plan, counts: Counts, tick: Tick) -> "Fitter":
         """Takes the real texts' counts, and sorts their words so that sharding cannot change a sum."""
         model, tallies = counting.build_model(counts, plan)
         for column in tallies.keys() - plan.vocabularies.keys():

@@ -43,7 +43,7 @@ class Folds:
     alignment: copies.Aligned | None = None
 
     @classmethod
-    def of(cls, sample: Table, labels: tuple[str, ...], cuts_mail: bool = False) -> "Folds":
+    def from_sample(cls, sample: Table, labels: tuple[str, ...], cuts_mail: bool = False) -> "Folds":
         """Shuffles the sample and deals it out, label by label, so that every fold has its share of each."""
         aligned = copies.align(sample.take(sample.shuffled_rows()), cuts_mail)
         table = aligned.table

@@ -32,7 +32,9 @@ class Linear:
     known: np.ndarray | None = None
 
     @classmethod
-    def of(cls, part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array) -> "Linear":
+    def from_counts(
+        cls, part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array
+    ) -> "Linear":
         """Works out once everything in the scores that does not depend on the weights."""
         event = part.reading.event_model
         alpha = part.reading.alpha

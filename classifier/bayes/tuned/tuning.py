@@ -49,7 +49,7 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
     """Chooses how to read each column. Where it cannot tune, it gives Textbook's plan with a note."""
     if textbook.settings.alpha == 0:
         return replace(textbook, notes=("Tuning needs α above 0, so this version uses Textbook's settings.",))
-    folds = Folds.of(sample, textbook.labels, textbook.cuts_mail)
+    folds = Folds.from_sample(sample, textbook.labels, textbook.cuts_mail)
     fewest = max(FEWEST_EXAMPLES, FEWEST_A_LABEL * len(textbook.labels))
     if folds.distinct < fewest:
         note = (
@@ -64,13 +64,13 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
 
 def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tuned:
     """Judges the tuning on folds that it never saw, then fits the model's weights on the whole sample."""
-    folds = Folds.of(sample, plan.labels, plan.cuts_mail)
+    folds = Folds.from_sample(sample, plan.labels, plan.cuts_mail)
     textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
     ticks_a_fold = _TICKS_TO_WEIGH
     if folds.nested:
         ticks_a_fold += _TICKS_TO_CHOOSE
     tick = Ticker(progress, "Evaluating", folds.judged * ticks_a_fold + _TICKS_TO_WEIGH)
-    fitter = Fitter.of(folds, plan, counts, tick)
+    fitter = Fitter.from_counts(folds, plan, counts, tick)
 
     by_shared_weights = []
     by_all_weights = []
@@ -133,9 +133,11 @@ def _fitter_without(fold: np.ndarray, fitter: Fitter, counts: Counts, textbook: 
     if _without_short_texts(own) == _without_short_texts(fitter.plan):
         return fitter
     if _features(own) == _features(fitter.plan):
-        return Fitter.of(folds, replace(own, vocabularies=fitter.plan.vocabularies), counts, fitter.tick)
+        return Fitter.from_counts(
+            folds, replace(own, vocabularies=fitter.plan.vocabularies), counts, fitter.tick
+        )
     own = _with_vocabularies(own, folds.aligned.original, fitter.tick)
-    return Fitter.of(folds, own, counting.count(folds.aligned.original, own), fitter.tick)
+    return Fitter.from_counts(folds, own, counting.count(folds.aligned.original, own), fitter.tick)
 
 
 def _without_short_texts(plan: Plan) -> list[Reading]:

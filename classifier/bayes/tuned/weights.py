@@ -149,7 +149,7 @@ def wordless_terms(part: Counted | Gaussian, logs: np.ndarray) -> Terms:
 def _counted_terms(
     part: Counted, tally: Tally, features: Features, leaving: sparse.csr_array, tick: Tick
 ) -> Terms:
-    linear = Linear.of(part, tally, features, leaving)
+    linear = Linear.from_counts(part, tally, features, leaving)
     classes = np.zeros(len(tally.words), int)
     classes_when_left_out = np.zeros(len(linear.words), int)
     if part.reading.recipe:

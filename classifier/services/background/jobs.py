@@ -70,12 +70,12 @@ def cancel(job: Job) -> None:
     """End an active job. A running attempt notices at its next step, and can publish nothing."""
     if not job.can_cancel:
         raise Refusal("This job cannot be cancelled.")
-    if not stop(whole(job), Job.State.CANCELLED, CANCELLED):
+    if not stop(job_or_parent(job), Job.State.CANCELLED, CANCELLED):
         raise Refusal("This job has already ended.")
     job.refresh_from_db()
 
 
-def whole(job: Job) -> QuerySet[Job]:
+def job_or_parent(job: Job) -> QuerySet[Job]:
     """Select the job itself or, for a shard, the job that it is part of."""
     return Job.objects.filter(pk=job.parent_id or job.pk)
 
@@ -98,9 +98,9 @@ def _lock(jobs: QuerySet[Job]) -> list[int]:
 
 def retry(job: Job) -> None:
     """Queue a failed or cancelled job again, to begin at once."""
-    if whole(job).get().has_lost_its_model:
+    if job_or_parent(job).get().has_lost_its_model:
         raise Refusal(MODEL_DELETED)
-    ended = whole(job).filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    ended = job_or_parent(job).filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
     try:
         requeued = requeue(ended, losses=0)
     except IntegrityError:
@@ -112,7 +112,7 @@ def retry(job: Job) -> None:
     send_after_commit(job)
 
 
-def lose(jobs: QuerySet[Job], reason: str) -> None:
+def requeue_lost(jobs: QuerySet[Job], reason: str) -> None:
     """Queue again these jobs, whose attempts will never finish. One that was lost too often fails."""
     for pk, losses in jobs.values_list("pk", "losses"):
         if losses + 1 < MAX_LOSSES:

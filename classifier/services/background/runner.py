@@ -79,7 +79,7 @@ def fail(attempt: Attempt, error: Exception) -> str:
     if isinstance(error, Error) and not connection.in_atomic_block:
         connection.close()
     if failures.is_outage(error) and not attempt.inline:
-        jobs.lose(attempt.current, failures.explain(error))
+        jobs.requeue_lost(attempt.current, failures.explain(error))
         return "was cut short by the database"
     if not jobs.stop(attempt.current, Job.State.FAILED, failures.explain(error)):
         return "was superseded"
@@ -107,9 +107,11 @@ def run_here(job: Job, watcher: Watcher | None = None) -> Job:
     except KeyboardInterrupt:
         connection.close()  # it may have been interrupted in the middle of a statement
         if job.can_cancel:
-            jobs.stop(jobs.whole(job), Job.State.CANCELLED, jobs.CANCELLED)
+            jobs.stop(jobs.job_or_parent(job), Job.State.CANCELLED, jobs.CANCELLED)
         else:
-            jobs.stop(jobs.whole(job), Job.State.FAILED, "It was interrupted part of the way. Retry it.")
+            jobs.stop(
+                jobs.job_or_parent(job), Job.State.FAILED, "It was interrupted part of the way. Retry it."
+            )
         cleanup.clear()
         raise
     job.refresh_from_db()

@@ -31,15 +31,15 @@ class Verdicts:
     changed: pl.DataFrame
     reports: tuple[Report, Report] | None = None
 
-    def having(self, effect: str) -> pl.DataFrame:
+    def with_effect(self, effect: str) -> pl.DataFrame:
         """The changed verdicts that had this effect."""
         return self.changed.filter(effect=effect)
 
     @property
     def beyond_chance(self) -> bool:
         """Whether one version is better, by McNemar's test at 5% with the correction for continuity."""
-        fixed = self.having("fixed").height
-        broken = self.having("broken").height
+        fixed = self.with_effect("fixed").height
+        broken = self.with_effect("broken").height
         return abs(fixed - broken) - 1 > _Z_AT_5_PERCENT * math.sqrt(fixed + broken)
 
 
@@ -65,7 +65,7 @@ def clear_loss(before: Evaluation, after: Evaluation) -> Verdicts | None:
     """
     both = _side_by_side(before, after).filter(pl.col("label") == pl.col("label_before"))
     found = Verdicts(both.height, _changed(both))
-    is_worse = found.having("broken").height > found.having("fixed").height
+    is_worse = found.with_effect("broken").height > found.with_effect("fixed").height
     if not (is_worse and found.beyond_chance):
         return None
     return _judge(both)

@@ -92,7 +92,7 @@ def run(attempt: Attempt) -> None:
     if model.meaning:
         model.meaning.open_encoder(attempt.progress)
     tallies = {part.column: bayes.tally_of(model, found.words, part.column) for part in model.counted}
-    telling = bayes.telling_words(model, tallies)
+    top_words = bayes.find_top_words(model, tallies)
     with attempt.fenced():
         params = JOB.params_of(job)
         name = params.name or cleaning.clean_name(found.name)
@@ -100,7 +100,7 @@ def run(attempt: Attempt) -> None:
         version = versions.begin(
             job, None, settings=model.settings.to_json(), size=sum(model.examples), threshold=found.threshold
         )
-    versions.store(attempt, version, model, found.words, telling, None)
+    versions.store(attempt, version, model, found.words, top_words, None)
     uploads.discard([upload])
 
 

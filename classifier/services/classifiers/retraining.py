@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Change, Classifier, Example, Job, Stage, Version
-from classifier.services.classifiers import setbacks, staleness, training, versions
+from classifier.services.classifiers import quality_gate, staleness, training, versions
 
 # A dataset that people label all day never goes quiet.
 LONGEST_WAIT = timedelta(days=1)
@@ -117,7 +117,7 @@ def prune_old_versions() -> None:
 def _in_use(classifier: Classifier) -> set[int | None]:
     """The ids of the live version, of one that awaits a decision, and of the one that Roll back leads to."""
     ids = {classifier.live_id, classifier.doubted_id}
-    if doubt := setbacks.doubt_about(classifier):
+    if doubt := quality_gate.worse_version_of(classifier):
         ids.update(classifier.versions.filter(number=doubt.setback.against).values_list("pk", flat=True))
     return ids
 

@@ -220,7 +220,7 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
         model = replace(model, notes=(*model.notes, UNUSED_PRIORS))
     if trained.vectors is not None:
         vectors.store(attempt, version, trained.vectors)
-    versions.store(attempt, version, model, trained.words, trained.telling, trained.evaluation)
+    versions.store(attempt, version, model, trained.words, trained.top_words, trained.evaluation)
 
 
 def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:

@@ -17,7 +17,7 @@ from classifier.models import Classifier, Dataset, Evaluation, Job, Stage, Team,
 from classifier.models.word_counts import FIELDS
 from classifier.services.background import jobs
 from classifier.services.background.attempts import Attempt
-from classifier.services.classifiers import setbacks
+from classifier.services.classifiers import quality_gate
 from classifier.services.data import labels
 from classifier.services.serving import thresholds
 
@@ -63,7 +63,7 @@ def store(
     version: Version,
     model: bayes.Model,
     words: pl.DataFrame,
-    telling: Any,
+    top_words: Any,
     evaluation: bayes.Evaluation | None,
 ) -> None:
     """Write the word counts, publish the version and finish the job."""
@@ -74,7 +74,7 @@ def store(
         with attempt.fenced():
             bulk.insert(WordCount, ("version_id", *FIELDS), chunk)
     version.model_json = model.to_json()
-    version.telling = telling
+    version.telling = top_words
     version.words = len(words)
     with attempt.fenced():
         if evaluation:
@@ -164,7 +164,7 @@ def _is_outdated(version: Version, classifier: Classifier) -> bool:
 def _challenge(live: Version, version: Version) -> None:
     """Put a new version in the live one's place, or hold it if it is automatic and clearly worse."""
     classifier = version.classifier
-    version.setback = setbacks.measure(version, live)
+    version.setback = quality_gate.measure(version, live)
     version.held = version.automatic and version.setback is not None
     if not version.held:
         set_live(classifier, version)

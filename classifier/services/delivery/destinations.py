@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Destination, Label, bulk
-from classifier.services import sealing
+from classifier.services import encryption
 from classifier.services.cells import BadField
 from classifier.services.classifiers import versions
 from classifier.services.data import label_book
@@ -17,7 +17,7 @@ from classifier.services.delivery.channels import CHANNELS
 
 MOST_DESTINATIONS = 200
 SECRET_REPEATED_FOR = timedelta(minutes=10)  # a program that lost the first reply sends its request again
-SEALED_AS = "a destination's secret"
+ENCRYPTED_AS = "a destination's secret"
 UNREADABLE = (
     "Its secret was stored under another CLEARBAYES_SECRET_KEY, and cannot be read. "
     "Open the destination, and make a new secret or give its address again."
@@ -60,7 +60,7 @@ def _identical(new: Destination) -> Destination | None:
         labels = labels_of(destination, book)
         hidden_address = None
         if has_secret_address(destination):
-            hidden_address = sealing.unseal(destination.secret, purpose=SEALED_AS)
+            hidden_address = encryption.decrypt(destination.secret, purpose=ENCRYPTED_AS)
         return None if labels is None else set(labels), hidden_address
 
     alike = new.classifier.destinations.filter(kind=new.kind, address=new.address, unsure=new.unsure)
@@ -101,7 +101,7 @@ def renew_secret(destination: Destination) -> str:
     if new_secret is None:
         raise Refusal("Only a signed webhook has a secret.")
     secret = new_secret()
-    destination.secret = sealing.seal(secret, purpose=SEALED_AS)
+    destination.secret = encryption.encrypt(secret, purpose=ENCRYPTED_AS)
     Destination.objects.filter(pk=destination.pk).update(secret=destination.secret)
     return secret
 
@@ -110,7 +110,7 @@ def secret_of(destination: Destination) -> str:
     """Read the stored secret, which is "" for a kind that has none."""
     if not destination.secret:
         return ""
-    secret = sealing.unseal(destination.secret, purpose=SEALED_AS)
+    secret = encryption.decrypt(destination.secret, purpose=ENCRYPTED_AS)
     if secret is None:
         raise Refusal(UNREADABLE)
     return secret
@@ -153,7 +153,7 @@ def _set_address(destination: Destination, typed: str) -> list[str]:
         destination.address = address
         return ["address"]
     destination.address = channel.hint(address)
-    destination.secret = sealing.seal(address, purpose=SEALED_AS)
+    destination.secret = encryption.encrypt(address, purpose=ENCRYPTED_AS)
     return ["address", "secret"]
 
 

@@ -1,4 +1,4 @@
-"""Adding, changing and testing a model's mailboxes. A password is stored sealed, and never shown."""
+"""Adding, changing and testing a model's mailboxes. A password is stored encrypted, and never shown."""
 
 from dataclasses import replace
 
@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Mailbox, SeenMail, Stage
-from classifier.services import outbound, rate_limits, sealing
+from classifier.services import encryption, outbound, rate_limits
 from classifier.services.cells import BadField
 from classifier.services.mailboxes import imap
 
 MOST_MAILBOXES = 20
 TEST_SECONDS = 20
 TESTS_PER_MINUTE = 10
-SEALED_AS = "a mailbox's password"
+ENCRYPTED_AS = "a mailbox's password"
 UNREADABLE = (
     "Its password was stored under another CLEARBAYES_SECRET_KEY, and cannot be read. Enter it again."
 )
@@ -101,8 +101,8 @@ def troubled(candidates: QuerySet[Mailbox]) -> QuerySet[Mailbox]:
 
 
 def account_of(mailbox: Mailbox) -> imap.Account:
-    """Give what is needed to sign in, with the password unsealed."""
-    password = sealing.unseal(mailbox.password, purpose=SEALED_AS)
+    """Give what is needed to sign in, with the password decrypted."""
+    password = encryption.decrypt(mailbox.password, purpose=ENCRYPTED_AS)
     if password is None:
         raise outbound.Unreachable(UNREADABLE, field="password")
     return imap.Account(mailbox.host, mailbox.port, mailbox.username, password, mailbox.folder)
@@ -126,7 +126,7 @@ def _require_new(others: QuerySet[Mailbox], account: imap.Account) -> None:
 
 
 def _stored(account: imap.Account) -> dict[str, object]:
-    return {**vars(account), "password": sealing.seal(account.password, purpose=SEALED_AS)}
+    return {**vars(account), "password": encryption.encrypt(account.password, purpose=ENCRYPTED_AS)}
 
 
 def _row(mailbox: Mailbox) -> QuerySet[Mailbox]:

@@ -19,7 +19,7 @@ from classifier.models import Lane, Mailbox, Stage, Submission, Worker
 from classifier.services import failures, outbound
 from classifier.services.background import kinds, leases
 from classifier.services.delivery import by_mail
-from classifier.services.intake import door
+from classifier.services.inbox import receiving
 from classifier.services.mailboxes import accounts, imap
 
 BETWEEN_CHECKS = timedelta(minutes=1)
@@ -128,7 +128,9 @@ def _take(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
     digest = _digest(read)
     if by_mail.OWN_HEADER.lower() in read.headers or mailbox.seen.filter(digest=digest).exists():
         return
-    door.receive_mail(mailbox.classifier, raw, source=Submission.Source.MAILBOX, external_id=f"mail-{digest}")
+    receiving.receive_mail(
+        mailbox.classifier, raw, source=Submission.Source.MAILBOX, external_id=f"mail-{digest}"
+    )
     mailbox.seen.create(digest=digest, uid=entry.uid, arrived=entry.arrived)
 
 

@@ -48,7 +48,7 @@ def restore(path: Path, *, replace: bool = False, watcher: Watcher = lambda step
         migrating.bring_up_to_date()
     # Their workers and their messages were left behind.
     for job in Job.objects.active().filter(parent=None):
-        jobs.requeue(jobs.whole(job), losses=0, not_before=job.not_before)
+        jobs.requeue(jobs.job_or_parent(job), losses=0, not_before=job.not_before)
     if connection.vendor == "postgresql":
         migrating.execute("ANALYZE")
     return Contents(sum(table["rows"] for table in manifest["tables"].values()), len(manifest["files"]))

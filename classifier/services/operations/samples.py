@@ -16,7 +16,7 @@ from classifier.services.background import kinds, runner
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import training
 from classifier.services.files import imports
-from classifier.services.intake import door, inboxes, public_forms
+from classifier.services.inbox import inboxes, public_forms, receiving
 
 FOLDER = Path(__file__).parents[2] / "samples"
 
@@ -137,7 +137,7 @@ def _open_inbox(model: Classifier, sample: Sample) -> None:
         extra_fields=["email"],
     )
     for number, text in enumerate(sample.messages, start=1):
-        message = door.Message(
+        message = receiving.Message(
             Submission.Source.FORM, {"message": text}, external_id=f"sample-{number}", form=form
         )
-        door.receive(model, message)
+        receiving.receive(model, message)

@@ -75,7 +75,7 @@ def take_back(long_ago: datetime) -> None:
     for job in silent:
         log.warning("Job %s lost its worker, %s, during attempt %s", job.pk, job.worker, job.attempt)
         attempts.break_fence(job)
-        jobs.lose(silent.filter(pk=job.pk, attempt=job.attempt), LOST)
+        jobs.requeue_lost(silent.filter(pk=job.pk, attempt=job.attempt), LOST)
 
 
 def _undelivered(long_ago: datetime, lane: str = Lane.MAIN) -> list[Job]:
@@ -97,5 +97,5 @@ def forget_worker(name: str, *, on_purpose: bool) -> None:
     if on_purpose:
         jobs.requeue(running, losses=0)
     else:
-        jobs.lose(running, LOST)
+        jobs.requeue_lost(running, LOST)
     Worker.objects.filter(name=name).delete()

@@ -5,9 +5,9 @@ from datetime import timedelta
 from classifier.services import rate_limits
 from classifier.services.background import cleanup
 from classifier.services.background.schedule import Entry
-from classifier.services.classifiers import held_mail, retraining
+from classifier.services.classifiers import held_version_mail, retraining
 from classifier.services.delivery import deliveries, sending
-from classifier.services.intake import inboxes, sorting
+from classifier.services.inbox import inboxes, sorting
 from classifier.services.mailboxes import polling
 
 ENTRIES = [
@@ -19,7 +19,7 @@ ENTRIES = [
     Entry("delete old messages", timedelta(minutes=10), inboxes.delete_expired),
     Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
     Entry("retrain models", timedelta(seconds=30), retraining.start_what_is_due),
-    Entry("mail about held versions", timedelta(seconds=30), held_mail.send_overdue),
+    Entry("mail about held versions", timedelta(seconds=30), held_version_mail.send_overdue),
     Entry("prune automatic versions", timedelta(minutes=10), retraining.prune_old_versions),
     Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),
 ]

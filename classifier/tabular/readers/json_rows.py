@@ -28,7 +28,7 @@ class _Places:
         self.columns: dict[tuple[str, int], int] = {}
         self.known: dict[Keys, list[int]] = {}
 
-    def of(self, keys: Keys) -> list[int]:
+    def indexes_of(self, keys: Keys) -> list[int]:
         if keys not in self.known:
             if len(self.known) > 1000:
                 self.known.clear()
@@ -64,7 +64,7 @@ def probe(file: BinaryIO, format: str, encoding: str, limits: Limits) -> Source:
         if label_studio.is_task(item):
             questions.update(label_studio.answers(item).keys())
         if type(item) is tuple:
-            places.of(_flatten(item, f"{source.unit} {number}", limits)[0])
+            places.indexes_of(_flatten(item, f"{source.unit} {number}", limits)[0])
             limits.check_columns(len(places.names))
         if file.tell() > KEYS_WITHIN:
             break
@@ -74,7 +74,7 @@ def probe(file: BinaryIO, format: str, encoding: str, limits: Limits) -> Source:
 
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
     places = _Places()
-    in_order = places.of(source.names or ())
+    in_order = places.indexes_of(source.names or ())
     width = len(in_order)
     for number, item in _items(file, source, limits):
         place = f"{source.unit} {number}"
@@ -84,7 +84,7 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
             yield number, [_cell(value, place) for value in item]
         elif type(item) is tuple and source.names is not None:
             keys, cells = _flatten(item, place, limits)
-            columns = places.of(keys)
+            columns = places.indexes_of(keys)
             limits.check_columns(len(places.names))
             yield number, cells if columns == in_order else _arranged(keys, cells, columns, width)
         elif type(item) is str and source.names == ("text",):

@@ -74,8 +74,8 @@ class Survey:
     def extent(self, sheet: str) -> Extent:
         """Where the name could mean several members, the largest."""
         files = {file for link in self.links[sheet] for file in self.targets[link]}
-        meant = [extent for file, extent in self.extents if file in files or not files]
-        return max(meant, key=lambda extent: extent.height * extent.width, default=Extent())
+        chosen = [extent for file, extent in self.extents if file in files or not files]
+        return max(chosen, key=lambda extent: extent.height * extent.width, default=Extent())
 
     def zeros(self, extent: Extent) -> dict[int, int]:
         """The columns, from 0, whose format shows 7 as 007, each with its number of digits."""

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from classifier import bayes
 from classifier.models import Version
-from classifier.services.serving import classifying, similar_examples, textbook_twin
+from classifier.services.serving import classifying, similar_examples, textbook_comparison
 from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links
 
@@ -58,7 +58,7 @@ def of_model(model: Live) -> Subject:
         return _by_column(list(rows.values_list("column", "word", "counts", "weight")))
 
     def textbook() -> Subject:
-        twin = textbook_twin.twin_of(version)
+        twin = textbook_comparison.twin_of(version)
         return of_counts(twin.model, twin.words, twin.lookup, version.label_colours)
 
     return Subject(

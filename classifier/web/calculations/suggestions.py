@@ -12,7 +12,7 @@ def to_try(version: Version) -> list[tuple[str, str]]:
     """(text, address) for examples from across the dataset or, failing that, for a label's telling words."""
     columns = version.model.columns
     found = {}
-    for cells in _examples(version) or _telling(version):
+    for cells in _examples(version) or _top_words(version):
         found[" · ".join(cell for _, cell in links.cells_query(columns, cells))] = links.calculation_url(
             version, cells
         )
@@ -34,7 +34,7 @@ def _examples(version: Version) -> list[Cells]:
     return [cells for cells in firsts if cells]
 
 
-def _telling(version: Version) -> list[Cells]:
+def _top_words(version: Version) -> list[Cells]:
     columns, found = version.model.columns, []
     for label in version.telling[:PLACES]:
         cells: list[str | None] = []

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Lane, Mailbox, Role, Worker
-from classifier.services.intake import inboxes
+from classifier.services.inbox import inboxes
 from classifier.services.mailboxes import accounts
 from classifier.web.connections.forms import MailboxForm
 from classifier.web.pages import Request, page, posted, refusals_on

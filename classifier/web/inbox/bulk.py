@@ -15,7 +15,7 @@ from classifier.models import Classifier, Role, Submission
 from classifier.services import cleaning
 from classifier.services.data import label_book
 from classifier.services.data.revisions import counted
-from classifier.services.intake import holding, inbox
+from classifier.services.inbox import claims, decisions
 from classifier.web.inbox import filters
 from classifier.web.pages import Request
 
@@ -56,7 +56,7 @@ def delete(request: Request, pk: int) -> HttpResponse:
         # Not those that arrived after the page was drawn.
         selected = filters.selection_in(request).messages(model, label_book.read(model))
         doomed = selected.filter(pk__lte=newest[0])
-    if count := inbox.delete(doomed):
+    if count := decisions.delete(doomed):
         messages.success(request, f"Deleted {counted(count, 'submission')}.")
     else:
         messages.warning(request, "Tick the messages to delete first.")
@@ -79,12 +79,12 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
     def confirm(submission: Submission) -> bool:
         """With the label that the list showed, even if a new version has sorted it otherwise since."""
         shown = filters.whole_numbers(request.POST.getlist(f"suggested-{submission.pk}"))
-        label = book.current(shown[0] if shown else inbox.suggestion(submission))
-        return label is not None and bool(inbox.review(submission, label, seen=None, user=user))
+        label = book.current(shown[0] if shown else decisions.suggestion(submission))
+        return label is not None and bool(decisions.review(submission, label, seen=None, user=user))
 
     def give_label(submission: Submission) -> bool:
         seen = request.POST.get(f"seen-{submission.pk}") or None
-        return bool(inbox.review(submission, typed, seen=seen, user=user))
+        return bool(decisions.review(submission, typed, seen=seen, user=user))
 
     match request.POST.get("action"):
         case "confirm":
@@ -92,16 +92,16 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
         case "label":
             return "Labelled {}.", give_label
         case "done":
-            return "Marked {} as done.", lambda submission: inbox.mark_done(submission, user=user)
+            return "Marked {} as done.", lambda submission: decisions.mark_done(submission, user=user)
         case "reopen":
-            return "Put {} back.", inbox.reopen
+            return "Put {} back.", decisions.reopen
         case "release":
-            return "Took {} out of the robot trap.", inbox.release
+            return "Took {} out of the tray Set aside.", decisions.release
     raise Refusal("Press one of the buttons under the list.")
 
 
 def _try(request: Request, action: Action, submission: Submission) -> bool:
-    if holding.other_holder(submission, request.user):
+    if claims.other_holder(submission, request.user):
         return False
     try:
         return action(submission)

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 
 from classifier.errors import Refusal
 from classifier.models import Submission
-from classifier.services.intake import trays
-from classifier.services.intake.trays import Selection
+from classifier.services.inbox import trays
+from classifier.services.inbox.trays import Selection
 
 LONGEST_SEARCH = 200
 YEARS = range(1970, 3000)

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from classifier.models import Classifier, Label, Submission, User
 from classifier.services.data.label_book import LabelBook
-from classifier.services.intake import holding, inbox, inboxes, trays
-from classifier.services.intake.trays import Selection
+from classifier.services.inbox import claims, decisions, inboxes, trays
+from classifier.services.inbox.trays import Selection
 from classifier.web.inbox import filters
 
 PER_PAGE = 30
@@ -21,9 +21,9 @@ TITLES = {
     Tray.REVIEWED: "Reviewed",
     Tray.DONE: "Done",
     trays.EVERYTHING: "Everything",
-    Tray.CAUGHT: "Robot trap",
+    Tray.SET_ASIDE: "Set aside",
 }
-HIDDEN_WHILE_EMPTY = (trays.TO_CHECK, Tray.CAUGHT)
+HIDDEN_WHILE_EMPTY = (trays.TO_CHECK, Tray.SET_ASIDE)
 
 
 class Row(NamedTuple):
@@ -42,8 +42,8 @@ def row_of(submission: Submission, book: LabelBook, user: User) -> Row:
         submission,
         predicted=book.current(submission.predicted_label_id),
         sorted_under=book.current(submission.sorted_label_id),
-        suggested=book.current(inbox.suggestion(submission)),
-        holder=holding.other_holder(submission, user),
+        suggested=book.current(decisions.suggestion(submission)),
+        holder=claims.other_holder(submission, user),
     )
 
 

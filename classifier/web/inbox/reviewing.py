@@ -13,8 +13,8 @@ from classifier.models import Classifier, Label, Role, Stage, Submission, Versio
 from classifier.services import cleaning
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
-from classifier.services.intake import following, holding, inbox, trays
-from classifier.services.intake.trays import Selection
+from classifier.services.inbox import claims, decisions, label_sync, trays
+from classifier.services.inbox.trays import Selection
 from classifier.services.submissions import contents
 from classifier.web.calculations.summary import Summary, summarise
 from classifier.web.inbox import filters, listing
@@ -28,7 +28,7 @@ ALREADY_DEALT_WITH = "Someone had already dealt with that message, so nothing wa
 def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
     is_post = request.method == "POST"
     model = access.classifier(request.user, pk, Role.LABELLER if is_post else Role.VIEWER)
-    following.catch_up(model)
+    label_sync.catch_up(model)
     found = model.submissions.filter(pk=submission_pk).first()
     if found is None:
         return _gone(request, model, submission_pk)
@@ -50,7 +50,7 @@ def hold(request: Request, pk: int, submission_pk: int) -> HttpResponse:
     """An open page calls this every minute. It is drawn again if the message has changed hands or trays."""
     model = access.classifier(request.user, pk, Role.LABELLER)
     found = get_object_or_404(model.submissions.only("classifier", "tray"), pk=submission_pk)
-    is_mine = found.tray in inbox.OPEN_TRAYS and holding.hold(found, request.user)
+    is_mine = found.tray in decisions.OPEN_TRAYS and claims.claim(found, request.user)
     if is_mine != ("mine" in request.POST) or found.tray != request.POST.get("tray"):
         return HttpResponseClientRefresh()
     return HttpResponse()
@@ -60,7 +60,7 @@ def _gone(request: Request, model: Classifier, pk: int) -> HttpResponse:
     """Someone who had the page open is told what happened. An address that is merely wrong is not found."""
     if request.method != "POST" or Submission.objects.filter(pk=pk).exists():
         raise Http404
-    messages.error(request, f"{inbox.Gone()} Your choice was not saved.")
+    messages.error(request, f"{decisions.Gone()} Your choice was not saved.")
     return redirect(reverse("inbox", args=[model.pk], query=filters.query_in(request)))
 
 
@@ -72,7 +72,7 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
     keyed = book.offered()[:KEYED]
     selected = selection.messages(model, book)
     number = listing.page_holding(shown, selected)
-    is_open = shown.tray in inbox.OPEN_TRAYS
+    is_open = shown.tray in decisions.OPEN_TRAYS
     return page(
         request,
         "inbox/submission.html",
@@ -85,7 +85,7 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
         has_keys=is_open and row.holder is None,
         keyed=[(label.name, label) for label in keyed],
         runners_up=[label for label in _likeliest(shown, book) if label not in [*keyed, row.suggested]],
-        example=inbox.example_of(shown),
+        example=decisions.example_of(shown),
         is_read_in_part=contents.is_read_in_part(shown),
         most_read=contents.MOST_READ,
         older=selected.filter(pk__lt=shown.pk).values_list("pk", flat=True)[:1],
@@ -125,7 +125,7 @@ def _likeliest(shown: Submission, book: LabelBook) -> list[Label]:
 def _act(request: Request, model: Classifier, shown: Submission, selection: Selection) -> HttpResponse:
     action = request.POST.get("action")
     if action == "take":
-        holding.take_over(shown, request.user)
+        claims.take_over(shown, request.user)
         return redirect(request.get_full_path())
     try:
         messages.success(request, _do(request, model, shown, action))
@@ -140,14 +140,14 @@ def _act(request: Request, model: Classifier, shown: Submission, selection: Sele
 def _do(request: Request, model: Classifier, shown: Submission, action: str | None) -> str:
     """Do what the button asks, and say what was done."""
     if action == "done":
-        _require(inbox.mark_done(shown, user=request.user))
+        _require(decisions.mark_done(shown, user=request.user))
         return "Marked as done. The model does not learn from it."
     if action == "reopen":
-        _require(inbox.reopen(shown))
+        _require(decisions.reopen(shown))
         return "Put back in its tray."
     if action == "release":
-        _require(inbox.release(shown))
-        return f"Taken out of the robot trap. It is in {listing.TITLES[shown.tray]}."
+        _require(decisions.release(shown))
+        return f"Taken out of the tray Set aside. It is in {listing.TITLES[shown.tray]}."
     return _review(request, model, shown)
 
 
@@ -160,7 +160,7 @@ def _review(request: Request, model: Classifier, shown: Submission) -> str:
     pressed = filters.whole_numbers(request.POST.getlist("label_id"))
     label = label_book.rows_of(model).filter(pk__in=pressed).first() if pressed else None
     teach = "do_not_teach" not in request.POST
-    name = inbox.review(
+    name = decisions.review(
         shown,
         label or cleaning.storable(request.POST.get("label", "")),
         seen=request.POST.get("seen") or None,
@@ -178,9 +178,9 @@ def _onward(request: Request, model: Classifier, selection: Selection, after: in
     if after is not None:
         candidates = candidates.filter(pk__lt=after)
     query = filters.query_in(request)
-    if pk := holding.take_next(candidates, request.user):
+    if pk := claims.take_next(candidates, request.user):
         return redirect(reverse("submission", args=[model.pk, pk], query=query))
-    holding.let_go(request.user)
+    claims.release(request.user)
     if candidates.exists():
         which = "all of these messages" if after is None else "the messages after that one"
         messages.info(request, f"Other people have {which} open.")

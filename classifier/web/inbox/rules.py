@@ -10,7 +10,7 @@ from classifier import access
 from classifier.models import Classifier, Role, Rule
 from classifier.models.datasets import LABEL_LENGTH
 from classifier.services.data import label_book
-from classifier.services.intake import rules
+from classifier.services.inbox import rules
 from classifier.web.inbox import filters
 from classifier.web.inbox.listing import row_of
 from classifier.web.pages import Request, page, posted, refusals_on

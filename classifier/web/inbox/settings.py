@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Role
-from classifier.services.intake import inboxes
+from classifier.services.inbox import inboxes
 from classifier.web.pages import Request, page, posted
 
 

@@ -10,8 +10,8 @@ from django.urls import reverse
 from classifier import access, tabular
 from classifier.models import PublicForm, Role, Submission
 from classifier.services.data import label_book
-from classifier.services.intake import following, inbox_exports, inboxes, piles, trays
-from classifier.services.intake.health import Health
+from classifier.services.inbox import inbox_exports, inboxes, label_sync, new_topics, trays
+from classifier.services.inbox.health import Health
 from classifier.web.inbox import filters, listing, trends
 from classifier.web.pages import Request, page
 
@@ -21,7 +21,7 @@ NEEDIEST_FIRST = (Tray.UNSURE, Tray.SORTED)
 
 def inbox(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
-    following.catch_up(model)
+    label_sync.catch_up(model)
     book = label_book.read(model)
     health = Health(model, book)
     if "history" in request.GET:
@@ -45,7 +45,7 @@ def inbox(request: Request, pk: int) -> HttpResponse:
         "inbox/inbox.html",
         model=model,
         health=health,
-        piles=piles.find(model),
+        new_topics=new_topics.find(model),
         # A large inbox's page fetches its history afterwards, so that the list does not wait for it.
         **({} if health.kept.is_large else _history(health)),
         **listing.context(model, book, sizes, filters.selection_in(request), number, request.user),
@@ -56,7 +56,7 @@ def export(request: Request, pk: int) -> HttpResponseBase:
     model = access.classifier(request.user, pk, Role.VIEWER)
     format = request.GET.get("format", "csv")
     selection = filters.selection_in(request)
-    following.catch_up(model)
+    label_sync.catch_up(model)
     submissions = selection.messages(model, label_book.read(model))
     if inbox_exports.is_large(submissions):
         return redirect(inbox_exports.start(model, selection, format, user=request.user))

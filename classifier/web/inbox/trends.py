@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.dateformat import format as format_date
 from django.utils.safestring import mark_safe
 
-from classifier.services.intake.health import WEEK, Health
+from classifier.services.inbox.health import WEEK, Health
 
 HEIGHT = 24
 LEAST_HEIGHT = 2

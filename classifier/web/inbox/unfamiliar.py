@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from classifier import access
 from classifier.models import Role
 from classifier.services.data import label_book
-from classifier.services.intake import piles
+from classifier.services.inbox import new_topics
 from classifier.web.inbox import bulk, listing
 from classifier.web.pages import Request, page
 
@@ -13,7 +13,7 @@ from classifier.web.pages import Request, page
 def pile(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     phrase = request.GET.get("phrase", "")
-    ids = piles.mentioning(model, phrase)
+    ids = new_topics.mentioning(model, phrase)
     newest = model.submissions.filter(pk__in=ids[: bulk.MOST_TICKED])
     book = label_book.read(model)
     return page(

@@ -43,7 +43,7 @@ class CountsTable:
     rows: tuple[tuple[str, ...], ...]
 
     @classmethod
-    def of(cls, lists: Sequence[Any]) -> Self:
+    def from_lists(cls, lists: Sequence[Any]) -> Self:
         """From flat lists, as a form or a link gives them."""
         if len(lists) != len(_FIELDS):
             raise Refusal(grid.DAMAGED)
@@ -55,11 +55,11 @@ class CountsTable:
 
     @classmethod
     def from_form(cls, data: QueryDict) -> Self:
-        return cls.of([data.getlist(name) for name in _FIELDS])
+        return cls.from_lists([data.getlist(name) for name in _FIELDS])
 
     @classmethod
     def from_token(cls, token: str) -> Self:
-        return cls.of(grid.unpack(token))
+        return cls.from_lists(grid.unpack(token))
 
     def token(self) -> str:
         values = [cell for row in self.rows for cell in row]

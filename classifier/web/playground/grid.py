@@ -37,7 +37,7 @@ class Grid:
     rows: tuple[tuple[str, ...], ...]
 
     @classmethod
-    def of(cls, names: Any, kinds: Any, values: Any) -> Self:
+    def from_lists(cls, names: Any, kinds: Any, values: Any) -> Self:
         """From flat lists, as a form or a link gives them."""
         names, kinds, values = as_typed([names, kinds, values])
         width = len(names) + 1
@@ -49,14 +49,14 @@ class Grid:
 
     @classmethod
     def from_form(cls, data: QueryDict) -> Self:
-        return cls.of(*map(data.getlist, _FIELDS))
+        return cls.from_lists(*map(data.getlist, _FIELDS))
 
     @classmethod
     def from_token(cls, token: str) -> Self:
         lists = unpack(token)
         if len(lists) != len(_FIELDS):
             raise Refusal(DAMAGED)
-        return cls.of(*lists)
+        return cls.from_lists(*lists)
 
     @classmethod
     def from_paste(cls, text: str, header: bool | None) -> Self:
@@ -82,7 +82,9 @@ class Grid:
             if batch.bad:
                 raise Refusal(f"The rows cannot be read: {batch.bad[0]}.")
             values += [cell or "" for row in batch.rows for cell in (*row.cells, row.label)]
-        return cls.of([each.name for each in layout.columns], [each.kind for each in layout.columns], values)
+        return cls.from_lists(
+            [each.name for each in layout.columns], [each.kind for each in layout.columns], values
+        )
 
     def token(self) -> str:
         return pack(

@@ -61,8 +61,8 @@ def mistake_in(text: str, answer: float, slips: Iterable[tuple[str, float]]) -> 
     typed = read_number(text)
     if typed is None:
         return UNREADABLE
-    telling = [slip for slip in slips if not math.isclose(slip[1], answer, rel_tol=TOO_ALIKE)]
-    outcomes = [("", answer), *telling]
+    distinct = [slip for slip in slips if not math.isclose(slip[1], answer, rel_tol=TOO_ALIKE)]
+    outcomes = [("", answer), *distinct]
     for matches in (typed.rounds_from, typed.drifts_from):
         for message, value in outcomes:
             if matches(value):

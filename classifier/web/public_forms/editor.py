@@ -7,8 +7,8 @@ from django import forms
 from django.core.validators import URLValidator
 
 from classifier.models import Classifier, PublicForm
-from classifier.services.intake import form_inputs, public_forms
-from classifier.services.intake.form_inputs import HONEYPOT, Input
+from classifier.services.inbox import form_inputs, public_forms
+from classifier.services.inbox.form_inputs import HONEYPOT, Input
 from classifier.services.submissions import contents
 
 MOST_LINES = 200

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from classifier.services.intake import form_inputs
-from classifier.services.intake.form_inputs import HONEYPOT, default_title
+from classifier.services.inbox import form_inputs
+from classifier.services.inbox.form_inputs import HONEYPOT, default_title
 
 # However many names a post makes up, the page that shows it back has a bounded number of inputs.
 MOST_SHOWN_BACK = 60

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import PublicForm, Role
-from classifier.services.intake import form_inputs, inboxes, public_forms
+from classifier.services.inbox import form_inputs, inboxes, public_forms
 from classifier.web.pages import Request, page, posted, site_address
 from classifier.web.public_forms.editor import SettingsForm
 from classifier.web.public_forms.inputs import shown

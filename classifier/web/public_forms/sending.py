@@ -17,8 +17,8 @@ from classifier.errors import Refusal
 from classifier.models import PublicForm, Submission
 from classifier.services import failures, rate_limits
 from classifier.services.data import label_book
-from classifier.services.intake import form_inputs, public_forms
-from classifier.services.intake.form_inputs import HONEYPOT, Input
+from classifier.services.inbox import form_inputs, public_forms
+from classifier.services.inbox.form_inputs import HONEYPOT, Input
 from classifier.web.public_forms import posts
 from classifier.web.public_forms.inputs import shown
 

@@ -12,7 +12,7 @@ from classifier.services.classifiers import evaluations, training
 from classifier.services.data import label_book, typed_examples
 from classifier.web.evaluations import choosing, coach
 from classifier.web.pages import Request, page, posted, refusals_on
-from classifier.web.starting import following
+from classifier.web.starting import checklist_cookie
 from classifier.web.starting.checklist import checklist_of
 from classifier.web.starting.forms import ExamplesForm, LabelsForm, box_name
 
@@ -24,8 +24,8 @@ def checklist(request: Request, slug: str) -> HttpResponse:
     found = checklist_of(team)
     response = page(request, "starting/checklist.html", team=team, checklist=found)
     if found.next_step:
-        return following.begin(response, team)
-    return following.end(response)
+        return checklist_cookie.begin(response, team)
+    return checklist_cookie.end(response)
 
 
 def name_labels(request: Request, slug: str) -> HttpResponse:
@@ -37,7 +37,7 @@ def name_labels(request: Request, slug: str) -> HttpResponse:
             dataset = typed_examples.start_dataset(
                 team, name=data["name"], label_names=data["labels"], user=request.user
             )
-            return following.begin(redirect("write_examples", dataset.pk), team)
+            return checklist_cookie.begin(redirect("write_examples", dataset.pk), team)
     return page(request, "starting/labels.html", team=team, form=form)
 
 

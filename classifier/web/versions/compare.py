@@ -94,12 +94,12 @@ def reading(part: bayes.Counted | bayes.Gaussian) -> str:
 
 
 def changed_verdicts(request: Request, verdicts: comparing.Verdicts, after: Version) -> dict[str, Any]:
-    sizes = {name: verdicts.having(name).height for name in EFFECTS}
+    sizes = {name: verdicts.with_effect(name).height for name in EFFECTS}
     effect = request.GET.get("effect", "")
     if effect not in EFFECTS:
         effect = next(filter(sizes.get, sizes), "fixed")
     places = Paginator(range(sizes[effect]), PER_PAGE).get_page(request.GET.get("page"))
-    rows = verdicts.having(effect).slice(PER_PAGE * (places.number - 1), PER_PAGE).to_dicts()
+    rows = verdicts.with_effect(effect).slice(PER_PAGE * (places.number - 1), PER_PAGE).to_dicts()
     return {
         "verdicts": verdicts,
         "sizes": sizes,

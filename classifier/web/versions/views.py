@@ -14,7 +14,7 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Classifier, Evaluation, Role
 from classifier.services import cleaning
-from classifier.services.classifiers import pinning, retraining, setbacks
+from classifier.services.classifiers import pinning, quality_gate, retraining
 from classifier.services.classifiers.versions import make_live
 from classifier.services.operations import deletion
 from classifier.web.pages import Request, page, posted, refusals_on
@@ -79,7 +79,7 @@ def settle(request: Request, pk: int, number: int) -> HttpResponse:
     """Use a version that was held back, or stop the warning about a worse one."""
     version = access.version(request.user, pk, number, Role.EDITOR)
     if "use" not in request.POST:
-        setbacks.dismiss(version)
+        quality_gate.dismiss(version)
     elif version.classifier.doubted_id == version.pk:
         make_live(version)
     elif version.classifier.live_id != version.pk:

@@ -29,7 +29,7 @@ def words(request: Request, pk: int) -> HttpResponse:
         return page(request, TEMPLATE, model=model, problem=str(refusal))
     context = counts(request, version) if version.model.counted and not version.pruned else {}
     if not request.htmx or request.htmx.history_restore_request:
-        context |= telling(version, request.GET.get("page"))
+        context |= top_words_context(version, request.GET.get("page"))
         context["numbers"] = number_profiles(version)
     return page(request, TEMPLATE, partial="counts", model=model, version=version, **context)
 
@@ -90,10 +90,10 @@ def without_scraps(version: Version, words: list[dict[str, Any]]) -> list[dict[s
     ]
 
 
-def telling(version: Version, number: str | None) -> dict[str, Any]:
+def top_words_context(version: Version, number: str | None) -> dict[str, Any]:
     labels = Paginator(version.telling, LABELS_PER_PAGE).get_page(number)
     columns = version.model.columns
-    most = top_words.TELLING_WORDS if len(version.telling) <= LABEL_COLUMNS else WORDS_AMONG_MANY_LABELS
+    most = top_words.WORDS_PER_LABEL if len(version.telling) <= LABEL_COLUMNS else WORDS_AMONG_MANY_LABELS
 
     def shown(label: str, word: dict[str, Any]) -> dict[str, Any]:
         column = columns[word["column"]]
@@ -102,10 +102,10 @@ def telling(version: Version, number: str | None) -> dict[str, Any]:
 
     return {
         "page": labels,
-        "telling_counts_examples": all(
+        "top_words_count_examples": all(
             reading.recipe and reading.recipe.presence for reading in version.model.texts
         ),
-        "telling": [
+        "top_words": [
             {
                 "label": each["label"],
                 "colour": version.label_colours.get(each["label"]),

@@ -59,7 +59,7 @@ def test_an_empty_page_offers_examples_that_work(ask, viewer):
     assert "Mainly because of “great”" in said(viewer.get(offered[0]))
 
 
-def test_a_model_without_examples_offers_its_telling_words(ask, movie_model):
+def test_a_model_without_examples_offers_its_top_words(ask, movie_model):
     Classifier.objects.update(dataset=None)
     assert "disappointing pathetic" in said(ask(""))
 

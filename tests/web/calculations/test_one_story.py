@@ -12,7 +12,7 @@ from hypothesis import given
 from classifier import bayes
 from classifier.bayes.top_words import are_scraps
 from classifier.models import Version
-from classifier.services.serving import cache, textbook_twin
+from classifier.services.serving import cache, textbook_comparison
 from classifier.web.calculations import notation, subject
 from classifier.web.calculations.question import Question
 from classifier.web.calculations.summary import summarise
@@ -172,7 +172,7 @@ def test_textbooks_calculation_stands_beside_tuneds_on_request(viewer, tuned, mo
     assert page().context["sheet"].textbook.labels == expected
     assert "By the textbook" in said(page())
     cache.empty()
-    monkeypatch.setattr(textbook_twin, "MOST_EXAMPLES", 10)
+    monkeypatch.setattr(textbook_comparison, "MOST_EXAMPLES", 10)
     assert "too many examples to count here" in said(page())
 
 

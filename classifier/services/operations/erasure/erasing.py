@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from classifier.errors import Busy, Refusal
 from classifier.models import Change, Dataset, Erasure, Example, Job, SavedInput, Submission, Team, User
-from classifier.services import sealing, uploads
+from classifier.services import encryption, uploads
 from classifier.services.background import cleanup, jobs, kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import revisions
@@ -43,10 +43,12 @@ _TIME_TO_STORE_A_FILE = timedelta(minutes=10)
 def start(team: Team, phrase: Phrase, *, user: User | None, send: bool = True) -> Job:
     """Queue the erasure of everything that holds the phrase. While that is under way, it gives that job."""
     with transaction.atomic():
-        key = sealing.digest(phrase.text.casefold())
+        key = encryption.digest(phrase.text.casefold())
         job = JOB.start(kinds.NoParams(), team=team, user=user, title="Erasure", key=key, send=send)
-        sealed = sealing.seal(phrase.text, purpose=_PURPOSE)
-        Erasure.objects.get_or_create(job=job, defaults={"team": team, "user": user, "sealed_phrase": sealed})
+        encrypted = encryption.encrypt(phrase.text, purpose=_PURPOSE)
+        Erasure.objects.get_or_create(
+            job=job, defaults={"team": team, "user": user, "sealed_phrase": encrypted}
+        )
     return job
 
 
@@ -61,7 +63,7 @@ def run(attempt: Attempt) -> None:
     erasure = attempt.job.erasure
     warnings = []
     if erasure.sealed_phrase:
-        phrase = _unsealed(erasure)
+        phrase = _decrypted_phrase(erasure)
         _stop_other_jobs(attempt)
         _erase_records(attempt, phrase)
         _stop_other_jobs(attempt)  # any that began meanwhile
@@ -92,8 +94,8 @@ def _wait_for_other_erasures(job: Job) -> None:
         raise Busy("Another erasure is under way. Try again once it has finished.")
 
 
-def _unsealed(erasure: Erasure) -> Phrase:
-    text = sealing.unseal(erasure.sealed_phrase, purpose=_PURPOSE)
+def _decrypted_phrase(erasure: Erasure) -> Phrase:
+    text = encryption.decrypt(erasure.sealed_phrase, purpose=_PURPOSE)
     if text is None:
         raise Refusal("The site's secret key has changed since this erasure began. Start it again.")
     return Phrase(text)

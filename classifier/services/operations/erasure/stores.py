@@ -143,7 +143,7 @@ NOT_SEARCHED = {
         "classifier.Team": ("name", "slug"),
         "sessions.Session": ("session_key", "session_data"),
     },
-    "They are hashed, random or sealed": {
+    "They are hashed, random or encrypted": {
         "classifier.Delivery": ("key",),
         "classifier.Destination": ("secret", "lease_holder"),
         "classifier.Erasure": ("sealed_phrase",),

@@ -1,0 +1,153 @@
+"""How an inbox is doing: what waits, what is decided automatically, and how often people agree."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.db.models import Count, IntegerField, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from django.utils import timezone
+
+from classifier.models import Classifier, Label, Submission
+from classifier.services.data import label_book
+from classifier.services.data.label_book import LabelBook
+from classifier.services.inbox import cached_counts, trays
+
+Tray = Submission.Tray
+
+WEEK = timedelta(days=7)
+DAYS = 28
+
+
+@dataclass(frozen=True)
+class Share:
+    part: int
+    whole: int
+
+    @property
+    def value(self) -> float | None:
+        """The part over the whole, or None if the whole is nothing."""
+        return self.part / self.whole if self.whole else None
+
+
+@dataclass(frozen=True)
+class Period:
+    """Of the messages received in a period: those that a rule or the model sorted, and people's agreement.
+
+    `agreed` is of all that were reviewed, `agreed_when_sure` of those that the model was sure of, and
+    `agreed_in_checks` of those picked at random. Only the last is a fair measure of what nobody looks at.
+    """
+
+    automatic: Share
+    agreed: Share
+    agreed_when_sure: Share
+    agreed_in_checks: Share
+
+
+class _Reviews(NamedTuple):
+    predicted: int
+    chosen: int
+    status: str
+    spot_check: bool
+    size: int
+
+
+class Health:
+    """An inbox's figures. Each is counted when it is first asked for."""
+
+    minutes_kept = cached_counts.MINUTES_KEPT
+
+    def __init__(self, classifier: Classifier, book: LabelBook | None = None) -> None:
+        self.classifier = classifier
+        self.book = book or label_book.read(classifier)
+        self.kept = cached_counts.CachedCounts(classifier)
+        self.now = timezone.now()
+        self.messages = classifier.submissions.exclude(tray=Tray.SET_ASIDE)
+
+    @cached_property
+    def sizes(self) -> trays.Sizes:
+        """The size of each tray."""
+        return trays.sizes(self.classifier, self.book)
+
+    @property
+    def waiting(self) -> int:
+        """The messages in Unsure."""
+        return self.sizes.trays[Tray.UNSURE]
+
+    @cached_property
+    def waiting_a_week_ago(self) -> int:
+        """The messages that were in Unsure then, and have not been deleted since."""
+        then = self.now - WEEK
+        waited = self.messages.filter(Q(settled=None) | Q(settled__gt=then), created__lte=then)
+        return self.kept.get("waited", waited.count)
+
+    @property
+    def to_check(self) -> int:
+        """The sorted messages that were picked at random, and that nobody has checked."""
+        return self.sizes.trays[trays.TO_CHECK]
+
+    @cached_property
+    def this_week(self) -> Period:
+        """The last seven days."""
+        return self._period("this week", self.messages.filter(created__gt=self.now - WEEK))
+
+    @cached_property
+    def last_week(self) -> Period:
+        """The seven days before those."""
+        ends = self.now - WEEK
+        return self._period("last week", self.messages.filter(created__gt=ends - WEEK, created__lte=ends))
+
+    @cached_property
+    def ever(self) -> Period:
+        """Every message that the inbox holds."""
+        return self._period("ever", self.messages)
+
+    @cached_property
+    def days(self) -> list[date]:
+        """The last four weeks' days, ending with today."""
+        today = timezone.localdate(self.now)
+        return [today - timedelta(days=back) for back in reversed(range(DAYS))]
+
+    def daily(self) -> dict[Label | None, Counter[date]]:
+        """Each day's messages, under the label that they have. A best guess is no label."""
+        counts: dict[Label | None, Counter[date]] = defaultdict(Counter)
+        for day, label, size in self.kept.get(f"days to {self.days[-1]}", self._days):
+            counts[self.book.current(label)][self.days[day]] += size
+        return counts
+
+    def _days(self) -> list[Any]:
+        # SQLite would truncate each time to its day by calling back into Python.
+        starts = [trays.moment(day, time.min) for day in self.days]
+        branches = " ".join(f"WHEN created >= %s THEN {day}" for day in reversed(range(DAYS)))
+        latest_first = [connection.ops.adapt_datetimefield_value(start) for start in reversed(starts)]
+        day = RawSQL(f"CASE {branches} END", latest_first, output_field=IntegerField())
+        recent = self.messages.filter(created__gte=starts[0]).annotate(day=day)
+        return list(recent.values_list("day", "sorted_label").annotate(size=Count("*")))
+
+    def _period(self, name: str, messages: QuerySet[Submission]) -> Period:
+        automatic, reviews = self.kept.get(name, lambda: (_automatic(messages), _reviews(messages)))
+        return Period(
+            automatic=automatic,
+            agreed=self._agreement(reviews),
+            agreed_when_sure=self._agreement([each for each in reviews if each.status == "ok"]),
+            agreed_in_checks=self._agreement([each for each in reviews if each.spot_check]),
+        )
+
+    def _agreement(self, reviews: list[_Reviews]) -> Share:
+        agreed = sum(each.size for each in reviews if self.book.same(each.predicted, each.chosen))
+        return Share(agreed, sum(each.size for each in reviews))
+
+
+def _automatic(messages: QuerySet[Submission]) -> Share:
+    sorted_without_help = Q(status="ok") | ~Q(rule_phrase="")
+    counts = messages.aggregate(part=Count("tray", filter=sorted_without_help), whole=Count("*"))
+    return Share(**counts)
+
+
+def _reviews(messages: QuerySet[Submission]) -> list[_Reviews]:
+    reviewed = messages.filter(tray=Tray.REVIEWED, predicted_label__isnull=False)
+    groups = reviewed.values_list("predicted_label", "sorted_label", "status", "spot_check")
+    return [_Reviews(*group) for group in groups.annotate(size=Count("*"))]

@@ -1,0 +1,152 @@
+"""Writing an inbox's messages to a file: at once if they are few, and otherwise as a job."""
+
+import hashlib
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO, cast
+
+from django.db.models import QuerySet
+
+from classifier import tabular
+from classifier.columns import Cells, Column
+from classifier.errors import Refusal
+from classifier.models import Classifier, Job, PublicForm, Submission, User
+from classifier.services.background import kinds
+from classifier.services.background.attempts import Attempt, Watcher
+from classifier.services.data import column_edits, label_book, revisions
+from classifier.services.files.exports import FORMATS
+from classifier.services.inbox import label_sync
+from classifier.services.inbox.trays import Selection
+from classifier.services.submissions import contents
+
+MOST_AT_ONCE = 2_000
+ROWS_PER_READ = 200
+# Senders can make names up, so only the commonest of those that the form does not know get a column.
+MOST_UNKNOWN_COLUMNS = 20
+MOST_NAMES_COUNTED = 10_000
+
+# The columns before and after what was sent.
+ABOUT = ("submission", "received", "predicted", "probability", "status", "version", "label", "reviewed by")
+AFTER = ("sorted under", "decided by", "came by", "caller's id", "other fields")
+NUMBERS = ("submission", "probability", "version")
+_READ = (
+    *("pk", "created", "predicted", "predicted_label", "probability", "status", "version__number"),
+    *("sorted_label", "decided_by", "reviewed_by__username", "source", "external_id", "fields", "extras"),
+)
+
+
+@dataclass(frozen=True)
+class Params:
+    format: str
+    selection: Selection
+
+
+def is_large(submissions: QuerySet[Submission]) -> bool:
+    """Whether these are too many to write while a request waits."""
+    return submissions[MOST_AT_ONCE:].exists()
+
+
+def start(classifier: Classifier, selection: Selection, format: str, *, user: User | None) -> Job:
+    """Queue an export. Asking again while it runs gives the same job."""
+    if format not in FORMATS:
+        raise Refusal(f"The formats are {', '.join(FORMATS)}.")
+    asked = repr((classifier.pk, selection, format, user and user.pk))
+    return JOB.start(
+        Params(format, selection),
+        team=classifier.team,
+        user=user,
+        title=f"Export the inbox of {classifier} as {FORMATS[format]}",
+        key=hashlib.sha256(asked.encode(errors="replace")).hexdigest(),
+        classifier=classifier,
+    )
+
+
+def run(attempt: Attempt) -> None:
+    """Write the export that a job asks for."""
+    classifier = attempt.job.classifier
+    if classifier is None:
+        raise Refusal("The model has been deleted.")
+    params = JOB.params_of(attempt.job)
+    label_sync.catch_up(classifier)
+    submissions = params.selection.messages(classifier, label_book.read(classifier))
+    with tempfile.TemporaryFile() as file:
+        count = write(classifier, submissions, cast(BinaryIO, file), params.format, attempt.progress)
+        attempt.attach(file, f"inbox.{params.format}")
+    with attempt.fenced():
+        attempt.finish(f"Exported {revisions.counted(count, 'message')}.", messages=count)
+
+
+JOB = kinds.JobKind("export_inbox", Params, run, read_only=True)
+
+
+def write(
+    classifier: Classifier,
+    submissions: QuerySet[Submission],
+    file: BinaryIO,
+    format: str,
+    watcher: Watcher | None = None,
+) -> int:
+    """Write the messages, oldest first, and give how many there were."""
+    ids = list(submissions.order_by("pk").values_list("pk", flat=True))
+    names = _sent_names(classifier, ids, watcher)
+    columns = [Column(name, "number" if name in NUMBERS else "text") for name in ABOUT]
+    columns += [Column(f"{name} (sent)" if name in ABOUT + AFTER else name, "text") for name in names]
+    columns += [Column(name, "text") for name in AFTER]
+    tabular.write(file, format, columns, rows_of(classifier, ids, names, watcher))
+    return len(ids)
+
+
+def rows_of(
+    classifier: Classifier, ids: Sequence[int], names: Sequence[str], watcher: Watcher | None = None
+) -> Iterator[Cells]:
+    """A row for each message: `ABOUT`, what was sent under `names`, then `AFTER`."""
+    book = label_book.read(classifier)
+    aliases = _aliases(classifier)
+    for row in _read(ids, _READ, "Writing the messages", watcher):
+        sorted_under = book.name(row["sorted_label"])
+        about = [
+            row["pk"],
+            row["created"].isoformat(timespec="seconds"),
+            book.name(row["predicted_label"]) or row["predicted"],
+            row["probability"],
+            row["status"],
+            row["version__number"],
+            sorted_under if row["decided_by"] == Submission.Decider.PERSON else None,
+            row["reviewed_by__username"],
+        ]
+        sent = row["extras"] | contents.renamed(row["fields"], aliases)
+        named = [sent.pop(name, None) for name in names]
+        others = json.dumps(sent, ensure_ascii=False) if sent else None
+        after = [sorted_under, row["decided_by"], row["source"], row["external_id"], others]
+        yield [None if value is None else str(value) for value in [*about, *named, *after]]
+
+
+def _sent_names(classifier: Classifier, ids: Sequence[int], watcher: Watcher | None) -> list[str]:
+    """The names that get a column: the model's, the form's, and the commonest of the rest."""
+    known = dict.fromkeys(column.name for column in contents.columns(classifier))
+    aliases = _aliases(classifier)
+    extras: Counter[str] = Counter()
+    for row in _read(ids, ("fields", "extras"), "Finding the columns", watcher):
+        known.update(dict.fromkeys(contents.renamed(row["fields"], aliases)))
+        for name in row["extras"]:
+            if name in extras or len(extras) < MOST_NAMES_COUNTED:
+                extras[name] += 1
+    for form in PublicForm.objects.filter(classifier=classifier):
+        known.update(dict.fromkeys(form.extra_fields))
+    unknown = [name for name, _ in extras.most_common() if name not in known]
+    return [*known, *unknown[:MOST_UNKNOWN_COLUMNS]]
+
+
+def _aliases(classifier: Classifier) -> dict[str, str]:
+    return column_edits.aliases(classifier.dataset, contents.every_column(classifier))
+
+
+def _read(ids: Sequence[int], fields: Sequence[str], step: str, watcher: Watcher | None) -> Iterator[Any]:
+    for start in range(0, len(ids), ROWS_PER_READ):
+        if watcher:
+            watcher(step, start / len(ids))
+        some = Submission.objects.filter(pk__in=ids[start : start + ROWS_PER_READ])
+        yield from some.order_by("pk").values(*fields)

@@ -1,0 +1,110 @@
+"""Receiving a message. It is stored first and sorted second, so no failure to sort loses it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.db import IntegrityError, transaction
+
+from classifier import mail
+from classifier.errors import Refusal
+from classifier.models import Classifier, PublicForm, Submission
+from classifier.models.submissions import EXTERNAL_ID_LENGTH
+from classifier.services import cleaning
+from classifier.services.inbox import inboxes, mail_fields, sorting
+from classifier.services.submissions import contents
+
+
+@dataclass(frozen=True)
+class Message:
+    """What a source hands in. `fields` are by column name, and `extras` are kept but are not features."""
+
+    source: str
+    fields: Mapping[str, str | None]
+    extras: Mapping[str, str | None] = field(default_factory=dict)
+    sender: str = ""
+    external_id: str | None = None
+    form: PublicForm | None = None
+    is_set_aside: bool = False
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """`is_new` is false when the inbox already had a message with that external id."""
+
+    submission: Submission
+    is_new: bool
+
+
+def receive(classifier: Classifier, message: Message) -> Arrival:
+    """Store a message, then sort it. Call this outside any transaction, so that storing commits first."""
+    if earlier := find(classifier, message.external_id):
+        return Arrival(earlier, is_new=False)
+    if message.form is None:
+        inboxes.start(classifier)
+    submission = _as_submission(classifier, message)
+    try:
+        with transaction.atomic():
+            submission.save()
+    except IntegrityError:
+        if earlier := find(classifier, message.external_id):
+            return Arrival(earlier, is_new=False)
+        raise
+    if not message.is_set_aside:
+        sorting.try_to_sort(submission)
+    return Arrival(submission, is_new=True)
+
+
+def receive_mail(
+    classifier: Classifier, raw: bytes, *, source: str, external_id: str | None = None
+) -> Arrival:
+    """Take in a whole mail. Without an external id its digest is one, so the same mail arrives only once."""
+    read = mail.read(raw)
+    fields, extras = mail_fields.split(read, contents.columns(classifier))
+    message = Message(
+        source=source,
+        fields=fields,
+        extras=extras,
+        sender=contents.address_in(read.reply_to),
+        external_id=external_id or f"mail-{hashlib.sha256(raw).hexdigest()}",
+        is_set_aside=read.is_automatic,  # Delivering an automatic reply could draw another, for ever.
+    )
+    return receive(classifier, message)
+
+
+def find(classifier: Classifier, external_id: str | None) -> Submission | None:
+    """The message that arrived under a caller's own id."""
+    if external_id is None:
+        return None
+    if len(external_id) > EXTERNAL_ID_LENGTH:
+        raise Refusal(f"An external id can have at most {EXTERNAL_ID_LENGTH} characters.")
+    return classifier.submissions.filter(external_id=external_id).first()
+
+
+def filled(values: Mapping[str, str | None]) -> dict[str, str]:
+    """The values that are not blank, as a database can hold them."""
+    storable = {cleaning.storable(name): cleaning.storable(text or "") for name, text in values.items()}
+    return {name: text for name, text in storable.items() if text.strip()}
+
+
+def _as_submission(classifier: Classifier, message: Message) -> Submission:
+    fields = filled(message.fields)
+    extras = filled(message.extras)
+    searched = [*fields.values(), *extras.values()]
+    if message.sender and not any(message.sender in text for text in searched):  # such as a mail's Reply-To
+        searched.append(message.sender)
+    submission = Submission(
+        classifier=classifier,
+        source=message.source,
+        form=message.form,
+        external_id=message.external_id,
+        sender=message.sender,
+        fields=fields,
+        extras=extras,
+        order=[*fields, *extras],
+        search_text=contents.search_text(searched),
+    )
+    if message.is_set_aside:
+        submission.status = Submission.SET_ASIDE
+        submission.tray = Submission.Tray.SET_ASIDE
+    return submission

@@ -1,0 +1,122 @@
+"""Sorting a message: by the first rule that matches it, or else by the model's answer."""
+
+import logging
+import random
+import time
+from typing import Any
+
+from django.db.models import F, Max, Q
+
+from classifier.models import Inbox, Stage, Submission
+from classifier.services.inbox import claims, inboxes, moves, rules
+from classifier.services.serving import batch_answers, live_models
+from classifier.services.submissions import contents
+
+WITH_A_LEADER = ("ok", "unsure")
+SPOT_CHECKED_SHARE = 0.05
+MOST_AT_ONCE = 500
+SECONDS_FOR_EACH_INBOX = 2
+
+log = logging.getLogger(__name__)
+
+
+def try_to_sort(submission: Submission) -> None:
+    """Sort a stored message. Whatever goes wrong, it stays as it was, and `sort_waiting` tries again."""
+    try:
+        changes = _ask_the_model(submission)
+        if submission.tray == Submission.Tray.UNSURE:
+            changes |= _decide(submission, changes)
+        if changes:
+            moves.move(submission, **changes)
+    except Exception as error:
+        log.error("Submission %s could not be sorted yet: %s", submission.pk, type(error).__name__)
+
+
+def sort_waiting() -> None:
+    """Sort the messages that have had no answer, and the unsure ones of a model with a new live version."""
+    can_answer = Q(classifier__live__stage=Stage.READY, classifier__live__pruned=False)
+    waiting = Submission.objects.filter(can_answer, status=Submission.WAITING)
+    # Each model has its own turn, so that one which keeps failing holds up no other.
+    for classifier_id in set(waiting.values_list("classifier", flat=True)):
+        newest_first = waiting.filter(classifier=classifier_id).order_by("-pk")
+        for submission in newest_first.prefetch_related("classifier__dataset")[:MOST_AT_ONCE]:
+            try_to_sort(submission)
+
+    behind = ~Q(sorted_by=F("classifier__live")) | Q(sorted_by=None) | Q(sort_again_below__gt=0)
+    for inbox in Inbox.objects.filter(behind, can_answer):
+        if inbox.sorted_by_id != inbox.classifier.live_id:
+            _begin_sorting_again(inbox)
+        _sort_some_again(inbox)
+
+
+def _ask_the_model(submission: Submission) -> dict[str, Any]:
+    """The fields that record the live version's answer. There are none if it cannot give one."""
+    if submission.classifier.live_id is None:
+        return {}
+    try:
+        return _answer_fields(submission)
+    except Exception as error:
+        log.error("Submission %s could not be classified yet: %s", submission.pk, type(error).__name__)
+        return {}
+
+
+def _answer_fields(submission: Submission) -> dict[str, Any]:
+    model = live_models.live_model(submission.classifier)
+    version = model.version
+    [answer] = batch_answers.answer_together(model, [contents.cells_for_model(submission, model.columns)])
+    del answer["model"]  # which may be renamed
+    if answer["status"] == "ok" and inboxes.is_on_hold(submission.classifier):
+        answer["status"] = "unsure"
+    leader = answer["label"] if answer["status"] in WITH_A_LEADER else None
+    return {
+        "version": version,
+        "answer": answer,
+        "status": answer["status"],
+        "familiar": answer.get("familiar"),
+        "predicted": leader,
+        "predicted_label_id": version.label_id(leader) if leader else None,
+        "probability": answer["probabilities"].get(leader),
+    }
+
+
+def _decide(submission: Submission, answered: dict[str, Any]) -> dict[str, Any]:
+    """The fields that take a message out of Unsure. There are none if it has to stay."""
+    if match := rules.first_match(submission):
+        return {
+            "tray": Submission.Tray.SORTED,
+            "sorted_label_id": match.rule.label_id,
+            "decided_by": Submission.Decider.RULE,
+            "rule_phrase": match.phrase,
+        }
+    if answered.get("status") == "ok":
+        return {
+            "tray": Submission.Tray.SORTED,
+            "sorted_label_id": answered["predicted_label_id"],
+            "decided_by": Submission.Decider.MODEL,
+            "spot_check": random.random() < SPOT_CHECKED_SHARE,
+        }
+    return {}
+
+
+def _begin_sorting_again(inbox: Inbox) -> None:
+    classifier = inbox.classifier
+    if inbox.on_hold:
+        inboxes.try_the_dial(classifier)
+    newest = classifier.submissions.aggregate(newest=Max("pk", default=0))["newest"]
+    inbox.sorted_by_id = classifier.live_id
+    inbox.sort_again_below = newest + 1
+    inbox.save(update_fields=["sorted_by", "sort_again_below"])
+
+
+def _sort_some_again(inbox: Inbox) -> None:
+    """Work down the Unsure tray for a moment, leaving alone the messages that people have open."""
+    unsure = inbox.classifier.submissions.filter(tray=Submission.Tray.UNSURE, pk__lt=inbox.sort_again_below)
+    newest_first = unsure.filter(claims.is_free()).order_by("-pk")
+    deadline = time.monotonic() + SECONDS_FOR_EACH_INBOX
+    reached = inbox.sort_again_below
+    while reached and time.monotonic() < deadline:
+        submission = newest_first.filter(pk__lt=reached).first()
+        if submission:
+            try_to_sort(submission)
+        reached = submission.pk if submission else 0
+    Inbox.objects.filter(pk=inbox.pk, sorted_by=inbox.sorted_by_id).update(sort_again_below=reached)

@@ -1,0 +1,115 @@
+import pytest
+from django.urls import reverse
+
+from classifier.errors import Refusal
+from classifier.models import Classifier, Rule
+from classifier.services.data import labels
+from classifier.services.inbox import rules, sorting
+from classifier.services.submissions import contents, submission_json
+
+
+@pytest.fixture
+def page(movie_model):
+    return reverse("rules", args=[movie_model.pk])
+
+
+def verdict(submission):
+    submission.refresh_from_db()
+    described = submission_json.describe(submission)
+    return described["label"], described["decided_by"]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "matches"),
+    [
+        ("solicitor", "My SOLICITOR's letter", True),
+        ("solicitor", "unsolicitored solicitors", False),
+        ("sue", "an issue, so I will sue.", True),
+        ("sue", "an issue", False),
+        ("legal action", "take Legal\r\n   action", True),
+        ("legal action", "action that is legal", False),
+        ("straße", "STRASSE 5", True),
+        ("café", "cafe\u0301 closed", True),
+        ("cafe", "café", False),
+        ("can't pay", "I can’t pay", True),
+        ("ombudsman", "ombuds\u00adman", True),
+        ("c++", "in C++, say", True),
+        ("a.*b", "a and b", False),
+        ("律师", "我要找律师了", True),
+        ("वकील", "वकीलों", False),
+    ],
+)
+def test_a_phrase_matches_whole_words_in_any_case(phrase, text, matches):
+    assert bool(rules.phrase_in(contents.search_text([text]), [phrase])) == matches
+
+
+def test_the_first_matching_rule_comes_before_the_model_and_is_the_reason(send, movie_model, signed_in):
+    rules.add(movie_model, ["solicitor", "ombudsman"], "Legal", user=None)
+    second = rules.add(movie_model, ["refund"], "negative", user=None)
+    both = send("a great refund, says my Solicitor")
+    assert (verdict(both), both.predicted) == (("Legal", "rule"), "Positive")
+    assert (
+        "because it contains “<bdi>solicitor</bdi>”" in signed_in("viewer").get(both.get_absolute_url()).text
+    )
+    assert verdict(send("great")) == ("Positive", "model")
+    assert verdict(send("great", Subject="Ombudsman")) == ("Legal", "rule")
+    signed_in("editor").post(reverse("rule_move", args=[movie_model.pk, second.pk]), {"to": 1})
+    assert verdict(send("refund solicitor")) == ("Negative", "rule")
+
+
+def test_a_rule_reads_the_senders_own_words(send, movie_model):
+    rules.add(movie_model, ["legal action"], "Legal", user=None)
+    quoting = "A great film\n\nOn Mon, 2 Mar 2026, Help <help@example.com> wrote:\n> Take legal action."
+    assert verdict(send(quoting)) == ("Positive", "model")
+    assert verdict(send("<div>I will take <b>legal</b>&nbsp;action</div>")) == ("Legal", "rule")
+    assert rules.preview(movie_model, ["legal action"], "Legal").matched == 1
+
+
+def test_a_rule_decides_even_while_the_model_cannot(send, movie_model):
+    rules.add(movie_model, ["solicitor"], "Legal", user=None)
+    live = movie_model.live_id
+    Classifier.objects.update(live=None)
+    submission = send("great solicitor")
+    assert (verdict(submission), submission.status) == (("Legal", "rule"), "waiting")
+    Classifier.objects.update(live=live)
+    sorting.sort_waiting()
+    assert (verdict(submission), submission.predicted) == (("Legal", "rule"), "Positive")
+
+
+def test_a_rule_follows_a_rename_and_its_messages_outlast_it(send, movie_model, movies, signed_in):
+    rule = rules.add(movie_model, ["solicitor"], "Legal", user=None)
+    labels.rename(movies, ["Legal"], "Lawyers", user=None)
+    submission = send("solicitor")
+    signed_in("editor").post(reverse("rule_delete", args=[movie_model.pk, rule.pk]))
+    assert (verdict(submission), submission.rule_phrase) == (("Lawyers", "rule"), "solicitor")
+    assert verdict(send("solicitor")) == (None, None)
+
+
+def test_the_preview_counts_past_messages_and_saves_nothing(send, movie_model, movies, page, signed_in):
+    for text in ("great refund", "pathetic refund", "refund or solicitor", "refunds"):
+        send(text)
+    rules.add(movie_model, ["solicitor"], "Legal", user=None)
+    response = signed_in("editor").post(page, {"contains": "Refund", "label": "negative", "preview": ""})
+    preview = response.context["preview"]
+    assert (preview.searched, preview.matched, preview.taken_earlier, preview.moved) == (4, 3, 1, 1)
+    assert "great refund" in response.text
+    assert Rule.objects.count() == 1
+
+
+def test_a_rule_is_written_and_changed_on_the_page(page, signed_in):
+    editor = signed_in("editor")
+    editor.post(page, {"contains": " solicitor \r\n\r\nSolicitor\r\nlegal  action", "label": "Legal"})
+    rule = Rule.objects.get()
+    assert rule.phrases == ["solicitor", "legal action"]
+    editor.post(f"{page}{rule.pk}/", {"contains": "lawyer", "label": "Negative"})
+    assert Rule.objects.values_list("phrases", "label__name").get() == (["lawyer"], "Negative")
+    assert "at most 200 characters" in editor.post(page, {"contains": "x" * 201, "label": "Legal"}).text
+
+
+def test_the_number_of_rules_is_limited_and_a_refusal_leaves_no_label(movie_model, movies, monkeypatch):
+    monkeypatch.setattr(rules, "MOST_RULES", 1)
+    first = rules.add(movie_model, ["a"], "Positive", user=None)
+    assert rules.add(movie_model, ["a"], "positive", user=None) == first
+    with pytest.raises(Refusal, match="at most 1 rules"):
+        rules.add(movie_model, ["b"], "Legal", user=None)
+    assert not movies.labels.filter(name="Legal").exists()

@@ -1,0 +1,362 @@
+"""A model retrains itself, and a clearly worse result is held back or warned of."""
+
+import json
+import random
+from datetime import timedelta
+
+import pytest
+from django.core import mail
+from django.urls import reverse
+from django.utils import timezone
+
+from classifier.models import Change, Classifier, Job, Role, Version, WordCount
+from classifier.services.background import cleanup, runner
+from classifier.services.classifiers import held_version_mail, pinning, retraining, training, versions
+from classifier.services.data import examples, labels
+from classifier.services.inbox import inboxes, receiving, sorting
+from classifier.services.serving import classifying
+from tests import public_data
+from tests.support import build, tickets
+from tests.support.api import caller, fault
+from tests.support.datasets import last_change
+
+HEADER = ("text", "label")
+
+
+@pytest.fixture
+def dataset(team):
+    return build.dataset(team, tickets.rows(), "tickets")
+
+
+@pytest.fixture
+def model(dataset):
+    model = build.model(dataset)
+    retraining.switch(model, True)
+    return model
+
+
+@pytest.fixture
+def editor(signed_in):
+    return signed_in("editor")
+
+
+def time_passes(**duration):
+    gone = timedelta(**duration)
+    for change in Change.objects.all():
+        Change.objects.filter(pk=change.pk).update(created=change.created - gone)
+    for model in Classifier.objects.exclude(auto_started=None):
+        Classifier.objects.filter(pk=model.pk).update(auto_started=model.auto_started - gone)
+
+
+def retrains_itself(model):
+    time_passes(hours=2)
+    [job] = retraining.start_what_is_due()
+    build.finished(job)
+    model.refresh_from_db()
+    return model.versions.get(number=job.result["version"])
+
+
+def teach(dataset, text="my parcel is late", label="delivery"):
+    examples.add(dataset, [([text], label)], user=None)
+
+
+def poison(dataset, user=None):
+    build.dataset(dataset.team, tickets.wrongly_labelled(), dataset.name, user=user)
+    return last_change(dataset)
+
+
+def test_it_waits_for_a_change_then_for_quiet_and_runs_at_a_bounded_rate(model, dataset):
+    time_passes(hours=2)
+    assert not retraining.start_what_is_due()
+    teach(dataset)
+    time_passes(minutes=9)
+    assert not retraining.start_what_is_due()
+    time_passes(minutes=1)
+    [job] = retraining.start_what_is_due()
+    assert not retraining.start_what_is_due()
+    live = build.finished(job).classifier.live
+    assert (live.number, live.automatic, live.size, live.settings["preset"]) == (2, True, 96, "textbook")
+
+    teach(dataset)
+    time_passes(minutes=59)
+    assert not retraining.start_what_is_due()
+    time_passes(minutes=1)
+    assert retraining.start_what_is_due()
+
+
+def test_a_dataset_that_is_never_quiet_is_still_learnt_from_daily(model, dataset):
+    teach(dataset)
+    time_passes(days=1)
+    teach(dataset)
+    assert retraining.start_what_is_due()
+
+
+@pytest.mark.parametrize("why", ["off", "pinned", "unlabelled", "trained by hand"])
+def test_nothing_starts_when_there_is_no_call_for_it(model, dataset, why):
+    teach(dataset, label=None if why == "unlabelled" else "delivery")
+    if why == "off":
+        retraining.switch(model, False)
+    elif why == "pinned":
+        pinning.pin(model.live)
+    elif why == "trained by hand":
+        build.model(dataset)
+    time_passes(hours=2)
+    assert not retraining.start_what_is_due()
+
+
+def test_it_is_off_until_a_model_gets_an_inbox_and_stays_off_if_someone_says_so(movie_model, editor):
+    assert not movie_model.auto_retrain
+    inboxes.start(movie_model)
+    assert "Automatic retraining is on" in editor.get(reverse("versions", args=[movie_model.pk])).text
+    editor.post(reverse("auto_retrain", args=[movie_model.pk]))
+    inboxes.start(movie_model)
+    assert "Automatic retraining is off" in editor.get(reverse("versions", args=[movie_model.pk])).text
+
+
+def test_a_failure_is_shown_and_not_repeated_until_the_dataset_changes(movies, editor):
+    model = build.model(movies, priors={"Positive": 1, "Negative": 3})
+    retraining.switch(model, True)
+    teach(movies, "so so", "Mixed")
+    time_passes(hours=2)
+    retraining.start_what_is_due()
+    build.run_jobs()
+    assert "The priors leave out the label “Mixed”" in editor.get(reverse("versions", args=[model.pk])).text
+    time_passes(hours=2)
+    assert not retraining.start_what_is_due()
+
+
+def test_a_worse_version_is_held_and_undoing_the_change_from_the_teams_page_mends_it(model, dataset, editor):
+    teach(dataset)
+    wrong = poison(dataset)
+    held = retrains_itself(model)
+    assert (held.held, model.live.number, held.setback["examples"]) == (True, 1, 95)
+    assert "held back" in held.job.message
+
+    page = editor.get(dataset.team.get_absolute_url()).text
+    undo = reverse("undo", args=[dataset.pk, wrong.revision])
+    assert "Version 2 of <bdi>tickets</bdi> was held back" in page
+    assert page.index("Imported rows.csv") < page.index(undo) < page.index("Added an example")
+    assert "has since been undone" not in page
+    editor.post(undo)
+    page = editor.get(dataset.team.get_absolute_url()).text
+    assert undo not in page
+    assert "Imported rows.csv</bdi>” has since been undone" in page
+
+    assert retrains_itself(model) == model.live
+    assert "held back" not in editor.get(dataset.team.get_absolute_url()).text
+
+
+def test_a_viewer_sees_why_but_is_offered_nothing(model, dataset, signed_in):
+    poison(dataset)
+    retrains_itself(model)
+    page = signed_in("viewer").get(model.get_absolute_url()).text
+    assert "was held back" in page
+    assert ">Undo<" not in page
+    assert "Use it anyway" not in page
+
+
+def test_a_held_version_goes_live_only_if_someone_chooses_it(model, dataset, editor):
+    poison(dataset)
+    held = retrains_itself(model)
+    assert pinning.unpin(model).number == 1
+    teach(dataset)
+    newer = retrains_itself(model)
+    assert (
+        "overtaken" in editor.post(reverse("settle_version", args=[model.pk, held.number]), {"use": 1}).text
+    )
+    editor.post(reverse("settle_version", args=[model.pk, newer.number]), {"use": 1})
+    model.refresh_from_db()
+    assert (model.live, model.live.held, model.pinned, model.doubted) == (newer, False, False, None)
+
+
+def test_owners_get_one_mail_which_outlasts_a_failing_server(model, dataset, cast, settings, monkeypatch):
+    def send_what_is_due():
+        for version in Version.objects.all():
+            held_version_mail.send(version.pk)
+
+    def refuse(message):
+        raise ConnectionRefusedError
+
+    settings.EMAIL_URL = "smtp://localhost"
+    settings.PUBLIC_URL = "https://bayes.example.org"
+    for user in (cast.owner, cast.editor):
+        user.email = f"{user}@example.org"
+        user.save()
+    wrong = poison(dataset, cast.editor)
+    held = retrains_itself(model)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(mail.EmailMessage, "send", refuse)
+        send_what_is_due()
+    held.refresh_from_db()
+    assert held.mail_due > timezone.now()
+    Version.objects.filter(pk=held.pk).update(mail_due=timezone.now())
+    send_what_is_due()
+    teach(dataset)
+    assert retrains_itself(model).held
+    send_what_is_due()
+
+    [sent] = mail.outbox
+    assert (sent.to, sent.subject) == (["owner@example.org"], "A worse version of tickets was held back")
+    assert "Imported rows.csv (125 examples, by editor" in sent.body
+    assert f"https://bayes.example.org{reverse('change', args=[dataset.pk, wrong.revision])}" in sent.body
+
+
+def test_a_worse_version_made_by_hand_goes_live_with_a_warning_and_a_way_back(model, dataset, editor):
+    poison(dataset)
+    job = build.finished(training.retrain(model, user=None))
+    assert "It is live, but clearly worse than version 1." in job.message
+    page = editor.get(model.get_absolute_url()).text
+    assert "Version 2 of <bdi>tickets</bdi> is live, but it is clearly worse" in page
+    assert "Roll back to version 1" in page
+    page = editor.post(reverse("pin_version", args=[model.pk, 1]), follow=True).text
+    assert "but it is clearly worse" not in page
+    assert "Automatic retraining is paused" in page
+
+
+def test_the_version_to_roll_back_to_is_not_pruned_while_the_warning_stands(
+    model, dataset, editor, monkeypatch
+):
+    monkeypatch.setattr(retraining, "KEPT_WHOLE", 1)
+    teach(dataset)
+    retrains_itself(model)
+    poison(dataset)
+    assert retrains_itself(model).held
+    build.model(dataset)
+    retraining.prune_old_versions()
+    assert "Roll back to version 2" in editor.get(model.get_absolute_url()).text
+
+
+def test_the_warning_can_be_dismissed(model, dataset, editor):
+    poison(dataset)
+    build.model(dataset)
+    page = editor.post(reverse("settle_version", args=[model.pk, 2]), follow=True).text
+    assert "Version 2 is live" in page
+    assert "but it is clearly worse" not in page
+
+
+def test_renaming_merging_and_correcting_labels_hold_nothing(model, dataset):
+    labels.rename(dataset, ["billing"], "money", user=None)
+    labels.rename(dataset, ["login"], "delivery", user=None)
+    tickets.relabel(dataset, 91, "money")
+    assert retrains_itself(model) == model.live
+
+
+def overtaken(monkeypatch, slow_job, meanwhile):
+    """Run a job whose version is stored only after something else has happened."""
+    store = versions.store
+
+    def store_late(*arguments):
+        monkeypatch.setattr(versions, "store", store)
+        meanwhile()
+        store(*arguments)
+
+    monkeypatch.setattr(versions, "store", store_late)
+    runner.run(slow_job.pk, slow_job.attempt)
+    return build.finished(slow_job)
+
+
+def test_a_version_from_older_data_never_replaces_one_from_newer(model, dataset, monkeypatch):
+    def add_a_label_and_train():
+        teach(dataset, "I will sue", "legal")
+        build.model(dataset, alpha=0.5)
+
+    slow = overtaken(monkeypatch, training.retrain(model, user=None), add_a_label_and_train)
+    model.refresh_from_db()
+    assert (slow.result["version"], model.live.number, model.settings["alpha"]) == (3, 2, 0.5)
+    assert "It is not live, because version 2 is more up to date." in slow.message
+    assert pinning.unpin(model).number == 2
+
+
+def test_an_automatic_version_does_not_undo_settings_chosen_meanwhile(model, dataset, monkeypatch):
+    teach(dataset)
+    time_passes(hours=2)
+    [job] = retraining.start_what_is_due()
+    overtaken(monkeypatch, job, lambda: build.model(dataset, alpha=0.5))
+    model.refresh_from_db()
+    assert model.live.settings["alpha"] == model.settings["alpha"] == 0.5
+
+
+def test_messages_waiting_in_unsure_are_sorted_by_the_new_version(model, dataset):
+    waiting = receiving.receive(model, receiving.Message("api", {"text": "chargeback"})).submission
+    assert waiting.sorted_label is None
+    for n in range(12):
+        teach(dataset, f"chargeback {n}", "billing")
+    retrains_itself(model)
+    sorting.sort_waiting()
+    waiting.refresh_from_db()
+    assert (waiting.sorted_label.name, waiting.version) == ("billing", model.live)
+
+
+def test_a_model_that_keeps_failing_holds_up_no_others_waiting_messages(model, movie_model, monkeypatch):
+    ask = classifying.ask
+    monkeypatch.setattr(sorting, "MOST_AT_ONCE", 1)
+    monkeypatch.setattr(
+        classifying, "ask", lambda live, cells: 1 / 0 if live.name == model.name else ask(live, cells)
+    )
+    older = movie_model.submissions.create(fields={"text": "great"})
+    model.submissions.create(fields={"text": "late parcel"})
+    sorting.sort_waiting()
+    older.refresh_from_db()
+    assert older.predicted == "Positive"
+
+
+def test_old_automatic_versions_go_but_never_one_that_is_live_or_made_by_hand(
+    movie_model, movies, monkeypatch
+):
+    monkeypatch.setattr(retraining, "KEPT_WHOLE", 2)
+    monkeypatch.setattr(retraining, "KEPT_PRUNED", 2)
+    retraining.switch(movie_model, True)
+    for _ in range(6):
+        teach(movies, "good", "Positive")
+        retrains_itself(movie_model)
+    pinning.pin(movie_model.versions.get(number=2))
+    retraining.prune_old_versions()
+    cleanup.clear()
+    kept = dict(Version.objects.values_list("number", "pruned"))
+    assert kept == {1: False, 2: False, 4: True, 5: True, 6: False, 7: False}
+    assert set(WordCount.objects.values_list("version__number", flat=True)) == {1, 2, 6, 7}
+
+
+def test_a_program_sets_the_dial_and_the_retraining_all_or_nothing(dataset, team):
+    def settings(answer):
+        return answer.json()["target_accuracy"], answer.json()["auto_retrain"]
+
+    build.model(dataset)
+    api = caller(team, Role.EDITOR)
+    both = {"target_accuracy": 0.9, "auto_retrain": True}
+    assert settings(api("patch", "/models/tickets", both)) == (0.9, True)
+    assert settings(api("patch", "/models/tickets", {"auto_retrain": False})) == (0.9, False)
+    assert settings(api("patch", "/models/tickets", {"target_accuracy": None})) == (None, False)
+    for field, wrong in [("target_accuracy", 95), ("target_accuracy", True), ("auto_retrain", None)]:
+        assert fault(api("patch", "/models/tickets", {field: wrong})) == (422, field)
+    Classifier.objects.update(dataset=None)
+    assert fault(api("patch", "/models/tickets", both)) == (422, "auto_retrain")
+    assert settings(api("get", "/models/tickets")) == (None, False)
+
+
+def test_on_six_queues_good_retrainings_go_live_and_a_poisoned_one_is_held(team):
+    queues = json.loads(public_data.path("banking77/queues.json").read_text())["queues"]
+    queue_of = {intent: queue for queue, intents in queues.items() for intent in intents}
+    published = public_data.rows("banking77/train.csv")
+    rows = [(row["text"], queue_of[row["label"]]) for row in published if row["label"] in queue_of]
+    random.Random(0).shuffle(rows)
+
+    def take(count):
+        return [rows.pop() for _ in range(count)]
+
+    model = build.model(build.dataset(team, [HEADER, *take(300)], "queues"), preset="tuned")
+    retraining.switch(model, True)
+    clean = []
+    for _ in range(10):
+        build.dataset(team, [HEADER, *take(40)], "queues")
+        clean.append(retrains_itself(model))
+    assert sum(version.held for version in clean) <= 1
+    live = model.live
+    assert live in clean[-2:]
+
+    next_queue = dict(zip(queues, [*list(queues)[1:], next(iter(queues))], strict=True))
+    build.dataset(team, [HEADER, *[(text, next_queue[queue]) for text, queue in take(300)]], "queues")
+    assert retrains_itself(model).held
+    assert model.live == live
+    assert not Job.objects.filter(state=Job.State.FAILED).exists()
