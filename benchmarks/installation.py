@@ -19,7 +19,8 @@ TEAM = "bench"
 SET_UP = f"""
 from django.contrib.auth.hashers import make_password
 from classifier.models import Role
-from classifier.services import installation, teams, tokens
+from classifier.services.operations import installation
+from classifier.services.people import teams, tokens
 installation.migrate()
 team, password = teams.create({TEAM!r}, owner=None), make_password({PASSWORD!r})
 for number in range({CLIENTS}):

@@ -20,7 +20,8 @@ PEOPLE = ["ada", "ben", "cy", "di", "ed"]
 SET_UP = f"""
 from django.contrib.auth.hashers import make_password
 from classifier.models import Role
-from classifier.services import installation, teams, tokens
+from classifier.services.operations import installation
+from classifier.services.people import teams, tokens
 from tests.support import build
 installation.migrate()
 password = make_password({PASSWORD!r})
