@@ -57,6 +57,12 @@ def test_a_label_merged_down_a_column_belongs_to_each_row():
     assert [row.label for row in loaded.rows] == ["good", "bad", "bad", None]
 
 
+def test_a_label_merged_both_down_and_across_belongs_to_each_row():
+    rows = [*REVIEWS, ["cold soup", None], ["not yet read", None]]
+    loaded = load(workbook({"S": rows}, lambda book: book["S"].merge_cells("B3:C4")))
+    assert loaded.table == [*REVIEWS[1:], ["cold soup", "bad"], ["not yet read", None]]
+
+
 def test_formatting_far_from_the_table_does_no_harm():
     def paint(book):
         book["S"]["XFD1048576"].number_format = "0.00"

@@ -78,7 +78,7 @@ def _promise(extent: xlsx_limits.Extent, limits: Limits) -> tuple[bool, bool, bo
 
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
     with _workbook(file) as book:
-        sheet = book.get_sheet_by_name(source.sheet or "")
+        sheet = book.get_sheet_by_name(source.sheet or "", load_merged_cells=True)
         if sheet.start is None:
             return
         merged = _merged_down(sheet)
@@ -104,8 +104,8 @@ def _merged_down(sheet: CalamineSheet) -> dict[int, list[tuple[int, int]]]:
     """A cell merged down a column shows its value in each row. By first row: the column and the last row."""
     left = sheet.start[1] if sheet.start else 0
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, first), (bottom, last) in sheet.merged_cell_ranges or ():
-        if first == last and 0 <= first - left < sheet.width:
+    for (top, first), (bottom, _) in sheet.merged_cell_ranges:
+        if bottom > top and 0 <= first - left < sheet.width:
             merged.setdefault(top + 1, []).append((first - left, bottom + 1))
     return merged
 
