@@ -9,9 +9,10 @@ from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Dataset, Example, User
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services import cleaning
-from classifier.services.data import examples, revisions, stretches
+from classifier.services.background.attempts import Attempt
+from classifier.services.data import drafts, examples, revisions
+from classifier.services.data.drafts import Batch
 from classifier.services.data.searching import Search
-from classifier.services.data.stretches import Pace, Stretch
 
 
 @dataclass(frozen=True)
@@ -61,43 +62,37 @@ def relabel(
     label: str | None,
     *,
     user: User | None,
-    pace: Pace | None = None,
+    attempt: Attempt | None = None,
 ) -> Change:
     """Give the chosen examples a label, or none."""
     label = cleaning.clean_label(label)
-    with revisions.change(dataset, Change.Kind.RELABEL, "", user=user, pace=pace) as change:
-        size = revisions.counted(give_label(_select(chosen, change), label, change))
-        change.summary = f"Labelled {size} “{label}”" if label else f"Unlabelled {size}"
+    with drafts.write(dataset, Change.Kind.RELABEL, user=user, attempt=attempt) as draft:
+        change = draft.change
+        draft.report("Finding the examples")
+        rows = chosen.select(dataset)
+
+        def replace(batch: Batch) -> int:
+            batch.narrow(rows).exclude(label=label).update(retired=change.revision)
+            return revisions.copy(batch.retired_by(change), change, Value(label, CharField()))
+
+        size = draft.in_batches("Relabelling", replace)
+        if not size:
+            raise Refusal("There is nothing to change: none of those examples is labelled otherwise.")
+        counted = revisions.counted(size)
+        change.summary = f"Labelled {counted} “{label}”" if label else f"Unlabelled {counted}"
     return change
 
 
 def delete(
-    dataset: Dataset, chosen: Ticked | Matching, *, user: User | None, pace: Pace | None = None
+    dataset: Dataset, chosen: Ticked | Matching, *, user: User | None, attempt: Attempt | None = None
 ) -> Change:
     """Delete the chosen examples."""
-    with revisions.change(dataset, Change.Kind.DELETE, "", user=user, pace=pace) as change:
-        rows = _select(chosen, change)
-        size = stretches.rewrite(
-            change, "Deleting", lambda stretch: stretch.of(rows).update(retired=change.revision)
-        )
+    with drafts.write(dataset, Change.Kind.DELETE, user=user, attempt=attempt) as draft:
+        change = draft.change
+        draft.report("Finding the examples")
+        rows = chosen.select(dataset)
+        size = draft.in_batches("Deleting", lambda batch: batch.narrow(rows).update(retired=change.revision))
         if not size:
             raise Refusal("There is nothing to delete.")
         change.summary = f"Deleted {revisions.counted(size)}"
     return change
-
-
-def give_label(rows: ExampleQuerySet, label: str | None, change: Change) -> int:
-    """Replace each of these rows that has another label, and count them."""
-
-    def replace(stretch: Stretch) -> int:
-        stretch.of(rows).exclude(label=label).update(retired=change.revision)
-        return revisions.copy(stretch.retired_by(change), change, Value(label, CharField()))
-
-    size = stretches.rewrite(change, "Relabelling", replace)
-    if not size:
-        raise Refusal("There is nothing to change: none of those examples is labelled otherwise.")
-    return size
-
-
-def _select(chosen: Ticked | Matching, change: Change) -> ExampleQuerySet:
-    return stretches.read(change, "Finding the examples", lambda: chosen.select(change.dataset))

@@ -15,9 +15,10 @@ from django.db.models.lookups import Exact, IsNull
 from classifier.columns import Column
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Dataset, Example, User
-from classifier.services.data import column_kinds, datasets, label_book, labels, revisions, stretches
+from classifier.services.background.attempts import Attempt
+from classifier.services.data import column_kinds, datasets, drafts, label_book, labels, revisions
+from classifier.services.data.drafts import Batch, Draft
 from classifier.services.data.searching import Cell
-from classifier.services.data.stretches import Pace, Stretch
 from classifier.tabular.names import key
 
 Setting = Literal["name", "removed"]
@@ -26,8 +27,9 @@ Setting = Literal["name", "removed"]
 def rename(dataset: Dataset, place: int | None, name: str, *, user: User | None) -> Change:
     """Rename a column or, with no place, the column that exports give the label."""
     name = datasets.clean_column_name(name)
-    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as change:
-        old = dataset.label_column if place is None else _shown(dataset, place).name
+    with drafts.write(dataset, Change.Kind.COLUMNS, user=user) as draft:
+        change = draft.change
+        old = dataset.label_column if place is None else column_kinds.shown_column(dataset, place).name
         if name == old:
             raise Refusal(f"The column is already called “{name}”.")
         _edit(change, place, "name", name)
@@ -37,8 +39,9 @@ def rename(dataset: Dataset, place: int | None, name: str, *, user: User | None)
 
 def remove(dataset: Dataset, place: int, *, user: User | None) -> Change:
     """Hide a column from the dataset and from later versions. Its cells stay, so that this can be undone."""
-    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user) as change:
-        change.summary = f"Removed the column “{_shown(dataset, place).name}”"
+    with drafts.write(dataset, Change.Kind.COLUMNS, user=user) as draft:
+        change = draft.change
+        change.summary = f"Removed the column “{column_kinds.shown_column(dataset, place).name}”"
         _edit(change, place, "removed", True)
     return change
 
@@ -51,13 +54,17 @@ def stray_label_column(dataset: Dataset) -> int | None:
     return None
 
 
-def take_labels_from(dataset: Dataset, place: int, *, user: User | None, pace: Pace | None = None) -> Change:
+def take_labels_from(
+    dataset: Dataset, place: int, *, user: User | None, attempt: Attempt | None = None
+) -> Change:
     """Label each unlabelled example with its cell in this column, and remove the column."""
-    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user, pace=pace) as change:
-        column = _shown(dataset, place)
+    with drafts.write(dataset, Change.Kind.COLUMNS, user=user, attempt=attempt) as draft:
+        change = draft.change
+        column = column_kinds.shown_column(dataset, place)
         waiting = Example.objects.live(dataset).filter(IsNull(Cell(place), False), label=None)
         spellings = waiting.values_list(Cell(place), flat=True).distinct()[: settings.MAX_LABELS + 1]
-        written = stretches.read(change, "Reading the column", lambda: list(spellings))
+        draft.report("Reading the column")
+        written = list(spellings)
         if len(written) > settings.MAX_LABELS:
             raise Refusal(f"A dataset can have at most {settings.MAX_LABELS:,} labels.")
         names = labels.spell(label_book.read(dataset), written)
@@ -66,12 +73,16 @@ def take_labels_from(dataset: Dataset, place: int, *, user: User | None, pace: P
             for cell, name in zip(written, names, strict=True)
         ]
 
-        def label(stretch: Stretch) -> int:
-            stretch.of(waiting).update(retired=change.revision)
-            return revisions.copy(stretch.retired_by(change), change, Case(*cases, output_field=CharField()))
+        def label(batch: Batch) -> int:
+            batch.narrow(waiting).update(retired=change.revision)
+            return revisions.copy(batch.retired_by(change), change, Case(*cases, output_field=CharField()))
 
-        size = stretches.rewrite(change, "Labelling", label, terms=names)
+        def check_names() -> None:
+            label_book.require_unchanged(names, labels.spell(label_book.read(dataset), written))
+
         _edit(change, place, "removed", True)
+        size = draft.in_batches("Labelling", label)
+        draft.on_publish.append(check_names)
         change.summary = f"Labelled {revisions.counted(size)} from the column “{column.name}”, and removed it"
     return change
 
@@ -94,8 +105,9 @@ def note_added(change: Change, places: Sequence[int]) -> None:
     change.details["edits"] = [[place, "removed", True, False] for place in places]
 
 
-def reverse(undone: Change, change: Change) -> bool:
+def reverse(undone: Change, draft: Draft) -> bool:
     """Take back a change's edits of columns, and say whether there were any to take back."""
+    change = draft.change
     dataset = change.dataset
     for place, setting, before, after in undone.details.get("edits", ()):
         now = _read(dataset, place, setting)
@@ -107,19 +119,12 @@ def reverse(undone: Change, change: Change) -> bool:
             raise Conflict("Nothing was undone: that column has been changed again since. Undo that first.")
         _edit(change, place, setting, before)
         if setting == "removed" and dataset.columns[place].is_number:
-            column_kinds.check_numbers(change, place)
+            column_kinds.check_numbers(draft, place)
     return "edits" in change.details
 
 
 def _is_used(change: Change, place: int) -> bool:
-    with_a_cell = Stretch(change).live().filter(IsNull(Cell(place), False))
-    return stretches.read(change, "Looking at the columns", with_a_cell.exists)
-
-
-def _shown(dataset: Dataset, place: int) -> Column:
-    if place not in dataset.shown_columns:
-        raise Refusal("That column has been removed.")
-    return dataset.shown_columns[place]
+    return Batch(change).live().filter(IsNull(Cell(place), False)).exists()
 
 
 def _every_name(entry: dict[str, Any]) -> list[str]:
@@ -151,7 +156,6 @@ def _edit(change: Change, place: int | None, setting: Setting, value: Any) -> No
         del dataset.columns_json[place]["removed"]
     if not dataset.shown_columns:
         raise Refusal("A dataset needs at least one column.")
-    dataset.save(update_fields=["columns_json", "label_column"])
     change.details.setdefault("edits", []).append([place, setting, before, value])
 
 

@@ -4,19 +4,20 @@ import json
 from collections.abc import Callable
 
 from classifier import dates
-from classifier.columns import TRAITS, Kind
+from classifier.columns import TRAITS, Column, Kind
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User, bulk
 from classifier.models.datasets import ExampleQuerySet, encode_cells, encode_written
-from classifier.services.data import revisions
+from classifier.services.background.attempts import Attempt
+from classifier.services.data import drafts
+from classifier.services.data.drafts import Batch, Draft
 from classifier.services.data.searching import Cell
-from classifier.services.data.stretches import Pace, Stretch, rewrite
 from classifier.tabular import numbers
 from classifier.tabular.guess import date_order
 from classifier.tabular.layout import Mark
 from classifier.tabular.names import quote
 
-STRETCH = 5_000
+DATES_SAMPLED = 5_000
 
 
 def change(
@@ -26,24 +27,36 @@ def change(
     *,
     decimal: Mark = ".",
     user: User | None,
-    pace: Pace | None = None,
+    attempt: Attempt | None = None,
 ) -> Change:
     """Change a column's kind. Only a change to or from number touches the cells."""
-    with revisions.change(dataset, Change.Kind.COLUMNS, "", user=user, pace=pace) as made:
-        column = dataset.shown_columns.get(index)
-        if column is None:
-            raise Refusal("That column has been removed.")
-        if column.kind == kind:
-            raise Refusal(f"The kind of “{column.name}” is already {kind}.")
-        assign(dataset, index, kind, made)
-        made.summary = f"Changed the kind of “{column.name}” from {column.kind} to {kind}"
+    with drafts.write(dataset, Change.Kind.COLUMNS, user=user, attempt=attempt) as draft:
+        column = require_changeable(dataset, index, kind)
+        assign(dataset, index, kind, draft.change)
+        draft.change.summary = f"Changed the kind of “{column.name}” from {column.kind} to {kind}"
         if dataset.columns[index].is_number:
-            respell(dataset, index, decimal, made)
+            _respell(draft, index, decimal)
         elif column.is_number:
-            _restore_spellings(index, made)
+            _restore_spellings(draft, index)
         if TRAITS[kind].date_order == "unstated":
-            _require_plain_dates(dataset, index)
-    return made
+            _require_plain_dates(draft.change, index)
+    return draft.change
+
+
+def shown_column(dataset: Dataset, index: int) -> Column:
+    """Give the column at this place, or refuse if it has been removed."""
+    if index not in dataset.shown_columns:
+        raise Refusal("That column has been removed.")
+    return dataset.shown_columns[index]
+
+
+def require_changeable(dataset: Dataset, index: int, kind: Kind) -> Column:
+    """Give the column as it is, or refuse if it cannot be given this kind now."""
+    column = shown_column(dataset, index)
+    if column.kind == kind:
+        raise Refusal(f"The kind of “{column.name}” is already {kind}.")
+    require_no_import(dataset)
+    return column
 
 
 def require_no_import(dataset: Dataset) -> None:
@@ -53,16 +66,15 @@ def require_no_import(dataset: Dataset) -> None:
 
 
 def assign(dataset: Dataset, index: int, kind: Kind, made: Change) -> None:
-    """Store a column's new kind, and note the old one in the change."""
+    """Give a column its new kind, and note the old one in the change."""
     require_no_import(dataset)
     made.details["column"] = {"index": index, "from": dataset.columns[index].kind, "to": kind}
     dataset.columns_json[index]["kind"] = kind
-    dataset.save(update_fields=["columns_json"])
 
 
-def respell(dataset: Dataset, index: int, decimal: Mark, made: Change) -> None:
+def _respell(draft: Draft, index: int, decimal: Mark) -> None:
     """Rewrite a column's cells as float() reads them, or refuse at the first that is no number."""
-    name = dataset.columns[index].name
+    name = draft.change.dataset.columns[index].name
 
     def read(number: int, written: str) -> str | None:
         try:
@@ -70,21 +82,18 @@ def respell(dataset: Dataset, index: int, decimal: Mark, made: Change) -> None:
         except Refusal as refusal:
             raise Refusal(f"“{name}” cannot be a number column: in example {number}, {refusal}.") from None
 
-    def respell_stretch(stretch: Stretch) -> None:
-        for piece in stretch.in_pieces():
-            _read_again(piece.live(), index, read, made)
-
-    rewrite(made, "Reading the numbers", respell_stretch)
+    draft.in_batches(
+        "Reading the numbers", lambda batch: _read_again(batch.live(), index, read, draft.change)
+    )
 
 
-def _restore_spellings(index: int, made: Change) -> None:
+def _restore_spellings(draft: Draft, index: int) -> None:
     """Make the cells of a column that has stopped being a number what was written."""
 
-    def restore(stretch: Stretch) -> None:
-        for piece in stretch.in_pieces():
-            _read_again(piece.live().exclude(written_json=None), index, lambda _, written: written, made)
+    def restore(batch: Batch) -> None:
+        _read_again(batch.live().exclude(written_json=None), index, lambda _, written: written, draft.change)
 
-    rewrite(made, "Putting back what was written", restore)
+    draft.in_batches("Putting back what was written", restore)
 
 
 def _read_again(
@@ -108,18 +117,19 @@ def _read_again(
     bulk.insert(Example, fields, [*successors.values()])
 
 
-def check_numbers(made: Change, index: int, *, only_restored: bool = False) -> None:
+def check_numbers(draft: Draft, index: int, *, only_restored: bool = False) -> None:
     """Apply `require_numbers` to the examples as an undo leaves them, or to those that it has restored."""
+    made = draft.change
 
-    def check(stretch: Stretch) -> None:
-        require_numbers(made.dataset, stretch.added_by(made) if only_restored else stretch.live(), index)
+    def check(batch: Batch) -> None:
+        require_numbers(made.dataset, batch.added_by(made) if only_restored else batch.live(), index)
 
-    rewrite(made, "Checking the numbers", check)
+    draft.in_batches("Checking the numbers", check)
 
 
 def require_numbers(dataset: Dataset, examples: ExampleQuerySet, index: int) -> None:
     """Refuse an undo that would bring words back into a number column."""
-    for number, cell in examples.order_by("number").values_list("number", Cell(index)).iterator(STRETCH):
+    for number, cell in examples.order_by("number").values_list("number", Cell(index)).iterator():
         if cell and (cell.strip("0123456789+-.eE") or not numbers.reading(cell, ".")):
             raise Refusal(
                 f"Nothing was undone: example {number} would have {quote(cell)} in the number column "
@@ -127,12 +137,12 @@ def require_numbers(dataset: Dataset, examples: ExampleQuerySet, index: int) -> 
             )
 
 
-def _require_plain_dates(dataset: Dataset, index: int) -> None:
+def _require_plain_dates(made: Change, index: int) -> None:
     """Refuses a column whose first dates can be read in two ways."""
-    cells = Example.objects.live(dataset).order_by("number").values_list(Cell(index), flat=True)
-    written = list(filter(None, cells[:STRETCH]))
+    cells = Batch(made).live().order_by("number").values_list(Cell(index), flat=True)
+    written = list(filter(None, cells[:DATES_SAMPLED]))
     if dates.first_ambiguous(written):
         raise Refusal(
-            f"In “{dataset.columns[index].name}”, {date_order.question(written)}. "
+            f"In “{made.dataset.columns[index].name}”, {date_order.question(written)}. "
             "Choose “Date, day first” or “Date, month first”."
         )

@@ -10,8 +10,8 @@ from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
-from classifier.services.data import batches, revisions, stretches
-from classifier.services.data.stretches import Pace, Stretch
+from classifier.services.data import batches, drafts, revisions
+from classifier.services.data.drafts import Batch
 
 AT_ONCE = 20_000
 DELETED_AT_ONCE = 5_000
@@ -100,22 +100,22 @@ def _hash_rows(table: bayes.Table) -> pl.DataFrame:
     return table.frame.select("number", "label", high=features.hash_rows(1), low=features.hash_rows(2))
 
 
-def delete_extra(dataset: Dataset, *, user: User | None, pace: Pace | None = None) -> Change:
+def delete_extra(dataset: Dataset, *, user: User | None, attempt: Attempt | None = None) -> Change:
     """Delete all but the first of the copies that share a label. A group that changes meanwhile stays."""
     # A job has the dataset to itself. Anyone else searches first, so as not to hold the lock meanwhile.
-    found = None if pace else copies(dataset)
+    found = None if attempt else copies(dataset)
     searched_at = dataset.revision
-    with revisions.change(dataset, Change.Kind.DELETE, "", user=user, pace=pace) as change:
+    with drafts.write(dataset, Change.Kind.DELETE, user=user, attempt=attempt) as draft:
         if found is None:
-            found = stretches.read(change, "Comparing the examples", lambda: copies(dataset))
+            found = copies(dataset, attempt.progress if attempt else None)
         else:
             found = _unchanged_groups(found, dataset, searched_at)
         extra = found.filter(IS_EXTRA)["number"]
         if extra.is_empty():
             raise Refusal("There are no extra copies to delete.")
-        size = stretches.rewrite(change, "Deleting", lambda stretch: _retire(extra, stretch))
-        change.summary = f"Deleted {revisions.counted(size, 'duplicate')}"
-    return change
+        size = draft.in_batches("Deleting", lambda batch: _retire(extra, batch))
+        draft.change.summary = f"Deleted {revisions.counted(size, 'duplicate')}"
+    return draft.change
 
 
 def _unchanged_groups(found: pl.DataFrame, dataset: Dataset, since: int) -> pl.DataFrame:
@@ -124,11 +124,11 @@ def _unchanged_groups(found: pl.DataFrame, dataset: Dataset, since: int) -> pl.D
     return found.join(touched, on=KEY, how="anti", maintain_order="left")
 
 
-def _retire(numbers: pl.Series, stretch: Stretch) -> int:
-    if stretch.numbers is not None:
-        numbers = numbers.filter(numbers.is_between(stretch.numbers.start, stretch.numbers.stop, "left"))
+def _retire(numbers: pl.Series, batch: Batch) -> int:
+    if batch.numbers is not None:
+        numbers = numbers.filter(numbers.is_between(batch.numbers.start, batch.numbers.stop, "left"))
     retired = 0
     for start in range(0, len(numbers), DELETED_AT_ONCE):
-        doomed = stretch.live().filter(number__in=numbers[start : start + DELETED_AT_ONCE].to_list())
-        retired += doomed.update(retired=stretch.made.revision)
+        doomed = batch.live().filter(number__in=numbers[start : start + DELETED_AT_ONCE].to_list())
+        retired += doomed.update(retired=batch.change.revision)
     return retired

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
+from classifier.errors import Conflict
 from classifier.models import Change, Classifier, Dataset, Label, Version
 from classifier.models.datasets import LabelQuerySet
 from classifier.tabular.names import key
@@ -132,6 +133,12 @@ def renames_since(dataset: Dataset, revision: int) -> dict[str, str]:
     book = read(dataset)
     today = {name: book.follow(label).name for name, label in given_up.items()}
     return {old: new for old, new in today.items() if old != new}
+
+
+def require_unchanged(planned: object, now: object) -> None:
+    """Refuse a large change if a label that was made while its job ran would have altered its plan."""
+    if planned != now:
+        raise Conflict("The dataset's labels changed meanwhile. Nothing was changed: try again.")
 
 
 def _moves_after(dataset: Dataset, revision: int) -> QuerySet:

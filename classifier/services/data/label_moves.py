@@ -12,49 +12,53 @@ from django.db.models import CharField, Value
 from classifier.errors import Conflict
 from classifier.models import Change
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import label_book, revisions, stretches
+from classifier.services.data import label_book, revisions
+from classifier.services.data.drafts import Batch, Draft
 from classifier.services.data.label_book import LabelBook
-from classifier.services.data.stretches import Stretch
 
 Move = tuple[int, int | None, int | None]
 Successors = Mapping[int, int | None]
 
 
-def move(successors: Successors, change: Change) -> None:
-    """Give these labels these successors, and their examples the new names."""
-    _carry_examples(_repoint(successors, change), change)
-
-
-def reverse(undone: Change, change: Change) -> None:
+def reverse(undone: Change, draft: Draft) -> None:
     """Undo a rename or a merge. Whatever else has happened to its examples since is kept."""
+    change = draft.change
     dataset = change.dataset
-    moves = undone.details["labels"]
-    _require_reversible(moves, label_book.read(dataset))
+    require_reversible(undone)
+    successors = {pk: successor for pk, successor, _ in undone.details["labels"]}
+    book = label_book.read(dataset)
+    new_names = _repoint(book, successors)
 
+    draft.report("Finding the examples")
     renamed = label_book.renames_since(dataset, undone.revision)
-    given = [renamed.get(name, name) for name in _names_in(revisions.added_by(undone), change)]
-    given_up = _repoint({pk: successor for pk, successor, _ in moves}, change)
-
+    given = [renamed.get(name, name) for name in _names_in(revisions.added_by(undone))]
     # A merge is parted by where each example came from.
-    renamed = label_book.renames_since(dataset, undone.revision - 1)
-    origins = {name: renamed.get(name, name) for name in _names_in(revisions.retired_by(undone), change)}
+    origins = _names_in(revisions.retired_by(undone))
+    given_up = label_book.given_up_since(dataset, undone.revision - 1)
 
-    def part(stretch: Stretch) -> None:
-        for origin, name in origins.items():
-            numbers = stretch.retired_by(undone).filter(label=origin).values("number")
-            _give_name(stretch.live().filter(number__in=numbers, label__in=given), name, change)
+    def names_after(book: LabelBook) -> dict[str, str]:
+        return {name: book.follow(given_up[name]).name if name in given_up else name for name in origins}
 
-    stretches.rewrite(change, "Moving the examples back", part, terms=(given, origins))
-    _carry_examples(given_up, change)
+    restored = names_after(book)
+
+    def move_back(batch: Batch) -> None:
+        for origin, name in restored.items():
+            numbers = batch.retired_by(undone).filter(label=origin).values("number")
+            _give_name(batch.live().filter(number__in=numbers, label__in=given), name, change)
+
+    def store_labels() -> None:
+        label_book.require_unchanged(new_names, store(successors, change))
+        label_book.require_unchanged(restored, names_after(label_book.read(dataset)))
+
+    draft.in_batches("Moving the examples back", move_back)
+    move_examples(new_names, draft)
+    draft.on_publish.append(store_labels)
 
 
-def _names_in(examples: ExampleQuerySet, change: Change) -> list[str]:
-    tally = stretches.read(change, "Finding the examples", lambda: revisions.tally(examples))
-    return [name for name in tally if name]
-
-
-def _require_reversible(moves: Sequence[Move], book: LabelBook) -> None:
+def require_reversible(undone: Change) -> None:
     """Each label must be as the change left it, and any that it leaves or joins must be current."""
+    moves: Sequence[Move] = undone.details["labels"]
+    book = label_book.read(undone.dataset)
     expected = {other: None for _, *others in moves for other in others if other is not None}
     for pk, successor in (expected | {pk: after for pk, _, after in moves}).items():
         if book.rows[pk].successor_id != successor:
@@ -64,39 +68,49 @@ def _require_reversible(moves: Sequence[Move], book: LabelBook) -> None:
             )
 
 
-def _repoint(successors: Successors, change: Change) -> dict[str, str]:
-    """Store the moves, and return the new name for each name that is given up."""
+def store(successors: Successors, change: Change) -> dict[str, str]:
+    """Give these labels these successors, and return the new name for each name that is given up."""
     book = label_book.read(change.dataset)
     moving = [book.rows[pk] for pk in successors]
     before = {label.pk: label.successor_id for label in moving}
-    sizes = {label.name: label.size for label in moving if label.successor_id is None}
+    new_names = _repoint(book, successors)
+
+    # Names are given up before they are taken.
+    for label in sorted(moving, key=lambda label: label.successor_id is None):
+        label.save(update_fields=["successor", "size"])
+    declared = [book.follow(label).pk for label in moving if before[label.pk] is None and label.declared]
+    change.dataset.labels.filter(pk__in=declared).update(declared=True)
+    change.details["labels"] = [[label.pk, before[label.pk], label.successor_id] for label in moving]
+    return new_names
+
+
+def move_examples(new_names: Mapping[str, str], draft: Draft) -> None:
+    """Give the examples of each old name the new one."""
+
+    def move(batch: Batch) -> None:
+        for old, new in new_names.items():
+            _give_name(batch.live().filter(label=old), new, draft.change)
+
+    draft.in_batches("Moving the examples", move)
+
+
+def _repoint(book: LabelBook, successors: Successors) -> dict[str, str]:
+    """Do as `store` does, but only to the book's own copies of the labels."""
+    moving = [book.rows[pk] for pk in successors]
+    given_up = [label for label in moving if label.successor_id is None]
+    sizes = {label.name: label.size for label in given_up}
     staying = [label for label in book.rows.values() if label.pk not in successors]
     holders = {label.name: label.pk for label in staying if label.successor_id is None}
-
     for label in moving:
         # A label whose name has been taken meanwhile joins the one that took it.
         label.successor_id = successors[label.pk] or holders.get(label.name)
         # A size counts the examples of a name, so it passes to whichever label holds the name.
         label.size = sizes.get(label.name, 0) if label.successor_id is None else 0
-
-    # Names are given up before they are taken.
-    for label in sorted(moving, key=lambda label: label.successor_id is None):
-        label.save(update_fields=["successor", "size"])
-    given_up = [label for label in moving if before[label.pk] is None]
-    declared = [book.follow(label).pk for label in given_up if label.declared]
-    change.dataset.labels.filter(pk__in=declared).update(declared=True)
-
-    change.details["labels"] = [[label.pk, before[label.pk], label.successor_id] for label in moving]
-    change.save(update_fields=["details"])
     return {label.name: book.follow(label).name for label in given_up}
 
 
-def _carry_examples(new_names: Mapping[str, str], change: Change) -> None:
-    def carry(stretch: Stretch) -> None:
-        for old, new in new_names.items():
-            _give_name(stretch.live().filter(label=old), new, change)
-
-    stretches.rewrite(change, "Moving the examples", carry, terms=new_names)
+def _names_in(examples: ExampleQuerySet) -> list[str]:
+    return [name for name in revisions.tally(examples) if name]
 
 
 def _give_name(examples: ExampleQuerySet, name: str, change: Change) -> None:

@@ -9,9 +9,9 @@ from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Change, Classifier, Dataset, Label, User
 from classifier.services import cleaning
-from classifier.services.data import label_book, label_moves, revisions
+from classifier.services.background.attempts import Attempt
+from classifier.services.data import drafts, label_book, label_moves, revisions
 from classifier.services.data.label_book import LabelBook, Owner
-from classifier.services.data.stretches import Pace
 from classifier.tabular.names import listed
 
 LISTED_IN_A_SUMMARY = 5
@@ -114,31 +114,47 @@ def names_now(dataset: Dataset, names: Iterable[str]) -> dict[str, str]:
 
 
 def rename(
-    dataset: Dataset, old: Sequence[str], new: str, *, user: User | None, pace: Pace | None = None
+    dataset: Dataset, old: Sequence[str], new: str, *, user: User | None, attempt: Attempt | None = None
 ) -> Change:
     """Rename a label. Several old names, or a new one that another label has, make it a merge."""
-    typed = _clean_name(new)
-    with revisions.change(dataset, Change.Kind.RENAME, "", user=user, pace=pace) as change:
-        book = label_book.read(dataset)
-        target = _existing_target(book, old, typed)
-        name = target.name if target else typed.strip()
-        sources = [label for label in book.offered() if label.name in old and label != target]
-        if not sources:
-            raise Refusal(
-                f"There is nothing to change: no other of those labels has examples to move to “{name}”.",
-                field="name",
-            )
-        change.summary = _summary(sources, name, is_merge=target is not None or len(sources) > 1)
+    with drafts.write(dataset, Change.Kind.RENAME, user=user, attempt=attempt) as draft:
+        sources, name = plan_rename(dataset, old, new)
+        label_moves.move_examples({source.name: name for source in sources}, draft)
 
-        successors: dict[int, int | None] = {}
-        if target is None:
-            target = dataset.labels.create(name=name, colour=sources[0].colour, successor=sources[0])
-            successors[target.pk] = None
-            if disused := book.named(name):
-                sources.append(disused)
-        successors |= {source.pk: target.pk for source in sources}
-        label_moves.move(successors, change)
-    return change
+        def store_labels() -> None:
+            label_book.require_unchanged((sources, name), plan_rename(dataset, old, new))
+            _point_at(name, sources, draft.change)
+
+        draft.on_publish.append(store_labels)
+    return draft.change
+
+
+def plan_rename(dataset: Dataset, old: Sequence[str], new: str) -> tuple[list[Label], str]:
+    """Give the labels that a rename would move and the name that they would take, or refuse it."""
+    typed = _clean_name(new)
+    book = label_book.read(dataset)
+    target = _existing_target(book, old, typed)
+    name = target.name if target else typed.strip()
+    sources = [label for label in book.offered() if label.name in old and label != target]
+    if not sources:
+        raise Refusal(
+            f"There is nothing to change: no other of those labels has examples to move to “{name}”.",
+            field="name",
+        )
+    return sources, name
+
+
+def _point_at(name: str, sources: Sequence[Label], change: Change) -> None:
+    """Make the label of this name the sources' successor. If none is offered, a new one is made."""
+    named = label_book.read(change.dataset).named(name)
+    if named and named.is_offered:
+        change.summary = _summary(sources, name, is_merge=True)
+        label_moves.store({source.pk: named.pk for source in sources}, change)
+        return
+    change.summary = _summary(sources, name, is_merge=len(sources) > 1)
+    target = change.dataset.labels.create(name=name, colour=sources[0].colour, successor=sources[0])
+    replaced = [*sources, named] if named else sources
+    label_moves.store({target.pk: None, **{label.pk: target.pk for label in replaced}}, change)
 
 
 def _existing_target(book: LabelBook, old: Sequence[str], typed: str) -> Label | None:

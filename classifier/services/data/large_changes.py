@@ -1,23 +1,17 @@
-"""Changes that may touch many examples. A small one is made at once, and a large one by a job.
-
-The job reserves the dataset's next revision, which makes the dataset busy, and writes under it in short
-transactions. Until the last of them publishes it, readers see neither the rows that it has added nor that
-it has retired any. If it is cancelled or killed, `background.cleanup` takes both back.
-"""
+"""Changes that may touch many examples. A small one is made at once, and a large one by a job."""
 
 import hashlib
-import statistics
-import time
-from collections import deque
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from django.db import connection
+from django.db import transaction
 from django.db.models import Sum
 
-from classifier.columns import Kind
-from classifier.errors import Busy, Refusal
-from classifier.models import Change, Dataset, Job, Stage, User, bulk
+from classifier.columns import Column, Kind
+from classifier.errors import Refusal
+from classifier.models import Change, Dataset, Job, Stage, User
+from classifier.services import cleaning
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import (
@@ -26,37 +20,38 @@ from classifier.services.data import (
     column_kinds,
     duplicates,
     label_book,
+    label_moves,
     labels,
     revisions,
-    stretches,
     undoing,
 )
 from classifier.services.data.bulk_changes import Matching, Ticked
-from classifier.services.data.stretches import Pace, SlowStep, Stretch
 from classifier.tabular.layout import Mark
 
 MOST_AT_ONCE = 5_000
-LEAST_SECONDS_PER_STRETCH = 0.025
-MOST_SECONDS_PER_STRETCH = 0.5
-SHORTEST_STRETCH = 200
-WAITS_AVERAGED = 5
 
 
-class Request(Protocol):
+class Request(ABC):
     """What a person asked for. It is also the params of the job, if one is needed."""
 
+    @abstractmethod
     def reach(self, dataset: Dataset) -> int:
         """Say how many examples it may have to read or write, at most."""
 
+    @abstractmethod
     def title(self, dataset: Dataset) -> str:
         """Name its job."""
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
+    @abstractmethod
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
         """Make the change."""
+
+    def check(self, dataset: Dataset) -> None:  # noqa: B027
+        """Refuse now, while the person is still there, what its job would soon refuse."""
 
 
 @dataclass(frozen=True)
-class Relabel:
+class Relabel(Request):
     chosen: Ticked | Matching
     label: str | None
 
@@ -66,16 +61,19 @@ class Relabel:
     def title(self, dataset: Dataset) -> str:
         return f"Relabel examples of {dataset}"
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
         label = self.label
-        if label and pace and pace.reserved and isinstance(self.chosen, Matching):
+        if label and attempt and isinstance(self.chosen, Matching):
             # It may have been renamed while the job waited.
             label = label_book.renames_since(dataset, self.chosen.revision).get(label, label)
-        return bulk_changes.relabel(dataset, self.chosen, label, user=user, pace=pace)
+        return bulk_changes.relabel(dataset, self.chosen, label, user=user, attempt=attempt)
+
+    def check(self, dataset: Dataset) -> None:
+        cleaning.clean_label(self.label)
 
 
 @dataclass(frozen=True)
-class Delete:
+class Delete(Request):
     chosen: Ticked | Matching
 
     def reach(self, dataset: Dataset) -> int:
@@ -84,24 +82,24 @@ class Delete:
     def title(self, dataset: Dataset) -> str:
         return f"Delete examples of {dataset}"
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
-        return bulk_changes.delete(dataset, self.chosen, user=user, pace=pace)
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
+        return bulk_changes.delete(dataset, self.chosen, user=user, attempt=attempt)
 
 
 @dataclass(frozen=True)
-class DeleteExtraCopies:
+class DeleteExtraCopies(Request):
     def reach(self, dataset: Dataset) -> int:
         return dataset.size
 
     def title(self, dataset: Dataset) -> str:
         return f"Delete the extra copies in {dataset}"
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
-        return duplicates.delete_extra(dataset, user=user, pace=pace)
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
+        return duplicates.delete_extra(dataset, user=user, attempt=attempt)
 
 
 @dataclass(frozen=True)
-class Rename:
+class Rename(Request):
     """A rename or a merge, of the labels with these ids."""
 
     label_ids: tuple[int, ...]
@@ -113,22 +111,28 @@ class Rename:
     def title(self, dataset: Dataset) -> str:
         return f"Move {revisions.counted(self.reach(dataset))} of {dataset} to “{self.name}”"
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
+        return labels.rename(dataset, self._old_names(dataset), self.name, user=user, attempt=attempt)
+
+    def check(self, dataset: Dataset) -> None:
+        labels.plan_rename(dataset, self._old_names(dataset), self.name)
+
+    def _old_names(self, dataset: Dataset) -> list[str]:
         old = list(dataset.labels.current().filter(pk__in=self.label_ids).values_list("name", flat=True))
         if len(old) < len(self.label_ids):
             raise Refusal("Nothing was changed, as one of those labels has been renamed or merged since.")
-        return labels.rename(dataset, old, self.name, user=user, pace=pace)
+        return old
 
 
 @dataclass(frozen=True)
-class Undo:
+class Undo(Request):
     revision: int
     later_edits: undoing.LaterEdits | None = None
     seen: int = 0
 
     def reach(self, dataset: Dataset) -> int:
         change = self._change(dataset)
-        if "column" in change.details or "edits" in change.details:
+        if undoing.reads_a_whole_column(change):
             return max(dataset.size, change.size)
         moved = [pk for move in change.details.get("labels", ()) for pk in move if pk]
         return max(change.size, _examples_of(dataset, moved))
@@ -136,14 +140,16 @@ class Undo:
     def title(self, dataset: Dataset) -> str:
         return f"Undo revision {self.revision} of {dataset}"
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
         change = self._change(dataset)
-        return undoing.undo(change, user=user, later_edits=self.later_edits, seen=self.seen, pace=pace)
+        return undoing.undo(change, user=user, later_edits=self.later_edits, seen=self.seen, attempt=attempt)
 
-    def require_settled(self, dataset: Dataset) -> None:
-        """Raise a Collision while the person is still there to choose."""
+    def check(self, dataset: Dataset) -> None:
         change = self._change(dataset)
-        if "labels" not in change.details:
+        undoing.require_undoable(change)
+        if "labels" in change.details:
+            label_moves.require_reversible(change)
+        else:
             undoing.settle(change, self.later_edits, self.seen)
 
     def _change(self, dataset: Dataset) -> Change:
@@ -151,23 +157,29 @@ class Undo:
 
 
 @dataclass(frozen=True)
-class ChangeKind:
+class ChangeKind(Request):
     place: int
     kind: Kind
     decimal: Mark = "."
 
     def reach(self, dataset: Dataset) -> int:
-        return dataset.size
+        column = column_kinds.shown_column(dataset, self.place)
+        return dataset.size if column.is_number or Column(column.name, self.kind).is_number else 0
 
     def title(self, dataset: Dataset) -> str:
         return f"Change the kind of “{dataset.columns[self.place].name}” in {dataset} to {self.kind}"
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
-        return column_kinds.change(dataset, self.place, self.kind, decimal=self.decimal, user=user, pace=pace)
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
+        return column_kinds.change(
+            dataset, self.place, self.kind, decimal=self.decimal, user=user, attempt=attempt
+        )
+
+    def check(self, dataset: Dataset) -> None:
+        column_kinds.require_changeable(dataset, self.place, self.kind)
 
 
 @dataclass(frozen=True)
-class TakeLabels:
+class TakeLabels(Request):
     place: int
 
     def reach(self, dataset: Dataset) -> int:
@@ -176,8 +188,11 @@ class TakeLabels:
     def title(self, dataset: Dataset) -> str:
         return f"Label the examples of {dataset} from “{dataset.columns[self.place].name}”"
 
-    def apply(self, dataset: Dataset, user: User | None, pace: Pace | None) -> Change:
-        return column_edits.take_labels_from(dataset, self.place, user=user, pace=pace)
+    def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
+        return column_edits.take_labels_from(dataset, self.place, user=user, attempt=attempt)
+
+    def check(self, dataset: Dataset) -> None:
+        column_kinds.shown_column(dataset, self.place)
 
 
 def _examples_of(dataset: Dataset, label_ids: list[int]) -> int:
@@ -188,12 +203,10 @@ def make(dataset: Dataset, request: Request, *, user: User | None) -> Change | J
     """Make a change now, or start its job. Whatever can be refused quickly is refused now either way."""
     if request.reach(dataset) <= MOST_AT_ONCE:
         return request.apply(dataset, user, None)
-    try:
-        return request.apply(dataset, user, Pace())
-    except SlowStep:
-        dataset.refresh_from_db()
-    if isinstance(request, Undo):
-        request.require_settled(dataset)
+    with transaction.atomic():
+        revisions.lock(dataset)
+        revisions.require_idle(dataset)
+    request.check(dataset)
     return JOBS[type(request)].start(
         request,
         team=dataset.team,
@@ -205,74 +218,13 @@ def make(dataset: Dataset, request: Request, *, user: User | None) -> Change | J
 
 
 def run(attempt: Attempt) -> None:
-    """Run the change's code until it has no slow part left to do."""
+    """Make the change that the job was started for."""
     job = attempt.job
-    request: Request = kinds.job_kind(job.kind).params_of(job)
-    with attempt.fenced():
-        pace = Pace(_reserve(job))
-    while True:
-        try:
-            with attempt.fenced():
-                made = request.apply(_dataset_of(job), job.created_by, pace)
-                attempt.finish(f"{made.summary}.", change=made.revision, examples=made.size)
-            return
-        except SlowStep as step:
-            pace = pace.after(_do(attempt, step))
-
-
-def _dataset_of(job: Job) -> Dataset:
-    """A fresh object, since a run that is rolled back leaves its edits in the one that it had."""
     dataset = Dataset.objects.filter(pk=job.dataset_id or 0, stage=Stage.READY).first()
     if dataset is None:
         raise Refusal("The dataset has been deleted.")
-    return dataset
-
-
-def _reserve(job: Job) -> Change:
-    dataset = _dataset_of(job)
-    revisions.lock(dataset)
-    if dataset.changes.filter(is_open=True).exists():
-        raise Busy(f"“{dataset}” is being imported into or changed.")
-    return dataset.changes.create(
-        revision=dataset.revision + 1, summary=job.title, is_open=True, job=job, attempt=job.attempt
-    )
-
-
-def _do(attempt: Attempt, step: SlowStep) -> Any:
-    attempt.progress(step.title)
-    if step.read:
-        return step.read()
-    assert step.rewrite
-    last_number = step.made.dataset.last_number
-    total = 0
-    first = 1
-    length = SHORTEST_STRETCH
-    waits: deque[float] = deque(maxlen=WAITS_AVERAGED)
-    while first <= last_number:
-        asked = time.monotonic()
-        with attempt.fenced():
-            began = time.monotonic()
-            total += step.rewrite(Stretch(step.made, range(first, first + length))) or 0
-            first += length
-            attempt.record(progress=min(first / last_number, 1.0))  # which saves a second wait for the lock
-        waits.append(began - asked)
-        length = _next_length(length, took=time.monotonic() - began, waited=statistics.fmean(waits))
-        attempt.progress(step.title, first, last_number)
-        bulk.give_way()
-    return total
-
-
-def _next_length(length: int, *, took: float, waited: float) -> int:
-    """Size a stretch by its time, for which every other writer waits on SQLite.
-
-    Where writers queue anyway, the job takes a turn as long as its usual wait, or it would never finish.
-    """
-    seconds = MOST_SECONDS_PER_STRETCH
-    if connection.vendor == "sqlite":
-        seconds = min(max(waited, LEAST_SECONDS_PER_STRETCH), seconds)
-    # At most twice the last, as the examples to come may need more work than those just passed.
-    fitting = int(length * seconds / max(took, seconds / 2))
-    return min(max(fitting, SHORTEST_STRETCH), stretches.IN_MEMORY)
+    request: Request = kinds.job_kind(job.kind).params_of(job)
+    request.apply(dataset, job.created_by, attempt)
 
 
 JOBS: dict[type, kinds.JobKind[Any]] = {

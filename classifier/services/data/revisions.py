@@ -12,10 +12,8 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
 from classifier.errors import Busy, Refusal
-from classifier.models import Change, Dataset, Example, Label, Stage, User, bulk
+from classifier.models import Change, Dataset, Example, Job, Label, Stage, User, bulk
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import stretches
-from classifier.services.data.stretches import Pace
 
 Tally = Counter[str | None]
 
@@ -55,35 +53,27 @@ def begin(dataset: Dataset, **fields: Any) -> Change:
     return dataset.changes.create(revision=dataset.revision, **fields)
 
 
+def reserve(dataset: Dataset, job: Job) -> Change:
+    """Open the dataset's next revision for a job. It is busy until that is published or discarded."""
+    lock(dataset)
+    if dataset.changes.filter(is_open=True).exists():
+        raise Busy(f"“{dataset}” is being imported into or changed.")
+    return dataset.changes.create(
+        revision=dataset.revision + 1, summary=job.title, is_open=True, job=job, attempt=job.attempt
+    )
+
+
 @contextmanager
-def change(
-    dataset: Dataset, kind: Change.Kind, summary: str, *, user: User | None, pace: Pace | None = None
-) -> Iterator[Change]:
+def change(dataset: Dataset, kind: Change.Kind, summary: str, *, user: User | None) -> Iterator[Change]:
     """Open one transaction, in which the caller retires and adds examples under the yielded revision."""
     with transaction.atomic():
-        if pace and pace.reserved:
-            made = _take_up(dataset, pace.reserved, kind=kind, summary=summary, user=user)
-        else:
-            made = begin(dataset, kind=kind, summary=summary, user=user)
-        made.pace = pace
+        made = begin(dataset, kind=kind, summary=summary, user=user)
         yield made
-        if pace and pace.reached:
-            added, retired = stretches.read(made, "Counting what has changed", lambda: _tallies(made))
-        else:
-            added, retired = _tallies(made)
-        publish(made, added, retired)
+        publish(made, *tallies(made))
 
 
-def _take_up(dataset: Dataset, reserved: Change, **fields: Any) -> Change:
-    """Do as `begin` does, for a revision that a job has reserved."""
-    lock(dataset)
-    dataset.revision = reserved.revision
-    dataset.save(update_fields=["revision"])
-    dataset.changes.filter(pk=reserved.pk).update(**fields)
-    return dataset.changes.get(pk=reserved.pk)
-
-
-def _tallies(made: Change) -> tuple[Tally, Tally]:
+def tallies(made: Change) -> tuple[Tally, Tally]:
+    """Count the rows that a change added, and those that it retired."""
     return tally(added_by(made)), tally(retired_by(made))
 
 

@@ -1,4 +1,4 @@
-"""Finding examples, and paging through them by number. A search reads a bounded stretch at a time."""
+"""Finding examples, and paging through them by number. A search reads a bounded batch at a time."""
 
 import re
 import time
@@ -14,7 +14,7 @@ from classifier.models.datasets import AS_WRITTEN, ExampleQuerySet, encode_cells
 from classifier.services.data import revisions
 
 PAGE = 50
-STRETCH = 10_000
+BATCH = 10_000
 SECONDS = 0.5
 QUICKLY_TESTED_WORDS = 5
 WHITE_SPACE = "[\\s\u00a0\u202f]+"  # PostgreSQL's \s leaves out the spaces that do not break
@@ -102,16 +102,16 @@ def gather(dataset: Dataset, search: Search, numbers: range) -> tuple[list[Examp
     matches = search.matches(dataset) if numbers.step > 0 else search.matches(dataset).reverse()
     deadline = time.monotonic() + SECONDS
     found: list[Example] = []
-    for stretch in stretches(numbers, STRETCH if search.scans else len(numbers)):
-        ends = sorted([stretch[0], stretch[-1]])
+    for batch in _batches(numbers, BATCH if search.scans else len(numbers)):
+        ends = sorted([batch[0], batch[-1]])
         found += matches.filter(number__range=ends)[: PAGE + 1 - len(found)]
         if len(found) > PAGE:
             return found[:PAGE], found[PAGE - 1].number
-        if time.monotonic() > deadline and stretch[-1] != numbers[-1]:
-            return found, stretch[-1]
+        if time.monotonic() > deadline and batch[-1] != numbers[-1]:
+            return found, batch[-1]
     return found, None
 
 
-def stretches(numbers: range, size: int) -> Iterator[range]:
+def _batches(numbers: range, size: int) -> Iterator[range]:
     """Cut a range into pieces of this size."""
     return (numbers[start : start + size] for start in range(0, len(numbers), max(size, 1)))

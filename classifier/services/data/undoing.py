@@ -10,11 +10,13 @@ from typing import Literal
 from django.db.models import Case, CharField, Exists, F, OuterRef, Q, Value, When
 from django.db.models.functions import Coalesce
 
+from classifier.columns import Column
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Example, Role, User
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import column_edits, column_kinds, label_book, label_moves, revisions, stretches
-from classifier.services.data.stretches import Pace, Stretch
+from classifier.services.background.attempts import Attempt
+from classifier.services.data import column_edits, column_kinds, drafts, label_book, label_moves, revisions
+from classifier.services.data.drafts import Batch, Draft
 
 LaterEdits = Literal["keep", "overwrite"]
 
@@ -37,30 +39,42 @@ def role_needed(change: Change, user: User) -> Role:
     return Role.EDITOR
 
 
+def reads_a_whole_column(change: Change) -> bool:
+    """Whether an undo must look at every example: to check a column's numbers, or that a column is unused."""
+    edits = change.details.get("edits", ())
+    if edits and change.original_kind == Change.Kind.IMPORT:
+        return True
+    columns = change.dataset.columns_json
+    kinds = [columns[place]["kind"] for place, setting, *_ in edits if setting == "removed"]
+    if was := change.details.get("column"):
+        kinds.append(was["from"])
+    return any(Column("", kind).is_number for kind in kinds)
+
+
 def undo(
     change: Change,
     *,
     user: User | None,
     later_edits: LaterEdits | None = None,
     seen: int = 0,
-    pace: Pace | None = None,
+    attempt: Attempt | None = None,
 ) -> Change:
     """Undo a change, or redo what it undid. `later_edits` settles the collisions at revision `seen`."""
-    with revisions.change(change.dataset, Change.Kind.UNDO, "", user=user, pace=pace) as made:
-        describe(made, change)
+    with drafts.write(change.dataset, Change.Kind.UNDO, user=user, attempt=attempt) as draft:
+        describe(draft.change, change)
         if "labels" in change.details:
-            label_moves.reverse(change, made)
-            return made
-        examples_restored = _restore_examples(change, made, later_edits, seen)
-        kind_restored = restore_columns(change, made)
-        columns_restored = column_edits.reverse(change, made)
+            label_moves.reverse(change, draft)
+            return draft.change
+        examples_restored = _restore_examples(change, draft, later_edits, seen)
+        kind_restored = restore_columns(change, draft)
+        columns_restored = column_edits.reverse(change, draft)
         if not (examples_restored or kind_restored or columns_restored):
             raise Refusal("There is nothing left to undo: all of its examples have been changed since.")
-    return made
+    return draft.change
 
 
-def describe(made: Change, change: Change) -> None:
-    """Fill in what the new revision undoes, unless that cannot be undone."""
+def require_undoable(change: Change) -> None:
+    """Refuse an erasure, and a change that is unfinished or has been undone."""
     if change.details.get("is_erasure"):
         raise Refusal("An erasure cannot be undone.")
     if change.is_open:
@@ -69,6 +83,11 @@ def describe(made: Change, change: Change) -> None:
         raise Conflict(
             f"{earlier.user or 'Someone'} has already undone that, in revision {earlier.revision}."
         )
+
+
+def describe(made: Change, change: Change) -> None:
+    """Fill in what the new revision undoes, unless that cannot be undone."""
+    require_undoable(change)
     original = change.details.get("original", {"kind": change.kind, "summary": change.summary})
     redo = change.kind == Change.Kind.UNDO and not change.details["redo"]
     did = "Redid" if redo else "Undid"
@@ -77,17 +96,18 @@ def describe(made: Change, change: Change) -> None:
     made.summary = f"{did}: {original['summary']}"
 
 
-def _restore_examples(change: Change, made: Change, later_edits: LaterEdits | None, seen: int) -> int:
+def _restore_examples(change: Change, draft: Draft, later_edits: LaterEdits | None, seen: int) -> int:
     if not change.size:
         return 0
-    collided = stretches.read(made, "Looking for later changes", lambda: settle(change, later_edits, seen))
+    draft.report("Looking for later changes")
+    collided = settle(change, later_edits, seen)
     if not collided:
-        return restore_all(change, made)
+        return restore_all(change, draft)
     if later_edits == "overwrite":
-        made.summary += f", overwriting later changes to {revisions.counted(collided)}"
-        return restore_all(change, made)
-    made.summary += f", keeping later changes to {revisions.counted(collided)}"
-    return restore_untouched(change, made)
+        draft.change.summary += f", overwriting later changes to {revisions.counted(collided)}"
+        return restore_all(change, draft)
+    draft.change.summary += f", keeping later changes to {revisions.counted(collided)}"
+    return restore_untouched(change, draft)
 
 
 def settle(change: Change, later_edits: LaterEdits | None, seen: int) -> int:
@@ -150,35 +170,37 @@ def successors(rows: ExampleQuerySet, change: Change) -> ExampleQuerySet:
     )
 
 
-def restore_all(change: Change, made: Change) -> int:
+def restore_all(change: Change, draft: Draft) -> int:
     """Put back every example that the change touched, and count the rows written."""
+    made = draft.change
     label = _label_today(change)
 
-    def restore(stretch: Stretch) -> int:
-        before = stretch.retired_by(change)
-        retired = stretch.of(successors(stretch.added_by(change), change)).update(retired=made.revision)
-        retired += stretch.of(successors(before, change)).update(retired=made.revision)
+    def restore(batch: Batch) -> int:
+        before = batch.retired_by(change)
+        retired = batch.narrow(successors(batch.added_by(change), change)).update(retired=made.revision)
+        retired += batch.narrow(successors(before, change)).update(retired=made.revision)
         return retired + revisions.copy(before, made, label)
 
-    return stretches.rewrite(made, RESTORING, restore)
+    return draft.in_batches(RESTORING, restore)
 
 
-def restore_untouched(change: Change, made: Change) -> int:
+def restore_untouched(change: Change, draft: Draft) -> int:
     """Put back the examples that are still as the change left them, and count the rows written."""
+    made = draft.change
     label = _label_today(change)
     just_retired = Exists(same_number(change).filter(Q(until=made.revision)))
     still_deleted = ~Exists(same_number(change).filter(Q(until=None) | Q(since=change.revision)))
 
-    def restore(stretch: Stretch) -> int:
-        now = stretch.of(successors(stretch.added_by(change), change))
+    def restore(batch: Batch) -> int:
+        now = batch.narrow(successors(batch.added_by(change), change))
         retired = now.filter(alike(left_by(change), label=label)).update(retired=made.revision)
-        before = stretch.retired_by(change).filter(just_retired | still_deleted)
+        before = batch.retired_by(change).filter(just_retired | still_deleted)
         return retired + revisions.copy(before, made, label)
 
-    return stretches.rewrite(made, RESTORING, restore)
+    return draft.in_batches(RESTORING, restore)
 
 
-def restore_columns(change: Change, made: Change) -> bool:
+def restore_columns(change: Change, draft: Draft) -> bool:
     """Put back a column's kind, if the change altered one, and say whether it did."""
     dataset = change.dataset
     if was := change.details.get("column"):
@@ -187,10 +209,10 @@ def restore_columns(change: Change, made: Change) -> bool:
             raise Conflict("Nothing was undone: that column has since been removed.")
         if column.kind != was["to"]:
             raise Conflict(f"Nothing was undone: the kind of “{column.name}” has since become {column.kind}.")
-        column_kinds.assign(dataset, was["index"], was["from"], made)
+        column_kinds.assign(dataset, was["index"], was["from"], draft.change)
     later = dataset.changes.filter(revision__gte=change.revision, details__has_key="column")
     for index in {details["column"]["index"] for details in later.values_list("details", flat=True)}:
         if dataset.columns[index].is_number:
             is_new_kind = bool(was) and was["index"] == index
-            column_kinds.check_numbers(made, index, only_restored=not is_new_kind)
+            column_kinds.check_numbers(draft, index, only_restored=not is_new_kind)
     return bool(was)

@@ -10,7 +10,7 @@ from classifier import tabular
 from classifier.errors import Busy, Refusal
 from classifier.models import Example, Job
 from classifier.services.background import attempts, cleanup, jobs, runner
-from classifier.services.data import examples, labels, large_changes, revisions, stretches, undoing
+from classifier.services.data import drafts, examples, labels, large_changes, revisions, undoing
 from classifier.services.data.bulk_changes import Matching
 from classifier.services.data.large_changes import (
     ChangeKind,
@@ -41,13 +41,13 @@ class Killed(BaseException):
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(large_changes, "MOST_AT_ONCE", 0)
-    monkeypatch.setattr(large_changes, "SHORTEST_STRETCH", 4)
-    monkeypatch.setattr(stretches, "IN_MEMORY", 4)
-    monkeypatch.setattr(large_changes.bulk, "give_way", lambda: None)
+    monkeypatch.setattr(drafts, "SMALLEST_BATCH", 4)
+    monkeypatch.setattr(drafts, "LARGEST_BATCH", 4)
+    monkeypatch.setattr(drafts.bulk, "give_way", lambda: None)
     monkeypatch.setattr(attempts, "SECONDS_BETWEEN_REPORTS", 0)
 
 
-def small_dataset(team, name="paced"):
+def small_dataset(team, name="by_job"):
     return build.dataset(team, ROWS, name, kinds={"text": "text", "amount": "category"}, label="label")
 
 
@@ -143,7 +143,7 @@ def make_with_mishaps(dataset, job, draw):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_change_is_unseen_until_whole_loses_nothing_if_stopped_and_equals_one_made_at_once(team, seed):
     draw = random.Random(seed)
-    paced = small_dataset(team)
+    by_job = small_dataset(team)
     twin = small_dataset(team, "twin")
     for _ in range(12):
         choice = draw.random()
@@ -153,15 +153,15 @@ def test_a_change_is_unseen_until_whole_loses_nothing_if_stopped_and_equals_one_
         except Refusal as refusal:
             expected = str(refusal)
         try:
-            job = large_changes.make(paced, some_request(paced, choice), user=None)
+            job = large_changes.make(by_job, some_request(by_job, choice), user=None)
             if isinstance(job, Job):
-                make_with_mishaps(paced, job, draw)
+                make_with_mishaps(by_job, job, draw)
                 refused = None if job.state == "done" else job.message
         except Refusal as refusal:
             refused = str(refusal)
         assert (refused or "").partition("revision")[0] == (expected or "").partition("revision")[0]
-        assert all_that_shows(paced) == all_that_shows(twin)
-    assert paced.jobs.exclude(kind="import").filter(attempt__gt=1).exists()
+        assert all_that_shows(by_job) == all_that_shows(twin)
+    assert by_job.jobs.exclude(kind="import").filter(attempt__gt=1).exists()
 
 
 def halfway(dataset, request, action):
@@ -267,16 +267,18 @@ def test_the_page_leads_to_the_job_and_the_job_to_the_change(dataset, signed_in)
 @pytest.mark.parametrize("seed", range(3))
 def test_extra_copies_are_deleted_by_a_job_as_they_are_at_once(team, signed_in, seed):
     kinds = {"text": "text", "amount": "ignore"}
-    paced, twin = (build.dataset(team, ROWS, name, kinds=kinds, label="label") for name in ("paced", "twin"))
-    sent = signed_in("editor").post(reverse("delete_duplicates", args=[paced.pk]))
+    by_job, twin = (
+        build.dataset(team, ROWS, name, kinds=kinds, label="label") for name in ("by_job", "twin")
+    )
+    sent = signed_in("editor").post(reverse("delete_duplicates", args=[by_job.pk]))
     job = Job.objects.get(kind="delete_extra_copies")
     assert sent.url == job.get_absolute_url()
-    make_with_mishaps(paced, job, random.Random(seed))
+    make_with_mishaps(by_job, job, random.Random(seed))
     assert job.message == "Deleted 2 duplicates."
     DeleteExtraCopies().apply(twin, None, None)
-    assert all_that_shows(paced) == all_that_shows(twin)
+    assert all_that_shows(by_job) == all_that_shows(twin)
 
-    again = large_changes.make(paced, DeleteExtraCopies(), user=None)
+    again = large_changes.make(by_job, DeleteExtraCopies(), user=None)
     run_watched(again, lambda: None)
     assert (again.state, again.message) == ("failed", "There are no extra copies to delete.")
-    assert all_that_shows(paced) == all_that_shows(twin)
+    assert all_that_shows(by_job) == all_that_shows(twin)

@@ -60,7 +60,7 @@ def test_pages_join_up_in_both_directions(numbered):
 
 
 def test_a_search_that_runs_out_of_time_carries_on_where_it_paused(numbered, monkeypatch):
-    monkeypatch.setattr(searching, "STRETCH", 50)
+    monkeypatch.setattr(searching, "BATCH", 50)
     monkeypatch.setattr(searching, "SECONDS", -1)
     pages = [searching.page(numbered, Search("rare"), after=after) for after in (0, 50, 100)]
     assert [(numbers(page), page.after, page.unfinished) for page in pages] == [
