@@ -79,7 +79,7 @@ class ExampleAdmin(Keyed):
     list_display = ["number", "excerpt", "label"]
     list_filter = [OfDataset]
     search_fields = ["cells_json", "label"]
-    fields = ["dataset", "number", "values", "label", "added"]
+    fields = ["dataset", "number", "values", "label", "origin", "added"]
 
     def get_queryset(self, request: Any) -> QuerySet:
         return super().get_queryset(request).annotate(beginning=Left("cells_json", EXCERPT + 1))

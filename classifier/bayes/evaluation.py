@@ -18,6 +18,7 @@ from classifier.errors import Refusal
 MOST_SUSPECTS = 500
 TINY_LABEL = 10
 UNBALANCED = 5
+FEWEST_TYPICAL = 10
 IS_RIGHT = pl.col("label").eq_missing(pl.col("predicted"))
 # A model may doubt labels once it is this accurate, and surely the second figure at least.
 ACCURACY_TO_ACCUSE = 0.8
@@ -32,11 +33,13 @@ _LABELS_NAMED = 5
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`outcomes` has a row per judged example: number, label, predicted (null if ruled out), probability.
+    """`outcomes` has a row per judged example: number, label, predicted (null if ruled out), probability
+    and typical.
 
-    `report` is JSON, with every share from 0 to 1:
+    `report` is JSON, with every share from 0 to 1. All but its suspects comes from `fair_test`'s rows.
 
     - method ("leave-one-out", "cross-validation", "hold-out" or "test file"), method_text, examples
+    - not_typical: how many more were judged, and do not count
     - accuracy, accuracy_interval ([low, high], 95%), baseline, baseline_label, macro_f1, log_loss
     - calibration_error, and calibration: [{low, high, examples, confidence, accuracy}], non-empty bins
     - labels: [{label, examples, predicted, correct, precision, recall, f1}]
@@ -99,7 +102,14 @@ def judge(model: Model, table: Table, scores: np.ndarray, verdicts: Verdicts) ->
         label_probability=np.where(truth < 0, 0.0, verdicts.probabilities[rows, truth]),
         decided=verdicts.statuses == formulas.OK,
         doubt=np.where(truth < 0, 0.0, doubt),
+        typical=table.typical,
     )
+
+
+def fair_test(judged: pl.DataFrame) -> pl.DataFrame:
+    """The rows that an estimate is made from: the typical ones or, if there are hardly any, all."""
+    typical = judged.filter("typical")
+    return typical if typical.height >= FEWEST_TYPICAL else judged
 
 
 def summarise(
@@ -110,7 +120,8 @@ def summarise(
     suspected: pl.DataFrame | None = None,
 ) -> Evaluation:
     """Makes the report from rows that `judge` gave. Suspects come from `suspected`, if it is given."""
-    judged = judged.with_columns(right=IS_RIGHT)
+    everything = judged
+    judged = fair_test(everything).with_columns(right=IS_RIGHT)
     size = judged.height
     right = int(judged["right"].sum())
     labels = _per_label(judged)
@@ -121,6 +132,7 @@ def summarise(
         "method": method,
         "method_text": method_text,
         "examples": size,
+        "not_typical": everything.height - size,
         "accuracy": right / size,
         "accuracy_interval": wilson(right, size),
         "baseline": commonest["examples"] / size,
@@ -136,13 +148,13 @@ def summarise(
         "suspects": [],
     }
     if can_accuse(report):
-        report["suspects"] = _suspects(judged if suspected is None else suspected)
-    return Evaluation(report, judged.select("number", "label", "predicted", "probability"))
+        report["suspects"] = _suspects(everything if suspected is None else suspected)
+    return Evaluation(report, everything.select("number", "label", "predicted", "probability", "typical"))
 
 
 def accuracy_of(judged: pl.DataFrame) -> float:
-    """The share of the rows from `judge` that were classified rightly."""
-    return judged.select(IS_RIGHT.mean()).item()
+    """The share of the typical rows from `judge` that were classified rightly."""
+    return fair_test(judged).select(IS_RIGHT.mean()).item()
 
 
 def can_accuse(report: Mapping[str, Any]) -> bool:

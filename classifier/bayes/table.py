@@ -26,6 +26,7 @@ class Table:
     and for the first date column.
 
     Numbers default to 1, 2, 3… Rows without a label take no part in training or evaluation.
+    Every row is typical of new input, unless `marking_typical` has added a column that says otherwise.
     """
 
     columns: tuple[Column, ...]
@@ -106,6 +107,18 @@ class Table:
         read = pl.Series([dates.read(cell, order) for cell in written], dtype=pl.Datetime)
         return cells.replace_strict(written, read, default=None, return_dtype=pl.Datetime).cast(pl.Datetime)
 
+    @property
+    def typical(self) -> np.ndarray:
+        """Mark the rows that are typical of new input. The others teach, but are no fair test."""
+        if "typical" not in self.frame.columns:
+            return np.ones(len(self), bool)
+        return self.frame["typical"].to_numpy()
+
+    def marking_typical(self, all_but: Sequence[int]) -> "Table":
+        """The table in which the examples with these numbers are not typical."""
+        typical = ~pl.col("number").is_in(pl.Series(all_but, dtype=pl.Int64).implode())
+        return Table(self.columns, self.frame.with_columns(typical=typical))
+
     def leaving_out(self, places: Sequence[int]) -> "Table":
         """The table with some columns ignored. Their cells stay, so that its rows fall in the same folds."""
         return Table(ignoring(self.columns, places), self.frame)
@@ -131,7 +144,7 @@ class Table:
 
     def shuffled_rows(self) -> np.ndarray:
         """Order the rows by a hash of each one's contents and of how many equal rows came before it."""
-        contents = pl.struct(pl.exclude("number", "label", str(self.date_column)), "label").hash()
+        contents = pl.struct(pl.exclude("number", "label", "typical", str(self.date_column)), "label").hash()
         repeat = pl.int_range(pl.len()).over("hash")
         keys = self.frame.select(hash=contents).select(pl.struct("hash", repeat=repeat).hash())
         return np.argsort(keys.to_series().to_numpy(), kind="stable")

@@ -1,11 +1,11 @@
 from classifier.models.classifiers import Classifier, Evaluation, Version
-from classifier.models.datasets import Change, Dataset, Example, Label
+from classifier.models.datasets import Change, Dataset, Example, Label, Origin
 from classifier.models.deliveries import Delivery, Destination
 from classifier.models.erasures import Erasure
 from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
 from classifier.models.kept_labels import KeptLabel
 from classifier.models.mailboxes import Mailbox, SeenMail
-from classifier.models.queues import Claim, Ranking, Skip
+from classifier.models.queues import Claim, Handout, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
 from classifier.models.stages import Stage
@@ -26,6 +26,7 @@ __all__ = [
     "Evaluation",
     "Example",
     "ExampleVector",
+    "Handout",
     "Inbox",
     "Invitation",
     "Job",
@@ -34,6 +35,7 @@ __all__ = [
     "Lane",
     "Mailbox",
     "Membership",
+    "Origin",
     "PublicForm",
     "Ranking",
     "Receipt",

@@ -201,6 +201,23 @@ class Change(models.Model):
         return self.details.get("original", {}).get("kind", self.kind)
 
 
+class Origin(models.TextChoices):
+    """How an example came to be labelled. Correcting its label later does not change that."""
+
+    IMPORTED = "imported", "Imported"
+    TYPED = "typed", "Typed in, or added by a program"
+    DRAWN = "drawn", "Drawn at random by the labelling queue"
+    IN_ORDER = "in_order", "Next in order in the labelling queue"
+    HARD = "hard", "Handed out as hard by the labelling queue"
+    PICKED = "picked", "Picked out from the unlabelled examples"
+    CHECKED = "checked", "Reviewed from To check"
+    REVIEWED = "reviewed", "Reviewed elsewhere in the inbox"
+
+
+# These were chosen for what they say, so they cannot show how a model does on new input.
+NOT_TYPICAL = (Origin.HARD, Origin.PICKED, Origin.REVIEWED)
+
+
 class ExampleQuerySet(models.QuerySet["Example"]):
     def live(self, dataset: Dataset) -> Self:
         unfinished = Change.objects.filter(dataset=dataset, is_open=True).values("revision")
@@ -219,6 +236,9 @@ class ExampleQuerySet(models.QuerySet["Example"]):
     def labelled(self) -> Self:
         return self.exclude(label=None)
 
+    def not_typical(self) -> Self:
+        return self.filter(origin__in=NOT_TYPICAL)
+
 
 class Example(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
@@ -227,6 +247,9 @@ class Example(models.Model):
     # The whole row once more, only where a number was spelled another way, such as 10% for 0.10.
     written_json = models.TextField("cells as written", null=True, blank=True)
     label = models.CharField(max_length=LABEL_LENGTH, null=True, blank=True)
+    origin = models.CharField(
+        max_length=10, choices=Origin, default=Origin.IMPORTED, db_default=Origin.IMPORTED
+    )
     added = models.PositiveIntegerField()
     retired = models.PositiveIntegerField(null=True, blank=True)
 

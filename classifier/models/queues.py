@@ -3,12 +3,12 @@
 from django.db import models
 
 from classifier.models.classifiers import Version
-from classifier.models.datasets import Dataset
+from classifier.models.datasets import Dataset, Origin
 from classifier.models.teams import User
 
 
 class Claim(models.Model):
-    """The example in front of one person. Nobody else is handed it until the claim expires."""
+    """An example in front of one person. Nobody else is handed it until the claim expires."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="claims")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -16,13 +16,24 @@ class Claim(models.Model):
     expires = models.DateTimeField()
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint("dataset", "number", name="one_claim_per_example"),
-            models.UniqueConstraint("dataset", "user", name="one_claim_per_person"),
-        ]
+        constraints = [models.UniqueConstraint("dataset", "number", name="one_claim_per_example")]
 
     def __str__(self) -> str:
         return f"{self.user} holds example {self.number}"
+
+
+class Handout(models.Model):
+    """Why the queue handed an example out. It outlasts the claim, since the label may come much later."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="handouts", db_index=False)
+    number = models.PositiveIntegerField()
+    origin = models.CharField(max_length=10, choices=Origin)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("dataset", "number", name="one_handout_per_example")]
+
+    def __str__(self) -> str:
+        return f"Example {self.number}, {self.origin}"
 
 
 class Skip(models.Model):

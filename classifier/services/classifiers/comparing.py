@@ -1,4 +1,4 @@
-"""Two versions side by side, on the examples that both were tested on, under today's labels."""
+"""Two versions side by side, on the typical examples that both were tested on, under today's labels."""
 
 import io
 import math
@@ -7,12 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from classifier.bayes.evaluation import summarise
+from classifier.bayes.evaluation import fair_test, summarise
 from classifier.models import Evaluation, Example, Version
 from classifier.services.data import label_book
 
 _OUTCOMES = pl.Schema(
-    {"number": pl.Int64, "label": pl.String, "predicted": pl.String, "probability": pl.Float64}
+    {
+        "number": pl.Int64,
+        "label": pl.String,
+        "predicted": pl.String,
+        "probability": pl.Float64,
+        "typical": pl.Boolean,
+    }
 )
 _LABELS = pl.Schema({"number": pl.Int64, "label": pl.String})
 _Z_AT_5_PERCENT = 1.96
@@ -44,11 +50,14 @@ class Verdicts:
 
 
 def read_outcomes(evaluation: Evaluation) -> pl.DataFrame:
-    """An evaluation's row for each example: number, label, predicted and probability."""
+    """An evaluation's row for each example: number, label, predicted, probability and typical."""
     stored = bytes(evaluation.outcomes)
     if not stored:
         return pl.DataFrame(schema=_OUTCOMES)
-    return pl.read_parquet(io.BytesIO(stored))
+    outcomes = pl.read_parquet(io.BytesIO(stored))
+    if "typical" in outcomes.columns:
+        return outcomes
+    return outcomes.with_columns(typical=True)  # as its report took them to be
 
 
 def verdicts(before: Evaluation, after: Evaluation) -> Verdicts:
@@ -98,7 +107,8 @@ def _side_by_side(before: Evaluation, after: Evaluation) -> pl.DataFrame:
     earlier = under_todays_names(before).rename(
         {"label": "label_before", "predicted": "before", "probability": "probability_before"}
     )
-    return under_todays_names(after).rename({"predicted": "after"}).join(earlier, on="number")
+    both = under_todays_names(after).rename({"predicted": "after"}).join(earlier, on="number")
+    return fair_test(both.with_columns(pl.col("typical") & pl.col("typical_right")).drop("typical_right"))
 
 
 def _labels_today(version: Version, learnt: pl.DataFrame) -> pl.DataFrame:
@@ -144,6 +154,7 @@ def _report(both: pl.DataFrame, predicted: str, probability: str) -> Report:
         label_probability=pl.lit(1.0),
         decided=pl.lit(False),
         doubt=pl.lit(0.0),
+        typical=pl.lit(True),
     )
     report = summarise(judged, "", "", []).report
     return {name: report[name] for name in ("accuracy", "macro_f1", "calibration_error", "labels")}

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from classifier import bayes
+from classifier.bayes.evaluation import fair_test
 from classifier.errors import Refusal
 from classifier.models import Evaluation, Job, Upload, User, Version
 from classifier.services import uploads
@@ -62,7 +63,7 @@ def cell(evaluation: Evaluation, label: str, predicted: str | None) -> pl.DataFr
     """One cell of the confusion matrix, surest first. "" is no verdict, and None any wrong answer."""
     answer = pl.col("predicted").fill_null("")
     wanted = answer != label if predicted is None else answer == predicted
-    found = outcomes(evaluation).filter(pl.col("label") == label, wanted)
+    found = fair_test(outcomes(evaluation)).filter(pl.col("label") == label, wanted)
     return found.sort("probability", "number", descending=[True, False])
 
 

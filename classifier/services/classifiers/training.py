@@ -197,7 +197,8 @@ def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.T
     examples = version.training_examples()
     if version.size > room:
         examples = batches.sampled(examples, SAMPLE_MARGIN * room / version.size)
-    return batches.table(examples, columns)
+    not_typical = examples.not_typical().values_list("number", flat=True)
+    return batches.table(examples, columns).marking_typical(all_but=list(not_typical))
 
 
 def count(attempt: Attempt, version: Version, plan: bayes.Plan, numbers: range, room: int) -> bayes.Counts:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import CharField, Value
+from django.db.models import Case, CharField, Value, When
 
 from classifier.errors import Conflict, Refusal
-from classifier.models import Change, Dataset, Example, User
+from classifier.models import Change, Dataset, Example, Origin, User
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services import cleaning
 from classifier.services.background.attempts import Attempt
@@ -70,10 +70,11 @@ def relabel(
         change = draft.change
         draft.report("Finding the examples")
         rows = chosen.select(dataset)
+        origin = Case(When(label=None, then=Value(Origin.PICKED)), default="origin")
 
         def replace(batch: Batch) -> int:
             batch.narrow(rows).exclude(label=label).update(retired=change.revision)
-            return revisions.copy(batch.retired_by(change), change, Value(label, CharField()))
+            return revisions.copy(batch.retired_by(change), change, Value(label, CharField()), origin)
 
         size = draft.in_batches("Relabelling", replace)
         if not size:

@@ -101,8 +101,10 @@ def _read_again(
 ) -> None:
     """Replace each row whose cell is not what `read` makes of the example's number and what was written."""
     successors = {}
-    stored = rows.order_by("number").values_list("pk", "number", "cells_json", "written_json", "label")
-    for pk, number, cells_json, written_json, label in stored:
+    copied = ("number", "cells_json", "written_json", "label", "origin")
+    for pk, number, cells_json, written_json, label, origin in rows.order_by("number").values_list(
+        "pk", *copied
+    ):
         cells = json.loads(cells_json)
         written = json.loads(written_json) if written_json else list(cells)
         if index >= len(cells) or written[index] is None:
@@ -111,10 +113,9 @@ def _read_again(
         if cell != cells[index]:
             cells[index] = cell
             spelled = (encode_cells(cells), encode_written(cells, written))
-            successors[pk] = (made.dataset_id, made.revision, number, *spelled, label)
+            successors[pk] = (made.dataset_id, made.revision, number, *spelled, label, origin)
     Example.objects.filter(pk__in=successors).update(retired=made.revision)
-    fields = ("dataset_id", "added", "number", "cells_json", "written_json", "label")
-    bulk.insert(Example, fields, [*successors.values()])
+    bulk.insert(Example, ("dataset_id", "added", *copied), [*successors.values()])
 
 
 def check_numbers(draft: Draft, index: int, *, only_restored: bool = False) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from classifier.columns import Cells
 from classifier.errors import Conflict
-from classifier.models import Change, Dataset, Example, User
+from classifier.models import Change, Dataset, Example, Origin, User
 from classifier.models.datasets import encode_cells, encode_written
 from classifier.services import cleaning
 from classifier.services.data import revisions
@@ -16,6 +16,7 @@ def add(
     *,
     user: User | None,
     written: Sequence[Cells] = (),
+    origin: Origin = Origin.TYPED,
 ) -> list[Example]:
     """Add examples as one revision. Each row is (cells, label), with cells from `services.cells`.
 
@@ -32,6 +33,7 @@ def add(
                 cells_json=encode_cells(cells),
                 written_json=encode_written(cells, as_written),
                 label=cleaning.clean_label(label),
+                origin=origin,
                 added=change.revision,
             )
             for number, (cells, label), as_written in zip(numbers, rows, written, strict=True)
@@ -90,8 +92,14 @@ def _replace(
             cells_json=cells_json,
             written_json=written_json,
             label=label,
+            origin=seen.origin if seen.label or not label else _origin_of_first_label(seen),
             added=change.revision,
         )
+
+
+def _origin_of_first_label(unlabelled: Example) -> str:
+    handout = unlabelled.dataset.handouts.filter(number=unlabelled.number).first()
+    return handout.origin if handout else Origin.PICKED
 
 
 def retire(seen: Example, change: Change) -> None:

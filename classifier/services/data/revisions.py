@@ -94,12 +94,14 @@ def tally(examples: ExampleQuerySet) -> Tally:
     return Tally({group["name"] or None: group["size"] for group in groups.order_by("first")})
 
 
-def copy(examples: ExampleQuerySet, made: Change, label: Combinable) -> int:
+def copy(
+    examples: ExampleQuerySet, made: Change, label: Combinable, origin: Combinable | str = "origin"
+) -> int:
     """Add a successor of each of these rows under this revision, in one statement."""
     kept = ("dataset_id", "number", "cells_json", "written_json")
-    successors = examples.values_list(*kept, label, Value(made.revision))
+    successors = examples.values_list(*kept, label, origin, Value(made.revision))
     select, params = successors.query.sql_with_params()
-    target = f"{Example._meta.db_table} ({', '.join(kept)}, label, added)"
+    target = f"{Example._meta.db_table} ({', '.join(kept)}, label, origin, added)"
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {target} {select}", params)
         return cursor.rowcount

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from classifier.columns import without_numbers
 from classifier.errors import Conflict, Refusal
-from classifier.models import Classifier, Dataset, Example, Label, Submission, User, bulk
+from classifier.models import Classifier, Dataset, Example, Label, Origin, Submission, User, bulk
 from classifier.services import cleaning
 from classifier.services.data import examples, label_book, labels, revisions
 from classifier.services.inbox import moves, sorting
@@ -81,7 +81,8 @@ def teach_example(dataset: Dataset, submission: Submission, label: str, user: Us
     typed = contents.cells_of(submission, without_numbers(dataset.columns))
     # A value that is no number stays in the message, and is no part of the example.
     written = [cell and spelling for cell, spelling in zip(cells, typed, strict=True)]
-    return examples.add(dataset, [(cells, label)], user=user, written=[written])[0]
+    origin = Origin.CHECKED if submission.spot_check else Origin.REVIEWED
+    return examples.add(dataset, [(cells, label)], user=user, written=[written], origin=origin)[0]
 
 
 @transaction.atomic

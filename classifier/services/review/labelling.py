@@ -134,6 +134,7 @@ def _undo_the_label_alone(change: Change, user: User) -> Change:
             cells_json=live.cells_json,
             written_json=live.written_json,
             label=_label_today(revisions.retired_by(change).get(), change),
+            origin=live.origin,
             added=made.revision,
         )
     return made
