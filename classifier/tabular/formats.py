@@ -38,12 +38,12 @@ READERS = {
     "parquet": parquet.records,
 }
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+OUTLOOK_DATA_FILE = b"!BDN"
 OTHER_STARTS = {
-    b"\xd0\xcf\x11\xe0": "an old Office file, or one protected by a password",
+    mails.OFFICE_SIGN: "an old Office file, or one protected by a password",
     b"BZh91AY&SY": "packed with bzip2",
     b"\xfd7zXZ": "packed with xz",
     b"\x28\xb5\x2f\xfd": "packed with Zstandard",
-    b"!BDN": "an Outlook data file",
     b"7z\xbc\xaf": "packed with 7-Zip",
     b"Rar!\x1a": "packed with RAR",
     b"%PDF-": "a PDF",
@@ -96,6 +96,8 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
 
 
 def _probe_text(file: BinaryIO, start: bytes, name: str, choices: Choices, limits: Limits) -> Source:
+    if mails.is_outlooks(name, start) or start.startswith(OUTLOOK_DATA_FILE):
+        raise Refusal(f"The file is in Outlook's own format, which cannot be read. {mails.OUTLOOK_ADVICE}")
     for sign, what in OTHER_STARTS.items():
         if start.startswith(sign):
             raise _unknown(what)

@@ -91,7 +91,8 @@ def _table(sample: list[Record], source: Source, choices: Choices) -> Table:
     if not source.names:
         line, cells = sample[0]
         raise Refusal(f"{source.unit} {line}: {cells.reason}" if isinstance(cells, Broken) else NO_EXAMPLES)
-    return Table([], list(source.names), 0, 0, len(source.names), {})
+    asides = {} if source.invented else non_data_rows.foot(sample, lambda: sample)
+    return Table([], list(source.names), 0, 0, len(source.names), asides)
 
 
 def _whole_rows(body: list[Record], table: Table) -> list[list[str]]:
@@ -180,7 +181,12 @@ def _assumptions(source: Source, table: Table) -> Iterator[str]:
 
 def _names(source: Source, table: Table, values: list[Values], choices: Choices) -> list[str]:
     if table.heading is not None and not source.invented:
-        names = unique([unescape(name) if source.separator else name for name in table.heading])
+        names = _in_heading(source, table.heading)
+        if table.full_names:
+            # A dataset or a command may know a part of a question by its plain name, such as `column 3`.
+            known = choices.named()
+            pairs = zip(names, _in_heading(source, table.full_names), strict=True)
+            names = unique([plain if key(plain) in known else full for plain, full in pairs])
     else:
         names = unique(_by_position(source, table, values, choices))
     for index, new in {find(old, names): new for old, new in choices.renames.items()}.items():
@@ -192,6 +198,10 @@ def _names(source: Source, table: Table, values: list[Values], choices: Choices)
         if (found := position(wanted, names)) is not None:
             names[found] = wanted
     return names
+
+
+def _in_heading(source: Source, heading: list[str]) -> list[str]:
+    return unique([unescape(name) if source.separator else name for name in heading])
 
 
 def _by_position(source: Source, table: Table, values: list[Values], choices: Choices) -> list[str]:

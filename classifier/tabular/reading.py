@@ -1,8 +1,8 @@
 """A whole file as batches of rows, within the limits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import repeat, takewhile
+from itertools import repeat
 from pathlib import Path
 
 from classifier.errors import Refusal
@@ -67,10 +67,9 @@ def _batches(
         if len(rows) + len(bad) >= fewest or held >= BATCH_CHARACTERS:
             yield Batch(rows, bad, 0), chunk[0][0]
             rows, bad, held = [], [], 0
-        if last and _ends_in_totals(path, chunk[-1], maker.layout, maker.limits):
-            line, cells = chunk.pop()
-            chunk += [(line, Broken(cells, f"it is {non_data_rows.TOTALS}"))] * lenient
-            warnings.append(non_data_rows.note(maker.layout.source.unit, line, non_data_rows.TOTALS))
+        if last and (foot := _foot(path, chunk, maker.layout, maker.limits)):
+            chunk = [kept for record in chunk if (kept := _unless_aside(record, foot, lenient))]
+            warnings += [non_data_rows.note(maker.layout.source.unit, *each) for each in foot.items()]
         count, held = count + len(chunk), held + weight
         maker.limits.check_examples(count)
         made, refused = maker.make(chunk, lenient) if chunk else ([], [])
@@ -81,13 +80,23 @@ def _batches(
     yield Batch(rows, bad, 1, warnings=[*warnings, *maker.warnings()]), None
 
 
-def _ends_in_totals(path: Path, last: Record, layout: Layout, limits: Limits) -> bool:
-    """The preview does not see the foot of a long table."""
-    if layout.source.names is not None or isinstance(last[1], Broken):
-        return False
-    with path.open("rb") as file:
-        above = takewhile(lambda record: record[0] < last[0], formats.records(file, layout.source, limits))
-        return non_data_rows.are_totals(last[1], (cells for line, cells in above if line >= layout.start))
+def _foot(path: Path, last: list[Record], layout: Layout, limits: Limits) -> dict[int, str]:
+    """The totals of a long table, and the notes below them, which the preview does not see."""
+
+    def read_table() -> Records:
+        with path.open("rb") as file:
+            records = formats.records(file, layout.source, limits)
+            yield from (record for record in records if record[0] >= layout.start)
+
+    return {} if layout.source.invented else non_data_rows.foot(last, read_table)
+
+
+def _unless_aside(record: Record, asides: Mapping[int, str], lenient: bool) -> Record | None:
+    """A record that is no example is left out or, when lenient, says what it is."""
+    line, cells = record
+    if line not in asides:
+        return record
+    return (line, Broken(cells, f"it is {asides[line]}")) if lenient else None
 
 
 class _Kept(list[str]):
@@ -132,14 +141,14 @@ def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:
         line, cells = record
         if line < start or _is_no_row(cells):
             continue
-        if line in aside:
-            if not lenient:
-                continue
-            record = line, Broken(cells, f"it is {aside[line]}")
-        if len(chunk) >= CHUNK_ROWS or weight >= BATCH_CHARACTERS / 4:
-            yield chunk, weight, False
-            chunk, weight = [], 0
-        chunk.append(record)
+        kept = _unless_aside(record, aside, lenient) if line in aside else record
+        if kept is None:
+            continue
+        if len(chunk) >= CHUNK_ROWS + non_data_rows.FOOT_ROWS or weight >= BATCH_CHARACTERS / 4:
+            cut = max(len(chunk) - non_data_rows.FOOT_ROWS, 1)  # the last chunk must hold the whole foot
+            yield chunk[:cut], weight, False
+            chunk, weight = chunk[cut:], 0
+        chunk.append(kept)
         weight += len("".join(cells)) + 16 * len(cells)
     if chunk:
         yield chunk, weight, True

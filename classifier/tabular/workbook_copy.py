@@ -24,6 +24,7 @@ from classifier.tabular.readers import archives
 from classifier.tabular.readers.xlsx_limits import column_number
 
 _SHEET_COLUMNS = 16_384
+_WIDTH, _TEXT_WIDTH = 16, 40  # of an added column, in characters
 _RANGE = re.compile(r"(?P<start>[A-Z]+(?P<top>\d+)):(?P<right>[A-Z]+)(?P<bottom>\d+)")
 _UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _MAIN_TYPE = re.compile(rb"application/vnd\.[\w.-]+\.(macroEnabled|template)\.main\+xml")
@@ -45,6 +46,27 @@ class _Addition:
         if not found or int(found["top"]) != self.header or column_number(found["right"]) != self.width:
             return cells
         return f"{found['start']}:{xl_col_to_name(self.width + len(self.columns) - 1)}{found['bottom']}"
+
+    def made_visible(self, spans: Iterable[dict[str, str]]) -> list[dict[str, str]]:
+        """The attributes of a sheet's `col` tags, with the new columns taken out of any that hides them."""
+        first, last = self.width + 1, self.width + len(self.columns)
+        before, after = [], []
+        for span in spans:
+            low, high = int(span.get("min", 1)), int(span.get("max", 1))
+            if low < first:
+                before.append(span | {"max": str(min(high, first - 1))})
+            if high > last:
+                after.append(span | {"min": str(max(low, last + 1))})
+        added = [
+            {
+                "min": str(number),
+                "max": str(number),
+                "width": str(_TEXT_WIDTH if column.is_text else _WIDTH),
+                "customWidth": "1",
+            }
+            for number, column in enumerate(self.columns, first)
+        ]
+        return [*before, *added, *after]
 
 
 def write(
@@ -100,6 +122,10 @@ def _widened_table(content: bytes, addition: _Addition) -> bytes:
     return table.replace("</tableColumns>", f"{columns}</tableColumns>").encode(errors="surrogateescape")
 
 
+def _written(attributes: dict[str, str]) -> str:
+    return "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
+
+
 class _SheetCopy:
     """Writes a sheet's XML again, with the added cells in each row that has any."""
 
@@ -115,6 +141,7 @@ class _SheetCopy:
         self.style: str | None = None  # of the row's last cell
         self.due: Cells = ()  # the added cells that the current row still lacks
         self.replaced = False  # whether the current cell is an empty one that an added cell replaces
+        self.spans: list[dict[str, str]] | None = []  # the `col` tags, until they are written
 
     def copy(self, blocks: Iterable[bytes]) -> None:
         parser = expat.ParserCreate()
@@ -131,7 +158,13 @@ class _SheetCopy:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         name = tag.rpartition(":")[2]
-        if name == "row":
+        if self.spans is not None and name in ("cols", "col"):
+            if name == "col":
+                self.spans.append(attributes)
+            return
+        if name == "sheetData":
+            self._write_spans(tag.removesuffix(name))
+        elif name == "row":
             self._start_row(tag, attributes)
         elif name == "c":
             self._start_cell(attributes)
@@ -140,11 +173,12 @@ class _SheetCopy:
         elif name == "dimension":
             attributes["ref"] = self._whole_range(attributes.get("ref", "A1"))
         if not self.replaced:
-            written = "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
-            self.pieces.append(f"<{tag}{written}>")
+            self.pieces.append(f"<{tag}{_written(attributes)}>")
 
     def _end(self, tag: str) -> None:
         name = tag.rpartition(":")[2]
+        if self.spans is not None and name in ("cols", "col"):
+            return
         if name == "row":
             self._add_cells()
         if not self.replaced:
@@ -155,6 +189,11 @@ class _SheetCopy:
     def _text(self, text: str) -> None:
         if not self.replaced:
             self.pieces.append(escape(text, {"\r": "&#13;"}))
+
+    def _write_spans(self, prefix: str) -> None:
+        spans = [f"<{prefix}col{_written(span)}/>" for span in self.addition.made_visible(self.spans or ())]
+        self.pieces += [f"<{prefix}cols>", *spans, f"</{prefix}cols>"]
+        self.spans = None
 
     def _whole_range(self, cells: str) -> str:
         found = _RANGE.fullmatch(cells)

@@ -33,7 +33,12 @@ def exported(name, *flags):
 @pytest.mark.parametrize("case", cases("rows"))
 def test_an_awkward_file_comes_out_as_its_rows(case):
     command("import_dataset", FIXTURES / "inputs" / case["file"], "--name", "d", *case["args"])
-    assert [list(row.values()) for row in exported("d", "--plain-numbers")] == case["rows"]
+    assert [list(row.values()) for row in exported("d")] == case["rows"]
+
+
+def test_plain_numbers_are_exported_as_they_were_read():
+    command("import_dataset", FIXTURES / "inputs" / "decimal-comma.csv", "--name", "d")
+    assert [row["weight"] for row in exported("d", "--plain-numbers")] == [1.5, 2.25, None, 10]
 
 
 @pytest.mark.parametrize("case", cases("refused_naming"))

@@ -95,6 +95,6 @@ def test_folders_that_could_be_parts_or_labels_are_asked_about():
 
 def test_a_stray_cell_among_the_labels_flags_is_a_bad_row():
     flags = [[text, int(label == "billing"), int(label == "bug")] for text, label in ROWS]
-    loaded = load(delimited([["text", "billing", "bug"], *flags, ["Total", 3, 3]]))
+    loaded = load(delimited([["text", "billing", "bug"], *flags, ["Both, it seems", 3, 3]]))
     assert loaded.table == ROWS
     assert list(map(str, loaded.bad)) == ["line 8: “3” under a label is neither 0 nor 1"]

@@ -61,3 +61,11 @@ def test_a_bad_arff_row_is_named_and_the_rest_is_read():
 def test_a_bad_arff_header_is_refused(content, cause):
     with pytest.raises(Refusal, match=cause):
         load(content)
+
+
+@pytest.mark.parametrize("gap", ["\t", " \t\t", ",\t", "\t,"])
+def test_an_arff_files_values_may_be_parted_by_tabs(gap):
+    head = "@relation r\n@attribute n numeric\n@attribute text string\n@attribute class {a,b}\n@data\n"
+    rows = [["1", "'one\ttab, it\\'s'", "a"], ["?", "two", "b", "{2}"]]
+    loaded = load(head + "".join(gap.join(row) + "\n" for row in rows))
+    assert (loaded.table, loaded.bad) == ([["1", "one\ttab, it's", "a"], [None, "two", "b"]], [])

@@ -4,18 +4,20 @@ from collections import Counter
 import pytest
 
 from classifier.errors import Refusal
+from classifier.tabular import parse_number
 from tests import public_data
 from tests.tabular.files import FIXTURES, load_path
 
 CASES = json.loads((FIXTURES / "inputs" / "cases.json").read_text(encoding="utf-8"))
 WORKED = json.loads((FIXTURES / "worked-examples" / "cases.json").read_text(encoding="utf-8"))
-FACTS = {"labels", "count", "holds", "not_text"}
+FACTS = {"labels", "count", "holds", "not_text", "column"}
 
 
 def cases(having):
     """A case with both facts and a refusal allows either, and is read."""
+    found = [case for case in CASES if having in case]
     return [
-        pytest.param(case, id=case["file"]) for case in CASES if having in case and not case.keys() & FACTS
+        pytest.param(case, id=case["file"]) for case in found if having == "rows" or not case.keys() & FACTS
     ]
 
 
@@ -30,11 +32,15 @@ def load_case(case):
 def test_an_awkward_file_gives_its_rows(case):
     loaded = load_case(case)
     numeric = [kind == "number" for kind in loaded.kinds.values()] + [False]
-    rows = [
-        [float(cell) if cell and number else cell for cell, number in zip(row, numeric, strict=True)]
-        for row in loaded.table
-    ]
-    assert rows == case["rows"]
+
+    def as_read(row, spell):
+        cells = [
+            spell(str(cell)) if cell is not None and number else cell
+            for cell, number in zip(row, numeric, strict=True)
+        ]
+        return [float(cell) if cell and number else cell for cell, number in zip(cells, numeric, strict=True)]
+
+    assert [as_read(row, str) for row in loaded.table] == [as_read(row, parse_number) for row in case["rows"]]
 
 
 @pytest.mark.parametrize(
@@ -42,10 +48,12 @@ def test_an_awkward_file_gives_its_rows(case):
 )
 def test_an_export_gives_its_labels_and_texts(case):
     loaded = load_case(case)
-    assert Counter(row.label for row in loaded.rows) == Counter(case.get("labels", [None] * len(loaded.rows)))
+    labels = case.get("labels") or [row[-1] for row in case.get("rows", [[None]] * len(loaded.rows))]
+    assert Counter(row.label for row in loaded.rows) == Counter(labels)
     assert len(loaded.rows) == case.get("count", len(loaded.rows))
     assert any(case.get("holds", "") in cell for row in loaded.rows for cell in row.cells if cell)
     assert loaded.kinds.get(case.get("not_text")) != "text"
+    assert "column" not in case or case["column"] in loaded.layout.names
 
 
 @pytest.mark.parametrize("case", cases("refused_naming"))

@@ -6,6 +6,7 @@ from email.message import EmailMessage
 import pytest
 
 from classifier.columns import Column
+from classifier.errors import Refusal
 from tests.tabular.files import load, zipped
 from tests.tabular.tickets import LABELS, ROWS, TEXTS, examples
 
@@ -81,3 +82,71 @@ def test_a_nul_is_dropped_from_a_mail_as_from_any_file():
 def test_an_empty_mail_is_a_bad_row_and_an_empty_mailbox_is_none():
     loaded = load(zipped({"a/1.eml": mail_of("fine").as_bytes(), "a/2.eml": "", "b/old.mbox": ""}))
     assert [row.reason for row in loaded.bad] == ["“a/2.eml” is empty"]
+
+
+def maildir_of(folder):
+    """A zip of the tickets, with a mail server's own files. `folder` spells a label's folder."""
+    files = {"Maildir/dovecot.index": b"\0\1", "Maildir/subscriptions": "billing"}
+    for n, (text, label) in enumerate(ROWS):
+        place = f"Maildir/{folder.format(label)}"
+        files[f"{place}/{['new', 'cur'][n < 4]}/170000000{n}.M1P2.host,S=99:2,S"] = mail_of(text).as_bytes()
+        files[f"{place}/tmp/170000009{n}.M1P2.host"] = "From: half@example.org"
+        files[f"{place}/dovecot-uidlist"] = "3 V1 N4"
+        files[f"{place}/maildirfolder"] = ""
+    return files
+
+
+@pytest.mark.parametrize("folder", ["{}", ".{}", ".INBOX.{}", ".Support.{}"])
+def test_a_maildirs_folders_are_the_labels_of_its_mails(folder):
+    loaded = load(zipped(maildir_of(folder)))
+    assert (sorted(examples(loaded)), loaded.notes) == (sorted(ROWS), "")
+
+
+def test_a_maildirs_inbox_is_unlabelled_and_its_folders_names_are_decoded():
+    places = ["cur", ".Ger&AOQ-te/cur", ".R&-D/new"]
+    files = {f"{place}/1700000000.M1.host": mail_of("It broke").as_bytes() for place in places}
+    assert {row.label for row in load(zipped(files)).rows} == {None, "Geräte", "R&D"}
+
+
+def test_a_folder_of_texts_named_new_is_a_label():
+    files = {"new/1700000000.a.txt": "fresh paint", "old/1700000001.a.txt": "rust"}
+    assert examples(load(zipped(files))) == [["fresh paint", "new"], ["rust", "old"]]
+
+
+@pytest.mark.parametrize("name", ["{}", "{}.msg"])
+def test_mails_in_a_zip_are_known_by_their_content(name):
+    files = {f"{label}/{name.format(n)}": mail_of(text).as_bytes() for n, (text, label) in enumerate(ROWS)}
+    assert sorted(examples(load(zipped(files)))) == sorted(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("tags", "label"),
+    [
+        ('Posteingang,Wichtig,Geöffnet,Kategorie: "Soziale Medien",Rechnung', "Rechnung"),
+        ("Archivés,Envoyé,Facture", "Facture"),
+        ("Recibidos,Abierto,Categoría Personal", None),
+        ('Trash,Opened,"Bills, late"', "Bills, late"),
+    ],
+)
+def test_gmails_own_labels_are_no_labels_in_other_languages_either(tags, label):
+    assert examples(load(mbox_of(mail_of("It broke", X_Gmail_Labels=tags)))) == [["It broke", label]]
+
+
+def test_a_keyword_may_be_a_word_that_gmail_uses_abroad():
+    assert load(mbox_of(mail_of("It broke", Keywords="Wichtig"))).rows[0].label == "Wichtig"
+
+
+OUTLOOK = b"\xd0\xcf\x11\xe0" + bytes(600)
+
+
+@pytest.mark.parametrize(("content", "name"), [(OUTLOOK, "Question.MSG"), (b"!BDN" + bytes(600), "mail.pst")])
+def test_outlooks_own_files_are_refused_with_advice_for_mail(content, name):
+    with pytest.raises(Refusal, match=r"Save the mails as \.eml"):
+        load(content, name)
+
+
+def test_one_outlook_file_among_mails_is_a_bad_row_that_says_what_to_do():
+    loaded = load(zipped({"a/1.eml": mail_of("fine").as_bytes(), "a/2.msg": OUTLOOK}))
+    assert [row.reason for row in loaded.bad] == [
+        "“a/2.msg” is in Outlook's own format; save it as an .eml file"
+    ]

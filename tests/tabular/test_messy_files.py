@@ -1,11 +1,13 @@
 """Files as spreadsheets, R, pandas and people leave them."""
 
+import polars as pl
 import pytest
 
 from classifier.errors import Refusal
 from classifier.tabular import Choices, inspect, read
 from classifier.tabular.readers import xlsx_limits
-from tests.tabular.files import LIMITS, load, workbook
+from tests.tabular.files import LIMITS, load, parquet_of, workbook
+from tests.tabular.tickets import SAVERS
 
 MOODS = [["text", "label"], ["good stuff here", "pos"], ["bad stuff here", "neg"], ["more of it", "pos"]]
 LONG = "text,amount,label\n" + "".join(f"message {i} is here,2,{'ab'[i % 2]}\n" for i in range(2200))
@@ -137,3 +139,34 @@ def test_a_workbook_is_measured_once_for_all_corrections_but_again_when_it_chang
     assert len(surveys) == 1
     path.write_bytes(workbook({"Data": MOODS[:3]}))
     assert len(inspect(path, path.name, Choices(), LIMITS).preview) == 2
+
+
+def sales(count):
+    return [[["Lyon", "Bern"][n % 2], 2, "ab"[n % 2]] for n in range(count)]
+
+
+@pytest.mark.parametrize("count", [6, 2_200, 2_208])
+@pytest.mark.parametrize("format", ["parquet", "jsonl"])
+def test_totals_are_passed_over_in_formats_that_name_their_own_columns(format, count):
+    rows = [*sales(count), ["Total", 2 * count, None]]
+    frame = pl.DataFrame(rows, schema=["city", "mass", "label"], orient="row")
+    loaded = load(parquet_of(frame) if format == "parquet" else frame.write_ndjson())
+    assert (len(loaded.rows), loaded.bad) == (count, [])
+
+
+@pytest.mark.parametrize("count", [6, 2_209])
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_totals_with_notes_below_them_are_neither_examples_nor_classified(format, count):
+    foot = [["Total", 2 * count], [], ["Source: the till"], ["Ask Ann"]]
+    content = SAVERS[format]([["city", "mass", "label"], *sales(count), *foot])
+    loaded = load(content)
+    assert (len(loaded.rows), loaded.bad) == (count, [])
+    assert list(load(content, lenient=True).problems.values()) == [
+        "it is a row of totals",
+        *["it is a note below the totals"] * 2,
+    ]
+
+
+def test_totals_with_no_blank_cell_are_passed_over_if_each_adds_up():
+    content = "city,mass,price\nLyon,1,5\nBern,2,5\nTotal,3,{}\n"
+    assert [len(load(content.format(price), unlabelled=True).rows) for price in (10, 4)] == [2, 3]

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from classifier.columns import Column
 from classifier.errors import Refusal
 from tests.tabular.files import FIXTURES, load
-from tests.tabular.tickets import ROWS, SAVERS, TEXTS, delimited, examples
+from tests.tabular.tickets import LABELS, ROWS, SAVERS, TEXTS, delimited, examples
 
 QUESTIONS = ["What went wrong for you?", "Which team should see this?"]
 SURVEYS = {
@@ -134,3 +135,39 @@ def test_a_survey_that_nobody_answered_has_no_examples():
 def test_a_spreadsheets_counts_of_days_are_dates_under_a_dates_name(name, kind):
     rows = [[45365 + place // 2, *row] for place, row in enumerate(ROWS)]
     assert load(delimited([[name, "text", "label"], *rows])).kinds[name] == kind
+
+
+TICK_BOXES = [
+    ["Respondent ID", "How did you reach us?", "", "", "Team"],
+    ["", "Phone", "Mail", "Chat", "Response"],
+    *([900 + n, "Phone" * (n % 2), "Mail" * (n < 4), "Chat" * (n == 1), LABELS[n]] for n in range(6)),
+]
+
+
+@pytest.mark.parametrize("format", ["csv", "semicolons", "xlsx"])
+def test_each_tick_box_is_a_column_named_by_its_question_and_its_answer(format):
+    loaded = load(SAVERS[format](TICK_BOXES))
+    boxes = {f"How did you reach us? - {box}": "category" for box in ("Phone", "Mail", "Chat")}
+    assert loaded.kinds == {"Respondent ID": "ignore", **boxes}
+    assert [row.label for row in loaded.rows] == LABELS
+
+
+def test_a_survey_of_nothing_but_tick_boxes_has_its_second_row_in_the_header():
+    assert len(load(delimited(row[:4] for row in TICK_BOXES), unlabelled=True).rows) == 6
+
+
+def test_a_tick_box_keeps_the_plain_name_that_a_dataset_has_for_it():
+    expected = (Column("How did you reach us?", "category"), Column("column 3", "category"))
+    names = load(delimited(TICK_BOXES), expected=expected).layout.names
+    assert names[1:4] == ("How did you reach us?", "column 3", "How did you reach us? - Chat")
+
+
+def test_the_questions_above_wide_grids_are_found_below_a_title():
+    content = (FIXTURES / "inputs" / "survey-with-wide-grids.csv").read_text(encoding="utf-8")
+    layout = load("Survey of May\n\n" + content).layout
+    assert (layout.label, layout.names[5]) == ("Which region?", "Rank these from 1 to 6 - Price")
+
+
+def test_a_first_example_with_remarks_beside_it_is_no_header():
+    rows = [[*ROWS[0], "ask Ann"], [*ROWS[1], "done"], *([*row, ""] for row in ROWS[2:])]
+    assert examples(load(delimited([["text", "label", ""], *rows]))) == ROWS

@@ -29,7 +29,7 @@ def unused(table: Table, sample: Sample) -> Unused:
         index: f"it is {program}'s own record" for index, program in exports.bookkeeping(sample.names).items()
     }
     most = max(map(len, sample.values))
-    for index, name in enumerate(table.heading or ()):
+    for index, name in enumerate(table.full_names or table.heading or ()):
         values = sample.values[index]
         if name.strip():
             continue

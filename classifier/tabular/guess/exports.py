@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from classifier import dates
+from classifier.tabular.guess.kinds import ID_NAME
 from classifier.tabular.names import key
 from classifier.tabular.numbers import is_number
 
@@ -27,6 +29,23 @@ _BOOKKEEPING = {
         {"id", "annotation_id", "annotator", "lead_time", "agreement", "created_at", "updated_at"},
     ),
 }
+
+
+class _Column(NamedTuple):
+    """A column's name, its cell in the row under the names, and the filled cells below that."""
+
+    name: str
+    cell: str
+    below: Sequence[str]
+
+    @property
+    def is_novel(self) -> bool:
+        return self.cell not in self.below
+
+    @property
+    def is_tick_box(self) -> bool:
+        """A ticked box repeats its own heading."""
+        return set(self.below) == {self.cell}
 
 
 def bookkeeping(names: Sequence[str]) -> dict[int, str]:
@@ -54,17 +73,45 @@ def extra_header_rows(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> 
     if not rows:
         return 0
     first = [cell.strip() for cell in rows[0]]
-    # Each of the first row's cells that is unlike any below it, with its column's name and cells.
-    novel = []
-    for index, (name, cell) in enumerate(zip(heading, first, strict=False)):
-        below = [row[index].strip() for row in rows[1:] if index < len(row) and row[index].strip()]
-        if cell and cell not in below:
-            novel.append((name.strip(), cell, below))
-    if any(cell in _SURVEYMONKEY_OWN for _, cell, _ in novel):
+    columns = [
+        _Column(
+            name.strip(), cell, [text for row in rows[1:] if row[index:] and (text := row[index].strip())]
+        )
+        for index, (name, cell) in enumerate(zip(heading, first, strict=False))
+    ]
+    if any(column.cell in _SURVEYMONKEY_OWN and column.is_novel for column in columns):
         return 1
-    if len(rows) < 2 or len(novel) < sum(map(bool, first)):
+    if len(rows) < 2:
         return 0
-    return 1 if any(_continues_header(*column) for column in novel) else 0
+    filled = [column for column in columns if column.cell]
+    if all(column.is_novel for column in filled) and any(_continues_header(*column) for column in filled):
+        return 1
+    return 1 if _names_boxes_or_grids(columns) else 0
+
+
+def _names_boxes_or_grids(columns: Sequence[_Column]) -> bool:
+    """Whether the row names the parts of questions that each stand above several columns."""
+    if not all(column.is_novel or column.is_tick_box for column in columns if column.cell):
+        return False
+    parts = [column for column in columns[1:] if not column.name and column.below]
+    if not parts or not columns[0].name or not all(part.cell for part in parts):
+        return False
+    if any(column.cell == "Response" and column.is_novel for column in columns):
+        return True
+    return any(ID_NAME.fullmatch(column.name) and column.below and not column.cell for column in columns)
+
+
+def full_names(heading: Sequence[str], parts: Sequence[str]) -> list[str]:
+    """The columns' names, where a question stands above several and the row below names each part."""
+    names = list(heading)
+    question = None
+    for index, (name, part) in enumerate(zip(heading, parts, strict=False)):
+        if name.strip():
+            question = index
+        elif part.strip() and question is not None:
+            for place in (question, index):
+                names[place] = " - ".join(filter(None, [heading[question].strip(), parts[place].strip()]))
+    return names
 
 
 def _continues_header(name: str, cell: str, below: Sequence[str]) -> bool:

@@ -28,6 +28,7 @@ class Table:
     width: int
     asides: dict[int, str]
     doubtful: bool = False  # whether the first row could as well be what it was not taken for
+    full_names: list[str] | None = None  # where a second row of the header adds to the first
 
 
 def locate(sample: list[Record], choices: Choices, separator: str | None) -> Table:
@@ -47,7 +48,8 @@ def locate(sample: list[Record], choices: Choices, separator: str | None) -> Tab
     extra = exports.extra_header_rows(rows[0], rows[1:]) if header else 0
     asides = {line: non_data_rows.MORE_HEADER for line, _ in body[:extra]}
     asides |= non_data_rows.find(body[extra:])
-    return Table(sample[:top], heading, start, margin, end - margin, asides, doubtful)
+    full_names = exports.full_names(heading, rows[1][margin:end]) if heading and extra else None
+    return Table(sample[:top], heading, start, margin, end - margin, asides, doubtful, full_names)
 
 
 def _is_close(rows: list[list[str]], header: bool, choices: Choices) -> bool:
@@ -103,6 +105,10 @@ def _top(sample: list[Record], choices: Choices, ragged: bool) -> int:
         return sparse or (ragged and len(cells) < width)
 
     first = next((index for index, cells in enumerate(rows[:MOST_TITLES]) if not is_title(cells)), 0)
+    for index, cells in enumerate(rows[:first]):
+        # A survey's questions leave their row mostly blank, if each stands above a wide grid.
+        if _filled(cells) > 1 and exports.extra_header_rows(cells, rows[index + 1 :]):
+            return index
     if _evidence(rows[first:], choices) < SURE or not _names(rows[first], choices):
         for index in range(first + 1, min(len(rows) - 1, first + 6)):
             after_gap = sample[index][0] > sample[index - 1][0] + 1

@@ -10,6 +10,7 @@ from classifier import mail
 from classifier.errors import Refusal
 from classifier.tabular import decoding
 from classifier.tabular.limits import Limits, size
+from classifier.tabular.readers import mail_tags
 from classifier.tabular.source import Broken, Records, Several, Source
 
 SOURCE = Source(
@@ -21,17 +22,15 @@ SOURCE = Source(
     invented=True,
 )
 
+OFFICE_SIGN = b"\xd0\xcf\x11\xe0"  # of Outlook's .msg files, as of any old Office file
+OUTLOOK_ADVICE = "Save the mails as .eml files, and zip them with a folder for each label."
+
 # As in "From ann@example.org Mon Mar  4 10:00:00 2024". A sentence that starts with "From" is none.
 _SEPARATOR = re.compile(rb"(\xef\xbb\xbf)?From \S* +\w{3},? +\w+ +\w+ .*\d:\d\d")
 _LINE_END = re.compile(rb"\r\n?")
 _ESCAPED = re.compile(rb">+From ")
 _HEADERS = re.compile(rb"(\xef\xbb\xbf)?([\w-]+:.*\n([ \t].*\n)*){2,}+(\n|.*\Z)")
 _SENDER = re.compile(rb"^(from|received|return-path):", re.IGNORECASE | re.MULTILINE)
-_TAG_HEADERS = ("x-gmail-labels", "x-mozilla-keys", "x-keywords", "keywords", "x-label")
-_PROGRAMS_TAGS = re.compile(
-    r"inbox|sent|drafts?|archived|opened|unread|important|starred|chat|(non)?junk|category .*|imap_.*|\$.*",
-    re.IGNORECASE,
-)
 
 
 def recognises(start: bytes) -> bool:
@@ -39,6 +38,11 @@ def recognises(start: bytes) -> bool:
     start = _LINE_END.sub(b"\n", start)
     headers = _HEADERS.match(start)
     return bool(_SEPARATOR.match(start.lstrip()) or (headers and _SENDER.search(headers[0])))
+
+
+def is_outlooks(name: str, start: bytes) -> bool:
+    """Whether a file of this name, which starts with these bytes, is a mail in Outlook's own format."""
+    return name.lower().endswith(".msg") and start.startswith(OFFICE_SIGN)
 
 
 def probe() -> Source:
@@ -89,7 +93,5 @@ def _lines(file: BinaryIO, most: int) -> Iterator[bytes]:
 
 
 def _tags(read: mail.Mail) -> str:
-    written = ",".join(read.headers.get(name, "") for name in _TAG_HEADERS)
-    tags = dict.fromkeys(tag.strip(' "') for tag in written.split(","))
-    own = [tag for tag in tags if tag and not _PROGRAMS_TAGS.fullmatch(tag)]
+    own = mail_tags.given_by_a_person(read.headers)
     return Several(json.dumps(own, ensure_ascii=False)) if len(own) > 1 else "".join(own)

@@ -29,9 +29,10 @@ KINDS: dict[str, Kind] = {
     "string": "text",
     "date": "date",
 }
-# A row's values, then perhaps its weight and a comment. A quote opens only at the start of a value.
-ROW = re.compile(r"""((?:(?<![^\s,{])(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|[^%])*+)(?:%.*)?""")
-WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
+QUOTED = r"""(?<![^\s,{])(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""  # only at the start of a value
+ROW = re.compile(rf"((?:{QUOTED}|[^%])*+)(?:%.*)?")  # its values, then perhaps its weight and a comment
+GAP = re.compile(rf"{QUOTED}|(?P<gap>[\s,]++)")
+WEIGHT = re.compile(r"(?:,\s*|\t *)\{\s*[\d.eE+-]+\s*\}$")
 WEIGHTS_WITHIN = 20_000  # rows
 UNREADABLE = (arff.ArffException, csv.Error, ValueError)
 
@@ -72,12 +73,25 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
     decode = arff.DenseGeneratorData().decode_rows
     for number, line in lines:
         try:
-            cells = [value or "" for value in next(decode([WEIGHT.sub("", line)], converters))]
+            row = _with_commas(WEIGHT.sub("", line).rstrip())
+            cells = [value or "" for value in next(decode([row], converters))]
         except UNREADABLE:
             cells = Broken(
                 [line], f"it is not {len(converters)} values, quoted where they hold a space or comma"
             )
         yield number, cells
+
+
+def _with_commas(row: str) -> str:
+    """Weka parts a dense row's values by tabs as well, and liac-arff only by commas."""
+    if "\t" not in row or row.startswith("{"):
+        return row
+
+    def as_comma(found: re.Match[str]) -> str:
+        gap = found["gap"] or ""
+        return "," if "\t" in gap and "," not in gap else found[0]
+
+    return GAP.sub(as_comma, row)
 
 
 def _converter(attribute: Attribute) -> Callable[[str | int], str]:

@@ -14,7 +14,7 @@ from classifier.tabular import decoding
 from classifier.tabular.layout import Choices
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import listed, quote
-from classifier.tabular.readers import archives, mails
+from classifier.tabular.readers import archives, maildir, mails
 from classifier.tabular.source import Broken, Records, Source
 
 LITTER = re.compile(
@@ -27,6 +27,8 @@ SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "valida
 MAIL = re.compile(r".*\.(eml|mbox|mbx)|mbox", re.IGNORECASE)
 MAILBOX_ENDING = re.compile(r"\.(mbox|mbx)$", re.IGNORECASE)
 UTF8_NAME = 0x800
+OPENED = 10  # how many files are opened, to see what a zip holds
+DELIVERED = re.compile(rb"^(received|return-path|mime-version):", re.IGNORECASE | re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -65,7 +67,10 @@ def probe(archive: ZipFile, choices: Choices, limits: Limits) -> Source:
             "and import that instead."
         )
     notes = tuple(_notes(entries))
-    if any(entry.is_mail for entry in examples):
+    starts = [(entry.parts[-1], _start(archive, entry, limits)) for entry in examples[:OPENED]]
+    if starts and all(mails.is_outlooks(name, start) for name, start in starts):
+        raise Refusal(f"The zip holds Outlook's .msg files, which cannot be read. {mails.OUTLOOK_ADVICE}")
+    if any(entry.is_mail for entry in examples) or any(_is_mail_source(*each) for each in starts):
         are_single = all(entry.parts[-1].lower().endswith(".eml") for entry in examples)
         return replace(
             mails.SOURCE, format="mail zip", height=len(examples) if are_single else 0, notes=notes
@@ -83,6 +88,15 @@ def probe(archive: ZipFile, choices: Choices, limits: Limits) -> Source:
     )
 
 
+def _start(archive: ZipFile, entry: Entry, limits: Limits) -> bytes:
+    return next(archives.blocks(archive, entry.member, limits), b"")[: decoding.BLOCK]
+
+
+def _is_mail_source(name: str, start: bytes) -> bool:
+    """Whether a file is a mail though its name does not say so. A text may merely start with "From:"."""
+    return not name.lower().endswith(".txt") and mails.recognises(start) and bool(DELIVERED.search(start))
+
+
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
     archive = archives.opened(file, limits)
     entries = (entry for entry in _entries(archive) if entry.is_example)
@@ -92,10 +106,10 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
 
 def _examples(archive: ZipFile, entry: Entry, source: Source, limits: Limits) -> Iterator[list[str]]:
     path = "/".join(entry.parts)
-    if entry.member.file_size > limits.cell_bytes and not entry.is_mail:
+    among_mails = source.format == "mail zip"
+    if entry.member.file_size > limits.cell_bytes and not among_mails:
         raise limits.long_cell(f"file {quote(path)}")
     data = b"".join(archives.blocks(archive, entry.member, limits))
-    among_mails = source.format == "mail zip"
     if path.lower().endswith(".eml") and not data.strip():
         yield Broken([path, "", "", entry.label], f"{quote(path)} is empty")
         return
@@ -103,6 +117,10 @@ def _examples(archive: ZipFile, entry: Entry, source: Source, limits: Limits) ->
         yield from mails.examples(BytesIO(data), entry.label, limits)
         return
     sender_and_date = ["", ""] if among_mails else []
+    if mails.is_outlooks(path, data):
+        reason = f"{quote(path)} is in Outlook's own format; save it as an .eml file"
+        yield Broken([path, *sender_and_date, entry.label], reason)
+        return
     try:
         text = data.decode(source.encoding or decoding.detect(BytesIO(data)))
     except UnicodeError:
@@ -149,7 +167,7 @@ def _entries(archive: ZipFile) -> list[Entry]:
     paths = [unicodedata.normalize("NFC", path).replace("\\", "/") for path in _paths(members)]
     entries = [
         Entry(parts, member)
-        for path, member in zip(paths, members, strict=True)
+        for path, member in zip(maildir.as_plain_folders(paths), members, strict=True)
         if not path.endswith("/") and not LITTER.search(path)
         if (parts := [part for part in path.split("/") if part.strip(".")])
     ]

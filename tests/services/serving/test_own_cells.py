@@ -241,3 +241,24 @@ def test_an_unknown_value_is_a_problem_and_a_row_with_nothing_to_read_has_no_lab
         ("refund", "ok", ""),
     ]
     assert (job.result["rows"], job.result["flagged"]) == (4, 3)
+
+
+@pytest.mark.parametrize("hidden", ["B:XFD", "C:D"])
+def test_the_added_columns_are_seen_though_a_workbook_hides_its_unused_ones(movie_model, hidden):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["text", "good", "pathetic"])
+        sheet.write_column("B1", ["id", 1, 2])
+        sheet.set_column("A:A", 50)
+        sheet.set_column(hidden, None, None, {"hidden": True})
+    sheet = openpyxl.load_workbook(
+        io.BytesIO(output_of(start(movie_model, file.getvalue(), "a", "xlsx")))
+    ).active
+    spans = sheet.column_dimensions.values()
+    assert [cell.value for cell in sheet[1][2:7]] == ADDED
+    assert [(span.min, span.max) for span in spans if span.hidden] == {
+        "B:XFD": [(2, 2), (8, 16_384)],
+        "C:D": [],
+    }[hidden]
+    assert sheet.column_dimensions["A"].width > 50
