@@ -12,8 +12,10 @@ from classifier.models.classifiers import Classifier
 from classifier.models.leases import Leased
 from classifier.models.submissions import PHRASE_LENGTH, Submission
 
+NAME_LENGTH = 100
 URL_LENGTH = 2_000
 MOVED_ON = "The message was sorted elsewhere before it could be delivered."
+NOT_TAKEN = "The destination stopped taking such messages before it could be delivered."
 
 
 def new_delivery_key() -> str:
@@ -31,23 +33,37 @@ class Destination(Leased):
     classifier = models.ForeignKey(
         Classifier, models.CASCADE, related_name="destinations", verbose_name="model"
     )
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
     kind = models.CharField(max_length=10, choices=Kind)
     address = models.CharField(max_length=URL_LENGTH, help_text="Of a Slack-style webhook, only a hint.")
     secret = models.TextField(
         blank=True, editable=False, help_text="Sealed: a signing secret, or a Slack-style webhook's address."
     )
+    former_secret = models.TextField(
+        blank=True, editable=False, help_text="Encrypted. It signs beside the new one for a while."
+    )
+    former_secret_until = models.DateTimeField(null=True, blank=True, editable=False)
     label_ids = models.JSONField(null=True, blank=True, help_text="Null stands for every label.")
     unsure = models.BooleanField(default=False, help_text="It is sent the messages that wait in Unsure.")
+    withdrawals = models.BooleanField(
+        default=False, help_text="A signed webhook is told when a message leaves it. Other kinds always are."
+    )
     site = models.CharField(
         max_length=URL_LENGTH, blank=True, help_text="Links begin with this, if no public address is set."
     )
     created = models.DateTimeField(auto_now_add=True)
+
+    is_paused = models.BooleanField("paused", default=False)
+    not_before = models.DateTimeField(null=True, blank=True, help_text="The receiver must rest until then.")
+    test_problem = models.TextField(blank=True, help_text="Why a test failed, until something is delivered.")
 
     class Meta:
         ordering = ["pk"]
 
     def __str__(self) -> str:
         """A name that any member may see. The rest of a webhook's address may be a secret."""
+        if self.name:
+            return self.name
         if self.kind == self.Kind.MAIL:
             return self.address
         return f"{self.get_kind_display()} {self.pk} at {urlsplit(self.address).netloc}"
@@ -91,6 +107,7 @@ class Delivery(models.Model):
         SORTED = "submission.sorted", "Sorted"
         UNSURE = "submission.unsure", "Unsure"
         CORRECTED = "submission.corrected", "Corrected"
+        WITHDRAWN = "submission.withdrawn", "Withdrawn"
         TEST = "test", "Test"
 
     class State(models.TextChoices):
@@ -107,12 +124,13 @@ class Delivery(models.Model):
         null=True,
         blank=True,
         related_name="deliveries",
+        db_index=False,
         help_text="None for a test.",
     )
     event = models.CharField(max_length=30, choices=Event)
     created = models.DateTimeField(auto_now_add=True)
 
-    # The verdict as it stood, so that every attempt says the same.
+    # The verdict as it stood, so that every attempt says the same. A withdrawal has the label that it left.
     label_id = models.PositiveBigIntegerField(null=True, blank=True, help_text="None for Unsure.")
     decided_by = models.CharField(max_length=10, choices=Submission.Decider, null=True, blank=True)
     rule_phrase = models.CharField(max_length=PHRASE_LENGTH, blank=True)
@@ -128,7 +146,10 @@ class Delivery(models.Model):
 
     class Meta:
         verbose_name_plural = "deliveries"
-        indexes = [models.Index(fields=["state", "destination", "next_attempt"], name="deliveries_by_state")]
+        indexes = [
+            models.Index(fields=["state", "destination", "next_attempt", "id"], name="deliveries_in_turn"),
+            models.Index(fields=["submission", "destination", "state"], name="deliveries_by_message"),
+        ]
 
     def __str__(self) -> str:
         return f"Delivery {self.pk}"

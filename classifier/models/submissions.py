@@ -179,6 +179,12 @@ class Submission(models.Model):
     sorted_label = _label_reference("None while it is unsure.")
     decided_by = models.CharField(max_length=10, choices=Decider, null=True, blank=True)
     rule_phrase = models.CharField(max_length=PHRASE_LENGTH, blank=True, help_text="What a rule found in it.")
+    possible_rule_phrase = models.CharField(
+        max_length=PHRASE_LENGTH,
+        null=True,
+        blank=True,
+        help_text="What a rule found in words that may not be the sender's. It is left for a person.",
+    )
     settled = models.DateTimeField(null=True, blank=True, help_text="When it left Unsure, or passed it by.")
     spot_check = models.BooleanField(default=False, help_text="It was picked at random for checking.")
 

@@ -73,7 +73,7 @@ MESSAGES = Store(
     "message",
     "classifier.Submission",
     "classifier__team",
-    ("fields", "extras", "order", "sender", "external_id", "rule_phrase"),
+    ("fields", "extras", "order", "sender", "external_id", "rule_phrase", "possible_rule_phrase"),
 )
 
 # A row that holds the phrase is deleted.
@@ -109,7 +109,7 @@ SHOWN_ONLY = (
         "classifier__team",
         ("title", "introduction", "options", "extra_fields", "inputs", "reply_field", "redirect_url"),
     ),
-    Store("destination", "classifier.Destination", "classifier__team", ("address", "site")),
+    Store("destination", "classifier.Destination", "classifier__team", ("name", "address", "site")),
     Store("mailbox setting", "classifier.Mailbox", "classifier__team", ("host", "username", "folder")),
 )
 
@@ -121,7 +121,7 @@ NOT_SEARCHED = {
     "They go with a row above, or are rewritten with it": {
         "classifier.Submission": ("search_text", "answer"),
         "classifier.Change": ("details",),
-        "classifier.Delivery": ("rule_phrase",),
+        "classifier.Delivery": ("rule_phrase", "problem"),
         "admin.LogEntry": ("object_repr", "change_message"),
     },
     "They are cleared from every version that learnt from an erased example": {
@@ -145,7 +145,7 @@ NOT_SEARCHED = {
     },
     "They are hashed, random or encrypted": {
         "classifier.Delivery": ("key",),
-        "classifier.Destination": ("secret", "lease_holder"),
+        "classifier.Destination": ("secret", "former_secret", "lease_holder"),
         "classifier.Erasure": ("sealed_phrase",),
         "classifier.Mailbox": ("password", "lease_holder"),
         "classifier.SeenMail": ("digest",),
@@ -157,8 +157,7 @@ NOT_SEARCHED = {
     },
     "They hold only numbers, or words of our own": {
         "admin.LogEntry": ("object_id",),
-        "classifier.Delivery": ("problem",),
-        "classifier.Destination": ("label_ids",),
+        "classifier.Destination": ("label_ids", "test_problem"),
         "classifier.Mailbox": ("problem",),
         "classifier.SeenMail": ("problem",),
         "classifier.Erasure": ("counts", "version_ids"),
