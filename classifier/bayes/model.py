@@ -1,14 +1,25 @@
 """Everything about a trained model but its word counts."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat, TypeAdapter, with_config
 
 from classifier.bayes.meaning.factor import Meaning
-from classifier.bayes.settings import Settings
-from classifier.bayes.stored import shapes
-from classifier.bayes.stored.shapes import FORMAT, ModelJson, ReadingJson
+from classifier.bayes.settings import LARGEST_ALPHA, Settings
+from classifier.bayes.stored.shapes import (
+    FORMAT,
+    Amount,
+    Count,
+    Mean,
+    PositiveCount,
+    Share,
+    Weight,
+    older_json_has,
+)
 from classifier.bayes.words import TOKENISER, Recipe
 from classifier.columns import Column, Evidence
 from classifier.errors import Refusal
@@ -21,13 +32,13 @@ class Reading:
     feature to a cell. With `damping` d, weights are divided by (the cell's known features)^d.
     A text with fewer known features than `short_text` stays nearer the priors."""
 
-    column: int
+    column: Count
     event_model: str = "multinomial"
-    alpha: float = 1.0
-    recipe: Recipe | None = None
-    edges: tuple[float, ...] | None = None
-    damping: float = 0.0
-    short_text: float = 0.0
+    alpha: Annotated[StrictFloat, Field(ge=0, le=LARGEST_ALPHA)] = 1.0
+    recipe: Annotated[Recipe, older_json_has(tokeniser=1, cuts_mail=False)] | None = None
+    edges: Annotated[tuple[StrictFloat, ...], Field(max_length=1_000)] | None = None
+    damping: Share = 0.0
+    short_text: Amount = 0.0
 
     @property
     def evidence(self) -> Evidence:
@@ -39,7 +50,7 @@ class Reading:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Reading":
         """Read a reading that was stored in this format or an older one."""
-        return shapes.read(cls, ReadingJson, data)
+        return _READING.validate_python(data)
 
 
 @dataclass(frozen=True)
@@ -52,10 +63,10 @@ class Counted:
     """
 
     reading: Reading
-    size: int
-    totals: tuple[int, ...]
-    spectrum: tuple[tuple[tuple[int, int], ...], ...] = ()
-    weight: float = 1.0
+    size: Count
+    totals: tuple[Count, ...]
+    spectrum: tuple[tuple[tuple[Count, Count], ...], ...] = ()
+    weight: Weight = 1.0
 
     @property
     def column(self) -> int:
@@ -73,36 +84,37 @@ class Gaussian:
     """A number column's moments for each label: how many values, their mean, and the sum of their squared
     deviations. They are in units of (value − centre) ÷ scale, so that no size of number overflows."""
 
-    column: int
-    centre: float
-    scale: float
-    sizes: tuple[int, ...]
-    means: tuple[float, ...]
-    squares: tuple[float, ...]
-    weight: float = 1.0
+    column: Count
+    centre: StrictFloat
+    scale: Annotated[StrictFloat, Field(gt=0)]
+    sizes: tuple[Count, ...]
+    means: tuple[Mean, ...]
+    squares: tuple[Amount, ...]
+    weight: Weight = 1.0
 
 
+@with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 @dataclass(frozen=True)
 class Model:
     """`labels` are sorted, and every per-label tuple follows them, as `examples` does.
 
     A feature column in neither `counted` nor `gaussians` was constant or empty, and is left out.
     `biases` is empty unless weights were fitted. `notes` says in plain words what training chose.
-    `tokeniser` is the newest that its recipes may name. A new field needs a line in `stored/shapes.py`.
+    `tokeniser` is the newest that its recipes may name. `stored/shapes.py` says how to add a field.
     """
 
-    settings: Settings
+    settings: Annotated[Settings, older_json_has(whole_text=True, meaning=False)]
     columns: tuple[Column, ...]
     labels: tuple[str, ...]
-    examples: tuple[int, ...]
+    examples: tuple[PositiveCount, ...]
     counted: tuple[Counted, ...]
     gaussians: tuple[Gaussian, ...]
-    biases: tuple[float, ...] = ()
+    biases: tuple[Weight, ...] = ()
     notes: tuple[str, ...] = ()
     format: int = FORMAT
     tokeniser: int = TOKENISER
     meaning: Meaning | None = None
-    familiar_from: float | None = None  # see `familiarity`. None for a version that cannot tell
+    familiar_from: Share | None = None  # see `familiarity`. None for a version that cannot tell
 
     @cached_property
     def parts(self) -> dict[int, Counted | Gaussian]:
@@ -161,13 +173,25 @@ class Model:
         """How each text column is read."""
         return [part.reading for part in self.counted if part.reading.recipe]
 
-    def to_json(self) -> ModelJson:
+    def to_json(self) -> dict[str, Any]:
         """Give the model as it is stored, in the present format."""
-        return shapes.thawed(asdict(self))
+        return json.loads(json.dumps(asdict(self)))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Model":
         """Read what any release's `to_json` wrote. For a user's upload, call `check_model` instead."""
-        if data["format"] > FORMAT or data["tokeniser"] > TOKENISER:
+        made_by = _Numbers.model_validate(data)
+        if made_by.format > FORMAT or made_by.tokeniser > TOKENISER:
             raise Refusal("This model was made by a newer release of ClearBayes. Upgrade to use it.")
-        return shapes.read(cls, ModelJson, {**data, "format": FORMAT})
+        return _MODEL.validate_python({**data, "format": FORMAT})
+
+
+class _Numbers(BaseModel):
+    """The two fields that every release's JSON has, however the rest has changed."""
+
+    format: PositiveCount
+    tokeniser: PositiveCount
+
+
+_READING = TypeAdapter(Reading)
+_MODEL = TypeAdapter(Model)

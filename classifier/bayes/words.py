@@ -15,8 +15,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
+from typing import Annotated
 
 import regex
+from pydantic import Field, PositiveInt
 
 from classifier import mail
 
@@ -65,9 +67,9 @@ class Recipe:
     presence: bool = False
     punctuation: bool = False
     ends: bool = False
-    ngrams: tuple[int, ...] = ()
+    ngrams: tuple[Annotated[int, Field(ge=2, le=8)], ...] = ()
     stop_words: tuple[str, ...] = ()
-    tokeniser: int = TOKENISER
+    tokeniser: PositiveInt = TOKENISER
     cuts_mail: bool = False
 
     @cached_property

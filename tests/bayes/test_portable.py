@@ -1,10 +1,11 @@
 import copy
+import io
 import json
 
-import polars as pl
 import pytest
 
 from classifier import bayes
+from classifier.bayes.stored import model_file
 from classifier.errors import Refusal
 from tests.bayes.cast import MIXED, messages, movies, textbook
 
@@ -68,25 +69,53 @@ def test_a_model_with_any_field_changed_is_refused_or_gives_finite_answers():
 @pytest.mark.parametrize(
     ("field", "value", "message"),
     [
-        ("counts", "[[0,2]]", "totals do not match"),
-        ("counts", "[[7,1]]", "label that the model lacks"),
-        ("counts", "[[0,1],[0,1]]", "order of the labels"),
-        *(("counts", counts, "pairs of") for counts in ("[]", "[[0,-1]]", "[[0,1.5]]", "[[00,1]]", "{")),
-        ("counts", None, "wrong type"),
+        ("counts", [[0, 2]], "totals do not match"),
+        ("counts", [[7, 1]], "label that the model lacks"),
+        ("counts", [[0, 1], [0, 1]], "order of the labels"),
+        *(("counts", counts, "word count 1 is not") for counts in ([], [[0, -1]], [[0, 1.5]], "{", None)),
         ("word", "good", "listed twice"),
-        ("word", "x" * 201, "over 200"),
+        ("word", "x" * 201, "at most 200 characters"),
+        ("word", "", "at least 1 character"),
+        ("word", "a\0", "NUL"),
         ("column", 5, "no counted column"),
-        ("weight", float("nan"), "weight is out of range"),
-        ("total", 9, "total is not the sum"),
+        ("weight", 1e7, "less than or equal to 1000000"),
+        ("weight", 2.0, "weights but no biases"),
     ],
 )
 def test_a_bad_word_count_is_refused_with_its_cause(field, value, message):
     trained = movies()
-    first, *rest = trained.words.to_dicts()
+    rows = trained.words.select("column", "word", "counts", "weight").to_dicts()
+    rows = [{**row, "counts": json.loads(row["counts"])} for row in rows]
+    rows[0][field] = value
+    head = {"format": model_file.FORMAT, "format_version": 1, "name": "m", "model": trained.model.to_json()}
+    document = json.dumps({**head, "word_counts": [list(row.values()) for row in rows]})
+
+    def load():
+        found = model_file.read(io.BytesIO(document.encode()), lambda done: None)
+        bayes.check_model(found.model_json, found.words)
+
     with pytest.raises(Refusal, match=message):
-        bayes.check_model(
-            trained.model.to_json(), pl.DataFrame([{**first, field: value}, *rest], bayes.WORDS_SCHEMA)
-        )
+        load()
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        (("counted", 0, "reading", "alpha"), -1, "“model.counted.0.reading.alpha” .*or equal to 0"),
+        (("counted", 0, "reading", "recipe", "colour"), "red", "“model.counted.0.reading.recipe.colour”"),
+        (("examples", 1), 0, "“model.examples.1”"),
+        (("columns", 0, "kind"), "picture", "“model.columns.0.kind”"),
+        (("labels", 0), "a\0", "NUL"),
+    ],
+)
+def test_a_bad_field_is_refused_by_its_name(path, value, message):
+    trained = movies()
+    stored = parent = trained.model.to_json()
+    for key in path[:-1]:
+        parent = parent[key]
+    parent[path[-1]] = value
+    with pytest.raises(Refusal, match=message):
+        bayes.check_model(stored, trained.words)
 
 
 def test_a_model_from_a_newer_release_is_refused():

@@ -1,12 +1,10 @@
 import json
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 from classifier import bayes
-from classifier.bayes.stored import model_file, shapes
-from classifier.columns import Column
+from classifier.bayes.stored import model_file
 from classifier.errors import Refusal
 from tests.bayes.cast import movies
 
@@ -14,12 +12,12 @@ from tests.bayes.cast import movies
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "models" / "format-1.json"
 
 
-@pytest.mark.parametrize(
-    "kind", [bayes.Model, bayes.Counted, bayes.Gaussian, bayes.Reading, bayes.Recipe, bayes.Settings, Column]
-)
-def test_each_stored_dataclass_has_a_shape_with_the_same_fields(kind):
-    shape = getattr(shapes, f"{kind.__name__}Json")
-    assert set(shape.__annotations__) == {field.name for field in fields(kind)}
+def test_a_field_that_older_json_lacks_has_the_value_that_its_release_behaved_by():
+    stored = json.loads(FORMAT_1.read_text())["model"]
+    assert not {"whole_text", "meaning"} & set(stored["settings"])
+    model = bayes.Model.from_json(stored)
+    assert (model.settings.whole_text, model.settings.meaning, model.meaning) == (True, False, None)
+    assert {(text.recipe.tokeniser, text.recipe.cuts_mail) for text in model.texts} == {(1, False)}
 
 
 def test_a_model_of_the_first_format_and_tokeniser_answers_as_it_did_even_when_stored_again():

@@ -12,11 +12,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from classifier.bayes.meaning import encoders
 from classifier.bayes.progress import Progress
+from classifier.bayes.stored.shapes import Mean, PositiveCount, Weight
 from classifier.bayes.words import Recipe
 from classifier.errors import Unavailable
 
@@ -37,10 +40,10 @@ class Meaning:
 
     encoder: str
     digest: str
-    dimensions: int
-    weight: float
+    dimensions: Annotated[PositiveCount, Field(le=10_000)]
+    weight: Annotated[Weight, Field(ge=0)]
     slopes: str
-    offsets: tuple[float, ...]
+    offsets: tuple[Mean, ...]
     landmarks: str
 
     @cached_property

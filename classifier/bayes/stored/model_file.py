@@ -9,9 +9,10 @@ from typing import IO, Annotated, Any
 
 import ijson
 import polars as pl
-from pydantic import BaseModel, Field, StrictFloat, StrictInt, StrictStr, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, StrictInt, StrictStr, TypeAdapter, ValidationError
 
-from classifier.bayes.model_checks import unusable
+from classifier.bayes.model_checks import LABEL_INDEXES, unusable
+from classifier.bayes.stored.shapes import PositiveCount, Weight
 from classifier.bayes.training import MOST_LABELS
 from classifier.bayes.vocabulary import WORDS_SCHEMA
 from classifier.bayes.words import LONGEST_FEATURE
@@ -25,11 +26,9 @@ MOST_FIELDS = 100
 MOST_WORDS = 5_000_000
 _ROWS_PER_FRAME = 20_000
 
-Index = Annotated[StrictInt, Field(ge=0, le=9_999)]
-Count = Annotated[StrictInt, Field(ge=1, lt=10**12)]
-Counts = Annotated[list[tuple[Index, Count]], Field(min_length=1, max_length=MOST_LABELS)]
-Word = Annotated[StrictStr, Field(max_length=LONGEST_FEATURE)]
-Weight = Annotated[StrictFloat, Field(allow_inf_nan=False)]
+Index = Annotated[StrictInt, Field(ge=0, lt=LABEL_INDEXES)]
+Counts = Annotated[list[tuple[Index, PositiveCount]], Field(min_length=1, max_length=MOST_LABELS)]
+Word = Annotated[StrictStr, Field(min_length=1, max_length=LONGEST_FEATURE)]
 WORD_COUNT = TypeAdapter(tuple[Index, Word, Counts, Weight | None])
 COUNTS = TypeAdapter(Counts)
 
@@ -173,7 +172,8 @@ class _Reader:
             self._value_start = self._bytes_read
             try:
                 column, word, counts, weight = WORD_COUNT.validate_python(self._value(*start))
-            except ValidationError:
-                raise unusable(f"{self.place} is not [column, word, [[label, count], …], weight]") from None
+            except ValidationError as error:
+                shape = "[column, word, [[label, count], …], weight]"
+                raise unusable(f"{self.place} is not {shape} ({error.errors()[0]['msg']})") from None
             total = sum(count for _, count in counts)
             yield column, word, total, COUNTS.dump_json(counts).decode(), weight
