@@ -40,6 +40,13 @@ def _alone(title: str, route: str, power: str | None = None, also: tuple[str, ..
     return Place(title, [Section(title, route, power, also)])
 
 
+TEAM = [
+    _alone("Overview", "team"),
+    _alone("Jobs", "team_jobs"),
+    _alone("Members", "members"),
+    _alone("API tokens", "tokens"),
+    _alone("Settings", "team_settings", "own", also=("erasure_search", "erase")),
+]
 DATASET = [
     _alone("Overview", "dataset"),
     Place(
