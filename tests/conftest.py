@@ -1,34 +1,35 @@
-import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from django.core.cache import cache
+from django.db import connection
 from django.test import Client
 from hypothesis import settings
 
 from classifier.models import Role, User
 from classifier.services import rate_limits
 from classifier.services.people import teams
-from tests.support import build
+from tests.support import build, databases, servers
 from tests.support.receivers import Receiver
 from tests.support.sites import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-
-def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+pytest_plugins = ["tests.support.selection"]
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    # The public datasets cannot be installed, so they are required only where a folder is named.
-    excused = "public data" in str(report.longrepr) and "CLEARBAYES_PUBLIC_DATA" not in os.environ
-    if report.skipped and item.config.getoption("--no-skips") and not excused:
-        report.outcome, report.longrepr = "failed", f"Skipped, which --no-skips forbids: {report.longrepr}"
-    return report
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Start from a copy of a migrated database. Each pytest process has a folder or a server of its own."""
+    if not servers.WANTED:
+        databases.copy_migrated(Path(connection.settings_dict["TEST"]["NAME"]))
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    return True
 
 
 @pytest.fixture(autouse=True)
