@@ -4,12 +4,9 @@ import functools
 import gc
 import json
 import pickle
-import signal
 import socket
 import sys
-import threading
 import warnings
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +16,8 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import path
 from scipy import special
 
-from nbsite import children, environment
-from nbsite.server import process
-from nbsite.server.gateway import Gateway
-from nbsite.server.proxies import Proxy
+from nbsite import environment, server
+from nbsite.gateway import Gateway
 
 THREADS = 8
 PATIENCE_SECONDS = 30
@@ -60,36 +55,29 @@ urlpatterns = [
 ]
 
 
-def run_web_process(listener: int) -> None:
-    children.exit_with_parent()
+def load() -> Gateway:
     settings.configure(ROOT_URLCONF=__name__, ALLOWED_HOSTS=["127.0.0.1"])
-    gateway = Gateway(
-        get_wsgi_application(), threads=THREADS, proxy=Proxy(), body_limit=lambda _: sys.maxsize
-    )
+    gateway = Gateway(get_wsgi_application(), threads=THREADS, body_limit=lambda _: sys.maxsize)
     pipeline()
     gc.freeze()  # These two are as in our own site.
     gc.set_threshold(YOUNG_OBJECTS)
     # scikit-learn's threads upset each other's warning filters, and it would spend its time saying so.
     warnings.warn = lambda *_, **__: None
-    children.show_life()
-    process.run(gateway, listener)
+    return gateway
 
 
 def serve() -> None:
     """Run as many web processes as `serve` would, until SIGTERM."""
-    listener = socket.create_server(("127.0.0.1", 0))
-    arguments = ["benchmarks.peer", sys.argv[1], str(listener.fileno())]
-    start = functools.partial(children.Child, "Peer", arguments, grace=0, shared=[listener.fileno()])
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    starters = [start] * environment.web_processes("CLEARBAYES_WEB_PROCESSES")
-    with suppress(KeyboardInterrupt), children.Supervisor(starters, patience=PATIENCE_SECONDS) as web:
-        assert all(child.wait_until_started() for child in web.children)
-        print(f"Running at http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
-        threading.Event().wait()
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        host, port = free.getsockname()
+    server.run(
+        load,
+        (host, port),
+        processes=environment.web_processes("CLEARBAYES_WEB_PROCESSES"),
+        patience=PATIENCE_SECONDS,
+        when_ready=lambda: print(f"Running at http://{host}:{port}/", flush=True),
+    )
 
 
 if __name__ == "__main__":
-    if sys.argv[2:]:
-        run_web_process(int(sys.argv[2]))
-    else:
-        serve()
+    serve()

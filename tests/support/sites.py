@@ -15,10 +15,10 @@ PASSWORD = "a long and unusual password"
 
 
 def web_processes(server):
-    """The ids of the children of this process that are not workers. Linux only."""
+    """The ids of the processes that Granian has started for this `serve`. Linux only."""
     lists = Path(f"/proc/{server}/task").glob("*/children")
     children = [int(pid) for each in lists for pid in each.read_text().split()]
-    return [pid for pid in children if b"\0worker\0" not in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    return [pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
 
 
 class Site:

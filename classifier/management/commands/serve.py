@@ -1,14 +1,13 @@
 import errno
 import functools
 import logging
-import signal
 import socket
 import threading
 from argparse import ArgumentParser
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from django.urls import reverse
 
 from classifier.errors import Refusal
@@ -16,10 +15,8 @@ from classifier.management.base import PlainCommand
 from classifier.management.workers import Workers
 from classifier.services.background import broker
 from classifier.services.operations import installation, sweep
-from nbsite.children import Child, Supervisor
-from nbsite.server.process import FINISHING_SECONDS
+from nbsite import server
 
-BACKLOG = 2_048
 HIGHEST_PORT = 65_535
 
 log = logging.getLogger(__name__)
@@ -38,26 +35,27 @@ class Command(PlainCommand):
         add("--no-sweep", action="store_true", help="if `sweep` runs elsewhere")
 
     def handle(self, *args: Any, host: str, port: int, workers: int, threads: int, **options: Any) -> None:
-        listener = listen(host, port)
-        installation.migrate()
-        broker.prepare()
-        warn_of_settings()
-        start = functools.partial(_start_web_process, listener, max(threads, 1), _name_in_addresses(host))
-        count = max(options.get("processes") or settings.WEB_PROCESSES, 1)
-        for stopping in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stopping, signal.default_int_handler)
-        with (
-            Workers(workers, quick=min(workers, 1)),
-            Supervisor([start] * count, patience=settings.JOB_TIMEOUT) as web,
-        ):
-            with suppress(KeyboardInterrupt):
-                if not all(child.wait_until_started() for child in web.children):
-                    raise Refusal("A web process could not start. The lines above say why.")
-                if not options["no_sweep"]:
-                    sweep.start(threading.Event())
-                self.announce(host, listener.getsockname()[1])
-                threading.Event().wait()
-            listener.close()
+        # Granian would share a port that another `serve` has, and would not say which one 0 gave it.
+        with reserve_port(host, port) as reserved:
+            address, port = reserved.getsockname()[:2]
+            installation.migrate()
+            broker.prepare()
+            warn_of_settings()
+
+        def when_ready() -> None:
+            if not options["no_sweep"]:
+                sweep.start(threading.Event())
+            self.announce(host, port)
+            connection.close()
+
+        with Workers(workers, quick=min(workers, 1)):
+            server.run(
+                functools.partial(server.load_site, threads=max(threads, 1), host=_name_in_addresses(host)),
+                (address, port),
+                processes=max(options.get("processes") or settings.WEB_PROCESSES, 1),
+                patience=settings.JOB_TIMEOUT,
+                when_ready=when_ready,
+            )
         self.stdout.write("Stopped.")
 
     def announce(self, host: str, port: int) -> None:
@@ -69,11 +67,6 @@ class Command(PlainCommand):
             self.stdout.write(f"Create the first administrator (this link works once): {link}")
         self.stdout.write("Press Ctrl-C to stop.")
         self.stdout.flush()
-
-
-def _start_web_process(listener: socket.socket, threads: int, host: str) -> Child:
-    arguments = ["nbsite.server", str(listener.fileno()), str(threads), host]
-    return Child("Web process", arguments, grace=FINISHING_SECONDS, shared=[listener.fileno()])
 
 
 def _name_in_addresses(host: str) -> str:
@@ -96,13 +89,13 @@ def warn_of_settings() -> None:
         )
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """Open the socket that the web processes share."""
+def reserve_port(host: str, port: int) -> socket.socket:
+    """Listen on the port, or refuse with the reason."""
     if not 0 <= port <= HIGHEST_PORT:
         raise Refusal(f"--port must be between 0 and {HIGHEST_PORT}.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise Refusal(f"Port {port} is already in use. Choose another with --port.") from None

@@ -1,4 +1,5 @@
 import os
+import sys
 import warnings
 from argparse import SUPPRESS, ArgumentParser
 from contextlib import suppress
@@ -32,8 +33,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, exit_with_parent: bool, lane: str | None = None, **options: Any) -> None:
         if exit_with_parent:
-            children.exit_with_parent()
-            children.show_life()
+            children.report_to_parent(sys.stdout)
         installation.migrate()
         broker.prepare()
         if lane:

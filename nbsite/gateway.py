@@ -15,8 +15,6 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from urllib.parse import unquote_to_bytes
 
-from nbsite.server.proxies import Proxy
-
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
@@ -57,20 +55,16 @@ class Gateway:
     its length and no content, and words the refusal itself.
     """
 
-    def __init__(
-        self, application: Application, *, threads: int, proxy: Proxy, body_limit: Callable[[str], int]
-    ) -> None:
+    def __init__(self, application: Application, *, threads: int, body_limit: Callable[[str], int]) -> None:
         self.application = application
-        self.proxy = proxy
         self.body_limit = body_limit
         self.threads = ThreadPoolExecutor(threads, "request")
         # A monitor should hear that the process is well even while every other thread is busy.
         self.health_thread = ThreadPoolExecutor(1, "health")
-        self.is_stopping = False
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
-        self.proxy.apply(environ)
+        is_read = False
         with SpooledTemporaryFile(REQUEST_BYTES_IN_MEMORY) as body:
             try:
                 is_read = await self._read_body(scope["path"], environ, receive, body)
@@ -82,10 +76,10 @@ class Gateway:
                 return
             except OSError as error:
                 log.error("The disk failed a request: %s", error.strerror)
-                is_read = False
                 answer = _Answer(503, [(b"Content-Type", b"text/plain; charset=utf-8")], NO_SPACE)
-        if self.is_stopping:
-            answer.headers.append((b"Connection", b"close"))
+            except Exception:  # Granian's own report would quote the exception's words
+                log.exception("An answer failed while it was being written")
+                answer = _Answer(500)
         await _send(answer, send)
         if not is_read:
             await _discard_body(receive)
@@ -138,6 +132,7 @@ def _environ(scope: Message) -> Message:
         "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
         "REMOTE_ADDR": scope["client"][0],
         "wsgi.version": (1, 0),
+        "wsgi.url_scheme": "http",
         "wsgi.errors": sys.stderr,
         "wsgi.multithread": True,
         "wsgi.multiprocess": True,
