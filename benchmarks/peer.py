@@ -73,7 +73,7 @@ def serve() -> None:
     server.run(
         load,
         (host, port),
-        processes=environment.web_processes("CLEARBAYES_WEB_PROCESSES"),
+        processes=environment.positive("CLEARBAYES_WEB_PROCESSES", environment.USUAL_WEB_PROCESSES),
         patience=PATIENCE_SECONDS,
         when_ready=lambda: print(f"Running at http://{host}:{port}/", flush=True),
     )

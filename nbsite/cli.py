@@ -23,6 +23,6 @@ def _refuse_a_missing_data_folder(arguments: list[str]) -> None:
     """Before the settings are read, since they would make the folder."""
     if not arguments or arguments[0] not in NEED_AN_INSTALLATION or {"-h", "--help"} & set(arguments):
         return
-    folder = environment.location("CLEARBAYES_DATA_DIR", environment.usual_data_folder())
+    folder = environment.location("CLEARBAYES_DATA_DIR", environment.USUAL_DATA_FOLDER)
     if not environment.text("DATABASE_URL") and not (folder / environment.SQLITE_FILE).exists():
         sys.exit(f"There is no ClearBayes installation in {folder}. Check CLEARBAYES_DATA_DIR.")

@@ -1,74 +1,78 @@
-"""Reading settings from the environment. A wrong one gets a message that names it, and never its password."""
+"""Reading settings from the environment. A wrong one gets a message that names it, and never its password.
+
+A reader takes a setting's text, and raises ValueError or KeyError if it cannot be used.
+"""
 
 import contextlib
 import ipaddress
 import os
 import secrets
+import ssl
 import tempfile
 import warnings
 import zoneinfo
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from typing import Any, TypeVar
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
-# Each thread of each process holds a connection, and PostgreSQL allows 100 by default.
-MOST_WEB_PROCESSES_BY_DEFAULT = 4
 SQLITE_FILE = "clearbayes.sqlite3"
-REDIS_EXAMPLE = "redis://host:6379/0 or rediss://:password@host:6379/0"
-SWITCHES = {
-    "1": True,
-    "true": True,
-    "yes": True,
-    "on": True,
-    "0": False,
-    "false": False,
-    "no": False,
-    "off": False,
+USUAL_DATA_FOLDER = platformdirs.user_data_path("clearbayes")
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Each thread of each process holds a connection, and PostgreSQL allows 100 by default.
+USUAL_WEB_PROCESSES = min(CORES, 4)
+ON_OR_OFF = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
+    ["0", "false", "no", "off"], False
+)
+ENGINES = {
+    "django.db.backends.sqlite3": "nbsite.sqlite",
+    "django.db.backends.postgresql": "nbsite.postgresql",
+}
+MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465, "consolemail": None}
+REDIS_OPTIONS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(["db", "health_check_interval"], int),
+    **dict.fromkeys(["socket_timeout", "socket_connect_timeout"], float),
+    **dict.fromkeys(
+        ["socket_keepalive", "retry_on_timeout", "ssl_check_hostname"], lambda word: ON_OR_OFF[word.lower()]
+    ),
+    **dict.fromkeys(["ssl_ca_certs", "ssl_ca_path", "ssl_certfile", "ssl_keyfile"], str),
+    **dict.fromkeys(["ssl_password", "ssl_ciphers"], str),
+    "ssl_cert_reqs": lambda word: ssl.VerifyMode["CERT_" + word.upper().removeprefix("CERT_")],
 }
 
+T = TypeVar("T")
 
-def text(name: str, default: str = "") -> str:
-    return os.environ.get(name, "").strip() or default
+
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def read(name: str, reader: Callable[[str], T], default: T, *, expected: str) -> T:
+    """Give what the reader makes of a setting, or the default if it is not set."""
+    try:
+        return reader(text(name)) if text(name) else default
+    except (ValueError, KeyError, OSError, ImproperlyConfigured):
+        quoted = "" if name.endswith("_URL") else f", not “{text(name)}”"
+        raise ImproperlyConfigured(f"{name} must be {expected}{quoted}.") from None
 
 
 def positive(name: str, default: int) -> int:
-    value = text(name, str(default))
-    if not value.isdecimal() or not int(value):
-        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not “{value}”.")
-    return int(value)
+    return read(name, _positive, default, expected="a whole number above 0")
 
 
 def switch(name: str, default: bool) -> bool:
-    value = text(name, str(default))
-    if value.lower() not in SWITCHES:
-        raise ImproperlyConfigured(f"{name} must be on or off, not “{value}”.")
-    return SWITCHES[value.lower()]
+    return read(name, lambda word: ON_OR_OFF[word.lower()], default, expected="on or off")
 
 
-def web_processes(name: str) -> int:
-    return positive(name, min(_cores(), MOST_WEB_PROCESSES_BY_DEFAULT))
-
-
-def _cores() -> int:
-    """Count the cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def usual_data_folder() -> Path:
-    return platformdirs.user_data_path("clearbayes")
-
-
-def location(name: str, default: str | Path) -> Path:
+def location(name: str, default: Path) -> Path:
     return Path(text(name) or default).expanduser().resolve()
 
 
-def folder(name: str, default: str | Path) -> Path:
+def folder(name: str, default: Path) -> Path:
     """Give the folder that a setting names, making it if need be."""
     path = location(name, default)
     try:
@@ -84,6 +88,7 @@ def stored_secret(path: Path) -> str:
         if not path.exists():
             with tempfile.NamedTemporaryFile("w", dir=path.parent) as file:
                 print(secrets.token_urlsafe(50), file=file, flush=True)
+                os.fsync(file)
                 with contextlib.suppress(FileExistsError):
                     os.link(file.name, path)
         return path.read_text().strip()
@@ -93,63 +98,68 @@ def stored_secret(path: Path) -> str:
         ) from None
 
 
-def split_url(name: str, schemes: tuple[str, ...], example: str) -> SplitResult:
-    with contextlib.suppress(ValueError):
-        url = urlsplit(text(name))
-        if url.scheme in schemes and url.port != 0 and not url.fragment:
-            return url
-    raise wrong_url(name, example)
-
-
-def wrong_url(name: str, example: str) -> ImproperlyConfigured:
-    return ImproperlyConfigured(f"{name} must look like {example}.")
-
-
-def origin(name: str) -> str:
-    """As a browser writes it in its Origin header: lower case, and without the usual port."""
-    if not text(name):
-        return ""
-    example = "https://bayes.example.org, with no path"
-    url = split_url(name, ("http", "https"), example)
+def origin(value: str) -> str:
+    """Write a site's address as a browser does in its Origin header: lower case, without the usual port."""
+    url = _split(value, ("http", "https"))
     if not url.hostname or url.path.strip("/") or url.query or url.username or " " in url.netloc:
-        raise wrong_url(name, example)
+        raise ValueError
     usual_port = ":443" if url.scheme == "https" else ":80"
     return f"{url.scheme}://{url.netloc.lower().removesuffix(usual_port)}"
 
 
-def proxy(name: str) -> str:
-    value = text(name)
-    try:
-        return value if value in ("", "*") else str(ipaddress.ip_address(value))
-    except ValueError:
-        raise ImproperlyConfigured(f"{name} must be one IP address, or *, not “{value}”.") from None
+def proxy(value: str) -> str:
+    return value if value == "*" else str(ipaddress.ip_address(value))
 
 
-def database_config(name: str, default: Path) -> dict[str, Any]:
-    if not text(name):
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(default)}
-    example = "postgres://user:password@host:5432/name (percent-encode the password) or sqlite:////a/file"
-    with contextlib.suppress(ValueError, ImproperlyConfigured), warnings.catch_warnings(action="ignore"):
-        config = environ.Env.db_url_config(text(name))
-        known = config.get("ENGINE") in ("django.db.backends.sqlite3", "django.db.backends.postgresql")
-        if known and config["NAME"] not in ("", ":memory:"):
-            if config["ENGINE"].endswith("sqlite3"):
-                config["NAME"] = str(Path(config["NAME"]).resolve())
-            return config
-    raise wrong_url(name, example)
+def time_zone(value: str) -> str:
+    return zoneinfo.ZoneInfo(value).key
 
 
-def redis_url(name: str) -> str:
-    if text(name):
-        url = split_url(name, ("redis", "rediss"), REDIS_EXAMPLE)
-        if not url.hostname or not (url.path.strip("/") or "0").isdecimal():
-            raise wrong_url(name, REDIS_EXAMPLE)
-    return text(name)
+def database(value: str) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):
+        config = environ.Env.db_url_config(value)
+    config["ENGINE"] = ENGINES[config["ENGINE"]]
+    if config["NAME"] in ("", ":memory:"):
+        raise ValueError
+    if config["ENGINE"] == "nbsite.sqlite":
+        config["NAME"] = str(Path(config["NAME"]).resolve())
+    return config
 
 
-def time_zone(name: str) -> str:
-    value = text(name, "UTC")
-    try:
-        return zoneinfo.ZoneInfo(value).key
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        raise ImproperlyConfigured(f"{name} must be a name such as Europe/London, not “{value}”.") from None
+def redis(value: str) -> tuple[str, dict[str, Any]]:
+    """Split Redis's URL into an address with no query, and the options of a connection."""
+    url = _split(value, ("redis", "rediss"))
+    options = {name: REDIS_OPTIONS[name](word) for name, word in parse_qsl(url.query)}
+    if url.scheme == "rediss":
+        options.setdefault("ssl_cert_reqs", ssl.CERT_REQUIRED)  # Celery's default checks no certificate
+    elif any(name.startswith("ssl_") for name in options):
+        raise ValueError
+    number = str(options.pop("db", url.path.strip("/") or 0))
+    if not url.hostname or not number.isdecimal():
+        raise ValueError
+    server = url.netloc.replace(";", "%3B")  # to Celery, a semicolon begins a second address
+    return f"{url.scheme}://{server}/{number}", options
+
+
+def mail(value: str) -> dict[str, Any]:
+    """Give Django's mail settings. A plus is a plus and no space, as mail addresses have them."""
+    url = _split(value, MAIL_PORTS)
+    config = environ.Env.email_url_config(url._replace(query=url.query.replace("+", "%2B")).geturl())
+    config["DEFAULT_FROM_EMAIL"] = config.pop("OPTIONS", {}).get("FROM") or f"clearbayes@{url.hostname}"
+    config["EMAIL_PORT"] = url.port or MAIL_PORTS[url.scheme]
+    config["EMAIL_HOST_USER"] = unquote(url.username or "")
+    config["EMAIL_HOST_PASSWORD"] = unquote(url.password or "")
+    return {setting: value for setting, value in config.items() if value}
+
+
+def _positive(value: str) -> int:
+    if int(value) < 1:
+        raise ValueError
+    return int(value)
+
+
+def _split(value: str, schemes: Collection[str]) -> SplitResult:
+    url = urlsplit(value)
+    if url.scheme not in schemes or url.port == 0 or url.fragment:
+        raise ValueError
+    return url

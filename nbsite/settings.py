@@ -7,12 +7,12 @@ from urllib.parse import quote, urlsplit
 
 from csp.constants import NONE, SELF
 
-from nbsite import environment, service_urls
-from nbsite.environment import positive, switch
+from nbsite import environment
+from nbsite.environment import positive, read, switch
 
 # Files
 
-DATA_DIR = environment.folder("CLEARBAYES_DATA_DIR", environment.usual_data_folder())
+DATA_DIR = environment.folder("CLEARBAYES_DATA_DIR", environment.USUAL_DATA_FOLDER)
 MEDIA_ROOT = environment.folder("CLEARBAYES_FILES_DIR", DATA_DIR / "files")
 STORAGES = {
     "default": {"BACKEND": "nbsite.storage.Storage"},
@@ -48,11 +48,13 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 2 * (MAX_COLUMNS + MAX_LABELS) + 1_000
 
 DEBUG = switch("CLEARBAYES_DEBUG", False)
 PLAYGROUND = switch("CLEARBAYES_PLAYGROUND", True)
-PUBLIC_URL = environment.origin("CLEARBAYES_PUBLIC_URL")
-TRUSTED_PROXY = environment.proxy("CLEARBAYES_TRUSTED_PROXY")
+PUBLIC_URL = read(
+    "CLEARBAYES_PUBLIC_URL", environment.origin, "", expected="like https://bayes.example.org, with no path"
+)
+TRUSTED_PROXY = read("CLEARBAYES_TRUSTED_PROXY", environment.proxy, "", expected="one IP address, or *")
 PRIVATE_HOSTS = environment.text("CLEARBAYES_PRIVATE_HOSTS").replace(",", " ").split()
 PROXY_COUNT = positive("CLEARBAYES_PROXY_COUNT", 1)
-WEB_PROCESSES = environment.web_processes("CLEARBAYES_WEB_PROCESSES")
+WEB_PROCESSES = positive("CLEARBAYES_WEB_PROCESSES", environment.USUAL_WEB_PROCESSES)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if host := urlsplit(PUBLIC_URL).hostname:
     ALLOWED_HOSTS.append(f"[{host}]" if ":" in host else host)
@@ -74,18 +76,29 @@ CONTENT_SECURITY_POLICY = {
 
 # Database
 
-database: dict[str, Any] = environment.database_config("DATABASE_URL", DATA_DIR / environment.SQLITE_FILE)
+SQLITE_LOG_BYTES = 4 * MEGABYTE
+SQLITE_PRAGMAS = ";".join(
+    [
+        "PRAGMA journal_mode=WAL",
+        "PRAGMA synchronous=FULL",  # a commit is on disk before it returns
+        "PRAGMA fullfsync=ON",  # which takes this too on macOS
+        "PRAGMA wal_autocheckpoint=0",  # nbsite/sqlite/base.py says why
+        f"PRAGMA journal_size_limit={SQLITE_LOG_BYTES}",
+        "PRAGMA cache_size=-32000",
+    ]
+)
+database: dict[str, Any] = read(
+    "DATABASE_URL",
+    environment.database,
+    {"ENGINE": "nbsite.sqlite", "NAME": str(DATA_DIR / environment.SQLITE_FILE)},
+    expected="like postgres://user:password@host:5432/name (percent-encode the password) or sqlite:////a/file",
+)
 database.update(CONN_MAX_AGE=60, CONN_HEALTH_CHECKS=True)
 DATABASES = {"default": database}
-if database["ENGINE"] == "django.db.backends.sqlite3":
+if database["ENGINE"] == "nbsite.sqlite":
     # Without IMMEDIATE, a transaction that reads and then writes fails at once if another is writing.
-    database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000",
-    }
+    database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": SQLITE_PRAGMAS}
 else:
-    database["ENGINE"] = "nbsite.postgresql"
     patience = {"connect_timeout": 3, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
     database["OPTIONS"] = {**patience, **database.get("OPTIONS", {})}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -94,13 +107,22 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 JOB_TIMEOUT = positive("CLEARBAYES_JOB_TIMEOUT", 30)
 SHARD_EXAMPLES = positive("CLEARBAYES_SHARD_EXAMPLES", 100_000)
-REDIS_URL = environment.redis_url("REDIS_URL")
+REDIS_URL = environment.text("REDIS_URL")
 if REDIS_URL:
-    REDIS_ADDRESS, REDIS_OPTIONS = service_urls.redis("REDIS_URL")
+    REDIS_ADDRESS, options = read(
+        "REDIS_URL",
+        environment.redis,
+        ("", {}),
+        expected="like redis://host:6379/0 or rediss://:password@host:6379/0, with no option but "
+        f"{', '.join(environment.REDIS_OPTIONS)} (ssl_… only with rediss)",
+    )
+    # Without these, a frozen Redis holds a request for most of a minute.
+    REDIS_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, **options}
     CELERY_BROKER_URL = REDIS_ADDRESS
     CELERY_BROKER_USE_SSL = {name: value for name, value in REDIS_OPTIONS.items() if name.startswith("ssl_")}
     CELERY_BROKER_TRANSPORT_OPTIONS = {**REDIS_OPTIONS, "max_retries": 0}
 else:
+    # It keeps SQLite's rollback journal, and so has no write-ahead log to race over.
     CELERY_BROKER_URL = "sqla+sqlite:///" + quote(str(DATA_DIR / "broker.sqlite3"))
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
@@ -145,8 +167,9 @@ RETRAIN_GAP = timedelta(minutes=environment.positive("CLEARBAYES_RETRAIN_GAP_MIN
 
 EMAIL_URL = environment.text("CLEARBAYES_EMAIL_URL")
 EMAIL_TIMEOUT = 10
-if EMAIL_URL:
-    globals().update(service_urls.mail("CLEARBAYES_EMAIL_URL"))
+globals().update(
+    read("CLEARBAYES_EMAIL_URL", environment.mail, {}, expected="like smtp+tls://user:password@host:587")
+)
 
 # Django
 
@@ -212,7 +235,9 @@ TEMPLATES = [
 ]
 USE_I18N = False
 FORMAT_MODULE_PATH = "nbsite.formats"
-TIME_ZONE = environment.time_zone("CLEARBAYES_TIME_ZONE")
+TIME_ZONE = read(
+    "CLEARBAYES_TIME_ZONE", environment.time_zone, "UTC", expected="a name such as Europe/London"
+)
 DATETIME_FORMAT = "j M Y, H:i"
 
 LOGGING = {

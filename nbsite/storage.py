@@ -1,13 +1,29 @@
-from django.core.files import File
+import os
+from pathlib import Path
+from typing import IO, Any
+
 from django.core.files.storage import FileSystemStorage
 
 
 class Storage(FileSystemStorage):
-    """A write that fails leaves no part of its file, so a full disk gets the space back."""
+    """A saved file is on disk. A failed one leaves no part behind, so a full disk gets the space back."""
 
-    def _save(self, name: str, content: File) -> str:
+    def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
+        name = self.get_available_name(name or content.name, max_length)
         try:
-            return super()._save(name, content)  # type: ignore[misc]
+            name = super().save(name, content, max_length)
+            path = Path(self.path(name))
+            _sync(path)
+            _sync(path.parent)
         except Exception:
             self.delete(name)
             raise
+        return name
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -9,17 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.files import File
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError
 from django.utils.text import get_text_list
 from rich.console import Console
 from rich.progress import Progress
+from sqlalchemy.exc import SQLAlchemyError
 
 from classifier import tabular
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Job, Team, Upload
-from classifier.services import uploads
+from classifier.services import failures, uploads
 from classifier.services.background import runner
 from classifier.services.operations import installation, migrating
 from classifier.services.people import teams
@@ -39,14 +41,24 @@ class PlainCommand(BaseCommand):
             sys.exit(str(refusal))
         except BrokenPipeError:
             sys.exit(1)
-        except OSError as error:
-            sys.exit(
-                f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-            )
-        except DatabaseError as error:
-            sys.exit(f"The database cannot be used (check DATABASE_URL): {str(error).strip()}")
+        except (OSError, DatabaseError, SQLAlchemyError) as error:
+            sys.exit(_explain(error))
         except KeyboardInterrupt:
             sys.exit(130)
+
+
+def _explain(error: Exception) -> str:
+    """Put a failure of a file or a database into one line. SQLite has many words for a full disk."""
+    if isinstance(error, OSError) and (error.filename or not failures.is_lack_of_space(error)):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    if folder := failures.find_full_folder():
+        return f"The disk that holds {folder} is full. Free some space, then try again."
+    if failures.is_lack_of_space(error):
+        return failures.NO_SPACE
+    reason = str(error).strip()
+    if isinstance(error, SQLAlchemyError):
+        return f"The embedded broker in {settings.DATA_DIR} cannot be used: {reason.splitlines()[0]}"
+    return f"The database cannot be used (check DATABASE_URL): {reason}"
 
 
 class DataCommand(PlainCommand):

@@ -2,15 +2,18 @@
 
 import errno
 import sqlite3
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import psycopg
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, connection
 
 from classifier.errors import Refusal
 
 NO_SPACE = "There was no space left to write to. Nothing was changed. Free some space, then retry."
+PROBE_BYTES = 256 * 1024
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -31,6 +34,23 @@ def _says_no_space(error: BaseException) -> bool:
     if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
         return True
     return isinstance(error, psycopg.errors.DiskFull)
+
+
+def find_full_folder() -> Path | None:
+    """Give a folder of the site's in which a trial write finds no space, if there is one."""
+    folders = [settings.DATA_DIR, settings.MEDIA_ROOT]
+    if connection.vendor == "sqlite":
+        folders.append(Path(connection.settings_dict["NAME"]).parent)
+    return next((folder for folder in dict.fromkeys(folders) if _is_full(folder)), None)
+
+
+def _is_full(folder: Path) -> bool:
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(PROBE_BYTES))
+    except OSError as error:
+        return is_lack_of_space(error)
+    return False
 
 
 def is_outage(error: BaseException | None) -> bool:

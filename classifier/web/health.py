@@ -4,17 +4,21 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
 from classifier.models import Job, Lane, Worker
+from classifier.services import failures
 
 
 @login_not_required
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
+    """Tell a monitor whether the site can take work, and how many workers it has."""
+    if failures.find_full_folder():
+        return _unwell("the disk is full")
     try:
         workers = Worker.objects.alive().count()
         quick_workers = Worker.objects.alive(Lane.QUICK).count()
         queued = Job.objects.due().count()
     except Error:
-        return JsonResponse({"status": "the database is not answering", "worker_alive": False}, status=503)
+        return _unwell("the database is not answering")
     return JsonResponse(
         {
             "status": "ok",
@@ -24,3 +28,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
             "queued": queued,
         }
     )
+
+
+def _unwell(reason: str) -> JsonResponse:
+    return JsonResponse({"status": reason, "worker_alive": False}, status=503)

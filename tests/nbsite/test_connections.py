@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import json
 import os
 import resource
 import signal
@@ -158,20 +159,36 @@ def test_health_is_told_under_any_name_and_nothing_else_is(site):
 def test_a_web_process_that_dies_is_replaced(site):
     first, second = web_processes(site.server.pid)
     os.kill(first, signal.SIGKILL)
-    assert ask(site, "GET", "/healthz")[0] == 200
     wait_for(lambda: len(set(web_processes(site.server.pid)) - {first, second}) == 1, "a new process")
+    assert ask(site, "GET", "/healthz")[0] == 200
+
+
+def test_a_second_serve_does_not_share_the_port(site):
+    assert "is already in use" in site.run("serve", "--port", site.port, check=False).stderr
+
+
+def test_health_is_bad_while_no_file_can_grow(site):
+    limits = {pid: resource.prlimit(pid, resource.RLIMIT_FSIZE) for pid in web_processes(site.server.pid)}
+    for pid, (_, most) in limits.items():
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (100_000, most))
+    status, text = ask(site, "GET", "/healthz")
+    for pid, limit in limits.items():
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, limit)
+    assert (status, json.loads(text)["status"]) == (503, "the disk is full")
+    assert ask(site, "GET", "/healthz")[0] == 200
 
 
 def test_sigterm_lets_accepted_requests_finish(site):
     """It stops the site, so it comes last."""
     processes = web_processes(site.server.pid)
-    clients = [begin(site, start_of_post(site.busy_form, 14) + "text=") for _ in range(10)]
-    assert ask(site, "GET", "/healthz")[0] == 200
+    start = start_of_post(site.busy_form, 14).replace("\r\n\r\n", "\r\nExpect: 100-continue\r\n\r\n")
+    clients = [begin(site, start) for _ in range(10)]
+    assert {client.recv(100) for client in clients} == {b"HTTP/1.1 100 Continue\r\n\r\n"}
     site.server.terminate()
     wait_for(lambda: is_refusing(site), "the port to close")
     for number, client in enumerate(clients):
         with client:
-            client.sendall(f"goodbye+{number}".encode())
+            client.sendall(f"text=goodbye+{number}".encode())
             assert client.recv(12) == b"HTTP/1.1 302"
     assert site.server.wait(120) == 0
     assert site.server.log.read_text().endswith("Stopped.\n")

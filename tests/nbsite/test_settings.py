@@ -1,5 +1,6 @@
 """Settings as operators really write them."""
 
+import re
 import runpy
 import ssl
 
@@ -74,6 +75,23 @@ def test_mail_has_its_schemes_port_and_keeps_a_plus(settings_with, server, port)
     )
     assert (found["EMAIL_PORT"], found["DEFAULT_FROM_EMAIL"]) == (port, "a+b@example.org")
     assert (found["EMAIL_HOST_USER"], found["EMAIL_HOST_PASSWORD"]) == ("a+b", "c+d@")
+
+
+def test_the_manual_lists_every_setting_and_no_other():
+    sources = [*(ROOT / "nbsite").rglob("*.py"), *(ROOT / "classifier").rglob("*.py")]
+    calls = (
+        r"\b(?:read|text|positive|switch|folder|location|os\.environ\.get|getenv)\(\s*\"([A-Z]+_[A-Z_]+)\""
+    )
+    used = {name for source in sources for name in re.findall(calls, source.read_text())}
+    manual = (ROOT / "docs" / "deployment.md").read_text()
+    assert used == set(re.findall(r"^\| `([A-Z_]+)` \|", manual, re.MULTILINE))
+
+
+@pytest.mark.parametrize("url", ["imap://me:hunter2@localhost", "smtp://me:hunter2@localhost:port"])
+def test_a_wrong_mail_server_is_named_without_its_password(settings_with, url):
+    with pytest.raises(ImproperlyConfigured, match=r"^CLEARBAYES_EMAIL_URL") as raised:
+        settings_with(CLEARBAYES_EMAIL_URL=url)
+    assert "hunter2" not in str(raised.value)
 
 
 @pytest.mark.own_servers

@@ -1,4 +1,3 @@
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -69,7 +68,6 @@ def test_old_counts_are_removed_and_name_nobody(settings, clock):
     rate_limits.wait("form:1:192.0.2.7", 1)
     [file] = (settings.DATA_DIR / "rate-limits").iterdir()
     assert "192.0.2.7" not in file.name
-    os.utime(file, (clock[0], clock[0]))
     rate_limits.remove_old_counts()
     assert file.exists()
     clock[0] += 61
