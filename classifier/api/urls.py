@@ -18,6 +18,7 @@ from classifier.api import (
     destinations,
     errors,
     examples,
+    labelling,
     models,
     rules,
     submissions,
@@ -70,7 +71,7 @@ api = Api(
     docs_decorator=require_safe,
 )
 errors.handle(api)
-for area in (classify, models, datasets, examples, training, submissions, rules, destinations):
+for area in (classify, models, datasets, examples, labelling, training, submissions, rules, destinations):
     api.add_router("", area.router)
 
 

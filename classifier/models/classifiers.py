@@ -29,6 +29,9 @@ class Classifier(Staged):
     target_accuracy = models.FloatField(
         null=True, blank=True, help_text="The dial. It sets the threshold of whichever version is live."
     )
+    dial_is_automatic = models.BooleanField(
+        default=False, help_text="Nobody has set the dial, so its target rises with what the versions reach."
+    )
     threshold = models.FloatField(default=0.0, help_text="An answer less probable than this is unsure.")
     dial_off_through = models.PositiveIntegerField(
         default=0, help_text="Uploaded versions up to this number have had their own threshold turned off."

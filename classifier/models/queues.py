@@ -5,13 +5,15 @@ from django.db import models
 from classifier.models.classifiers import Version
 from classifier.models.datasets import Dataset, Origin
 from classifier.models.teams import User
+from classifier.models.tokens import Token
 
 
 class Claim(models.Model):
-    """An example in front of one person. Nobody else is handed it until the claim expires."""
+    """An example in front of a person, or of a program with a token. Nobody else is handed it until this expires."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="claims")
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    token = models.ForeignKey(Token, models.CASCADE, null=True, blank=True, related_name="+")
     number = models.PositiveIntegerField()
     expires = models.DateTimeField()
 
@@ -19,7 +21,7 @@ class Claim(models.Model):
         constraints = [models.UniqueConstraint("dataset", "number", name="one_claim_per_example")]
 
     def __str__(self) -> str:
-        return f"{self.user} holds example {self.number}"
+        return f"{self.user or self.token} holds example {self.number}"
 
 
 class Handout(models.Model):

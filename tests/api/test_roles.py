@@ -11,6 +11,7 @@ ROLES = {
     "create_dataset": (Role.EDITOR, {"name": "new"}),
     "add_examples": (Role.EDITOR, {"items": [{"text": "a"}]}),
     "relabel_example": (Role.LABELLER, {"label": "Positive", "revision": 1}),
+    "take_from_queue": (Role.LABELLER, {"count": 1}),
     "train": (Role.EDITOR, {}),
     "retrain_model": (Role.EDITOR, None),
     "change_model": (Role.EDITOR, {"auto_retrain": True}),

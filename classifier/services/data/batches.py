@@ -13,6 +13,9 @@ from classifier.models.datasets import ExampleQuerySet
 
 SAMPLE_CHARACTERS = 64_000_000
 PRIME = 1_000_003
+_GOLDEN = round(PRIME * (math.sqrt(5) - 1) / 2)
+# A shuffled order of the examples, any stretch of which is spread evenly over their numbers.
+SCATTERED = Cast(F("number"), BigIntegerField()) * _GOLDEN % PRIME
 
 
 def table(examples: ExampleQuerySet, columns: Sequence[Column]) -> bayes.Table:
@@ -55,6 +58,4 @@ def tables(
 
 def sampled(examples: ExampleQuerySet, share: float) -> ExampleQuerySet:
     """About this share of the examples, spread evenly. Every nth would miss labels that take turns."""
-    golden = round(PRIME * (math.sqrt(5) - 1) / 2)
-    scattered = Cast(F("number"), BigIntegerField()) * golden % PRIME
-    return examples.alias(scattered=scattered).filter(scattered__lt=math.floor(PRIME * share))
+    return examples.alias(scattered=SCATTERED).filter(scattered__lt=math.floor(PRIME * share))

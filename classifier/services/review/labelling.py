@@ -1,6 +1,6 @@
-"""The queue of unlabelled examples. Each person holds one at a time, and nobody else is handed it."""
+"""The queue of unlabelled examples. What a person or a program holds, nobody else is handed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -8,15 +8,16 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from classifier.errors import Conflict
-from classifier.models import Change, Claim, Dataset, Example, User, Version
+from classifier.models import Change, Claim, Dataset, Example, Handout, Origin, User, Version
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services.data import examples, history, label_book, revisions, searching, undoing
-from classifier.services.review import suggestions
+from classifier.services.review import random_draws, suggestions
 
 CLAIM_LIFE = timedelta(minutes=10)
 CANDIDATES = 200
 RECENT = 1_000
 LOOKED_BACK = 20
+HANDFUL = 10
 
 
 def unlabelled(dataset: Dataset) -> ExampleQuerySet:
@@ -35,45 +36,125 @@ def held(dataset: Dataset, user: User) -> Example | None:
     return unlabelled(dataset).filter(number=claim.number).first() if claim else None
 
 
-def waiting(dataset: Dataset, user: User) -> ExampleQuerySet:
-    """The unlabelled examples that nobody else holds, and that this person has not skipped."""
-    taken = claims(dataset).exclude(user=user).values("number")
+def waiting(dataset: Dataset, user: User | None) -> ExampleQuerySet:
+    """The unlabelled examples that nobody holds, and that this person has not skipped."""
     skipped = dataset.skips.filter(user=user).values("number")
-    return unlabelled(dataset).exclude(number__in=taken).exclude(number__in=skipped)
-
-
-def take_next(dataset: Dataset, user: User, version: Version | None = None) -> Example | None:
-    """Claim the example that the version is least certain of or, without a version, the first."""
-    if example := held(dataset, user):
-        return take(dataset, user, [example.number])
-    if version is None:
-        return take(dataset, user)
     return (
-        take(dataset, user, suggestions.ranked(version, dataset, user=user))
-        or take(dataset, user, suggestions.rank_window(version, dataset, waiting(dataset, user), user=user))
-        or take(dataset, user)
+        unlabelled(dataset).exclude(number__in=claims(dataset).values("number")).exclude(number__in=skipped)
     )
 
 
-@transaction.atomic
-def take(dataset: Dataset, user: User, numbers: Sequence[int] | None = None) -> Example | None:
-    """Claim the first of these that is waiting."""
-    revisions.lock(dataset)
-    now = timezone.now()
-    dataset.claims.filter(Q(user=user) | Q(expires__lte=now)).delete()
+def is_a_handful(dataset: Dataset) -> bool:
+    """Whether so few are left that, with no model to rank them, they may as well come in order."""
+    return dataset.unlabelled <= HANDFUL
+
+
+def take_next(
+    dataset: Dataset, user: User, version: Version | None = None, *, in_order: bool = False
+) -> Example | None:
+    """Claim an example for a person, or renew the claim on the one that they hold.
+
+    Four in five are those that the version is least certain of. With no version, all are drawn at random.
+    """
+    taken = _take(dataset, 1, version, user=user, in_order=in_order)
+    return taken[0] if taken else None
+
+
+def take_for_token(dataset: Dataset, token_id: int, count: int, version: Version | None) -> list[Example]:
+    """Claim several examples for a program, as `take_next` would one after another."""
+    return _take(dataset, count, version, token_id=token_id)
+
+
+def _take(
+    dataset: Dataset,
+    count: int,
+    version: Version | None,
+    *,
+    user: User | None = None,
+    token_id: int | None = None,
+    in_order: bool = False,
+) -> list[Example]:
+    own = dataset.claims.filter(user=user, token_id=token_id)
+    # Ranking can take a while, so it is done before anything is locked.
+    hardest = _hardest(dataset, version, count, user) if version and not in_order else []
+    with transaction.atomic():
+        revisions.lock(dataset)
+        dataset.claims.filter(expires__lte=timezone.now()).delete()
+        numbers = _among(
+            unlabelled(dataset), list(own.order_by("pk").values_list("number", flat=True)), count
+        )
+        free = waiting(dataset, user)
+        wanted = count - len(numbers)
+        if in_order or (version is None and is_a_handful(dataset)):
+            new = dict.fromkeys(free.values_list("number", flat=True)[:wanted], Origin.IN_ORDER)
+        else:
+            new = _mix(dataset, free, hardest, wanted)
+        _record(dataset, new)
+        numbers += new
+        _claim(dataset, numbers, user=user, token_id=token_id)
+        found = {example.number: example for example in unlabelled(dataset).filter(number__in=numbers)}
+    return [found[number] for number in numbers]
+
+
+def _hardest(dataset: Dataset, version: Version, count: int, user: User | None) -> list[int]:
+    """The numbers that may be handed out as hard, the least certain first."""
     free = waiting(dataset, user)
-    example = free.first() if numbers is None else _first_among(free, numbers)
-    if example:
-        dataset.claims.create(user=user, number=example.number, expires=now + CLAIM_LIFE)
-    return example
+    reserved = set(random_draws.reserved(dataset, free))
+    ranked = [number for number in suggestions.ranked(version, dataset, user=user) if number not in reserved]
+    if len(_among(free, ranked, count)) == count:
+        return ranked
+    window = suggestions.rank_window(version, dataset, free.exclude(number__in=reserved), user=user)
+    return list(dict.fromkeys([*ranked, *window]))
 
 
-def _first_among(rows: ExampleQuerySet, numbers: Sequence[int]) -> Example | None:
+def _mix(dataset: Dataset, free: ExampleQuerySet, hardest: Sequence[int], count: int) -> dict[int, Origin]:
+    """Choose the next examples, each with why. Where there is no hard one, one is drawn."""
+    hard = _among(free, hardest, count)
+    handed_out = dataset.handouts.count()
+    turns = []
+    for place in range(count):
+        is_drawn = random_draws.is_due(handed_out + place) or not hard
+        turns.append(None if is_drawn else hard.pop(0))
+    others = free.exclude(number__in=[number for number in turns if number])
+    drawn = random_draws.upcoming(others, turns.count(None))
+    chosen = {}
+    for number in turns:
+        if number:
+            chosen[number] = Origin.HARD
+        elif drawn:
+            chosen[drawn.pop(0)] = Origin.DRAWN
+    return chosen
+
+
+def _among(rows: ExampleQuerySet, numbers: Sequence[int], count: int) -> list[int]:
+    """The first few of these numbers that the rows have."""
+    found: list[int] = []
     for start in range(0, len(numbers), CANDIDATES):
+        if len(found) >= count:
+            break
         candidates = numbers[start : start + CANDIDATES]
-        if found := list(rows.filter(number__in=candidates).values_list("number", flat=True)):
-            return rows.get(number=min(found, key=candidates.index))
-    return None
+        present = set(rows.filter(number__in=candidates).values_list("number", flat=True))
+        found += [number for number in candidates if number in present]
+    return found[:count]
+
+
+def _record(dataset: Dataset, origins: Mapping[int, Origin]) -> None:
+    dataset.handouts.filter(number__in=origins).delete()
+    Handout.objects.bulk_create(
+        Handout(dataset=dataset, number=number, origin=origin) for number, origin in origins.items()
+    )
+
+
+def _claim(
+    dataset: Dataset, numbers: Sequence[int], *, user: User | None, token_id: int | None = None
+) -> None:
+    """Replace all that a person or a token holds. Call it with the dataset locked."""
+    now = timezone.now()
+    dataset.claims.filter(Q(user=user, token_id=token_id) | Q(expires__lte=now)).delete()
+    Claim.objects.bulk_create(
+        Claim(dataset=dataset, user=user, token_id=token_id, number=number, expires=now + CLAIM_LIFE)
+        for number in numbers
+    )
 
 
 @transaction.atomic
@@ -117,7 +198,10 @@ def take_back(change: Change, user: User) -> Change:
         made = undoing.undo(change, user=user)
     except undoing.Collision:
         made = _undo_the_label_alone(change, user)
-    take(change.dataset, user, list(revisions.added_by(made).values_list("number", flat=True)[:1]))
+    dataset = change.dataset
+    dataset.claims.filter(user=user).delete()
+    restored = list(revisions.added_by(made).values_list("number", flat=True)[:1])
+    _claim(dataset, _among(waiting(dataset, user), restored, 1), user=user)
     return made
 
 

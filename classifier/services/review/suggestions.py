@@ -27,7 +27,7 @@ def models_of(dataset: Dataset) -> QuerySet[Classifier]:
     return dataset.classifiers.ready().filter(live__pruned=False).order_by("-live")
 
 
-def ranked(version: Version, dataset: Dataset, *, user: User) -> list[int]:
+def ranked(version: Version, dataset: Dataset, *, user: User | None) -> list[int]:
     """The stored order, least certain first. It is empty if ranking a window afresh would be better."""
     ranking = Ranking.objects.filter(version=version).first()
     if ranking is None or (ranking.dataset_size != dataset.size and not start(version, dataset, user=user)):
@@ -35,7 +35,16 @@ def ranked(version: Version, dataset: Dataset, *, user: User) -> list[int]:
     return ranking.numbers
 
 
-def rank_window(version: Version, dataset: Dataset, waiting: ExampleQuerySet, *, user: User) -> list[int]:
+def prepare(version: Version, dataset: Dataset, *, user: User | None) -> Job | None:
+    """The job that ranks the examples for a version, if it has no order yet and that takes a job."""
+    if Ranking.objects.filter(version=version).exists():
+        return None
+    return start(version, dataset, user=user)
+
+
+def rank_window(
+    version: Version, dataset: Dataset, waiting: ExampleQuerySet, *, user: User | None
+) -> list[int]:
     """Rank the first few waiting examples now, and start a job for the rest."""
     lengths = waiting.values_list("number", Length("cells_json"))[:WINDOW]
     numbers = []
@@ -52,7 +61,7 @@ def rank_window(version: Version, dataset: Dataset, waiting: ExampleQuerySet, *,
     return order
 
 
-def start(version: Version, dataset: Dataset, *, user: User) -> Job | None:
+def start(version: Version, dataset: Dataset, *, user: User | None) -> Job | None:
     """Queue a ranking of all the unlabelled examples, if they are more than a window and a worker runs."""
     if dataset.unlabelled <= WINDOW or not Worker.objects.alive().exists():
         return None

@@ -41,7 +41,8 @@ def queue(request: Request, pk: int) -> HttpResponse:
             messages.info(request, remark)
     except Refusal as refusal:
         messages.error(request, str(refusal))
-    labelling.take_next(dataset, request.user, adviser.live if adviser else None)
+    in_order = request.GET.get("model") == "none"
+    labelling.take_next(dataset, request.user, adviser.live if adviser else None, in_order=in_order)
     return redirect(request.get_full_path())
 
 
@@ -97,6 +98,7 @@ def show(
         example=example,
         models=models,
         adviser=adviser,
+        in_order=request.GET.get("model") == "none" or labelling.is_a_handful(dataset),
         summary=summary,
         suggested=choices.suggested(offered, summary, today),
         choices=choices.offer(offered, summary, today),

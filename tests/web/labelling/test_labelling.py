@@ -45,6 +45,20 @@ def test_a_model_suggests_a_label_with_its_reasons_unless_turned_off(movie_model
     assert step("?model=none").context["summary"] is None
 
 
+def test_with_no_model_the_examples_are_drawn_at_random_unless_order_is_asked_for(movies, step):
+    examples.add(movies, [([f"text {n}"], None) for n in range(100)], user=None)
+    drawn = step()
+    assert "drawn at random" in drawn.text
+    in_order = step("?model=none", seen=drawn.context["example"].pk, typed="Positive")
+    assert "come in order" in in_order.text
+    step(seen=in_order.context["example"].pk, typed="Positive")
+    assert drawn.context["example"].number > in_order.context["example"].number == 5
+    assert [example(movies, page.context["example"].number).origin for page in (drawn, in_order)] == [
+        "drawn",
+        "in_order",
+    ]
+
+
 def test_a_label_renamed_since_training_is_suggested_only_by_its_new_name(movies, movie_model, step):
     old = movies.labels.get(name="Negative")
     labels.rename(movies, ["Negative"], "Bad", user=None)
