@@ -9,7 +9,7 @@ from classifier.models.tokens import Token
 
 
 class Claim(models.Model):
-    """An example in front of a person, or of a program with a token. Nobody else is handed it until this expires."""
+    """An example that a person or a token holds. Nobody else is handed it until the claim expires."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="claims")
     user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
