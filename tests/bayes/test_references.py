@@ -65,6 +65,7 @@ def test_numbers_agree_with_scikit_learn_once_its_variance_is_over_n_minus_one(n
 
 
 @pytest.mark.parametrize("name", ["sms_spam", "banking77"])
+@pytest.mark.slow
 def test_public_texts_get_scikit_learns_probabilities(name):
     train, test = (public_data.rows(f"{name}/{part}.csv") for part in ("train", "test"))
     assert_texts_agree(
@@ -73,6 +74,7 @@ def test_public_texts_get_scikit_learns_probabilities(name):
 
 
 @pytest.mark.parametrize(("name", "published"), [("penguins", 0.971), ("adult", 0.830)])
+@pytest.mark.slow
 def test_public_tables_score_within_a_point_of_gaussian_and_categorical_naive_bayes(name, published):
     train, test = (public_data.rows(f"{name}/{part}.csv") for part in ("train", "test"))
     names = [column for column in train[0] if column not in ("label", "year")]

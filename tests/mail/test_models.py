@@ -54,6 +54,7 @@ def test_textbook_and_whole_text_cut_nothing(settings):
     assert bayes.calculate(trained.model, [f"my card\n\n> {EARLIER}"], trained.lookup).label == "refund"
 
 
+@pytest.mark.slow
 def test_on_six_queues_no_style_of_mail_costs_over_two_points():
     queues = json.loads(public_data.path("banking77/queues.json").read_text())["queues"]
     queue_of = {intent: queue for queue, intents in queues.items() for intent in intents}

@@ -13,6 +13,7 @@ PAGE = (ROOT / "docs" / "commands.md").read_text()
 OURS = sorted(name for name, app in get_commands().items() if app == "classifier")
 
 
+@pytest.mark.slow
 def test_the_commands_shown_run_as_written(site):
     (site.folder / "movies.csv").write_bytes(build.as_csv(build.MOVIES))
     (site.folder / "new.csv").write_text("text\nvery good movie\n")

@@ -16,6 +16,7 @@ def health(site):
         return json.load(response)
 
 
+@pytest.mark.slow
 def test_serve_starts_a_worker_and_ctrl_c_stops_both(site):
     site.serve()
     assert f"Data folder: {site.folder / 'data'}" in site.server.log.read_text()
@@ -55,6 +56,7 @@ def test_too_old_a_python_gets_a_plain_message(tmp_path):
     assert "needs Python 3.11 or newer, and found Python 3.9.2" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_worker_trains_through_redis_and_postgresql(tmp_path):
     (tmp_path / "movies.csv").write_bytes(build.as_csv(build.MOVIES))
     with Site(tmp_path, on_servers=True) as site:

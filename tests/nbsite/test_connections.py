@@ -17,7 +17,7 @@ from tests.support.servers import wait_for
 from tests.support.sites import Site, web_processes
 from tests.support.visitors import Visitor
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 FORM_RATE = 20
 FORM_TYPE = {"Content-Type": "application/x-www-form-urlencoded"}

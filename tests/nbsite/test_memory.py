@@ -15,7 +15,7 @@ from classifier.web.body_limits import ANONYMOUS_BYTES
 from tests.support.sites import Site, web_processes
 from tests.support.visitors import Visitor
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 MEGABYTE = 1024 * 1024
 ALLOWANCE = 100 * MEGABYTE

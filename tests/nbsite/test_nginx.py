@@ -16,7 +16,7 @@ from tests.support import servers
 from tests.support.sites import PASSWORD, ROOT, Site
 from tests.support.visitors import Visitor
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 [MANUAL] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs" / "deployment.md").read_text(), re.DOTALL)
 FOLDERS = "".join(f"{use}_temp_path {use};" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))

@@ -11,7 +11,7 @@ from tests.support import build, servers
 from tests.support.sites import Site
 from tests.support.visitors import Visitor
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 CONFIGURATION = """
 [databases]

@@ -39,6 +39,7 @@ def files(site):
 
 
 @pytest.mark.own_servers
+@pytest.mark.slow
 def test_every_row_and_file_survives_a_move_to_postgresql_and_back(tmp_path_factory):
     first, second, third = (
         Site(tmp_path_factory.mktemp("site"), on_servers=on) for on in (False, True, False)
@@ -55,6 +56,7 @@ def test_every_row_and_file_survives_a_move_to_postgresql_and_back(tmp_path_fact
 
 
 @pytest.mark.own_servers
+@pytest.mark.slow
 def test_serve_backs_sqlite_up_before_migrating_and_that_older_backup_restores(tmp_path_factory):
     old, new = (Site(tmp_path_factory.mktemp("site"), on_servers=False) for _ in range(2))
     (old.folder / "movies.csv").write_bytes(build.as_csv(build.MOVIES))

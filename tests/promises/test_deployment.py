@@ -19,7 +19,7 @@ from tests.support.servers import wait_for
 from tests.support.sites import PASSWORD, ROOT, Site
 from tests.support.visitors import Visitor
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 SERVICES = yaml.safe_load((ROOT / "deploy" / "compose.yaml").read_text())["services"]
 CLIENT = "192.0.2.7"  # what the proxy says that the visitor's address is

@@ -12,7 +12,7 @@ from tests.promises.trials import LEFTOVERS, PEOPLE, Trial, rows
 from tests.support.servers import wait_for
 from tests.support.visitors import Visitor, hidden
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from tests.support.servers import wait_for
 from tests.support.sites import web_processes
 from tests.support.visitors import Visitor
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 LARGE = 3_000  # six shards
 

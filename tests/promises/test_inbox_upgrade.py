@@ -11,7 +11,7 @@ import pytest
 from tests.promises.releases import RELEASES
 from tests.support.sites import Site
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 # Beside the release's own reviewed submission: a sorted one, an unsure one and one that waits.
 MORE = """

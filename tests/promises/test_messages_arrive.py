@@ -19,6 +19,8 @@ from classifier.services.inbox import inboxes, public_forms
 from classifier.services.operations import installation
 from classifier.services.people import teams, tokens
 from tests.support import build
+
+pytestmark = pytest.mark.slow
 installation.migrate()
 ada = User.objects.create_user("ada", password={PASSWORD!r})
 team = teams.create("Support", owner=ada)

@@ -58,6 +58,7 @@ def test_a_public_address_is_trusted_as_a_browser_writes_it(monkeypatch):
 
 
 @pytest.mark.own_servers
+@pytest.mark.slow
 def test_a_database_or_broker_that_does_not_answer_is_named(tmp_path):
     nowhere = f"127.0.0.1:{servers.free_port()}"
     with Site(tmp_path, on_servers=False, DATABASE_URL=f"postgres://{nowhere}/bayes") as site:
@@ -67,6 +68,7 @@ def test_a_database_or_broker_that_does_not_answer_is_named(tmp_path):
 
 
 @pytest.mark.own_servers
+@pytest.mark.slow
 def test_commands_that_start_at_once_on_an_empty_folder_all_succeed(tmp_path):
     with Site(tmp_path, on_servers=False) as site:
         started = [site.start("create_token", "--role", "viewer") for _ in range(3)]

@@ -37,6 +37,7 @@ print(json.dumps([upgraded, state()]))
 
 
 @pytest.mark.own_servers
+@pytest.mark.slow
 def test_stored_versions_follow_stored_renames_and_a_stored_merge_can_be_undone(site):
     site.run("restore", BACKUP)
     (first, second, third, sizes), (first_after_undo, *_, sizes_after_undo) = json.loads(site.python(PROGRAM))

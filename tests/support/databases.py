@@ -17,7 +17,7 @@ KEPT = ROOT / ".pytest_cache" / "migrated"
 
 
 def copy_migrated(destination):
-    destination.parent.mkdir(mode=0o700, exist_ok=True)
+    destination.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.copy(_migrated(), destination)
 
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support import servers
+from tests.support import databases, servers
 
 ROOT = Path(__file__).parent.parent.parent
 PASSWORD = "a long and unusual password"
@@ -22,13 +22,17 @@ def web_processes(server):
 
 
 class Site:
+    """On SQLite, `serve` and `python` begin with a migrated database, unless a `program` is given."""
+
     def __init__(self, folder, *, on_servers=servers.WANTED, program=None, **environment):
+        self.copies_database = program is None
         self.folder = Path(folder)
         self.program = program or [sys.executable, str(ROOT / "manage.py")]
         self.env = {name: value for name, value in os.environ.items() if not servers.is_site_setting(name)}
         self.env.pop("DJANGO_SETTINGS_MODULE", None)
         self.env["CLEARBAYES_DATA_DIR"] = str(self.folder / "data")
         self.env["CLEARBAYES_WEB_PROCESSES"] = "1"
+        self.env["CLEARBAYES_ENCODER"] = "off"
         if on_servers:
             self.env["DATABASE_URL"] = servers.shared_postgres().new_database()
             self.env["REDIS_URL"] = servers.shared_redis().new_database()
@@ -57,6 +61,7 @@ class Site:
 
     def python(self, code):
         """Run code with the models imported, and give what it printed."""
+        self._skip_migrating()
         return self.run("shell", "-v", "0", "-c", code).stdout
 
     def start(self, *args, **environment):
@@ -72,6 +77,7 @@ class Site:
         return process
 
     def serve(self, *args, port=0):
+        self._skip_migrating()
         server = self.server = self.start("serve", "--port", port, *args)
         servers.wait_for(
             lambda: "Ctrl-C" in server.log.read_text() or server.poll() is not None, "serve", 600
@@ -85,3 +91,8 @@ class Site:
     def interrupt(self):
         self.server.send_signal(signal.SIGINT)
         return self.server.wait(60)
+
+    def _skip_migrating(self):
+        database = Path(self.env["CLEARBAYES_DATA_DIR"], "clearbayes.sqlite3")
+        if self.copies_database and "DATABASE_URL" not in self.env and not database.exists():
+            databases.copy_migrated(database)

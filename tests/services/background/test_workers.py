@@ -9,7 +9,7 @@ import pytest
 from tests.promises.trials import Trial
 from tests.support.servers import wait_for
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
 SEND = """
 from classifier.services.background import broker

@@ -115,6 +115,7 @@ def test_a_sheet_with_no_header_gains_no_row(movie_model):
     assert "predicted_label, probability" in job.result["warnings"][-1]
 
 
+@pytest.mark.slow
 def test_libreoffice_shows_every_cell_as_it_showed_it_before(movie_model, tmp_path):
     program = shutil.which("soffice") or pytest.skip("needs LibreOffice: soffice is not installed")
     amounts = ["1.10", "00412", "123456789012", "-0.50", "12E3", "7", "8", "9", "10", "11", "12", "13"]
