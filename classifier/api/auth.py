@@ -10,6 +10,7 @@ from ninja.security import HttpBearer
 from classifier import access
 from classifier.api.errors import ApiError
 from classifier.models import Classifier, Dataset, Role
+from classifier.models.tokens import NarrowRole
 from classifier.services import rate_limits
 from classifier.services.people import tokens
 
@@ -21,11 +22,12 @@ class Request(HttpRequest):
 
 
 class Token(HttpBearer):
-    """The role is checked before the body is read."""
+    """The role is checked before the body is read. A narrow role is admitted only where it is named."""
 
-    def __init__(self, needed: Role) -> None:
+    def __init__(self, needed: Role, or_else: NarrowRole | None = None) -> None:
         super().__init__()
         self.needed = needed
+        self.or_else = or_else
 
     def __call__(self, request: HttpRequest) -> tokens.Grant:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
@@ -36,15 +38,21 @@ class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> tokens.Grant:
         grant = tokens.authenticate(token)
         if grant is None:
-            raise unauthorised("This token is unknown. It may have been revoked, or its maker may have left.")
+            raise unauthorised("This token is unknown or revoked, or its maker has left or lost their role.")
         if wait := rate_limits.wait(f"token:{grant.token_id}", settings.API_RATE):
             message = f"This token may make {settings.API_RATE:,} requests a minute. Try again in {wait} s."
             raise ApiError(429, message, Retry_After=str(wait))
-        access.require(grant.role, self.needed)
+        if isinstance(grant.role, Role):
+            access.require(grant.role, self.needed)
+        elif grant.role != self.or_else:
+            job, needed = grant.role.name.lower(), self.needed.label.lower()
+            raise ApiError(403, f"This token can only {job}. This needs one with the role {needed}.")
         return grant
 
 
 VIEWER, LABELLER, EDITOR = map(Token, tokens.ROLES)
+CLASSIFY = Token(Role.VIEWER, or_else=NarrowRole.CLASSIFY)
+SUBMIT = Token(Role.LABELLER, or_else=NarrowRole.SUBMIT)
 
 
 def unauthorised(message: str) -> ApiError:
@@ -52,9 +60,10 @@ def unauthorised(message: str) -> ApiError:
 
 
 def one(rows: QuerySet[M], field: str, missing: str) -> M:
-    for found in rows.order_by()[:1]:
-        return found
-    raise ApiError(404, missing, field)
+    found = list(rows.order_by()[:1])
+    if not found:
+        raise ApiError(404, missing, field)
+    return found[0]
 
 
 def datasets(request: Request) -> QuerySet[Dataset]:

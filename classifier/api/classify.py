@@ -5,6 +5,7 @@ from ninja import Router
 from pydantic import BaseModel, ConfigDict, Field
 
 from classifier import bayes
+from classifier.api import auth
 from classifier.api.auth import Request
 from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import MOST_ITEMS, Body, Input, Reader, rendered
@@ -15,9 +16,9 @@ router = Router(tags=["Classifying"])
 
 
 class Question(Input):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "very good movie", "explain": True}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "very good movie"}]})
 
-    explain: bool = Field(default=False, description="Include the calculation.")
+    explain: bool = Field(default=False, description="Include the calculation. Needs a viewer's token.")
 
 
 class Questions(Body):
@@ -82,21 +83,31 @@ def _reader(model: live_models.Live) -> Reader:
     return Reader(model.columns, dataset())
 
 
-@router.post("/models/{name}/classify", response=Answer)
+def _require_may_explain(request: Request, is_wanted: bool) -> None:
+    """A calculation has the training examples' counts of any word that the caller cares to send."""
+    if is_wanted and not request.auth.can_read:
+        message = "This token can only classify. A calculation needs one with the role viewer."
+        raise ApiError(403, message, "explain")
+
+
+@router.post("/models/{name}/classify", response=Answer, auth=auth.CLASSIFY)
 def classify(request: Request, name: str, body: Question) -> HttpResponse:
     """The live version's answer to one input."""
+    _require_may_explain(request, body.explain)
     model = live(request, name)
     cells = _reader(model).read(body)
     with blaming("explain"):
         return rendered(batch_answers.answer_rows(model, [cells], [body.explain])[0])
 
 
-@router.post("/models/{name}/classify-batch", response=Answers)
+@router.post("/models/{name}/classify-batch", response=Answers, auth=auth.CLASSIFY)
 def classify_batch(request: Request, name: str, body: Questions) -> HttpResponse:
     """Up to 1,000 answers, in the order of the items and all from one version."""
+    explain = [body.explain or item.explain for item in body.items]
+    _require_may_explain(request, any(explain))
     model = live(request, name)
     reader = _reader(model)
     rows = [reader.read(item, index) for index, item in enumerate(body.items)]
     with blaming("items"):
-        found = batch_answers.answer_rows(model, rows, [body.explain or item.explain for item in body.items])
+        found = batch_answers.answer_rows(model, rows, explain)
     return rendered({"answers": found})

@@ -80,6 +80,13 @@ class StoredSubmission(BaseModel):
     url: str
 
 
+class SubmissionReceipt(BaseModel):
+    """All that a token which can only submit is told."""
+
+    id: int
+    external_id: str | None
+
+
 class SubmissionPage(BaseModel):
     items: list[StoredSubmission]
     next: int | None = Field(description="Pass it as `after` for the next page. Null on the last.")
@@ -97,13 +104,14 @@ SUBMITTED = {
 
 @router.post(
     "/models/{name}/submissions",
-    response={201: StoredSubmission, 200: StoredSubmission},
-    auth=auth.LABELLER,
+    response=dict.fromkeys([201, 200], StoredSubmission | SubmissionReceipt),
+    auth=auth.SUBMIT,
     openapi_extra={"requestBody": SUBMITTED},
 )
 def submit(request: Request, name: str, external_id: str | None = None) -> HttpResponse:
-    """Put a message or a whole mail in the model's inbox, and sort it. Needs a labeller's token.
+    """Put a message or a whole mail in the model's inbox, and sort it.
 
+    Needs a labeller's token, or one that can only submit, which is given only the ids.
     A message that the inbox already has under that external id is given again, with 200.
     """
     model = auth.classifier(request, name)
@@ -113,7 +121,10 @@ def submit(request: Request, name: str, external_id: str | None = None) -> HttpR
         )
     else:
         arrival = _receive_json(request, model, external_id or None)
-    response = _reply(request, arrival.submission)
+    if request.auth.can_read:
+        response = _reply(request, arrival.submission)
+    else:
+        response = rendered({"id": arrival.submission.pk, "external_id": arrival.submission.external_id})
     response.status_code = 201 if arrival.is_new else 200
     return response
 

@@ -4,7 +4,7 @@ from typing import Any
 from classifier.management.base import DataCommand
 from classifier.services.people import tokens
 
-ROLES = {role.name.lower(): role for role in tokens.ROLES}
+ROLES = {role.name.lower(): role for role in tokens.MAKER_NEEDS}
 
 
 class Command(DataCommand):
@@ -12,7 +12,9 @@ class Command(DataCommand):
     makes_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--role", choices=ROLES, required=True)
+        parser.add_argument(
+            "--role", choices=ROLES, required=True, help="classify and submit do that alone, and read nothing"
+        )
         parser.add_argument("--name", default="From the command line", help="what the token is for")
         super().add_arguments(parser)
 

@@ -11,9 +11,18 @@ from django.db.models import QuerySet
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Role, Stage, Team, Token, User
+from classifier.models.tokens import NarrowRole
 from classifier.services import cleaning
 
+TokenRole = NarrowRole | Role
+
 ROLES = (Role.VIEWER, Role.LABELLER, Role.EDITOR)
+# Every role that a token can have, the weakest first, with the role that its maker needs.
+MAKER_NEEDS: dict[TokenRole, Role] = {
+    NarrowRole.CLASSIFY: Role.VIEWER,
+    NarrowRole.SUBMIT: Role.LABELLER,
+    **{role: role for role in ROLES},
+}
 PREFIX = "cb_"
 RANDOM_BYTES = 24
 HINT_LENGTH = len(PREFIX) + 6
@@ -36,7 +45,12 @@ class Grant:
     token_id: int
     team_id: int
     user_id: int | None
-    role: Role
+    role: TokenRole
+
+    @property
+    def can_read(self) -> bool:
+        """Whether it may be shown what the team has stored."""
+        return self.role >= Role.VIEWER
 
     @cached_property
     def user(self) -> User | None:
@@ -44,11 +58,21 @@ class Grant:
         return User.objects.filter(pk=self.user_id).first() if self.user_id else None
 
 
-def create(team: Team, *, name: str, role: Role, user: User | None) -> str:
+def roles_open_to(members_role: Role | None) -> list[TokenRole]:
+    """List the roles that a member may give a token, the weakest first."""
+    return [role for role, needed in MAKER_NEEDS.items() if members_role and members_role >= needed]
+
+
+def role_numbered(number: int) -> TokenRole:
+    """Give the role that is stored as this number."""
+    return NarrowRole(number) if number < Role.VIEWER else Role(number)
+
+
+def create(team: Team, *, name: str, role: TokenRole, user: User | None) -> str:
     """Make a token, and give its secret, which cannot be had again."""
-    outranks_maker = user is not None and role > (access.role_in(user, team.pk) or 0)
-    if role not in ROLES or outranks_maker:
-        raise Refusal("A token can be a viewer, a labeller or an editor, and cannot outrank you.")
+    makers_role = access.role_in(user, team.pk) if user else Role.OWNER
+    if role not in roles_open_to(makers_role):
+        raise Refusal("A token cannot be an owner, or do more than you can.")
     secret = PREFIX + secrets.token_hex(RANDOM_BYTES)
     Token.objects.create(
         team=team,
@@ -74,12 +98,16 @@ def authenticate(secret: str) -> Grant | None:
         found = cursor.fetchone()
     if found is None:
         return None
-    pk, team_id, user_id, role, is_active, is_superuser, members_role = found
+    pk, team_id, user_id, number, is_active, is_superuser, members_role = found
+    role = role_numbered(number)
     if user_id is None or (is_active and is_superuser):
-        return Grant(pk, team_id, user_id, Role(role))
-    if is_active and members_role:
+        return Grant(pk, team_id, user_id, role)
+    if not (is_active and members_role):
+        return None
+    if isinstance(role, Role):
         return Grant(pk, team_id, user_id, Role(min(role, members_role)))
-    return None
+    # It must not fall to its maker's role, which reads more than it does.
+    return Grant(pk, team_id, user_id, role) if members_role >= MAKER_NEEDS[role] else None
 
 
 def managed_by(user: User, team: Team) -> QuerySet[Token]:

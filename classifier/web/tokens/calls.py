@@ -32,11 +32,11 @@ print(answer["label"], answer["status"], answer["probabilities"])"""
 def for_version(site: str, version: Version) -> list[dict[str, str]]:
     address = f"{site}/api/v1/models/{quote(version.classifier.name, safe='')}/classify"
     body = sample(version)
-    batch = {"items": [body, {**body, "explain": True}]}
+    batch = {"items": [body, body]}
     return [
         {"title": "With curl", "code": curl(address, body)},
         {"title": "With Python", "code": PYTHON.format(address=address, body=body, variable=VARIABLE)},
-        {"title": "Up to 1,000 at once, one with its calculation", "code": curl(f"{address}-batch", batch)},
+        {"title": "Up to 1,000 at once", "code": curl(f"{address}-batch", batch)},
     ]
 
 

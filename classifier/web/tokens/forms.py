@@ -3,12 +3,16 @@ from typing import Any
 from django import forms
 
 from classifier.models import Role
+from classifier.models.tokens import NarrowRole
 from classifier.services import cleaning
+from classifier.services.people import tokens
 
-POWERS = {
-    Role.VIEWER: "Viewer: classifies and reads",
-    Role.LABELLER: "Labeller: also relabels examples",
-    Role.EDITOR: "Editor: also adds examples and trains",
+POWERS: dict[tokens.TokenRole, str] = {
+    NarrowRole.CLASSIFY: "Classify only: gets a model's answers, and reads nothing",
+    NarrowRole.SUBMIT: "Submit only: puts messages in an inbox, and reads nothing",
+    Role.VIEWER: "Viewer: classifies, reads every message and example, and downloads models",
+    Role.LABELLER: "Labeller: a viewer that also submits and labels",
+    Role.EDITOR: "Editor: also adds examples, trains, and sets rules and destinations",
 }
 
 
@@ -22,8 +26,8 @@ class TokenForm(forms.Form):
     def __init__(self, highest: Role, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.fields["role"] = forms.TypedChoiceField(
-            choices=[(role.value, title) for role, title in POWERS.items() if role <= highest],
-            coerce=lambda value: Role(int(value)),
-            initial=Role.VIEWER.value,
+            choices=[(role.value, POWERS[role]) for role in tokens.roles_open_to(highest)],
+            coerce=lambda value: tokens.role_numbered(int(value)),
+            initial=NarrowRole.CLASSIFY.value,
             widget=forms.RadioSelect,
         )

@@ -7,6 +7,8 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Role
+from classifier.models.tokens import NarrowRole
+from classifier.services import cleaning
 from classifier.services.people import tokens
 from classifier.web.pages import Request, page, posted, refusals_on, site_address
 from classifier.web.tokens import calls
@@ -53,6 +55,7 @@ def model_api(request: Request, pk: int) -> HttpResponse:
         calls=calls.for_version(site_address(request), model.live) if model.live else [],
         offline=calls.offline(model.live) if model.live else "",
         variable=calls.VARIABLE,
+        token={"name": f"Classify with {model}"[: cleaning.NAME_LENGTH], "role": NarrowRole.CLASSIFY.value},
         rate=settings.API_RATE,
         versions=model.versions.ready()
         .filter(pruned=False)

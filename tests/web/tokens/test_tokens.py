@@ -45,3 +45,14 @@ def test_the_command_prints_the_token_alone_on_an_empty_installation(db):
     assert re.fullmatch(r"cb_\w+\n", printed)
     assert holding(printed.strip())("get", "/models").json() == {"models": []}
     assert Token.objects.get().role == Role.LABELLER
+
+
+def test_the_pages_suggest_a_token_that_can_only_classify(signed_in, movie_model):
+    client, address = signed_in("owner"), reverse("tokens", args=["support"])
+    ticked = re.search(r'name="role" value="(\d+)"[^>]* checked', client.get(address).text)[1]
+    connect = client.get(reverse("model_api", args=[movie_model.pk])).text
+    offered = dict(re.findall(r'type="hidden" name="(name|role)" value="([^"]*)"', connect))
+    assert offered == {"name": "Classify with movies", "role": ticked}
+    call = holding(client.post(address, offered).context["secret"])
+    assert call("post", "/models/movies/classify", {"text": "good"}).status_code == 200
+    assert call("get", "/datasets/movies/examples").status_code == 403
