@@ -12,6 +12,7 @@ from django.db import Error, close_old_connections, connection
 
 from classifier.models import Job, Lane
 from classifier.services.background import broker, heartbeats, kinds, runner
+from classifier.services.operations import pausing
 from nbsite.celery import app
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,8 @@ def run_job(job_id: int, attempt: int) -> None:
 @app.task(name=broker.QUICK_TASK)
 def run_quick_task(name: str, *arguments: int | str) -> None:
     try:
-        kinds.quick_task(name).handler(*arguments)
+        if not pausing.is_paused():  # The timetable sends the task again.
+            kinds.quick_task(name).handler(*arguments)
     except Error as error:
         log.warning("The task “%s” was cut short, as the database failed: %s", name, type(error).__name__)
     except Exception:  # Celery's own report would quote the exception's words

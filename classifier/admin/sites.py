@@ -1,12 +1,16 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.db.models import Count, Min, Q
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.views.decorators.http import require_POST
 
 from classifier.models import Delivery, Job, Mailbox, Team, Worker
 from classifier.services.mailboxes import accounts
+from classifier.services.operations import pausing
 
 
 def queue() -> dict[str, Any]:
@@ -26,6 +30,13 @@ def failures() -> dict[str, int]:
     }
 
 
+@require_POST
+def resume(request: HttpRequest) -> HttpResponse:
+    pausing.resume()
+    messages.success(request, "The site is resumed. What was waiting now goes ahead.")
+    return redirect("home")
+
+
 class Suggestions(AutocompleteJsonView):
     def serialize_result(self, obj: Any, to_field_name: str) -> dict[str, str]:
         result = super().serialize_result(obj, to_field_name)
@@ -41,6 +52,9 @@ class Site(admin.AdminSite):
     def has_permission(self, request: Any) -> bool:
         """The admin shows every team's data, so there are no lesser staff."""
         return request.user.is_active and request.user.is_superuser
+
+    def get_urls(self) -> list[Any]:
+        return [path("resume/", self.admin_view(resume), name="resume"), *super().get_urls()]
 
     def autocomplete_view(self, request: HttpRequest) -> Any:
         return Suggestions.as_view(admin_site=self)(request)

@@ -1,10 +1,11 @@
 from classifier.models.classifiers import Classifier, Evaluation, Version
 from classifier.models.datasets import Change, Dataset, Example, Label, Origin
 from classifier.models.deliveries import Delivery, Destination
-from classifier.models.erasures import Erasure
+from classifier.models.erasures import ErasedDigest, Erasure
 from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
 from classifier.models.kept_labels import KeptLabel
 from classifier.models.mailboxes import Mailbox, SeenMail
+from classifier.models.pauses import Pause
 from classifier.models.queues import Claim, Handout, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
@@ -22,6 +23,7 @@ __all__ = [
     "Dataset",
     "Delivery",
     "Destination",
+    "ErasedDigest",
     "Erasure",
     "Evaluation",
     "Example",
@@ -36,6 +38,7 @@ __all__ = [
     "Mailbox",
     "Membership",
     "Origin",
+    "Pause",
     "PublicForm",
     "Ranking",
     "Receipt",

@@ -250,6 +250,9 @@ class Example(models.Model):
     origin = models.CharField(
         max_length=10, choices=Origin, default=Origin.IMPORTED, db_default=Origin.IMPORTED
     )
+    # Of the message that it came from, which it may outlast. Only an erasure reads them.
+    sender = models.TextField(null=True, blank=True)
+    message_digest = models.CharField(max_length=64, null=True, blank=True)
     added = models.PositiveIntegerField()
     retired = models.PositiveIntegerField(null=True, blank=True)
 

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from classifier.models.jobs import Job
 from classifier.models.teams import Team, User
@@ -23,3 +24,17 @@ class Erasure(models.Model):
 
     def __str__(self) -> str:
         return f"Erasure {self.pk}"
+
+
+class ErasedDigest(models.Model):
+    """The hash of an erased message or sender, by which the message is refused if it is handed in again."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="erased_digests", db_index=False)
+    digest = models.CharField(max_length=64)
+    erased = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("team", "digest", name="one_row_per_erased_digest")]
+
+    def __str__(self) -> str:
+        return self.digest

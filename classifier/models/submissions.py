@@ -156,6 +156,7 @@ class Submission(models.Model):
     source = models.CharField(max_length=10, choices=Source, default=Source.FORM)
     form = models.ForeignKey(PublicForm, models.CASCADE, null=True, blank=True, related_name="submissions")
     external_id = models.CharField(max_length=EXTERNAL_ID_LENGTH, null=True, blank=True)
+    mail_digest = models.CharField(max_length=64, null=True, blank=True, help_text="Of what a mail says.")
     sender = models.CharField("reply address", max_length=ADDRESS_LENGTH, blank=True)
     fields = models.JSONField(help_text="By column name, so that it outlasts a change of columns.")
     extras = models.JSONField(default=dict, blank=True)

@@ -15,6 +15,7 @@ from django_htmx.middleware import HtmxDetails
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Role, Team, User
+from classifier.services.operations import pausing
 from classifier.web.teams import last_team
 
 
@@ -83,4 +84,8 @@ def site_address(request: HttpRequest) -> str:
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
-    return {"my_teams": access.teams(user) if user else [], "playground_on": settings.PLAYGROUND}
+    return {
+        "my_teams": access.teams(user) if user else [],
+        "playground_on": settings.PLAYGROUND,
+        "is_paused": pausing.is_paused,
+    }

@@ -52,7 +52,9 @@ def test_a_token_that_only_submits_is_told_only_the_ids_even_of_another_callers_
     assert (new.status_code, new.json()) == (201, {"id": stored.pk, "external_id": None})
 
 
-def test_a_token_that_submits_needs_a_labeller_and_does_not_fall_to_a_viewers_reading(cast, team, movie_model):
+def test_a_token_that_submits_needs_a_labeller_and_does_not_fall_to_a_viewers_reading(
+    cast, team, movie_model
+):
     with pytest.raises(Refusal, match="more than you can"):
         caller(team, NarrowRole.SUBMIT, cast.viewer)
     call = caller(team, NarrowRole.SUBMIT, cast.labeller)

@@ -41,9 +41,7 @@ def test_a_new_token_makes_the_pasted_calls_work(page, site):
     open_model(page, site, "Connect")
     steps.follow(page, "API")
     curl, python, batch = page.locator("pre code[id^=call-]").all_text_contents()
-    steps.follow(page, "Make a token")
-    page.get_by_label("What it is for").fill("A script")
-    steps.press(page, "Make the token")
+    steps.press(page, "Make a token that can only classify")
     export = page.locator("#export").text_content()
     steps.check_page(page)
 
@@ -57,8 +55,8 @@ def test_a_new_token_makes_the_pasted_calls_work(page, site):
     answer = json.loads(paste(curl))
     assert (answer["model"], answer["label"], answer["ignored"]) == (NAME, "delivery", [])
     assert paste("\"$PYTHON\" <<'END'", python, "END").startswith("delivery ok {")
-    assert ["calculation" in each for each in json.loads(paste(batch))["answers"]] == [False, True]
-    steps.press(page, "Revoke A script")
+    assert json.loads(paste(batch))["answers"] == [answer, answer]
+    steps.press(page, f"Revoke Classify with {NAME}")
     expect(page.get_by_text("no longer works")).to_be_visible()
     assert json.loads(paste(curl))["error"]["code"] == "unauthorised"
 

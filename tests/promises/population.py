@@ -14,7 +14,7 @@ from classifier.services.classifiers import dial, evaluations, pinning, portable
 from classifier.services.data import examples
 from classifier.services.files import exports
 from classifier.services.inbox import decisions, public_forms, rules
-from classifier.services.operations import installation, timetable
+from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
 from classifier.services.serving import saved_inputs
@@ -44,6 +44,8 @@ def populate():
     invitations.create(team, Role.LABELLER, note="A colleague", user=ada)
     djangos_own(ada)
     team.erasures.create(user=ada, finished=timezone.now(), counts={"example": 1})
+    team.erased_digests.create(digest="0" * 64)
+    pausing.pause()
     receipts.claim("a form that is being sent")
     print(tokens.create(team, name="Scripts", role=Role.EDITOR, user=ada))
 

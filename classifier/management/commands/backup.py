@@ -6,7 +6,7 @@ from django.conf import settings
 
 from classifier.errors import Refusal
 from classifier.management.base import PlainCommand, progress_bar
-from classifier.services.operations import backups, installation
+from classifier.services.operations import backups, installation, secret_key
 
 
 class Command(PlainCommand):
@@ -25,3 +25,8 @@ class Command(PlainCommand):
         with progress_bar() as watcher:
             contents = backups.write(file, watcher)
         self.stdout.write(f"Backed up {contents} to {file}.")
+        if key_file := secret_key.generated_file():
+            self.stdout.write(
+                f"The backup does not hold the site's secret key, which is in {key_file}. Keep a copy of "
+                "that file off this disk too: mailboxes' passwords and webhooks' secrets need it."
+            )

@@ -30,7 +30,7 @@ from classifier.models import (
     Worker,
     bulk,
 )
-from classifier.services import uploads
+from classifier.services import message_deletion, uploads
 from classifier.services.background import broker, shards
 
 FILE_LIFE = timedelta(days=7)
@@ -61,7 +61,7 @@ def steps() -> Iterator[None]:
     for change in Change.objects.filter(ABANDONED, is_open=True):
         yield from _discard_change(change)
     for classifier in Classifier.objects.filter(DELETING).only("pk"):
-        yield from bulk.delete(classifier.submissions.all())
+        yield from message_deletion.delete_in_steps(classifier.submissions.all())
     for version in Version.objects.filter(DELETING | BUILDING & ABANDONED).only("pk"):
         yield from remove_learning(version)
         version.delete()
@@ -127,13 +127,14 @@ def expire() -> None:
     SavedInput.objects.filter(expires__lt=now).delete()
     Job.objects.filter(parent__finished__lt=now - FILE_LIFE).delete()
     broker.prune()
-    remove_stray_files()
+    for name in stray_files(older_than=FILE_LIFE):
+        default_storage.delete(name)
 
 
-def remove_stray_files(older_than: timedelta = FILE_LIFE) -> None:
-    """Delete the files that no row names, as after a kill in mid-write or a restore."""
+def stray_files(older_than: timedelta) -> Iterator[str]:
+    """Name the stored files that no row names, as after a kill in mid-write or a restore."""
     named = {name for model in apps.get_models() for name in uploads.file_names(model)}
     for name in set(default_storage.listdir("")[1]) - named:
         is_ours = re.fullmatch("[0-9a-f]{32}", name)
         if is_ours and default_storage.get_modified_time(name) < timezone.now() - older_than:
-            default_storage.delete(name)
+            yield name

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 
 from classifier.columns import without_numbers
 from classifier.errors import Conflict, Refusal
-from classifier.models import Classifier, Dataset, Example, Label, Origin, Submission, User, bulk
-from classifier.services import cleaning
+from classifier.models import Classifier, Dataset, Example, Label, Origin, Submission, User
+from classifier.services import cleaning, message_deletion
 from classifier.services.data import examples, label_book, labels, revisions
 from classifier.services.inbox import moves, sorting
 from classifier.services.submissions import contents
@@ -112,10 +112,7 @@ def release(submission: Submission) -> bool:
 
 def delete(submissions: QuerySet[Submission]) -> int:
     """Delete messages, and give how many. Examples that were made from them stay in the dataset."""
-    count = submissions.count()
-    for _ in bulk.delete(submissions):
-        pass
-    return count
+    return message_deletion.delete(submissions)
 
 
 def _locked(submission: Submission) -> Submission:

@@ -5,13 +5,14 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from classifier import bayes
 from classifier.errors import Refusal
-from classifier.models import Classifier, Inbox, Stage, Submission, bulk
+from classifier.models import Classifier, Delivery, Inbox, Stage, Submission
 from classifier.models.quick_reads import rows_of
+from classifier.services import message_deletion
 from classifier.services.classifiers import dial, retraining, versions
 
 # The targets that a new inbox tries for its dial, and the share of messages that it hopes to decide.
@@ -84,16 +85,20 @@ def keep_for(classifier: Classifier, days: int | None) -> None:
 
 
 def older_than(classifier: Classifier, days: int) -> QuerySet[Submission]:
-    """The messages, in any tray, that an inbox which keeps them for so many days would delete."""
-    return classifier.submissions.filter(created__lt=timezone.now() - timedelta(days=days))
+    """The messages that an inbox which keeps them for so many days would delete.
+
+    One that is still unsure or undelivered has reached nobody, so it stays whatever its age.
+    """
+    old = classifier.submissions.filter(created__lt=timezone.now() - timedelta(days=days))
+    owed = Delivery.objects.undelivered().filter(submission=OuterRef("pk"))
+    return old.exclude(tray=Submission.Tray.UNSURE).exclude(Exists(owed))
 
 
 def delete_expired() -> None:
     """Delete the messages that are older than their inbox keeps them. Their examples stay."""
     for inbox in Inbox.objects.filter(classifier__stage=Stage.READY).select_related("classifier"):
         if inbox.keep_days is not None:
-            for _ in bulk.delete(older_than(inbox.classifier, inbox.keep_days)):
-                pass
+            message_deletion.delete(older_than(inbox.classifier, inbox.keep_days))
 
 
 def _has_a_dial(classifier: Classifier) -> bool:

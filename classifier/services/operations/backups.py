@@ -28,7 +28,13 @@ from classifier.services.operations import migrating
 
 FORMAT: dict[str, Any] = {"format": "clearbayes-backup", "version": 1}
 MANIFEST = "manifest.json"
-FLEETING = ("django_session", "classifier_receipt", "classifier_worker", "classifier_scheduleentry")
+FLEETING = (
+    "django_session",
+    "classifier_receipt",
+    "classifier_worker",
+    "classifier_scheduleentry",
+    "classifier_pause",
+)
 ROWS_PER_READ = 500
 BULKY_ROWS_PER_READ = 10
 

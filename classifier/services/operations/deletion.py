@@ -25,8 +25,7 @@ def delete_team(team: Team) -> None:
 def delete_dataset(dataset: Dataset) -> None:
     """Delete a dataset and the models that learn from it, and fail their jobs."""
     with transaction.atomic():
-        users = Job.objects.filter(Q(dataset=dataset) | Q(classifier__in=dataset.classifiers.all()))
-        jobs.stop(users, Job.State.FAILED, f"The dataset “{dataset}” was deleted.")
+        jobs.stop(_jobs_of(dataset), Job.State.FAILED, f"The dataset “{dataset}” was deleted.")
         Dataset.objects.filter(pk=dataset.pk).update(stage=Stage.DELETING)
         _hide_classifiers(dataset.classifiers.all())
     cleanup.clear(seconds=CLEARING_SECONDS)
@@ -35,9 +34,21 @@ def delete_dataset(dataset: Dataset) -> None:
 def delete_classifier(classifier: Classifier) -> None:
     """Delete a model with its versions, and fail its jobs."""
     with transaction.atomic():
-        jobs.stop(classifier.jobs.all(), Job.State.FAILED, f"The model “{classifier}” was deleted.")
+        jobs.stop(_jobs_of(classifier), Job.State.FAILED, f"The model “{classifier}” was deleted.")
         _hide_classifiers(Classifier.objects.filter(pk=classifier.pk))
     cleanup.clear(seconds=CLEARING_SECONDS)
+
+
+def downloads_of(doomed: Dataset | Classifier) -> QuerySet[Job]:
+    """List the finished jobs whose files would be deleted with a dataset or model, the newest first."""
+    with_files = _jobs_of(doomed).filter(state=Job.State.DONE, parent=None).exclude(output="")
+    return with_files.only("output_name", "finished").order_by("-pk")
+
+
+def _jobs_of(doomed: Dataset | Classifier) -> QuerySet[Job]:
+    if isinstance(doomed, Classifier):
+        return Job.objects.filter(classifier=doomed)
+    return Job.objects.filter(Q(dataset=doomed) | Q(classifier__in=doomed.classifiers.all()))
 
 
 def require_not_live(version: Version, classifier: Classifier) -> None:

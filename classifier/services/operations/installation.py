@@ -1,6 +1,7 @@
 """Getting an installation ready: its schema, and its first administrator."""
 
 import logging
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -17,6 +18,7 @@ from classifier.models import Classifier, Dataset, Role, Team, User
 from classifier.services.operations import backups, migrating, samples
 from classifier.services.people import teams
 
+UPGRADE_BACKUP_LIFE = timedelta(days=30)
 _UPGRADE_BACKUP = "backups/before-upgrade-{}.zip"
 
 log = logging.getLogger(__name__)
@@ -54,9 +56,13 @@ def migrate() -> None:
         migrating.bring_up_to_date()
 
 
-def automatic_backups() -> list[Path]:
-    """List the backups that `migrate` has made."""
-    return list(settings.DATA_DIR.glob(_UPGRADE_BACKUP.format("*")))
+def delete_old_upgrade_backups() -> None:
+    """Delete the backups that `migrate` made long ago, as they hold whatever has been erased since."""
+    long_ago = timezone.now() - UPGRADE_BACKUP_LIFE
+    for path in settings.DATA_DIR.glob(_UPGRADE_BACKUP.format("*")):
+        if path.stat().st_mtime < long_ago.timestamp():
+            log.info("Deleting %s, which is over %s days old", path, UPGRADE_BACKUP_LIFE.days)
+            path.unlink(missing_ok=True)
 
 
 def shares_secret_key() -> bool:

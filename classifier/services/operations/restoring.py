@@ -21,10 +21,10 @@ from django.db.migrations.exceptions import InvalidMigrationPlan
 from django.utils import timezone
 
 from classifier.errors import Refusal
-from classifier.models import Job, Worker, bulk
+from classifier.models import Job, Pause, Worker, bulk
 from classifier.services import failures
 from classifier.services.background import jobs
-from classifier.services.operations import installation, migrating
+from classifier.services.operations import installation, migrating, pausing
 from classifier.services.operations.backups import FLEETING, FORMAT, MANIFEST, Contents, Watcher
 
 BYTES_PER_WRITE = 4_000_000
@@ -35,8 +35,13 @@ DAMAGE = (
 )
 
 
-def restore(path: Path, *, replace: bool = False, watcher: Watcher = lambda step, share: None) -> Contents:
-    """Fill the installation from a backup. If that fails, nothing is changed."""
+def restore(
+    path: Path, *, replace: bool = False, resume: bool = False, watcher: Watcher = lambda step, share: None
+) -> Contents:
+    """Fill the installation from a backup, and leave it paused unless told to resume.
+
+    If that fails, nothing is changed.
+    """
     with migrating.locked():
         with opened(path) as archive:
             manifest = _read_manifest(archive, path)
@@ -46,11 +51,16 @@ def restore(path: Path, *, replace: bool = False, watcher: Watcher = lambda step
                 _load_tables(archive, manifest, watcher)
                 undo.pop_all()
         migrating.bring_up_to_date()
+        pausing.pause()
+    if not resume:
+        pausing.put_off_retraining()
     # Their workers and their messages were left behind.
     for job in Job.objects.active().filter(parent=None):
         jobs.requeue(jobs.job_or_parent(job), losses=0, not_before=job.not_before)
     if connection.vendor == "postgresql":
         migrating.execute("ANALYZE")
+    if resume:
+        pausing.resume()
     return Contents(sum(table["rows"] for table in manifest["tables"].values()), len(manifest["files"]))
 
 
@@ -109,11 +119,8 @@ def _store_files(archive: zipfile.ZipFile, names: list[str], undo: ExitStack) ->
 
 
 def _load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any], watcher: Watcher) -> None:
-    tables = {
-        name: model
-        for name, model in migrating.tables(manifest["migrations"]).items()
-        if name not in FLEETING
-    }
+    every_table = migrating.tables(manifest["migrations"])
+    tables = {name: model for name, model in every_table.items() if name not in FLEETING}
     total = sum(manifest["tables"][name]["rows"] for name in tables)
     done = 0
     with connection.constraint_checks_disabled(), transaction.atomic():
@@ -123,6 +130,9 @@ def _load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any], watcher: Wa
                 done += count
                 watcher("Restoring", done / max(total, 1))
         connection.check_constraints()
+        # A worker that is already running must never see the rows without the pause.
+        if Pause._meta.db_table in every_table:
+            pausing.pause()
         for sql in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             migrating.execute(sql)
 

@@ -1,6 +1,9 @@
 """Everything that the sweep does at intervals."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from classifier.services import rate_limits
 from classifier.services.background import cleanup
@@ -9,17 +12,33 @@ from classifier.services.classifiers import held_version_mail, retraining
 from classifier.services.delivery import deliveries, sending
 from classifier.services.inbox import inboxes, sorting
 from classifier.services.mailboxes import polling
+from classifier.services.operations import installation, pausing
 
-ENTRIES = [
+# These only finish what someone has asked for.
+_ALWAYS = [
     Entry("clear what was deleted", timedelta(seconds=5), cleanup.clear),
     Entry("sort waiting messages", timedelta(seconds=5), sorting.sort_waiting),
+    Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
+]
+_UNLESS_PAUSED = [
     Entry("send overdue deliveries", timedelta(seconds=2), sending.send_overdue),
     Entry("check mailboxes", timedelta(seconds=5), polling.check_due),
     Entry("trim the log of deliveries", timedelta(hours=1), deliveries.trim_log),
     Entry("delete old messages", timedelta(minutes=10), inboxes.delete_expired),
-    Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
     Entry("retrain models", timedelta(seconds=30), retraining.start_what_is_due),
     Entry("mail about held versions", timedelta(seconds=30), held_version_mail.send_overdue),
     Entry("prune automatic versions", timedelta(minutes=10), retraining.prune_old_versions),
     Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),
+    Entry("delete old upgrade backups", timedelta(hours=1), installation.delete_old_upgrade_backups),
+]
+
+
+def _unless_paused(action: Callable[[], object]) -> None:
+    if not pausing.is_paused():
+        action()
+
+
+ENTRIES = [
+    *_ALWAYS,
+    *(replace(entry, action=partial(_unless_paused, entry.action)) for entry in _UNLESS_PAUSED),
 ]

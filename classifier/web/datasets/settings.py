@@ -75,4 +75,11 @@ def delete(request: Request, pk: int) -> HttpResponse:
         return redirect(dataset.team)
     kept = Count("versions", filter=Q(versions__stage=Stage.READY))
     models = dataset.classifiers.ready().annotate(version_count=kept).order_by("name")
-    return page(request, "datasets/delete.html", dataset=dataset, form=form, models=models)
+    return page(
+        request,
+        "datasets/delete.html",
+        dataset=dataset,
+        form=form,
+        models=models,
+        downloads=deletion.downloads_of(dataset),
+    )

@@ -13,8 +13,9 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from classifier import access
 from classifier.errors import Refusal
-from classifier.models import Job, Role, Stage, Worker
+from classifier.models import Job, Role, Worker
 from classifier.services.background import jobs, kinds
+from classifier.web.jobs import aftermath
 from classifier.web.pages import Request, page
 
 PATIENCE = timedelta(seconds=2)
@@ -44,33 +45,16 @@ def job(request: Request, pk: int) -> HttpResponse:
         partial="progress",
         job=job,
         holdup=holdup(job),
-        deleted=deleted_since(job),
+        deleted=aftermath.deleted_since(job),
+        lost_file=aftermath.lost_file(job),
         may_retry=may_retry(request, job),
         worker_command=worker_command(),
         next_steps=[f"jobs/done/{job.kind}.html", "jobs/done/any.html"],
     )
 
 
-def deleted_since(job: Job) -> str | None:
-    """Says what a finished job made, or made it for, if that has been deleted."""
-    if job.state != Job.State.DONE or job.output:
-        return None
-    if job.dataset and job.dataset.stage != Stage.READY:
-        return "The dataset has since been deleted."
-    if "version" not in job.result:
-        return None
-    if job.classifier is None or job.classifier.stage != Stage.READY:
-        return "The model has since been deleted."
-    version = job.classifier.versions.ready().only("pk").filter(number=job.result["version"]).first()
-    if version is None:
-        return f"Version {job.result['version']} has since been deleted."
-    if "evaluation" in job.result and not version.evaluations.filter(pk=job.result["evaluation"]).exists():
-        return "These results have since been deleted."
-    return None
-
-
 def may_retry(request: Request, job: Job) -> bool:
-    if not job.can_retry or job.has_lost_its_model:
+    if not job.can_retry or job.has_lost_its_model or aftermath.lost_subject(job):
         return False
     return job.created_by == request.user or (access.role_in(request.user, job.team_id) or 0) >= Role.EDITOR
 
@@ -124,5 +108,5 @@ def retry(request: Request, pk: int) -> HttpResponse:
 def download(request: Request, pk: int) -> FileResponse:
     job = access.job(request.user, pk, Role.VIEWER)
     if job.state != Job.State.DONE or not job.output:
-        raise Refusal("This job has no file. A job's file is kept for a week.")
+        raise Refusal(aftermath.deleted_since(job) or aftermath.lost_file(job) or "This job has no file.")
     return FileResponse(job.output.open(), as_attachment=True, filename=" ".join(job.output_name.split()))

@@ -137,7 +137,7 @@ def rename_model(request: Request, pk: int) -> HttpResponse:
 def delete_model(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     if request.method != "POST":
-        return page(request, "versions/confirm.html", model=model)
+        return page(request, "versions/confirm.html", model=model, downloads=deletion.downloads_of(model))
     deletion.delete_classifier(model)
     messages.success(request, f"The model “{model}” is deleted.")
     return redirect(model.team)

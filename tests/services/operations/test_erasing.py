@@ -93,8 +93,6 @@ def test_after_an_erasure_nothing_holds_the_name_or_the_card_number(desk, team, 
     undoing.undo(dataset.changes.latest("revision"), user=None)
     build.upload(team, [("text",), (LETTER,)])
     examples.edit(tickets.live(dataset, desk.number), ["refund the invoice"], "billing", user=None)
-    (settings.DATA_DIR / "backups").mkdir(exist_ok=True)
-    (settings.DATA_DIR / "backups" / "before-upgrade-20260101-000000.zip").write_text(LETTER)
     assert SECRET.search(b"".join(portable.dump(model.live)).decode())
 
     job = erase(team, user=cast.owner)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib.admin.models import LogEntry
+from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -18,7 +19,6 @@ from classifier.services import encryption, uploads
 from classifier.services.background import cleanup, jobs, kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import revisions
-from classifier.services.operations import installation
 from classifier.services.operations.erasure import finding, stores, unlearning
 from classifier.services.operations.erasure.phrases import Phrase
 
@@ -28,7 +28,6 @@ STOPPED = "An erasure stopped this job, since it might have held on to what was 
 ALSO_DONE = (
     "Stops the team's other jobs. They can be retried, but one that reads a file needs it uploaded again.",
     "Deletes the team's uploaded files and waiting downloads, as not every format can be searched.",
-    "Deletes the backups that the site made by itself before upgrades.",
 )
 OUT_OF_REACH = (
     "Backups, exports and models that were downloaded earlier.",
@@ -199,9 +198,8 @@ def _delete_files(team: Team) -> None:
     """A job that is active began after the erasure, and keeps its file."""
     cleanup.remove_files(team.jobs.exclude(state__in=Job.ACTIVE))
     uploads.discard(team.uploads.filter(jobs=None))
-    cleanup.remove_stray_files(older_than=_TIME_TO_STORE_A_FILE)
-    for backup in installation.automatic_backups():
-        backup.unlink(missing_ok=True)
+    for name in cleanup.stray_files(older_than=_TIME_TO_STORE_A_FILE):
+        default_storage.delete(name)
 
 
 def _overwrite_deleted_bytes() -> None:

@@ -23,8 +23,8 @@ def _as_stored(*values: Any) -> Any:
     return values
 
 
-def _example_cells(*spellings: str | None) -> Any:
-    return [json.loads(row) for row in spellings if row]
+def _example_texts(sender: str | None, *spellings: str | None) -> Any:
+    return sender, [json.loads(row) for row in spellings if row]
 
 
 def _test_file_rows(file_name: str, report: Any, outcomes: bytes) -> Any:
@@ -67,7 +67,7 @@ class Store:
 
 # An example goes with all of its revisions, and a message with the example that it became.
 EXAMPLES = Store(
-    "example", "classifier.Example", "dataset__team", ("cells_json", "written_json"), _example_cells
+    "example", "classifier.Example", "dataset__team", ("sender", "cells_json", "written_json"), _example_texts
 )
 MESSAGES = Store(
     "message",
@@ -146,7 +146,10 @@ NOT_SEARCHED = {
     "They are hashed, random or encrypted": {
         "classifier.Delivery": ("key",),
         "classifier.Destination": ("secret", "former_secret", "lease_holder"),
+        "classifier.ErasedDigest": ("digest",),
         "classifier.Erasure": ("sealed_phrase",),
+        "classifier.Example": ("message_digest",),
+        "classifier.Submission": ("mail_digest",),
         "classifier.Mailbox": ("password", "lease_holder"),
         "classifier.SeenMail": ("digest",),
         "classifier.Invitation": ("digest",),

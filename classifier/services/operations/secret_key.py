@@ -1,0 +1,37 @@
+"""The site's secret key, which a backup leaves out and without which some of it cannot be read."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from classifier.errors import Refusal
+from classifier.models import Destination, Mailbox, Stage
+from classifier.services.delivery import destinations
+from classifier.services.mailboxes import accounts
+
+
+def generated_file() -> Path | None:
+    """Give the file that holds the key, if the site made the key itself."""
+    path = settings.DATA_DIR / "secret_key"
+    return path if path.is_file() and path.read_text().strip() == settings.SECRET_KEY else None
+
+
+def unreadable_secrets() -> list[str]:
+    """Name each mailbox and destination whose secret was stored under another key."""
+    in_use = {"classifier__stage": Stage.READY}
+    unreadable = []
+    for mailbox in Mailbox.objects.filter(**in_use).select_related("classifier__team"):
+        try:
+            accounts.account_of(mailbox)
+        except Refusal:
+            unreadable.append(f"{_place(mailbox)}: the password of {mailbox}")
+    for destination in Destination.objects.filter(**in_use).select_related("classifier__team"):
+        try:
+            destinations.secret_of(destination)
+        except Refusal:
+            unreadable.append(f"{_place(destination)}: the secret of {destination}")
+    return unreadable
+
+
+def _place(connection: Mailbox | Destination) -> str:
+    return f"{connection.classifier.team.full_name}, {connection.classifier}"
