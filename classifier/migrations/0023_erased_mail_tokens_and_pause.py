@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('classifier', '0021_paused_and_named_destinations'),
+        ('classifier', '0022_claims_by_token_and_automatic_dial'),
     ]
 
     operations = [

@@ -17,6 +17,6 @@ def fill(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("classifier", "0022_erased_mail_tokens_and_pause")]
+    dependencies = [("classifier", "0023_erased_mail_tokens_and_pause")]
 
     operations = [migrations.RunPython(fill, migrations.RunPython.noop)]
