@@ -37,7 +37,7 @@ def filled_model(team: Any, size: int) -> Any:
     from tests.support import build
 
     dataset = build.dataset(team, [("text", "label"), *corpus.examples(EXAMPLES)], f"inbox of {size}")
-    model = build.model(dataset, preset="tuned")
+    model = build.model(dataset, preset="tuned", meaning=False)
     inboxes.start(model)
     form = public_forms.publish(model, title="Write to us")
     for number, (text, label) in enumerate(corpus.examples(DISTINCT_MESSAGES, seed=1)):

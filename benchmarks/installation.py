@@ -90,7 +90,7 @@ class Installation:
         return {
             "Import": lambda: user.import_file(TEAM, "corpus", file.read_bytes()),
             "Train, Textbook": lambda: user.train("corpus", "textbook", "textbook"),
-            "Train, Tuned": lambda: user.train("corpus", "tuned", "tuned"),
+            "Train, Tuned": lambda: user.train("corpus", "tuned", "tuned", meaning=False),
             "Evaluate a file": evaluate,
             "Classify a file": lambda: user.classify_file(1, file.read_bytes()),
             "Export as CSV": self.export,

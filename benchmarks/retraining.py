@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
     team = teams.create("Benchmark", owner=None)
     dataset = build.dataset(team, [HEADER, *take(FIRST)], "queues")
     empty = kilobytes()
-    model = build.model(dataset, preset="tuned")
+    model = build.model(dataset, preset="tuned", meaning=False)
     first = model.live
     print(f"A Tuned version of {FIRST} messages, {first.words:,} word counts: {kilobytes() - empty:.0f} KB")
     whole = kilobytes() - empty

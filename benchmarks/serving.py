@@ -135,7 +135,8 @@ def train(file: Path, preset: str) -> None:
         imports.start(upload, name=preset, choices=tabular.Choices(), user=None, send=False)
     )
     assert job.dataset
-    runner.run_here(training.start(job.dataset, settings=bayes.Settings(preset), user=None, send=False))
+    by_words = bayes.Settings(preset, meaning=False)
+    runner.run_here(training.start(job.dataset, settings=by_words, user=None, send=False))
 
 
 def fit(pipeline: Pipeline, file: Path, weights: str) -> Pipeline:

@@ -13,7 +13,7 @@ from classifier import bayes
 from classifier.columns import Column
 
 TEXT = [Column("text", "text")]
-TUNED = bayes.Settings("tuned")
+TUNED = bayes.Settings("tuned", meaning=False)
 TEXTBOOK = bayes.Settings("textbook")
 SIX_QUEUES = "six queues"
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -10,7 +9,7 @@ from classifier.api import auth
 from classifier.api.auth import Request
 from classifier.api.errors import blaming
 from classifier.api.wire import Body, Name
-from classifier.bayes.settings import LARGEST_ALPHA, MOST_STOP_WORDS, EventModel, Preset
+from classifier.bayes.settings import LARGEST_ALPHA, MOST_STOP_WORDS, EventModel, Preset, checked_priors
 from classifier.bayes.training import require_meaning
 from classifier.errors import Refusal
 from classifier.models import Job
@@ -28,6 +27,7 @@ Priors = Annotated[
 
 class Training(Body):
     name: Name | None = Field(default=None, description="The model's name. By default, the dataset's.")
+    reset: bool = Field(default=False, description="Start from the default settings, not the model's.")
     preset: Preset = "tuned"
     alpha: float | None = Field(default=None, ge=0, le=LARGEST_ALPHA)
     event_model: EventModel | None = None
@@ -39,7 +39,11 @@ class Training(Body):
     left_out: list[Annotated[int, Field(ge=0)]] = Field(
         default=[], description="Columns for this model not to use: their places in the dataset, from 0."
     )
-    meaning: bool = Field(default=False, description="Add a factor from a pretrained sentence encoder.")
+    meaning: bool | None = Field(
+        default=None,
+        description="With null, Tuned uses meaning where it helps, or words only if there is no encoder. "
+        "True fails without the encoder, and false counts words only.",
+    )
 
 
 class JobState(BaseModel):
@@ -69,21 +73,22 @@ def shown(job: Job) -> dict[str, Any]:
 def train(request: Request, name: str, body: Training = Training()) -> Status:  # noqa: B008
     """Start the job that makes a model's next version. Needs an editor's token.
 
-    Whatever is left out takes its default: the dataset's name, and the Tuned preset. To train a model again
-    as it is, use `POST /models/{name}/retrain`.
+    An existing model keeps each setting that is left out. A new one takes its default.
     """
     dataset = auth.dataset(request, name)
     with blaming("name"):
         model = cleaning.clean_name(body.name or dataset.name)
         versions.model_named(model, dataset)
     labels = training.labels_to_learn(dataset)
+    kept = bayes.Settings() if body.reset else training.kept_settings(dataset, model)
+    changes = {key: getattr(body, key) for key in body.model_fields_set - {"name", "reset"}}
     with blaming("priors"):
-        settings = bayes.Settings(**{key: value for key, value in body if key not in ("name", "meaning")})
-        training.require_priors(settings, labels)
-        require_known(settings.priors, labels)
-    if body.meaning:
-        with blaming("meaning"):
-            settings = replace(settings, meaning=True)
+        priors = checked_priors(changes.get("priors", kept.priors))
+        training.require_priors(priors, labels)
+        require_known(body.priors, labels)
+    with blaming("meaning"):
+        settings = kept.changed(**changes)
+        if settings.meaning:
             require_meaning(dataset.columns)
     return Status(202, shown(training.start(dataset, name=model, settings=settings, user=request.auth.user)))
 

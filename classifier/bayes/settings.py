@@ -1,7 +1,7 @@
 """What a user may choose about training."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args
 
 from classifier.errors import Refusal
@@ -22,7 +22,8 @@ class Settings:
     `priors` is "data", "uniform" or a weight per label name; weights need not sum to 1.
     `pairs` and `presence` force those options on; left off, Tuned may still choose them.
     `whole_text` has Tuned read a mail's markup, quoted thread and signature too, as Textbook always does.
-    `meaning` adds a factor from a pretrained sentence encoder.
+    `meaning` is a factor from a pretrained sentence encoder, which Tuned keeps wherever it helps. With None,
+    Tuned counts words only if no encoder can be had, whereas True refuses to train then. False never uses it.
     `left_out` has the places, from 0, of columns that the model is not to use.
     """
 
@@ -34,7 +35,7 @@ class Settings:
     presence: bool = False
     stop_words: Sequence[str] = ()
     whole_text: bool = False
-    meaning: bool = False
+    meaning: bool | None = None
     left_out: Sequence[int] = ()
 
     def __post_init__(self) -> None:
@@ -44,7 +45,7 @@ class Settings:
             raise Refusal("The event model must be multinomial, bernoulli or complement.")
         if not isinstance(self.pairs, bool) or not isinstance(self.presence, bool):
             raise Refusal("The settings pairs and presence must be true or false.")
-        if not isinstance(self.whole_text, bool) or not isinstance(self.meaning, bool):
+        if not isinstance(self.whole_text, bool) or not isinstance(self.meaning, bool | None):
             raise Refusal("The settings whole_text and meaning must be true or false.")
         if self.meaning and self.preset != "tuned":
             raise Refusal("Meaning needs the Tuned preset. Textbook is the formulas alone.")
@@ -57,17 +58,23 @@ class Settings:
         object.__setattr__(self, "priors", checked_priors(self.priors))
         object.__setattr__(self, "stop_words", tuple(self.stop_words))
 
+    def changed(self, **changes: Any) -> "Settings":
+        """Give these settings with the named ones replaced. A change to Textbook stops requiring meaning."""
+        if self.meaning and changes.get("preset") == "textbook":
+            changes.setdefault("meaning", None)
+        return replace(self, **changes)
+
     def to_json(self) -> dict[str, Any]:
         """Give the settings as they are stored, and as the API takes them."""
         return {**vars(self), "stop_words": list(self.stop_words), "left_out": list(self.left_out)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Settings":
-        """Read stored settings. Missing keys take their defaults, so `{}` is the Tuned preset."""
+        """Read stored settings. Missing keys take their defaults, but those from before meaning have none."""
         names = [field.name for field in fields(cls)]
         if not isinstance(data, Mapping) or not set(data) <= set(names):
             raise Refusal(f"Settings must be an object with no keys but {', '.join(names)}.")
-        return cls(**data)
+        return cls(**{"meaning": False, **data})
 
 
 def checked_alpha(alpha: float | None) -> float | None:

@@ -24,10 +24,11 @@ from classifier.bayes.top_words import find_top_words
 from classifier.bayes.tuned import tuning
 from classifier.bayes.vocabulary import Lookup
 from classifier.columns import Column
-from classifier.errors import Refusal
+from classifier.errors import Refusal, Unavailable
 
 SAMPLE_SIZE = 200_000
 MOST_LABELS = 1_000
+NO_ENCODER = "With no encoder for meaning, this version counts words only."
 _LEAVE_ONE_OUT = (
     "Each example was classified by the model as it would be without that example and its copies."
 )
@@ -87,13 +88,12 @@ def plan(sample: Table, labels: Iterable[str], settings: Settings, progress: Pro
     names = tuple(sorted(set(labels)))
     sample = sample.leaving_out(settings.left_out)
     _check(sample.columns, names, settings)
-    if settings.meaning:
-        require_meaning(sample.columns)
-        encoders.source().open(progress or quiet)  # so that a failed download wastes no counting
+    settings, notes = _settle_meaning(settings, sample.columns, progress or quiet)
     textbook = counting.textbook_plan(sample.columns, names, settings)
     if settings.preset == "textbook":
         return textbook
-    return tuning.plan(sample.labelled(), textbook, progress or quiet)
+    tuned = tuning.plan(sample.labelled(), textbook, progress or quiet)
+    return replace(tuned, notes=(*tuned.notes, *notes))
 
 
 def finish(
@@ -118,6 +118,30 @@ def require_meaning(columns: Sequence[Column]) -> None:
         raise Refusal(obstacle)
     if not any(column.is_text for column in columns):
         raise Refusal("Meaning needs a text column, and this model would use none. Train without meaning.")
+
+
+def missing_encoder_notes(notes: Iterable[str]) -> list[str]:
+    """Picks the note, if there is one, which says that meaning was wanted and could not be had."""
+    return [note for note in notes if note.startswith(NO_ENCODER)]
+
+
+def _settle_meaning(
+    settings: Settings, columns: Sequence[Column], progress: Progress
+) -> tuple[Settings, list[str]]:
+    """Decides whether meaning is tried, before any counting. A note says why it cannot be."""
+    if settings.meaning:
+        require_meaning(columns)
+        encoders.source().open(progress)
+        return settings, []
+    by_words = replace(settings, meaning=False)
+    has_text = any(column.is_text for column in columns)
+    if settings.meaning is False or settings.preset == "textbook" or not has_text:
+        return by_words, []
+    try:
+        encoders.source().open_promptly(progress)
+    except Unavailable as reason:
+        return by_words, [f"{NO_ENCODER} {reason}"]
+    return replace(settings, meaning=True), []
 
 
 def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings) -> None:
@@ -165,7 +189,8 @@ def _finish(
             recount = partial(counting.count, sample, progress=progress)
         if tuned.beaten and recount:
             textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
-            textbook = replace(textbook, notes=(f"{tuned.beaten} So this version uses Textbook's settings.",))
+            note = f"{tuned.beaten} So this version uses Textbook's settings."
+            textbook = replace(textbook, notes=(note, *missing_encoder_notes(plan.notes)))
             return _finish(recount(textbook), textbook, sample, progress, encode=encode, assess=assess)
         model = tuned.model
         tallies = dict(tuned.tallies)

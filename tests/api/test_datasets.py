@@ -47,7 +47,7 @@ def test_models_versions_and_evaluations_can_be_read(api, movies, movie_model):
     assert report["accuracy"] == versions[0]["accuracy"]
 
 
-def test_training_with_no_body_takes_the_datasets_name_and_tuned(api, movies):
+def test_training_with_no_body_takes_the_datasets_name_and_only_a_new_model_is_tuned(api, movies):
     def train():
         assert api("post", "/datasets/movies/train").status_code == 202
         build.run_jobs()
@@ -55,9 +55,9 @@ def test_training_with_no_body_takes_the_datasets_name_and_tuned(api, movies):
 
     model = build.model(movies)
     assert model.live.settings["preset"] == "textbook"
-    assert train() == {"movies": "tuned"}
+    assert train() == {"movies": "textbook"}
     pinning.rename(model, "reviews")
-    assert train() == {"reviews": "tuned", "movies": "tuned"}
+    assert train() == {"reviews": "textbook", "movies": "tuned"}
 
 
 def test_pages_hold_every_example_once(api, movies):

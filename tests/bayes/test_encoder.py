@@ -1,5 +1,6 @@
 """The real encoder, and its download from a hub on loopback."""
 
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -115,6 +116,25 @@ def test_a_failed_download_is_a_clear_error_that_requests_do_not_each_wait_for(h
     hub.status = None
     with pytest.raises(Refusal, match="not a sentence encoder"):
         source.open(lambda *step: None)
+
+
+@pytest.mark.parametrize("trouble", ["silent", "unreachable"])
+def test_a_hub_that_does_not_answer_is_asked_once_and_training_goes_on_by_words(
+    tmp_path, monkeypatch, trouble
+):
+    monkeypatch.setattr("classifier.bayes.meaning.onnx_encoder.HUB_PATIENCE", 0.2)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("It would retry"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    table = bayes.Table.from_rows(TEXT, [["late parcel"], ["wrong price"]], ["delivery", "billing"])
+    with socket.socket() as hub, using(encoders.Source("some/encoder", tmp_path)):
+        hub.bind(("127.0.0.1", 0))
+        if trouble == "silent":
+            hub.listen()
+        template = f"http://127.0.0.1:{hub.getsockname()[1]}" + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        model = bayes.train(table, bayes.Settings()).model
+    assert (model.meaning, model.settings.meaning) == (None, False)
+    assert "counts words only. The encoder “some/encoder” could not be downloaded" in model.notes[-1]
 
 
 def test_cancelling_a_download_is_not_taken_for_a_failure(hub, tmp_path):

@@ -62,8 +62,8 @@ class Visitor:
         columns = hidden(self.get(matching), "columns")
         return self.started(matching, {"columns": columns, "format": "csv", "classify": ""})
 
-    def train(self, dataset, name, preset="textbook"):
-        answer = self.api("POST", f"/datasets/{dataset}/train", {"name": name, "preset": preset})
+    def train(self, dataset, name, preset="textbook", **settings):
+        answer = self.api("POST", f"/datasets/{dataset}/train", {"name": name, "preset": preset, **settings})
         assert answer.status_code == 202, answer.text
         return answer.json()["id"]
 

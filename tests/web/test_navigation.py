@@ -71,7 +71,7 @@ def test_the_checklist_follows_a_team_from_its_labels_to_a_first_delivery(team, 
         assert editor.get(step.url).status_code == 200
         return step.title
 
-    samples.train(samples.load(samples.SAMPLES[0], team, None), "textbook", None)
+    build.model(samples.load(samples.SAMPLES[0], team, None))
     assert next_step() == "Name your labels"
     dataset = typed_examples.start_dataset(team, name="mail", label_names=["Bill", "Bug"], user=None)
     assert next_step() == "Give some examples"

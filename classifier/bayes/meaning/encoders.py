@@ -94,6 +94,17 @@ class Source:
                 raise Unavailable(self._failure) from refusal
             return self._opened
 
+    def open_promptly(self, progress: Progress) -> Encoder:
+        """Give the encoder to a job that can do without it, and so does not wait for a hub that is silent."""
+        if self.obstacle:
+            raise Unavailable(self.obstacle)
+        if self._opened is None and self.is_on_hub:
+            from classifier.bayes.meaning import onnx_encoder
+
+            if onnx_encoder.network_in(self.folder) is None:
+                onnx_encoder.require_hub(self.setting, _REVISIONS.get(self.setting))
+        return self.open(progress)
+
     def load(self, progress: Progress) -> Encoder:
         """Read the encoder afresh. Use `open`, which keeps it."""
         if self.obstacle:

@@ -16,12 +16,13 @@ from huggingface_hub.errors import RemoteEntryNotFoundError
 from huggingface_hub.utils import tqdm
 
 from classifier.bayes.progress import Progress
-from classifier.errors import Refusal
+from classifier.errors import Refusal, Unavailable
 
 TOKENIZER_FILE = "tokenizer.json"
 NETWORK_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # the first that exists
 MOST_TOKENS = 128
 DOWNLOADING = "Downloading the encoder"
+HUB_PATIENCE = 4  # seconds
 _MOST_THREADS = 4
 _FEW_TEXTS = 8  # not worth starting threads for
 
@@ -79,6 +80,15 @@ def network_in(folder: Path) -> Path | None:
     return next((folder / name for name in NETWORK_FILES if (folder / name).is_file()), None)
 
 
+def require_hub(name: str, revision: str | None) -> None:
+    """Ask the hub once for an encoder. A download would go on trying for minutes."""
+    address = huggingface_hub.hf_hub_url(name, TOKENIZER_FILE, revision=revision)
+    try:
+        huggingface_hub.get_hf_file_metadata(address, timeout=HUB_PATIENCE)
+    except Exception as error:  # as in `download`
+        raise Unavailable(_why_not_downloaded(name, error)) from error
+
+
 def download(name: str, revision: str | None, folder: Path, progress: Progress) -> None:
     """Fetch an encoder from the model hub. An interrupted download leaves no file that looks whole."""
     interruptions: list[Exception] = []
@@ -108,16 +118,20 @@ def download(name: str, revision: str | None, folder: Path, progress: Progress) 
     except Exception as error:  # the hub's client passes on the errors of whichever HTTP library it uses
         if interruptions:
             raise interruptions[0] from None
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise Refusal(
-            f"The encoder “{name}” could not be downloaded ({cause}). Check this machine's connection to the "
-            "model hub, or set CLEARBAYES_ENCODER to a folder that holds the encoder."
-        ) from error
+        raise Refusal(_why_not_downloaded(name, error)) from error
     if not found:
         raise Refusal(
             f"“{name}” on the model hub is not a sentence encoder in ONNX. It needs {TOKENIZER_FILE}, and "
             f"one of {', '.join(NETWORK_FILES)}."
         )
+
+
+def _why_not_downloaded(name: str, error: Exception) -> str:
+    cause = str(error).strip().partition("\n")[0].rstrip(".")
+    return (
+        f"The encoder “{name}” could not be downloaded ({cause}). Check this machine's connection to the "
+        "model hub, or set CLEARBAYES_ENCODER to a folder that holds the encoder."
+    )
 
 
 def _start_session(network: Path) -> onnxruntime.InferenceSession:

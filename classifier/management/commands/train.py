@@ -1,5 +1,4 @@
-from argparse import ArgumentParser
-from dataclasses import replace
+from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 from classifier import bayes
@@ -9,18 +8,22 @@ from classifier.models import Dataset
 from classifier.services.classifiers import training
 from classifier.tabular.names import key
 
+# The settings whose flags give their values as they are.
+_PLAIN_SETTINGS = ("preset", "event_model", "priors", "pairs", "presence", "whole_text", "meaning")
+
 
 class Command(DataCommand):
-    help = "Train a model on a dataset. Training again makes the next version."
+    help = "Train a model on a dataset. An existing model keeps each setting that no flag names."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("dataset", metavar="DATASET")
         add("--name", metavar="MODEL", help="default: the dataset's name")
-        add("--preset", choices=["tuned", "textbook"], default="tuned")
+        add("--reset", action="store_true", help="start from the default settings, not the model's")
+        add("--preset", choices=["tuned", "textbook"])
         add("--alpha", metavar="A", help="the smoothing, 0 or more")
         add("--event-model", choices=["multinomial", "bernoulli", "complement"])
-        add("--priors", choices=["data", "uniform"], default="data")
+        add("--priors", choices=["data", "uniform"])
         add(
             "--prior",
             metavar="LABEL=WEIGHT",
@@ -28,18 +31,18 @@ class Command(DataCommand):
             default=[],
             help="set by hand, for every label",
         )
-        add("--pairs", action="store_true", help="count pairs of neighbouring words too")
-        add("--presence", action="store_true", help="count a word once per example")
+        add("--pairs", action=BooleanOptionalAction, help="count pairs of neighbouring words too")
+        add("--presence", action=BooleanOptionalAction, help="count a word once per example")
         add("--stop-word", metavar="WORD", action="append", default=[], help="a word to leave out")
-        add("--meaning", action="store_true", help="add a factor from a pretrained sentence encoder")
+        add("--meaning", action=BooleanOptionalAction, help="fail without the encoder, or count words only")
         add("--leave-out", metavar="COLUMN", action="append", default=[], help="a column not to use")
-        add("--whole-text", action="store_true", help="let Tuned read markup, quotes and signatures too")
+        add("--whole-text", action=BooleanOptionalAction, help="let Tuned read markup, quotes and signatures")
         super().add_arguments(parser)
 
     def work(self, *, dataset: str, name: str | None, **options: Any) -> None:
-        settings = settings_from(options)
         source = self.dataset(dataset)
-        settings = replace(settings, left_out=[_place_of(column, source) for column in options["leave_out"]])
+        kept = bayes.Settings() if options["reset"] else training.kept_settings(source, name)
+        settings = _changed_by_flags(kept, options, source)
         job = self.run_job(
             lambda: training.start(source, name=name, settings=settings, user=None, send=False)
         )
@@ -62,19 +65,17 @@ class Command(DataCommand):
         )
 
 
-def settings_from(options: dict[str, Any]) -> bayes.Settings:
-    given = (pair(text, "--prior", "LABEL=WEIGHT", last=True) for text in options["prior"])
-    return bayes.Settings(
-        preset=options["preset"],
-        alpha=None if options["alpha"] is None else number("α (--alpha)", options["alpha"]),
-        event_model=options["event_model"],
-        priors={label: number("--prior", weight) for label, weight in given} or options["priors"],
-        pairs=options["pairs"],
-        presence=options["presence"],
-        stop_words=tuple(options["stop_word"]),
-        whole_text=options["whole_text"],
-        meaning=options["meaning"],
-    )
+def _changed_by_flags(settings: bayes.Settings, options: dict[str, Any], dataset: Dataset) -> bayes.Settings:
+    """Words and columns to leave out join those that are left out already."""
+    changes = {name: options[name] for name in _PLAIN_SETTINGS if options[name] is not None}
+    if options["alpha"] is not None:
+        changes["alpha"] = number("α (--alpha)", options["alpha"])
+    if options["prior"]:
+        given = (pair(text, "--prior", "LABEL=WEIGHT", last=True) for text in options["prior"])
+        changes["priors"] = {label: number("--prior", weight) for label, weight in given}
+    stop_words = list(dict.fromkeys([*settings.stop_words, *options["stop_word"]]))
+    left_out = [*settings.left_out, *(_place_of(column, dataset) for column in options["leave_out"])]
+    return settings.changed(**changes, stop_words=stop_words, left_out=left_out)
 
 
 def _place_of(name: str, dataset: Dataset) -> int:

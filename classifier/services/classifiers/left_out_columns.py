@@ -19,7 +19,7 @@ def retrain(classifier: Classifier, place: int, *, is_used: bool, user: User | N
         raise Refusal(
             f"No model can use “{column.name}” until its kind is changed in the dataset's settings."
         )
-    settings = training.last_settings(classifier)
+    settings = training.kept_settings(dataset, classifier.name)
     left_out = [each for each in settings.left_out if each != place]
     if not is_used:
         left_out.append(place)

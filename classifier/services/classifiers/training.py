@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from classifier import bayes
-from classifier.bayes.settings import prior_weights
+from classifier.bayes.settings import Priors, prior_weights
 from classifier.bayes.table import ignoring
 from classifier.bayes.training import require_meaning
 from classifier.columns import Column, features_among
@@ -58,10 +58,10 @@ def start(
     user: User | None,
     send: bool = True,
 ) -> Job:
-    """Queue a training. The model takes the dataset's name unless given one, and may be new."""
+    """Queue a training. Unless told otherwise, the model has the dataset's name and keeps its settings."""
     name = cleaning.clean_name(name or dataset.name)
-    settings = settings or bayes.Settings()
-    require_priors(settings, labels_to_learn(dataset))
+    settings = settings or kept_settings(dataset, name)
+    require_priors(settings.priors, labels_to_learn(dataset))
     used = ignoring(dataset.columns, settings.left_out)
     if not features_among(used):
         raise Refusal("That would leave out every column. A model needs at least one column to learn from.")
@@ -85,8 +85,7 @@ def retrain(classifier: Classifier, *, user: User | None, send: bool = True) -> 
         versions.lock(classifier)
         if classifier.dataset is None:
             raise Refusal(f"“{classifier}” was uploaded, so there is no dataset to train it on.")
-        settings = last_settings(classifier)
-        return start(classifier.dataset, name=classifier.name, settings=settings, user=user, send=send)
+        return start(classifier.dataset, name=classifier.name, user=user, send=send)
 
 
 def start_automatic(classifier: Classifier) -> Job:
@@ -99,6 +98,18 @@ def start_automatic(classifier: Classifier) -> Job:
         dataset=classifier.dataset,
         classifier=classifier,
     )
+
+
+def kept_settings(dataset: Dataset, name: str | None) -> bayes.Settings:
+    """The settings last chosen for the model of this name, even if they are still queued, or the defaults."""
+    name = (name or dataset.name).strip()
+    waiting = dataset.jobs.active().filter(kind=Job.Kind.TRAIN, parent=None).order_by("-pk")
+    for job in waiting:
+        params = JOB.params_of(job)
+        if params.name == name and not params.automatic:
+            return settings_of(job)
+    classifier = dataset.classifiers.ready().filter(name=name).first()
+    return last_settings(classifier) if classifier else bayes.Settings()
 
 
 def last_settings(classifier: Classifier) -> bayes.Settings:
@@ -145,9 +156,9 @@ def labels_to_learn(dataset: Dataset) -> list[str]:
     return labels
 
 
-def require_priors(settings: bayes.Settings, labels: Sequence[str]) -> None:
+def require_priors(priors: Priors, labels: Sequence[str]) -> None:
     """Refuse priors set by hand that leave out one of these labels."""
-    prior_weights(settings.priors, labels, [1] * len(labels))
+    prior_weights(priors, labels, [1] * len(labels))
 
 
 def run(attempt: Attempt) -> None:

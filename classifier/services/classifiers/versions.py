@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classifier import bayes
+from classifier.bayes.training import missing_encoder_notes
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Evaluation, Job, Stage, Team, Version, WordCount, bulk
 from classifier.models.word_counts import FIELDS
@@ -87,6 +88,8 @@ def store(
         result: dict[str, Any] = {"version": version.number}
         if version.classifier.live_id != version.pk:
             result["live"] = False
+        if warnings := missing_encoder_notes(model.notes):
+            result["warnings"] = warnings
         attempt.finish(" ".join(filter(None, [learnt, _caveat(version)])), **result)
 
 

@@ -62,7 +62,10 @@ SAMPLES = [
 
 
 def install(team: Team, *, user: User | None) -> None:
-    """Give a team each sample that it lacks, leaving out any that is past the site's limits."""
+    """Give a team each sample that it lacks, leaving out any that is past the site's limits.
+
+    Someone is waiting, so a sample that needs tuning and the encoder is left to a worker.
+    """
     taken = set(team.datasets.ready().values_list("name", flat=True))
     for sample in SAMPLES:
         if sample.name not in taken:
@@ -72,7 +75,7 @@ def install(team: Team, *, user: User | None) -> None:
                     title = f"Prepare the sample {sample.name}"
                     JOB.start(Params(sample.file), team=team, user=user, title=title, dataset=dataset)
                 else:
-                    train(dataset, sample.preset, user)
+                    _train_here(dataset, sample.preset, user)
             except Refusal as refusal:
                 log.warning("The sample %s was left out: %s", sample.name, refusal)
 
@@ -88,14 +91,6 @@ def load(sample: Sample, team: Team, user: User | None) -> Dataset:
     dataset.description = sample.description
     dataset.save(update_fields=["description"])
     return dataset
-
-
-def train(dataset: Dataset, preset: str, user: User | None) -> None:
-    """Train a sample's model. Someone is waiting, so tuning is left to a worker."""
-    if preset == "tuned":
-        training.start(dataset, settings=bayes.Settings(preset=preset), user=user)
-    else:
-        _train_here(dataset, preset, user)
 
 
 def _train_here(dataset: Dataset, preset: str, user: User | None) -> None:

@@ -4,12 +4,11 @@ from django import forms
 
 from classifier import bayes
 from classifier.bayes.meaning import encoders
-from classifier.models import Classifier, Dataset
-from classifier.services.classifiers import training
+from classifier.models import Dataset
 
 
 class TrainingForm(forms.Form):
-    """Every field may be left out, so that a lone Train button gives the defaults."""
+    """A lone Train button posts none of the settings, and so changes none."""
 
     name = forms.CharField(
         label="Model's name",
@@ -26,7 +25,11 @@ class TrainingForm(forms.Form):
             ("textbook", "Textbook: exactly the formulas on the blackboard"),
         ],
     )
-    meaning = forms.BooleanField(label="Use meaning as well as words", required=False)
+    words_only = forms.BooleanField(
+        label="Count words only",
+        required=False,
+        help_text="Otherwise Tuned also uses a text's meaning, which helps most with few examples.",
+    )
     alpha = forms.FloatField(
         label="Smoothing α",
         required=False,
@@ -70,28 +73,20 @@ class TrainingForm(forms.Form):
         ],
     )
 
-    def __init__(
-        self,
-        dataset: Dataset,
-        model: Classifier | None,
-        *,
-        name: str | None = None,
-        settings: bayes.Settings | None = None,
-        **kwargs: Any,
-    ) -> None:
+    def __init__(self, dataset: Dataset, name: str, settings: bayes.Settings, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if model and not settings:
-            settings = training.last_settings(model)
-        last = settings.to_json() if settings else {}
-        given = last["priors"] if isinstance(last.get("priors"), dict) else {}
+        self._before = settings
+        given = {} if isinstance(settings.priors, str) else settings.priors
         self.initial = {
-            **last,
-            "name": name or (model or dataset).name,
-            "stop_words": " ".join(last.get("stop_words", ())),
+            **settings.to_json(),
+            "name": name,
+            "stop_words": " ".join(settings.stop_words),
+            "words_only": settings.meaning is False,
         }
         if given:
             self.initial["priors"] = "given"
-        self._offer_meaning(dataset)
+        if encoders.source().obstacle or not any(column.is_text for column in dataset.columns):
+            del self.fields["words_only"]
         self._offer_columns(dataset)
         self.labels = {f"prior_{label.pk}": label for label in dataset.labels.in_use()}
         for field, label in self.labels.items():
@@ -107,31 +102,18 @@ class TrainingForm(forms.Form):
             (place, column.name) for place, column in dataset.shown_columns.items() if column.is_feature
         ]
         field.choices = choices
+        # A column that the dataset ignores today stays left out, in case it is used again.
+        self._left_out_unseen = set(self._before.left_out) - {place for place, _ in choices}
         if len(choices) < 2:
             del self.fields["left_out"]
-
-    def _offer_meaning(self, dataset: Dataset) -> None:
-        source = encoders.source()
-        if source.setting == encoders.OFF or not any(column.is_text for column in dataset.columns):
-            del self.fields["meaning"]
-            return
-        field = self.fields["meaning"]
-        if source.obstacle:
-            field.disabled = True
-            field.help_text = source.obstacle
-            self.initial = {**self.initial, "meaning": False}
-            return
-        sentences = ["A pretrained model adds one more factor to Tuned, which helps most with few examples."]
-        if source.setting == encoders.DEFAULT:
-            sentences.append("It knows English only.")
-        if source.is_on_hub:
-            sentences.append("It is downloaded the first time.")
-        field.help_text = " ".join([*sentences, "No text leaves this installation."])
 
     def prior_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.labels]
 
-    def settings(self) -> bayes.Settings:
+    def settings(self) -> bayes.Settings | None:
+        """The settings that were posted, or None if there were none."""
+        if not any(name in self.data for name in self.fields if name != "name"):
+            return None
         data = self.cleaned_data
         by_hand = {label.name: data[name] for name, label in self.labels.items() if data[name] is not None}
         return bayes.Settings(
@@ -143,6 +125,14 @@ class TrainingForm(forms.Form):
             presence=data["presence"],
             stop_words=tuple(data["stop_words"].replace(",", " ").split()),
             whole_text=data["whole_text"],
-            meaning=data.get("meaning", False),
-            left_out=data.get("left_out", ()),
+            meaning=self._meaning(),
+            left_out=[*data.get("left_out", ()), *self._left_out_unseen],
         )
+
+    def _meaning(self) -> bool | None:
+        """A model that required meaning goes on doing so, wherever it can have it."""
+        if self.cleaned_data.get("words_only", self._before.meaning is False):
+            return False
+        if self._before.meaning and "words_only" in self.fields and self.cleaned_data["preset"] != "textbook":
+            return True
+        return None

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access, bayes
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Job, Role
+from classifier.models import Dataset, Job, Role
 from classifier.services.classifiers import retraining, training
 from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page, posted, refusals_on
@@ -15,8 +15,8 @@ from classifier.web.training.forms import TrainingForm
 
 def train(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    model, name, settings = starting_point(request, dataset)
-    form = TrainingForm(dataset, model, name=name, settings=settings, **posted(request))
+    name, settings = starting_point(request, dataset)
+    form = TrainingForm(dataset, name, settings, **posted(request))
     if form.is_valid():
         with refusals_on(form):
             name = form.cleaned_data["name"] or name
@@ -24,22 +24,15 @@ def train(request: Request, pk: int) -> HttpResponse:
     return page(request, "datasets/train.html", dataset=dataset, form=form)
 
 
-def starting_point(
-    request: Request, dataset: Dataset
-) -> tuple[Classifier | None, str, bayes.Settings | None]:
-    """The model, name and settings that the form begins with: an earlier job's, or else a model's."""
+def starting_point(request: Request, dataset: Dataset) -> tuple[str, bayes.Settings]:
+    """The name and settings that the form begins with: an earlier job's, or else a model's."""
     if pk := choosing.whole_number(request, "job"):
         job = get_object_or_404(dataset.jobs, pk=pk, kind=Job.Kind.TRAIN, parent=None)
         name = job.classifier.name if job.classifier else training.JOB.params_of(job).name
-        return None, name, training.settings_of(job)
-    models = dataset.classifiers.ready()
-    asked = request.GET.get("model")
-    model = models.filter(name=asked or dataset.name).first()
-    if model is None and not asked and models.count() == 1:
-        model = models.get()
-    if model is None:
-        return None, asked or dataset.name, None
-    return model, model.name, None
+        return name, training.settings_of(job)
+    names = list(dataset.classifiers.ready().values_list("name", flat=True))
+    name = request.GET.get("model", "").strip() or (names[0] if len(names) == 1 else dataset.name)
+    return name, training.kept_settings(dataset, name)
 
 
 @require_POST

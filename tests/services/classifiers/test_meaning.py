@@ -13,6 +13,7 @@ from classifier.services.serving import classifying
 from tests.services.classifiers.test_portable import dumped, load
 from tests.support import build, tickets
 from tests.support.api import caller
+from tests.support.commands import command
 from tests.support.encoders import Toy, using
 
 
@@ -96,12 +97,59 @@ def test_the_api_trains_with_meaning_and_says_when_the_encoder_is_gone(dataset, 
     assert (answer.status_code, "turned off" in answer.text) == (503, True)
 
 
-def test_the_tick_box_trains_with_meaning_and_off_hides_it(dataset, signed_in):
+WAYS_TO_TRAIN = {
+    "button": lambda dataset, editor: editor.post(reverse("train", args=[dataset.pk])),
+    "form": lambda dataset, editor: editor.post(reverse("train", args=[dataset.pk]), {"preset": "tuned"}),
+    "checklist": lambda dataset, editor: editor.post(
+        reverse("write_examples", args=[dataset.pk]), {"train": "1"}
+    ),
+    "command": lambda dataset, editor: command("train", "tickets", "--team", "support"),
+    "route": lambda dataset, editor: caller(dataset.team, Role.EDITOR)("post", "/datasets/tickets/train"),
+}
+
+
+def last_trained():
+    return build.finished(Job.objects.latest("pk")).classifier.live.model
+
+
+@pytest.mark.parametrize("way", WAYS_TO_TRAIN)
+def test_a_new_model_uses_meaning_unasked(dataset, signed_in, way):
+    WAYS_TO_TRAIN[way](dataset, signed_in("editor"))
+    assert last_trained().meaning.encoder == "toy"
+
+
+@pytest.mark.parametrize("setting", [encoders.OFF, "/no/such/folder"])
+def test_with_no_encoder_it_counts_words_and_says_so_until_there_is_one(dataset, signed_in, setting):
+    with using(encoders.Source(setting)):
+        said = command("train", "tickets", "--team", "support")
+    job = Job.objects.latest("pk")
+    assert job.classifier.live.model.meaning is None
+    assert said.count("this version counts words only") == 1
+    assert "this version counts words only" in signed_in("editor").get(job.get_absolute_url()).text
+    assert "words only" not in command("train", "tickets", "--team", "support")
+    assert last_trained().meaning.encoder == "toy"
+
+
+def test_no_meaning_lasts_until_it_is_reset(dataset, toy):
+    command("train", "tickets", "--no-meaning")
+    assert "words only" not in command("train", "tickets")
+    assert (last_trained().meaning, toy.encoded) == (None, [])
+    command("train", "tickets", "--reset")
+    assert last_trained().meaning.encoder == "toy"
+
+
+def test_a_model_that_required_meaning_can_become_textbook(model):
+    command("train", "tickets", "--preset", "textbook")
+    assert (last_trained().settings.preset, last_trained().meaning) == ("textbook", None)
+
+
+def test_the_form_can_count_words_only_and_does_not_ask_where_there_is_no_choice(dataset, signed_in):
     editor = signed_in("editor")
     address = reverse("train", args=[dataset.pk])
-    assert 'name="meaning"' in editor.get(address).text
-    assert "needs the Tuned preset" in editor.post(address, {"meaning": "on", "preset": "textbook"}).text
-    editor.post(address, {"meaning": "on"})
-    assert build.finished(Job.objects.latest("pk")).classifier.live.model.meaning.encoder == "toy"
+    editor.post(address, {"preset": "tuned", "words_only": "on"})
+    assert last_trained().meaning is None
+    assert editor.get(address).context["form"]["words_only"].value() is True
+    editor.post(address, {"preset": "tuned"})
+    assert last_trained().meaning.encoder == "toy"
     with using(encoders.Source(encoders.OFF)):
-        assert 'name="meaning"' not in editor.get(address).text
+        assert 'name="words_only"' not in editor.get(address).text
