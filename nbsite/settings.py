@@ -149,6 +149,7 @@ LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 # Behind a proxy everyone may share one address, so an address alone is never locked out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "classifier.web.accounts.sign_in_counts.counted_address"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
@@ -197,6 +198,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "classifier.web.body_limits.BodyLimitMiddleware",
     "classifier.web.repeats.middleware.RepeatMiddleware",
+    "classifier.web.accounts.sign_in_counts.KnownBrowserMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -222,6 +224,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "classifier.web.pages.navigation",
+                "classifier.web.proxying.warnings",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",

@@ -40,6 +40,23 @@ class ProxyMiddleware(MiddlewareMixin):
         return response
 
 
+def claimed_address(request: HttpRequest) -> str | None:
+    """Give the visitor's address according to what may be our own proxy, if none has been named."""
+    peer = request.META.get("PEER_ADDR")
+    if settings.TRUSTED_PROXY or not peer or ipaddress.ip_address(peer).is_global:
+        return None
+    return _forwarded_address(request)
+
+
+def warnings(request: HttpRequest) -> dict[str, object]:
+    """For templates: what an administrator's own request shows to be wrong with the proxy's set-up."""
+    if "PEER_ADDR" not in request.META:
+        return {}
+    if "HTTP_X_FORWARDED_FOR" not in request.META:
+        return {"proxy_names_nobody": settings.HTTPS}
+    return {} if _is_from_trusted_proxy(request) else {"untrusted_proxy": request.META["PEER_ADDR"]}
+
+
 def _is_from_trusted_proxy(request: HttpRequest) -> bool:
     return settings.TRUSTED_PROXY in ("*", request.META["PEER_ADDR"])
 

@@ -116,11 +116,11 @@ def test_the_compose_files_commands_start_at_once_and_serve_behind_a_proxy(tmp_p
         assert [process.wait(120) for process in (web, *others)] == [0, 0, 0, 0]
 
 
-def test_a_proxy_that_is_not_trusted_can_serve_but_not_say_who_is_asking(tmp_path, proxy):
+def test_a_proxy_that_is_not_trusted_can_serve_and_its_visitors_do_not_pause_each_other(tmp_path, proxy):
     with Site(tmp_path, on_servers=False, CLEARBAYES_PUBLIC_URL=proxy.address) as site:
         site.serve("--workers", 0, port=proxy.site_port)
         fail_to_sign_in(proxy)
-        assert site.python(FAILED_FROM).strip() == "127.0.0.1"
+        assert site.python(FAILED_FROM).strip() == CLIENT
         assert "Set CLEARBAYES_TRUSTED_PROXY" in site.server.log.read_text()
 
 
