@@ -75,3 +75,23 @@ def test_they_buy_none_from_the_internet_or_once_a_proxy_is_trusted(settings, tr
     settings.TRUSTED_PROXY = trusted
     guess_until_paused(peer=peer, claim="192.0.2.66")
     assert attempt(PASSWORD, peer=peer, claim="192.0.2.7") == PAUSED
+
+
+def page_seen_by(user, **headers):
+    browser = Client(REMOTE_ADDR=PROXY)
+    browser.force_login(user)
+    return browser.get(reverse("playground"), headers=headers).text
+
+
+def test_only_an_administrator_is_told_of_the_proxy_and_only_until_it_is_trusted(ada, settings):
+    forwarded = {"X-Forwarded-For": "192.0.2.7"}
+    assert f"CLEARBAYES_TRUSTED_PROXY={PROXY}" in page_seen_by(ada, **forwarded)
+    assert "proxy" not in page_seen_by(ada)
+    assert "proxy" not in page_seen_by(User.objects.create_user("bob"), **forwarded)
+    settings.TRUSTED_PROXY = PROXY
+    assert "proxy" not in page_seen_by(ada, **forwarded)
+
+
+def test_an_administrator_is_told_of_an_https_proxy_that_names_no_visitor(ada, settings):
+    settings.HTTPS = True
+    assert "X-Forwarded-For" in page_seen_by(ada)
