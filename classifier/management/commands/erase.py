@@ -15,15 +15,18 @@ class Command(DataCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("phrase", metavar="PHRASE")
         parser.add_argument("--yes", action="store_true", help="erase it. This cannot be undone")
+        parser.add_argument(
+            "--keep", metavar="KEY", action="append", default=[], help="spare what is listed under this key"
+        )
         super().add_arguments(parser)
 
-    def work(self, *, phrase: str, yes: bool, **options: Any) -> None:
+    def work(self, *, phrase: str, yes: bool, keep: list[str], **options: Any) -> None:
         sought = Phrase(phrase)
         if yes:
-            job = self.run_job(lambda: erasing.start(self.team, sought, user=None, send=False))
+            job = self.run_job(lambda: erasing.start(self.team, sought, user=None, kept=keep, send=False))
             self.report("\n".join([job.message, *job.result["warnings"]]), job.result)
             return
-        findings = finding.search(self.team, sought, most_shown=None)
+        findings = finding.search(self.team, sought, most_shown=None, kept=keep)
         self.report("\n".join(_lines(findings)), _as_json(findings))
 
 
@@ -40,17 +43,15 @@ def _lines(findings: Findings) -> Iterator[str]:
         yield from _listed(f"Would leave {found.title} for you to change:", found)
     for model in findings.uploaded:
         yield f"{model} was uploaded, and has counts for those words. Only deleting it removes them."
-    yield "Erasing also:"
-    yield from (f"  {line}" for line in erasing.ALSO_DONE)
     yield "It cannot reach:"
     yield from (f"  {line}" for line in erasing.OUT_OF_REACH)
-    yield "Nothing was changed. To erase for good, add --yes."
+    yield "Nothing was changed. To erase for good, add --yes, and --keep KEY for each thing to spare."
 
 
 def _listed(heading: str, found: Found) -> Iterator[str]:
     yield heading
     for holding in found.shown:
-        printable = "".join(filter(str.isprintable, f"{holding.title}: {holding.excerpt}"))
+        printable = "".join(filter(str.isprintable, f"[{holding.key}] {holding.title}: {holding.excerpt}"))
         yield f"  {printable}"
 
 

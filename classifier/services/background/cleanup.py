@@ -111,6 +111,11 @@ def _discard_change(change: Change) -> Iterator[None]:
 def remove_files(jobs: QuerySet[Job]) -> None:
     """Delete these jobs' uploads and outputs."""
     uploads.discard(Upload.objects.filter(jobs__in=jobs))
+    remove_outputs(jobs)
+
+
+def remove_outputs(jobs: QuerySet[Job]) -> None:
+    """Delete the files that these jobs made."""
     for job in jobs.exclude(output=""):
         job.output.delete(save=False)
         Job.objects.filter(pk=job.pk).update(output="")

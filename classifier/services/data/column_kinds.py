@@ -101,8 +101,8 @@ def _read_again(
 ) -> None:
     """Replace each row whose cell is not what `read` makes of the example's number and what was written."""
     successors = {}
-    copied = ("number", "cells_json", "written_json", "label", "origin")
-    for pk, number, cells_json, written_json, label, origin in rows.order_by("number").values_list(
+    copied = ("number", "cells_json", "written_json", "label", "origin", "sender", "message_digest")
+    for pk, number, cells_json, written_json, *unchanged in rows.order_by("number").values_list(
         "pk", *copied
     ):
         cells = json.loads(cells_json)
@@ -113,7 +113,7 @@ def _read_again(
         if cell != cells[index]:
             cells[index] = cell
             spelled = (encode_cells(cells), encode_written(cells, written))
-            successors[pk] = (made.dataset_id, made.revision, number, *spelled, label, origin)
+            successors[pk] = (made.dataset_id, made.revision, number, *spelled, *unchanged)
     Example.objects.filter(pk__in=successors).update(retired=made.revision)
     bulk.insert(Example, ("dataset_id", "added", *copied), [*successors.values()])
 

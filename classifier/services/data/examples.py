@@ -17,6 +17,8 @@ def add(
     user: User | None,
     written: Sequence[Cells] = (),
     origin: Origin = Origin.TYPED,
+    sender: str | None = None,
+    message_digest: str | None = None,
 ) -> list[Example]:
     """Add examples as one revision. Each row is (cells, label), with cells from `services.cells`.
 
@@ -34,6 +36,8 @@ def add(
                 written_json=encode_written(cells, as_written),
                 label=cleaning.clean_label(label),
                 origin=origin,
+                sender=sender,
+                message_digest=message_digest,
                 added=change.revision,
             )
             for number, (cells, label), as_written in zip(numbers, rows, written, strict=True)
@@ -93,6 +97,8 @@ def _replace(
             written_json=written_json,
             label=label,
             origin=seen.origin if seen.label or not label else _origin_of_first_label(seen),
+            sender=seen.sender,
+            message_digest=seen.message_digest,
             added=change.revision,
         )
 

@@ -8,7 +8,7 @@ from classifier.errors import Conflict, Refusal
 from classifier.models import Classifier, Dataset, Example, Label, Origin, Submission, User
 from classifier.services import cleaning, message_deletion
 from classifier.services.data import examples, label_book, labels, revisions
-from classifier.services.inbox import moves, sorting
+from classifier.services.inbox import erased_messages, moves, sorting
 from classifier.services.submissions import contents
 
 Tray = Submission.Tray
@@ -82,7 +82,16 @@ def teach_example(dataset: Dataset, submission: Submission, label: str, user: Us
     # A value that is no number stays in the message, and is no part of the example.
     written = [cell and spelling for cell, spelling in zip(cells, typed, strict=True)]
     origin = Origin.CHECKED if submission.spot_check else Origin.REVIEWED
-    return examples.add(dataset, [(cells, label)], user=user, written=[written], origin=origin)[0]
+    [example] = examples.add(
+        dataset,
+        [(cells, label)],
+        user=user,
+        written=[written],
+        origin=origin,
+        sender=erased_messages.sender_of(submission),
+        message_digest=next(iter(erased_messages.digests_of(submission)), None),
+    )
+    return example
 
 
 @transaction.atomic

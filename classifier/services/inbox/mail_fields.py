@@ -1,5 +1,7 @@
 """Sharing a mail's parts out among a model's columns."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 
 from django.conf import settings
@@ -39,6 +41,15 @@ def split(mail: Mail, columns: Sequence[Column]) -> tuple[dict[str, str], dict[s
     if text != whole:
         extras["Not kept"] = f"The last {len(whole) - len(text):,} characters, which are past the size limit."
     return fields, extras
+
+
+def digest(mail: Mail) -> str:
+    """Identify a mail by what its sender wrote, as a move between servers may add headers.
+
+    Mails that were seen or erased are known by it, so it must give the same in every release.
+    """
+    written = [mail.message_id, mail.sender_address, mail.headers.get("date"), mail.text, mail.attachments]
+    return hashlib.sha256(json.dumps(written).encode()).hexdigest()
 
 
 def _named(columns: Sequence[Column], names: Sequence[str]) -> Column | None:

@@ -4,10 +4,9 @@ A mail is stored before the mailbox's place moves past it, so none is lost. It i
 well as by its UID, so none arrives twice when a worker dies in between or the server numbers them afresh.
 """
 
-import hashlib
-import json
 import logging
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -19,7 +18,7 @@ from classifier.models import Lane, Mailbox, Stage, Submission, Worker
 from classifier.services import failures, outbound
 from classifier.services.background import kinds, leases
 from classifier.services.delivery import by_mail
-from classifier.services.inbox import receiving
+from classifier.services.inbox import erased_messages, mail_fields, receiving
 from classifier.services.mailboxes import accounts, imap
 
 BETWEEN_CHECKS = timedelta(minutes=1)
@@ -125,12 +124,14 @@ def _take_or_leave_out(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
 
 def _take(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
     read = mail.read(raw)
-    digest = _digest(read)
+    digest = mail_fields.digest(read)
     if by_mail.OWN_HEADER.lower() in read.headers or mailbox.seen.filter(digest=digest).exists():
         return
-    receiving.receive_mail(
-        mailbox.classifier, raw, source=Submission.Source.MAILBOX, external_id=f"mail-{digest}"
-    )
+    if not erased_messages.is_from_before_an_erasure(mailbox.classifier, read, entry.arrived):
+        with suppress(erased_messages.Erased):
+            receiving.receive_mail(
+                mailbox.classifier, raw, source=Submission.Source.MAILBOX, external_id=f"mail-{digest}"
+            )
     mailbox.seen.create(digest=digest, uid=entry.uid, arrived=entry.arrived)
 
 
@@ -138,12 +139,6 @@ def _leave_out(mailbox: Mailbox, entry: imap.Entry, problem: str) -> None:
     mailbox.seen.get_or_create(
         digest="", uid=entry.uid, defaults={"arrived": entry.arrived, "problem": problem}
     )
-
-
-def _digest(read: mail.Mail) -> str:
-    """Identify a mail by what its sender wrote, as a move between servers may add headers."""
-    written = [read.message_id, read.sender_address, read.headers.get("date"), read.text, read.attachments]
-    return hashlib.sha256(json.dumps(written).encode()).hexdigest()
 
 
 def _save(mailbox: Mailbox, **changes: object) -> None:

@@ -10,7 +10,7 @@ from classifier.errors import Refusal
 from classifier.models import Role, Team
 from classifier.services.operations.erasure import erasing, finding
 from classifier.services.operations.erasure.phrases import Phrase
-from classifier.web.pages import Request, page, posted
+from classifier.web.pages import Request, page, posted, refusals_on
 
 MOST_RECORDS = 50
 
@@ -18,7 +18,7 @@ MOST_RECORDS = 50
 class PhraseForm(forms.Form):
     phrase = forms.CharField(
         label="Name, address or phrase",
-        help_text="It is found in any case and spacing, and also inside longer words.",
+        help_text="It is found as whole words, a whole address or a whole number, in any case and spacing.",
         widget=forms.TextInput({"autocomplete": "off", "dir": "auto"}),
     )
 
@@ -40,7 +40,10 @@ def erase(request: Request, slug: str) -> HttpResponse:
     form = PhraseForm(request.POST)
     if not form.is_valid():
         return _page(request, team, form)
-    return redirect(erasing.start(team, form.cleaned_data["phrase"], user=request.user))
+    unticked = set(request.POST.get("listed", "").split()) - set(request.POST.getlist("erase"))
+    with refusals_on(form):
+        return redirect(erasing.start(team, form.cleaned_data["phrase"], user=request.user, kept=unticked))
+    return _page(request, team, form)
 
 
 def _page(request: Request, team: Team, form: PhraseForm) -> HttpResponse:
@@ -53,7 +56,6 @@ def _page(request: Request, team: Team, form: PhraseForm) -> HttpResponse:
         form=form,
         phrase=phrase,
         findings=phrase and finding.search(team, phrase),
-        also_done=erasing.ALSO_DONE,
         out_of_reach=erasing.OUT_OF_REACH,
         records=[(erasure, erasing.describe(erasure.counts)) for erasure in erasures],
     )

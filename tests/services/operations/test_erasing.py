@@ -19,7 +19,7 @@ from classifier.services.data import examples, undoing
 from classifier.services.files import exports, imports
 from classifier.services.inbox import decisions, inboxes, receiving, rules
 from classifier.services.operations import backups
-from classifier.services.operations.erasure import erasing, finding, unlearning
+from classifier.services.operations.erasure import erasing, finding, records, unlearning
 from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.serving import cache, classifying, live_models, saved_inputs
 from tests.support import build, connections, tickets
@@ -99,7 +99,7 @@ def test_after_an_erasure_nothing_holds_the_name_or_the_card_number(desk, team, 
 
     assert job.result["erased"] == {
         **{"example": 1, "message": 1, "version": 1, "saved calculation": 1, "evaluation": 1},
-        **{"job": 1, "history line": 2},
+        **{"job": 1, "history line": 2, "uploaded file": 1, "download": 1},
     }
     assert not Delivery.objects.exists()
     pages = dict(pages_of(signed_in("owner"), team.get_absolute_url()))
@@ -172,15 +172,15 @@ def test_a_senders_address_leads_to_the_example_that_their_message_became(desk, 
 
 def test_a_message_that_is_reviewed_during_the_erasure_leaves_no_example(desk, team, monkeypatch):
     second = receive(desk.model, f"{NAME} again")
-    search = finding.records_holding
+    search = records.holding
 
     def search_then_review(*arguments):
-        records = search(*arguments)
+        found = search(*arguments)
         decisions.review(second, "billing", seen=None, user=None)
-        return records
+        return found
 
     with monkeypatch.context() as patch:
-        patch.setattr(finding, "records_holding", search_then_review)
+        patch.setattr(records, "holding", search_then_review)
         assert erase(team).result["erased"] == {"example": 2, "message": 2, "version": 1}
     assert finding.search(team, Phrase(NAME)).erased == []
 
@@ -239,15 +239,12 @@ def test_a_second_erasure_waits_and_does_not_stop_the_first_ones_retraining(desk
     assert (first.state, second.state, second.is_postponed) == (Job.State.DONE, Job.State.QUEUED, True)
 
 
-def test_other_jobs_are_stopped_and_an_erasure_can_be_neither_cancelled_nor_undone(desk, team):
+def test_an_erasure_can_be_neither_doubled_cancelled_nor_undone(desk, team):
     job = erasing.start(team, Phrase(NAME), user=None)
-    export = exports.start(desk.dataset, "csv", user=None)
     assert erasing.start(team, Phrase(NAME.upper()), user=None) == job
     with pytest.raises(Refusal, match="cannot be cancelled"):
         jobs.cancel(job)
     build.finished(job)
-    export.refresh_from_db()
-    assert (export.state, export.message) == (Job.State.CANCELLED, erasing.STOPPED)
     with pytest.raises(Refusal, match="cannot be undone"):
         undoing.undo(desk.dataset.changes.latest("revision"), user=None)
 

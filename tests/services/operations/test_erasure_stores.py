@@ -37,6 +37,33 @@ def test_every_field_that_can_hold_text_is_on_one_list():
         ("a.b@example.org", "axb@example.org", False),
         ("1234", "1 2 3 4", False),
         ("ann lee", ["ann", "lee"], False),
+        # Whole words
+        ("ann lee", "Joann Lee", False),
+        ("ann lee", "Ann Leeson", False),
+        ("Анна", "Жанна", False),
+        ("राम", "रामू", False),
+        ("quillfeather", "Quillfeather's z_quillfeather.csv", True),
+        ("Smith", "担当はSmithさんです", True),
+        ("สมชาย", "ผมชื่อสมชายครับ", True),
+        ("김철수", "김철수님께", True),
+        ("محمد", "شكرا لمحمد", True),
+        ("محمد", "المحمدية", False),
+        # Whole addresses
+        ("ann@example.org", "joann@example.org jo.ann@example.org jo_ann@example.org", False),
+        ("ann@example.org", "ann@example.org.uk ann@example.organic ann@example.org-mail.net", False),
+        ("ann@example.org", "Write to 'ann@example.org'.", True),
+        ("ann@example.org", '<a href="mailto:Ann@example.org">me</a>', True),
+        ("ann@example.org", "邮箱是ann@example.org谢谢", True),
+        ("@example.org", "joann@example.org", True),
+        # Whole numbers
+        ("555 0123", "5550 1234 and 15550123", False),
+        ("020 7946 0000", "+442079460000", True),
+        ("020 7946 0000", "0044 (0)20 7946 0000", True),
+        ("020 7946 0000", "020 7946 00001 or 9020 7946 0000", False),
+        ("+44 20 7946 0000", "tel:02079460000", True),
+        ("+44 20 7946 0000", "+33 20 7946 0000 or +33 (0)20 7946 0000", False),
+        ("+1 202 555 0123", "(202) 555-0123", True),
+        ("202-555-0123", "+12025550123", True),
     ],
 )
 def test_a_phrase_is_found_as_people_write_it(typed, text, expected):

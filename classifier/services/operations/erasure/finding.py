@@ -1,27 +1,32 @@
 """Finding everything in a team that holds a phrase. Nothing here changes anything."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from django.urls import reverse
 from django.utils.text import capfirst
 
 from classifier import bayes
-from classifier.models import Classifier, Dataset, Example, Stage, Submission, Team, Version
+from classifier.models import Classifier, Dataset, Example, Stage, Team, Version
 from classifier.services.data import revisions
-from classifier.services.operations.erasure import stores
+from classifier.services.operations.erasure import files, records, stores
+from classifier.services.operations.erasure.files import HoldingFile
 from classifier.services.operations.erasure.phrases import Phrase
+from classifier.services.operations.erasure.records import Records
+from classifier.services.operations.erasure.scope import Scope, checked_keys, in_batches, key_of
 from classifier.services.operations.erasure.stores import Store
 
-IDS_AT_ONCE = 500
 MOST_SHOWN = 100
 
 
 @dataclass(frozen=True)
 class Holding:
-    """One thing that holds the phrase. `address` is its page, or "" if it has none."""
+    """One thing that holds the phrase. `address` is its page, or "" if it has none.
 
+    An owner who names its `key` keeps it out of the erasure.
+    """
+
+    key: str
     title: str
     excerpt: str
     address: str
@@ -51,111 +56,81 @@ class Findings:
     uploaded: list[Classifier]
 
     @property
+    def keys(self) -> list[str]:
+        """The keys of the things to erase that are shown."""
+        return [holding.key for found in self.erased for holding in found.shown]
+
+    @property
     def retrained(self) -> list[Classifier]:
         """The models whose live version would lose its counts."""
         return [version.classifier for version in self.versions if version.classifier.live_id == version.pk]
 
 
-@dataclass(frozen=True)
-class Records:
-    """The numbers of the examples to erase, by their dataset's id, and the ids of the messages."""
-
-    examples: dict[int, set[int]]
-    messages: set[int]
-
-
-def search(team: Team, phrase: Phrase, most_shown: int | None = MOST_SHOWN) -> Findings:
+def search(
+    team: Team, phrase: Phrase, most_shown: int | None = MOST_SHOWN, kept: Iterable[str] = ()
+) -> Findings:
     """Say what erasing the phrase would remove, and what it would leave."""
+    scope = Scope(team, phrase, checked_keys(kept))
+    found = records.holding(scope)
+    scope = records.with_copies(scope, found)
 
     def searched(store: Store) -> Found:
-        return _found(store, team, phrase, store.holding(team, phrase), most_shown)
+        return _found(store, scope, scope.ids_in(store), most_shown)
 
-    records = records_holding(team, phrase)
     erased = [
-        _found_examples(records, phrase, most_shown),
-        _found(stores.MESSAGES, team, phrase, records.messages, most_shown),
+        _found_examples(found, phrase, most_shown),
+        _found(stores.MESSAGES, scope, found.messages, most_shown),
+        _found_files(stores.UPLOAD, files.uploads_holding(scope), most_shown),
+        _found_files(stores.DOWNLOAD, files.downloads_holding(scope, found), most_shown),
         *map(searched, (*stores.DELETED, *stores.BLANKED)),
     ]
     versions = [
         version
-        for dataset_id, numbers in records.examples.items()
-        for version in versions_that_learnt(dataset_id, numbers)
+        for dataset_id, numbers in found.examples.items()
+        for version in records.versions_that_learnt(dataset_id, numbers)
         if version.stage == Stage.READY and not version.pruned
     ]
     left = map(searched, stores.SHOWN_ONLY)
     return Findings(
-        erased=[found for found in erased if found.count],
+        erased=[each for each in erased if each.count],
         versions=versions,
-        left=[found for found in left if found.count],
+        left=[each for each in left if each.count],
         uploaded=_uploaded_models_that_know(team, phrase),
     )
 
 
-def records_holding(team: Team, phrase: Phrase) -> Records:
-    """Find the examples and messages that hold the phrase. A message and its example count as one."""
-    examples: dict[int, set[int]] = defaultdict(set)
-    for ids in in_batches(stores.EXAMPLES.holding(team, phrase)):
-        for dataset_id, number in Example.objects.filter(pk__in=ids).values_list("dataset", "number"):
-            examples[dataset_id].add(number)
-    messages = set(stores.MESSAGES.holding(team, phrase))
-    for ids in in_batches(messages):
-        for dataset_id, numbers in examples_made_from(ids).items():
-            examples[dataset_id] |= numbers
-    for dataset_id, numbers in examples.items():
-        for some in in_batches(numbers):
-            sources = Submission.objects.filter(classifier__dataset=dataset_id, example_number__in=some)
-            messages.update(sources.values_list("pk", flat=True))
-    return Records(dict(examples), messages)
-
-
-def examples_made_from(message_ids: list[int]) -> dict[int, set[int]]:
-    """Give the numbers of the examples that these messages became, by their dataset's id."""
-    messages = Submission.objects.filter(pk__in=message_ids, classifier__dataset__isnull=False)
-    examples: dict[int, set[int]] = defaultdict(set)
-    for dataset_id, number in messages.values_list("classifier__dataset", "example_number"):
-        if number is not None:
-            examples[dataset_id].add(number)
-    return examples
-
-
-def versions_that_learnt(dataset_id: int, numbers: Collection[int]) -> list[Version]:
-    """List the versions, finished or not, that were trained on any of these examples."""
-    versions = Version.objects.filter(classifier__dataset=dataset_id).select_related("classifier__dataset")
-    return [
-        version
-        for version in versions.defer("model_json", "telling").order_by("classifier", "number")
-        if any(version.training_examples().filter(number__in=some).exists() for some in in_batches(numbers))
-    ]
-
-
-def in_batches(ids: Iterable[int]) -> Iterator[list[int]]:
-    """Give the ids in order, few enough at a time for one query."""
-    ordered = sorted(ids)
-    for start in range(0, len(ordered), IDS_AT_ONCE):
-        yield ordered[start : start + IDS_AT_ONCE]
-
-
-def _found_examples(records: Records, phrase: Phrase, most_shown: int | None) -> Found:
-    datasets = Dataset.objects.filter(pk__in=records.examples)
-    places = [(dataset, number) for dataset in datasets for number in sorted(records.examples[dataset.pk])]
+def _found_examples(found: Records, phrase: Phrase, most_shown: int | None) -> Found:
+    datasets = Dataset.objects.filter(pk__in=found.examples)
+    places = [(dataset, number) for dataset in datasets for number in sorted(found.examples[dataset.pk])]
     shown = []
     for dataset, number in places[:most_shown]:
         rows = Example.objects.filter(dataset=dataset, number=number).order_by("-added")
-        excerpt = phrase.excerpt([(row.written, row.cells) for row in rows])
+        cells = [row.written for row in rows]
+        sender = rows[0].sender if rows else None
+        is_by_sender = sender and not phrase.is_in(cells)
+        excerpt = phrase.excerpt(f"From {sender}: {phrase.excerpt(cells[0])}" if is_by_sender else cells)
+        key = key_of(stores.EXAMPLES.noun, dataset.pk, number)
         address = reverse("example", args=[dataset.pk, number])
-        shown.append(Holding(f"Example {number} of {dataset}", excerpt, address))
+        shown.append(Holding(key, f"Example {number} of {dataset}", excerpt, address))
     return Found(stores.EXAMPLES.noun, len(places), shown)
 
 
-def _found(store: Store, team: Team, phrase: Phrase, ids: Collection[int], most_shown: int | None) -> Found:
+def _found_files(noun: str, holding: list[HoldingFile], most_shown: int | None) -> Found:
+    shown = [Holding(key_of(noun, each.pk), each.name, each.excerpt, "") for each in holding[:most_shown]]
+    return Found(noun, len(holding), shown)
+
+
+def _found(store: Store, scope: Scope, ids: Collection[int], most_shown: int | None) -> Found:
     shown = []
     for some in in_batches(sorted(ids)[:most_shown]):
-        rows = store.rows(team).filter(pk__in=some)
+        rows = store.rows(scope.team).filter(pk__in=some)
         texts = dict(store.texts(rows))
         for row in rows.filter(pk__in=texts):
             title = f"{capfirst(store.noun)} {row.pk}"
             address = row.get_absolute_url() if hasattr(row, "get_absolute_url") else ""
-            shown.append(Holding(title, phrase.excerpt(texts[row.pk]), address))
+            shown.append(
+                Holding(key_of(store.noun, row.pk), title, scope.phrase.excerpt(texts[row.pk]), address)
+            )
     return Found(store.noun, len(ids), shown)
 
 
@@ -165,6 +140,7 @@ def _uploaded_models_that_know(team: Team, phrase: Phrase) -> list[Classifier]:
     models = set()
     for version in Version.objects.ready().filter(classifier__team=team, classifier__dataset=None):
         known = set(version.word_counts.filter(word__in=words).values_list("word", flat=True))
-        if (words and known == words) or version.word_counts.filter(word__icontains=phrase.text).exists():
+        longer = version.word_counts.filter(word__icontains=phrase.text).values_list("word", flat=True)
+        if (words and known == words) or phrase.is_in(list(longer)):
             models.add(version.classifier)
     return sorted(models, key=str)

@@ -6,15 +6,14 @@ A test fails when a text, JSON, binary or file field of any table is on none of 
 import io
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 from django.apps import apps
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from classifier.models import Team
-from classifier.services.operations.erasure.phrases import Phrase
+from classifier.models import Job, Team
 
 _ROWS_AT_ONCE = 2_000
 
@@ -38,7 +37,7 @@ def _test_file_rows(file_name: str, report: Any, outcomes: bytes) -> Any:
 class Store:
     """Some fields of one table. `team` is the way from a row to its team.
 
-    `read` takes the fields' values, and gives the texts in them.
+    `read` takes the fields' values, and gives the texts in them. `only` picks the rows that are searched.
     """
 
     noun: str
@@ -47,14 +46,15 @@ class Store:
     fields: tuple[str, ...]
     read: Callable[..., Any] = _as_stored
     rows_at_once: int = _ROWS_AT_ONCE
+    only: Q = field(default_factory=Q)
 
     def rows(self, team: Team) -> QuerySet[Any]:
         """Select the team's rows."""
-        return apps.get_model(self.table)._base_manager.filter(**{self.team: team}).order_by("pk")
+        return apps.get_model(self.table)._base_manager.filter(self.only, **{self.team: team}).order_by("pk")
 
-    def holding(self, team: Team, phrase: Phrase) -> list[int]:
-        """List the ids of the team's rows that hold the phrase."""
-        return [pk for pk, texts in self.texts(self.rows(team)) if phrase.is_in(texts)]
+    def holding(self, team: Team, holds: Callable[[Any], bool]) -> list[int]:
+        """List the ids of the team's rows whose texts pass this test."""
+        return [pk for pk, texts in self.texts(self.rows(team)) if holds(texts)]
 
     def texts(self, rows: QuerySet[Any]) -> Iterator[tuple[int, Any]]:
         """Give each row's id and texts, in short reads that hold nobody up."""
@@ -77,8 +77,16 @@ MESSAGES = Store(
 )
 
 # A row that holds the phrase is deleted.
+SAVED_CALCULATIONS = Store("saved calculation", "classifier.SavedInput", "classifier__team", ("cells",))
+JOBS = Store(
+    "job",
+    "classifier.Job",
+    "team",
+    ("title", "params", "step", "message", "result", "output_name"),
+    only=~Q(kind=Job.Kind.ERASE),
+)
 DELETED = (
-    Store("saved calculation", "classifier.SavedInput", "classifier__team", ("cells",)),
+    SAVED_CALCULATIONS,
     Store(
         "evaluation",
         "classifier.Evaluation",
@@ -87,15 +95,22 @@ DELETED = (
         _test_file_rows,
         rows_at_once=1,
     ),
-    Store("job", "classifier.Job", "team", ("title", "params", "step", "message", "result", "output_name")),
+    JOBS,
 )
 
 # A text that holds the phrase is replaced.
+HISTORY = Store("history line", "classifier.Change", "dataset__team", ("summary",))
 BLANKED = (
-    Store("history line", "classifier.Change", "dataset__team", ("summary",)),
+    HISTORY,
     Store("invitation", "classifier.Invitation", "team", ("note",)),
     Store("API token", "classifier.Token", "team", ("name",)),
 )
+
+# A file that holds the phrase is deleted.
+UPLOAD = "uploaded file"
+DOWNLOAD = "download"
+
+ERASED_NOUNS = (*(store.noun for store in (EXAMPLES, MESSAGES, *DELETED, *BLANKED)), UPLOAD, DOWNLOAD)
 
 # What the team itself wrote to set things up. An erasure shows these, and leaves them to be edited.
 SHOWN_ONLY = (
@@ -129,7 +144,7 @@ NOT_SEARCHED = {
         "classifier.ExampleVector": ("digest", "vector"),
         "classifier.Version": ("telling", "model_json"),
     },
-    "A file cannot be searched in every format, so all of the team's are deleted": {
+    "They are searched as files, by files.py": {
         "classifier.Upload": ("name", "file"),
         "classifier.Job": ("output",),
     },

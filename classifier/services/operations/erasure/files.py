@@ -1,0 +1,84 @@
+"""Finding the uploads and downloads that hold a person."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, BinaryIO, cast
+
+from django.core.files.storage import default_storage
+
+from classifier.models import Job
+from classifier.services import cleaning
+from classifier.services.background import cleanup
+from classifier.services.inbox import inbox_exports
+from classifier.services.operations.erasure import stores
+from classifier.services.operations.erasure.phrases import Phrase
+from classifier.services.operations.erasure.records import Records
+from classifier.services.operations.erasure.scope import Scope
+from classifier.tabular import all_texts
+
+_TIME_TO_STORE_A_FILE = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class HoldingFile:
+    """`pk` is the id of the upload, or of the job that made the download."""
+
+    pk: int
+    name: str
+    excerpt: str
+
+
+def uploads_holding(scope: Scope) -> list[HoldingFile]:
+    """List the team's uploads that hold the phrase, in their name or their contents."""
+    holding = []
+    for pk, name, stored_name in scope.team.uploads.order_by("pk").values_list("pk", "name", "file"):
+        if scope.keeps(stores.UPLOAD, pk):
+            continue
+        if texts := _first_match(stored_name, name, scope.phrase.is_in):
+            holding.append(HoldingFile(pk, name, scope.phrase.excerpt(texts)))
+    return holding
+
+
+def downloads_holding(scope: Scope, found: Records, searched: set[str] | None = None) -> list[HoldingFile]:
+    """List the jobs' files that hold the phrase, or were written from the records and hold one's text.
+
+    Files whose stored names are in `searched` are passed over, and the others are added to it.
+    """
+    searched = set() if searched is None else searched
+    holding = []
+    for job in scope.team.jobs.exclude(output="").order_by("pk"):
+        if scope.keeps(stores.DOWNLOAD, job.pk) or job.output.name in searched:
+            continue
+        searched.add(job.output.name)
+        holds = scope.holds_phrase_or_copy if _is_written_from(job, found) else scope.phrase.is_in
+        if texts := _first_match(job.output.name, job.output_name, holds):
+            holding.append(HoldingFile(job.pk, job.output_name, scope.phrase.excerpt(texts)))
+    return holding
+
+
+def delete_strays(phrase: Phrase) -> None:
+    """Delete the files that hold the phrase and that no row names, as after a kill in mid-write."""
+    for stored_name in cleanup.stray_files(older_than=_TIME_TO_STORE_A_FILE):
+        if _first_match(stored_name, "", phrase.is_in):
+            default_storage.delete(stored_name)
+
+
+def _is_written_from(job: Job, found: Records) -> bool:
+    if job.kind == inbox_exports.JOB.name:
+        return job.classifier_id in found.inboxes
+    return job.dataset_id in found.examples
+
+
+def _first_match(stored_name: str, name: str, holds: Callable[[Any], bool]) -> list[str] | None:
+    if holds(name):
+        return [name]
+    with tempfile.TemporaryFile() as file:
+        try:
+            with default_storage.open(stored_name) as stored:
+                shutil.copyfileobj(stored, file)
+        except FileNotFoundError:  # Its job has just finished with it.
+            return None
+        return next(filter(holds, all_texts.read(cast(BinaryIO, file), name, cleaning.for_files())), None)
