@@ -67,19 +67,6 @@ def verdicts(before: Evaluation, after: Evaluation) -> Verdicts:
     return _judge(both.drop("label").join(today, on="number"))
 
 
-def clear_loss(before: Evaluation, after: Evaluation) -> Verdicts | None:
-    """Judge two held-out estimates on the examples that both versions learnt with the same label.
-
-    Gives None unless the later one is worse by more than chance.
-    """
-    both = _side_by_side(before, after).filter(pl.col("label") == pl.col("label_before"))
-    found = Verdicts(both.height, _changed(both))
-    is_worse = found.with_effect("broken").height > found.with_effect("fixed").height
-    if not (is_worse and found.beyond_chance):
-        return None
-    return _judge(both)
-
-
 def label_moves(before: Evaluation, after: Evaluation) -> list[tuple[str, float, float]]:
     """Each label's F1 in both estimates, the largest move first."""
     return f1_moves(*(verdicts(before, after).reports or (before.report, after.report)))

@@ -33,6 +33,8 @@ def send(version_id: int) -> None:
     version = row.select_related("classifier__team").defer("model_json", "telling").get()
     doubt = quality_gate.worse_version_of(version.classifier)
     if doubt and doubt.version.held and settings.EMAIL_URL and now - version.created < TRIED_FOR:
+        if doubt.undone:  # The next training shows whether there is still anything to tell.
+            return
         try:
             _message(doubt).send()
         except OSError as error:

@@ -19,13 +19,35 @@ def pin(version: Version) -> None:
 
 @transaction.atomic
 def unpin(classifier: Classifier) -> Version:
-    """Make the newest sound version live, and let later ones take its place."""
+    """Make the newest sound version live, and let later ones take its place.
+
+    One that learnt from a change that has since been undone is passed over.
+    """
     versions.lock(classifier)
-    newest = versions.newest_sound(classifier)
-    if newest is None:
+    sound = versions.sound_versions(classifier).defer("model_json", "telling")
+    if not sound:
         raise Refusal(f"“{classifier}” has no version that can answer. Train it first.")
+    undone = _undone_since_live(classifier)
+    untainted = (each for each in sound if not any(each.revision in span for span in undone))
+    newest = next(untainted, sound[0])
     versions.make_live(newest)
+    classifier.pinned = False
+    classifier.save(update_fields=["pinned"])
     return newest
+
+
+def _undone_since_live(classifier: Classifier) -> list[range]:
+    """For each change after the live version that stands undone, the revisions at which it held."""
+    live = classifier.live
+    if classifier.dataset is None or live is None or live.revision is None:
+        return []
+    undos = classifier.dataset.changes.filter(is_open=False, undoes__revision__gt=live.revision)
+    undone_at = dict(undos.values_list("undoes__revision", "revision"))
+
+    def stands(revision: int) -> bool:
+        return revision not in undone_at or not stands(undone_at[revision])
+
+    return [range(change, undo) for change, undo in undone_at.items() if not stands(change)]
 
 
 def prune(version: Version) -> None:

@@ -1,37 +1,82 @@
-"""Telling when a new version is clearly worse than the live one, and what changed in between."""
+"""Telling when a new version would sort worse than the live one, and what changed in between."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Literal
 
+import polars as pl
 from django.db import transaction
 from django.db.models import Q
 
-from classifier.models import Change, Classifier, Version
+from classifier import bayes
+from classifier.bayes.assessment import gate
+from classifier.errors import Unavailable
+from classifier.models import Change, Classifier, Evaluation, Version
+from classifier.models.datasets import NOT_TYPICAL
 from classifier.services.classifiers import comparing
-from classifier.services.data import history
+from classifier.services.data import batches, history, label_book
+from classifier.services.serving import classifying
 
-# On many examples, a loss too small to matter can still be beyond chance.
-LEAST_LOSS = 0.01
 CHANGES_NAMED = 8
+MOST_ASKED = 1_000  # new examples that the live version is asked about
 
 
 @dataclass(frozen=True)
 class QualityDrop:
-    """How a version did beside the one numbered `against`, on the `examples` whose labels did not change.
+    """How a version did beside the one numbered `against`. It has the figures of the test that it failed.
 
-    `revision` and `open_revisions` say what that other version had learnt from.
+    `revision` and `open_revisions` say what that other version had learnt from. `leaks` has the places of
+    columns that flattered it, and that this one does without.
     """
 
     against: int
-    examples: int
-    accuracy_before: float
-    accuracy_after: float
     revision: int
     open_revisions: list[int]
+    kind: Literal["accuracy", "contradiction", "decided"] = "accuracy"
+    examples: int = 0
+    accuracy_before: float = 0.0
+    accuracy_after: float = 0.0
+    disputed: int = 0
+    target: float = 0.0
+    decided_before: float = 0.0
+    decided_after: float = 0.0
+    leaks: list[int] = field(default_factory=list)
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether only a flattering figure was lost."""
+        return bool(self.leaks)
+
+    @property
+    def evidence(self) -> str:
+        """The figures, as a sentence or two."""
+        if self.kind == "contradiction":
+            return (
+                f"It learnt from labels that look random: version {self.against} would label "
+                f"{self.disputed:,} of {self.examples:,} new examples differently."
+            )
+        if self.kind == "decided":
+            return (
+                f"To be right {self.target:.0%} of the time, it can decide {self.decided_after:.0%} "
+                f"by itself, where version {self.against} can decide {self.decided_before:.0%}."
+            )
+        return (
+            f"On the {self.examples:,} examples whose labels did not change, held-out accuracy fell from "
+            f"{self.accuracy_before:.1%} to {self.accuracy_after:.1%}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Opinion:
+    """What the version `of` makes of the labels of examples that it never saw: see `gate.weigh_labels`."""
+
+    of: Version
+    weighed: pl.DataFrame
 
 
 @dataclass(frozen=True)
 class WorseVersion:
-    """A version that is clearly worse, until someone decides about it or a better one comes.
+    """A version that did clearly worse, until someone decides about it or a better one comes.
 
     `changes` are the largest that still stand between the two versions. `others` counts the rest.
     `undone` is the largest that the version learnt from and that has been undone since.
@@ -49,26 +94,90 @@ class WorseVersion:
         return self.version.classifier.live_id == self.version.pk
 
     @property
+    def why_expected(self) -> str:
+        """For a fall that is expected, the reason."""
+        return expected_fall(self.version, self.setback)
+
+    @property
     def can_roll_back(self) -> bool:
         """Whether the version that it was compared with can still answer."""
         usable = self.version.classifier.versions.ready().filter(pruned=False)
         return usable.filter(number=self.setback.against).exists()
 
 
-def measure(version: Version, live: Version) -> dict[str, object] | None:
-    """A `QualityDrop` as JSON if the version is clearly worse than the live one, and otherwise None."""
-    before = live.evaluations.filter(file_name="").first()
-    after = version.evaluations.filter(file_name="").first()
-    if before is None or after is None or live.revision is None or live.number is None:
+def ask_live_version(version: Version) -> Opinion | None:
+    """Have the live version classify the typical examples that this one adds. Hold no lock meanwhile.
+
+    The others were singled out as hard or as mistakes, so they are bound to contradict it.
+    """
+    classifier = Classifier.objects.select_related("live", "dataset").get(pk=version.classifier_id)
+    live, dataset = classifier.live, classifier.dataset
+    if live is None or live.pruned or live.revision is None or dataset is None or version.revision is None:
         return None
-    verdicts = comparing.clear_loss(before, after)
-    if verdicts is None or verdicts.reports is None:
+    later = Q(added__gt=live.revision) | Q(added__in=live.open_revisions)
+    new = version.training_examples().filter(later).exclude(origin__in=NOT_TYPICAL)
+    new = new.exclude(number__in=live.training_examples().values("number"))
+    size = new.count()
+    if size < gate.SMALLEST_BATCH:
         return None
-    was = verdicts.reports[0]["accuracy"]
-    now = verdicts.reports[1]["accuracy"]
-    if was - now < LEAST_LOSS:
+    if size > MOST_ASKED:
+        new = batches.sampled(new, MOST_ASKED / size)
+    table = batches.table(new, live.model.columns)
+    try:
+        answers = bayes.predict(live.model, table, classifying.words_for(live, table), probabilities=True)
+    except Unavailable:
         return None
-    return asdict(QualityDrop(live.number, verdicts.shared, was, now, live.revision, live.open_revisions))
+    labelled = table.frame.select(
+        "number",
+        pl.col("label").replace(label_book.renames_since(dataset, version.revision)),
+        batch=pl.Series(list(new.order_by("number").values_list("added", flat=True))),
+    )
+    names = list(label_book.read(dataset).names_for(live).values())
+    return Opinion(live, gate.weigh_labels(live.model, names, answers["probabilities"].to_numpy(), labelled))
+
+
+def measure(version: Version, live: Version, opinion: Opinion | None) -> QualityDrop | None:
+    """How the version is clearly worse than the live one, if it is."""
+    estimates = [each.evaluations.filter(file_name="").first() for each in (live, version)]
+    if estimates[0] is None or estimates[1] is None or live.revision is None or live.number is None:
+        return None
+    book = label_book.read(version.classifier)
+    before = _under_todays_names(estimates[0], book)
+    after = _under_todays_names(estimates[1], book)
+    drop = partial(QualityDrop, live.number, live.revision, live.open_revisions)
+    leaks = _leaks_dropped(before, version)
+    loss = gate.accuracy_loss(before.outcomes, after.outcomes)
+    if loss and not leaks:
+        return drop("accuracy", **asdict(loss))
+    if opinion and opinion.of == live and (found := gate.contradiction(opinion.weighed, after.outcomes)):
+        return drop("contradiction", **asdict(found))
+    if leaks:
+        return drop("accuracy", **asdict(loss), leaks=leaks) if loss else None
+    target = version.classifier.target_accuracy
+    if target and (fewer := gate.fewer_decided(before, after, target)):
+        return drop("decided", **asdict(fewer))
+    return None
+
+
+def _under_todays_names(estimate: Evaluation, book: label_book.LabelBook) -> bayes.Evaluation:
+    renamed = pl.col("label", "predicted").replace(book.names_for(estimate.version))
+    return bayes.Evaluation(estimate.report, comparing.read_outcomes(estimate).with_columns(renamed))
+
+
+def _leaks_dropped(before: bayes.Evaluation, version: Version) -> list[int]:
+    """The places of the columns that Columns marked in the live version, and that this one does not use."""
+    figures = (before.report.get("columns") or {}).get("figures", [])
+    marked = [each["column"] for each in figures if each["leak"] or each["numbers_rows"]]
+    return [place for place in marked if place not in version.model.parts]
+
+
+def expected_fall(version: Version, drop: QualityDrop) -> str:
+    """Why a version that does without a leak scores lower."""
+    names = " and ".join(f"“{version.model.columns[place].name}”" for place in drop.leaks)
+    return (
+        f"Its accuracy is lower, as expected: it does without {names}, which seemed to give the label away "
+        f"in version {drop.against}."
+    )
 
 
 def worse_version_of(classifier: Classifier) -> WorseVersion | None:

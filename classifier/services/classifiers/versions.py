@@ -4,6 +4,7 @@ A version is written in short transactions while it is hidden, and one last tran
 """
 
 import io
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
@@ -77,10 +78,11 @@ def store(
     version.model_json = model.to_json()
     version.telling = top_words
     version.words = len(words)
+    opinion = quality_gate.ask_live_version(version)
     with attempt.fenced():
         if evaluation:
             keep_evaluation(version, evaluation)
-        publish(version)
+        publish(version, opinion)
         attempt.record(classifier=version.classifier)
         learnt = (
             f"Version {version.number} of {version.classifier} has learnt from {version.size:,} examples."
@@ -96,10 +98,12 @@ def store(
 def _caveat(version: Version) -> str | None:
     """What there is to say of a version that has just been published, unless it simply went live."""
     live = version.classifier.live
-    if version.setback and version.held:
-        return f"It was held back, because it is clearly worse than version {version.setback['against']}."
     if version.setback:
-        return f"It is live, but clearly worse than version {version.setback['against']}."
+        drop = quality_gate.QualityDrop(**version.setback)
+        if drop.is_expected:
+            return quality_gate.expected_fall(version, drop)
+        outcome = "It was held back, because it is" if version.held else "It is live, but"
+        return f"{outcome} clearly worse than version {drop.against}. {drop.evidence}"
     if live is None or live == version:
         return None
     if version.classifier.pinned:
@@ -120,7 +124,7 @@ def keep_evaluation(version: Version, evaluation: bayes.Evaluation, file_name: s
     )
 
 
-def publish(version: Version) -> None:
+def publish(version: Version, opinion: quality_gate.Opinion | None = None) -> None:
     """Number a finished version and show it. It goes live unless something speaks against that."""
     classifier = version.classifier
     # Two jobs may be making the first version of one name.
@@ -146,7 +150,7 @@ def publish(version: Version) -> None:
     if classifier.live is None or classifier.live.pruned:  # An erasure can leave it unable to answer.
         set_live(classifier, version)
     elif not classifier.pinned and not is_outdated:
-        _challenge(classifier.live, version)
+        _challenge(classifier.live, version, opinion)
 
 
 def _is_outdated(version: Version, classifier: Classifier) -> bool:
@@ -164,17 +168,18 @@ def _is_outdated(version: Version, classifier: Classifier) -> bool:
     return (version.revision, -len(version.open_revisions)) < seen_by_live
 
 
-def _challenge(live: Version, version: Version) -> None:
+def _challenge(live: Version, version: Version, opinion: quality_gate.Opinion | None) -> None:
     """Put a new version in the live one's place, or hold it if it is automatic and clearly worse."""
     classifier = version.classifier
-    version.setback = quality_gate.measure(version, live)
-    version.held = version.automatic and version.setback is not None
+    drop = quality_gate.measure(version, live, opinion)
+    version.held = version.automatic and drop is not None and not drop.is_expected
     if not version.held:
         set_live(classifier, version)
-    if version.setback is None:
+    if drop is None:
         return
+    version.setback = asdict(drop)
     # The owners hear of a run of held versions once.
-    if version.held and not classifier.versions.filter(held=True, pk__gt=live.pk).exists():
+    if version.held and not classifier.versions.filter(held=True, automatic=True, pk__gt=live.pk).exists():
         version.mail_due = timezone.now()
     version.save(update_fields=["setback", "held", "mail_due"])
     classifier.doubted = version
@@ -186,9 +191,9 @@ def by_freshness(versions: QuerySet[Version]) -> QuerySet[Version]:
     return versions.order_by(F("revision").desc(nulls_last=True), "-number")
 
 
-def newest_sound(classifier: Classifier) -> Version | None:
-    """The version from the newest data, among those that can answer and were not held back."""
-    return by_freshness(classifier.versions.ready().filter(pruned=False, held=False)).first()
+def sound_versions(classifier: Classifier) -> QuerySet[Version]:
+    """The versions that can answer and were not held back, that from the newest data first."""
+    return by_freshness(classifier.versions.ready().filter(pruned=False, held=False))
 
 
 def lock(classifier: Classifier) -> None:
@@ -208,7 +213,11 @@ def make_live(version: Version) -> None:
     if not classifier.versions.ready().filter(pk=version.pk, pruned=False).update(held=False):
         raise Refusal(f"{version} has no word counts any more, so it cannot answer.")
     version.held = False
-    classifier.pinned = newest_sound(classifier) != version
+    doubt = quality_gate.worse_version_of(classifier)
+    if doubt and doubt.is_live and doubt.version != version and not doubt.setback.is_expected:
+        # Rolling back from a worse version rejects it, so Unpin must not return to it.
+        classifier.versions.filter(pk=doubt.version.pk).update(held=True)
+    classifier.pinned = sound_versions(classifier).first() != version
     set_live(classifier, version)
 
 

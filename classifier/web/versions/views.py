@@ -92,7 +92,10 @@ def settle(request: Request, pk: int, number: int) -> HttpResponse:
 @require_POST
 def unpin(request: Request, pk: int) -> HttpResponse:
     newest = pinning.unpin(access.classifier(request.user, pk, Role.EDITOR))
-    messages.success(request, f"Version {newest.number} is live, and each new version will take its place.")
+    said = f"Version {newest.number} is live, and each new version will take its place."
+    if newest.classifier.versions.ready().filter(pruned=False, number__gt=newest.number).exists():
+        said += " Those after it were worse, are out of date, or learnt from a change that has been undone."
+    messages.success(request, said)
     return redirect("versions", pk)
 
 

@@ -11,14 +11,23 @@ from django.utils import timezone
 
 from classifier.models import Change, Classifier, Job, Role, Version, WordCount
 from classifier.services.background import cleanup, runner
-from classifier.services.classifiers import held_version_mail, pinning, retraining, training, versions
-from classifier.services.data import examples, labels
+from classifier.services.classifiers import (
+    dial,
+    held_version_mail,
+    left_out_columns,
+    pinning,
+    retraining,
+    training,
+    versions,
+)
+from classifier.services.data import column_edits, examples, labels, undoing
 from classifier.services.inbox import inboxes, receiving, sorting
 from classifier.services.serving import classifying
 from tests import public_data
 from tests.support import build, tickets
 from tests.support.api import caller, fault
 from tests.support.datasets import last_change
+from tests.web.evaluations.test_columns import REFUNDED, customers
 
 HEADER = ("text", "label")
 
@@ -233,6 +242,108 @@ def test_the_warning_can_be_dismissed(model, dataset, editor):
     page = editor.post(reverse("settle_version", args=[model.pk, 2]), follow=True).text
     assert "Version 2 is live" in page
     assert "but it is clearly worse" not in page
+
+
+def shuffled_import(dataset):
+    shuffled = random.Random(0).sample(["money", "delivery", "login"] * 10, 30)
+    texts = [f"{text} now" for text, _ in tickets.rows()[1:31]]
+    build.dataset(dataset.team, [HEADER, *zip(texts, shuffled, strict=True)], dataset.name)
+    return last_change(dataset)
+
+
+def test_shuffled_labels_are_held_though_the_old_examples_keep_their_verdicts(model, dataset, editor):
+    labels.rename(dataset, ["billing"], "money", user=None)
+    wrong = shuffled_import(dataset)
+    held = retrains_itself(model)
+    assert (held.held, held.setback["kind"], model.live.number) == (True, "contradiction", 1)
+    page = editor.get(dataset.team.get_absolute_url()).text
+    assert f"version 1 would label {held.setback['disputed']} of 30 new examples differently" in page
+    assert reverse("undo", args=[dataset.pk, wrong.revision]) in page
+
+
+def test_a_version_that_can_decide_much_less_is_held(dataset, editor):
+    model = build.model(dataset, preset="tuned")
+    retraining.switch(model, True)
+    dial.turn(model, 0.85)
+    next_label = {"billing": "delivery", "delivery": "login", "login": "billing"}
+    for number in range(1, 91, 4):
+        tickets.relabel(dataset, number, next_label[tickets.live(dataset, number).label])
+    held = retrains_itself(model)
+    assert (held.held, held.setback["kind"]) == (True, "decided")
+    assert "To be right 85% of the time, it can decide" in editor.get(model.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("label", ["refunds", "login"], ids=["a new label", "another label"])
+def test_people_may_move_a_topic(model, dataset, label):
+    about_refunds = [n for n, (text, _) in enumerate(tickets.rows()[:91]) if "refund" in text]
+    for number in about_refunds:
+        tickets.relabel(dataset, number, label)
+    assert retrains_itself(model) == model.live
+
+
+def test_a_held_version_is_never_offered_as_a_roll_back(model, dataset, editor):
+    wrong = poison(dataset)
+    retrains_itself(model)
+    undoing.undo(wrong, user=None)
+    retrains_itself(model)
+    page = editor.get(reverse("versions", args=[model.pk])).text
+    assert (page.count(">Roll back<"), page.count(">Make live<")) == (1, 1)
+
+
+def test_no_mail_is_sent_once_the_change_is_undone(model, dataset, cast, settings):
+    settings.EMAIL_URL = "smtp://localhost"
+    cast.owner.email = "owner@example.org"
+    cast.owner.save()
+    wrong = poison(dataset)
+    held = retrains_itself(model)
+    undoing.undo(wrong, user=None)
+    held_version_mail.send(held.pk)
+    assert mail.outbox == []
+
+
+@pytest.mark.parametrize("how", ["dismissed and undone", "only rolled back"])
+def test_unpin_does_not_return_to_a_poisoned_version(model, dataset, editor, how):
+    wrong = poison(dataset)
+    build.model(dataset)
+    if how == "dismissed and undone":
+        editor.post(reverse("settle_version", args=[model.pk, 2]))
+    editor.post(reverse("pin_version", args=[model.pk, 1]))
+    if how == "dismissed and undone":
+        undoing.undo(wrong, user=None)
+    assert (
+        "Version 1 is live, and each"
+        in editor.post(reverse("unpin_version", args=[model.pk]), follow=True).text
+    )
+    model.refresh_from_db()
+    assert (model.live.number, model.pinned) == (1, False)
+
+
+def test_unpin_returns_to_a_version_whose_change_was_undone_and_redone(model, dataset):
+    pinning.pin(model.live)
+    teach(dataset)
+    build.model(dataset)
+    undoing.undo(last_change(dataset), user=None)
+    undoing.undo(last_change(dataset), user=None)
+    assert pinning.unpin(model).number == 2
+
+
+@pytest.mark.parametrize("how", ["left out by hand", "removed, and retrained automatically"])
+def test_the_fall_from_losing_a_leak_is_expected_and_says_why(team, editor, how):
+    dataset = build.dataset(team, customers(), "customers")
+    model = build.model(dataset)
+    retraining.switch(model, True)
+    if how == "left out by hand":
+        job = build.finished(left_out_columns.retrain(model, REFUNDED, is_used=False, user=None))
+    else:
+        column_edits.remove(dataset, REFUNDED, user=None)
+        job = retrains_itself(model).job
+    reason = "lower, as expected: it does without “refunded”"
+    assert reason in job.message
+    page = editor.get(reverse("evaluation", args=[model.pk])).text
+    assert "Version 2 is live" in page
+    assert reason in page
+    assert "clearly worse" not in page
+    assert "Roll back" not in page
 
 
 def test_renaming_merging_and_correcting_labels_hold_nothing(model, dataset):
