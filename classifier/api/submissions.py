@@ -46,7 +46,14 @@ class NewSubmission(Input):
 
 class Review(Body):
     label: Value
-    teach: bool = Field(default=True, description="Whether to add it to the model's dataset.")
+    teach: bool | None = Field(
+        default=None, description="Whether to add it to the dataset. By default yes, unless it was kept out."
+    )
+    seen_tray: Literal["unsure", "new", "reviewed", "done", "caught"] | None = Field(
+        default=None,
+        description="Its `tray` as you read it. If someone has decided it since, the answer is 409. "
+        "One that is marked done needs `done` here.",
+    )
 
 
 class SubmissionPaging(BaseModel):
@@ -162,9 +169,15 @@ def read_submission(request: Request, name: str, id: int) -> HttpResponse:
 def review_submission(request: Request, name: str, id: int, body: Review) -> HttpResponse:
     """Confirm or correct it, as a review in the inbox does. Needs a labeller's token."""
     submission = _stored(request, name, id)
-    with blaming("label"):
+    has_seen_label = body.seen_tray in (None, submission.tray)
+    with blaming("label", conflict="seen_tray"):
         decisions.review(
-            submission, body.label or "", seen=submission.label, user=request.auth.user, teach=body.teach
+            submission,
+            body.label or "",
+            seen=submission.label if has_seen_label else None,
+            seen_tray=body.seen_tray,
+            user=request.auth.user,
+            teach=not decisions.is_kept_out(submission) if body.teach is None else body.teach,
         )
     return _reply(request, _stored(request, name, id))
 

@@ -24,11 +24,17 @@ class Gone(Conflict):
 
 @transaction.atomic
 def review(
-    submission: Submission, label: str | Label, *, seen: str | None, user: User | None, teach: bool = True
+    submission: Submission,
+    label: str | Label,
+    *,
+    seen: str | None,
+    user: User | None,
+    teach: bool = True,
+    seen_tray: str | None = None,
 ) -> str:
     """Confirm or correct a message, add it to the dataset, and give the name of its label.
 
-    `seen` is the message's `label` as the member was shown it, so that no decision is overwritten unseen.
+    `seen` and `seen_tray` are its `label` and tray as the member saw them: no decision is overwritten unseen.
     Without `teach` it makes no example, though one that it made earlier is still relabelled.
     """
     classifier = submission.classifier
@@ -37,9 +43,12 @@ def review(
         revisions.lock(dataset)
     current = _locked(submission)
     chosen = _label_meant(classifier, current, label, declare=not (teach and dataset))
-    is_repeat = current.reviewed_by == user and current.label == chosen.name
+    who = current.reviewed_by or "Someone"
+    if current.tray == Tray.DONE and seen_tray != Tray.DONE:
+        raise Conflict(f"{who} marked this message as done first. Your choice was not saved.")
+    would_teach = teach and is_kept_out(current)
+    is_repeat = current.reviewed_by == user and current.label == chosen.name and not would_teach
     if current.label != seen and not is_repeat:
-        who = current.reviewed_by or "Someone"
         what = label_book.read(classifier).name(current.sorted_label_id)
         raise Conflict(f"{who} labelled this message {what} first. Your choice was not saved.")
     if current.tray == Tray.SET_ASIDE:
@@ -58,6 +67,12 @@ def review(
         example_number=example_number,
     )
     return chosen.name
+
+
+def is_kept_out(submission: Submission) -> bool:
+    """Whether a person dealt with the message and chose not to add it to the dataset."""
+    is_decided = submission.tray in (Tray.REVIEWED, Tray.DONE)
+    return is_decided and submission.example_number is None and submission.classifier.dataset_id is not None
 
 
 def suggestion(submission: Submission) -> int | None:

@@ -1,6 +1,8 @@
 """Acting on the ticked messages, or on a whole tray."""
 
+import hashlib
 from collections.abc import Callable
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -11,15 +13,17 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.errors import Busy, Conflict, Refusal
-from classifier.models import Classifier, Role, Submission
+from classifier.models import Classifier, Label, Role, Submission
 from classifier.services import cleaning
 from classifier.services.data import label_book
 from classifier.services.data.revisions import counted
 from classifier.services.inbox import claims, decisions
-from classifier.web.inbox import filters
-from classifier.web.pages import Request
+from classifier.web.inbox import filters, listing
+from classifier.web.pages import Request, page
 
 MOST_TICKED = 200
+DELETED_AT_ONCE = 500
+MOST_REASONS = 3
 
 # Does something to one message, and gives whether it could.
 Action = Callable[[Submission], bool]
@@ -34,16 +38,19 @@ def change(request: Request, pk: int) -> HttpResponse:
         return _back(request, model)
     did, action = _action(request, model)
     changed = 0
-    why = "Each was already dealt with, is open in front of someone else, or has no label to confirm."
-    try:
-        for submission in ticked:
-            if _try(request, action, submission):
-                changed += 1
-    except Refusal as refusal:
-        why = str(refusal)
+    reasons = []
+    for submission in ticked:
+        try:
+            _act(request, action, submission)
+            changed += 1
+        except Refusal as refusal:
+            reasons.append(str(refusal))
+            if isinstance(refusal, Busy) or not isinstance(refusal, Conflict):
+                break
     if changed:
         messages.success(request, did.format(counted(changed, "message")))
     if left := len(ticked) - changed:
+        why = " ".join(list(dict.fromkeys(reasons))[-MOST_REASONS:])
         messages.warning(request, f"Left alone: {counted(left, 'message')}. {why}")
     return _back(request, model)
 
@@ -51,15 +58,33 @@ def change(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
+    selection = filters.selection_in(request)
+    newest = next(iter(filters.whole_numbers(request.POST.getlist("all_up_to"))), None)
     doomed = _ticked(request, model)
-    if newest := filters.whole_numbers(request.POST.getlist("all_up_to")):
-        # Not those that arrived after the page was drawn.
-        selected = filters.selection_in(request).messages(model, label_book.read(model))
-        doomed = selected.filter(pk__lte=newest[0])
-    if count := decisions.delete(doomed):
-        messages.success(request, f"Deleted {counted(count, 'submission')}.")
-    else:
-        messages.warning(request, "Tick the messages to delete first.")
+    if newest:  # so not those that arrived after the list was drawn
+        doomed = selection.messages(model, label_book.read(model)).filter(pk__lte=newest)
+    ids = list(doomed.order_by("pk").values_list("pk", flat=True))
+    if not ids:
+        messages.warning(request, "Nothing was deleted: no message was ticked, or they have already gone.")
+        return _back(request, model)
+    # A tray gains and loses messages while a person reads the question. Ticked ones are named one by one.
+    digest = hashlib.sha256(str(ids).encode()).hexdigest()
+    confirmed = request.POST.get("counted")
+    if confirmed is None or (newest and confirmed != digest):
+        return page(
+            request,
+            "inbox/confirm_delete.html",
+            model=model,
+            ids=ids,
+            newest=newest,
+            counted=digest,
+            has_changed=confirmed is not None,
+            tray_title=listing.TITLES[selection.tray],
+            query=urlencode(filters.query_in(request)),
+        )
+    parts = (ids[start : start + DELETED_AT_ONCE] for start in range(0, len(ids), DELETED_AT_ONCE))
+    count = sum(decisions.delete(model.submissions.filter(pk__in=part)) for part in parts)
+    messages.success(request, f"Deleted {counted(count, 'message')}.")
     return _back(request, model)
 
 
@@ -76,15 +101,20 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
     book = label_book.read(model)
     typed = cleaning.storable(request.POST.get("label", ""))
 
+    def review(submission: Submission, label: str | Label, seen: str | None) -> bool:
+        seen_tray = request.POST.get(f"tray-{submission.pk}")
+        return bool(decisions.review(submission, label, seen=seen, seen_tray=seen_tray, user=user))
+
     def confirm(submission: Submission) -> bool:
         """With the label that the list showed, even if a new version has sorted it otherwise since."""
         shown = filters.whole_numbers(request.POST.getlist(f"suggested-{submission.pk}"))
         label = book.current(shown[0] if shown else decisions.suggestion(submission))
-        return label is not None and bool(decisions.review(submission, label, seen=None, user=user))
+        if label is None:
+            raise Conflict("A message has no label to confirm.")
+        return review(submission, label, seen=None)
 
     def give_label(submission: Submission) -> bool:
-        seen = request.POST.get(f"seen-{submission.pk}") or None
-        return bool(decisions.review(submission, typed, seen=seen, user=user))
+        return review(submission, typed, seen=request.POST.get(f"seen-{submission.pk}") or None)
 
     match request.POST.get("action"):
         case "confirm":
@@ -100,15 +130,11 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
     raise Refusal("Press one of the buttons under the list.")
 
 
-def _try(request: Request, action: Action, submission: Submission) -> bool:
-    if claims.other_holder(submission, request.user):
-        return False
-    try:
-        return action(submission)
-    except Busy:
-        raise
-    except Conflict:
-        return False
+def _act(request: Request, action: Action, submission: Submission) -> None:
+    if holder := claims.other_holder(submission, request.user):
+        raise Conflict(f"{holder} has a message open.")
+    if not action(submission):
+        raise Conflict("A message had already been dealt with.")
 
 
 def _back(request: Request, model: Classifier) -> HttpResponse:

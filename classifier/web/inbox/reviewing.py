@@ -164,6 +164,7 @@ def _review(request: Request, model: Classifier, shown: Submission) -> str:
         shown,
         label or cleaning.storable(request.POST.get("label", "")),
         seen=request.POST.get("seen") or None,
+        seen_tray=request.POST.get("seen_tray"),
         user=request.user,
         teach=teach,
     )

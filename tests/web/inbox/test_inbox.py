@@ -95,7 +95,11 @@ def test_deleting_a_tray_spares_other_trays_and_later_arrivals(send, inbox, sign
     send("zebra")
     newest_seen = send("great")
     send("good")
-    signed_in("editor").post(f"{inbox}delete/?tray=new", {"all_up_to": newest_seen.pk})
+    editor, url, form = signed_in("editor"), f"{inbox}delete/?tray=new", {"all_up_to": newest_seen.pk}
+    question = editor.post(url, form)
+    assert "Delete 1 message from Sorted?" in question.text
+    assert Submission.objects.count() == 3
+    editor.post(url, {**form, "counted": question.context["counted"]})
     assert sorted(each.summary for each in Submission.objects.all()) == ["good", "zebra"]
 
 
