@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Receipt(models.Model):
-    """That a form was sent, and what it was answered. Nothing in it can be read from the database alone."""
+    """That a form was sent, and where it led. Nothing in it can be read from the database alone."""
 
     digest = models.CharField(max_length=64, unique=True, help_text="A keyed hash of all that was sent.")
     reply = models.TextField(blank=True, help_text="Sealed under what was sent. Blank until it is answered.")

@@ -1,65 +1,75 @@
-"""Remembering which forms were sent, so that one sent twice is done once.
+"""Remembering which forms were sent and where each led, so that one sent twice is done once.
 
-A `fingerprint` stands for all that was sent, and is never stored. A receipt is found by one hash of it and
-sealed under another, so its reply can be read only by whoever sends the same thing again.
+A receipt is found by a hash of all that was sent, and encrypted under it, so only a repeat can read it.
 """
 
 import time
+from dataclasses import dataclass, field
 from datetime import timedelta
 
-from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from classifier.models import Receipt
 from classifier.services import encryption
 
-# A claim that is still unanswered after this long belongs to a process that died.
-CLAIM_LIFE = timedelta(minutes=5)
-PATIENCE_SECONDS = 30.0
-POLL_SECONDS = 0.1
+
+@dataclass(frozen=True)
+class Ticket:
+    """One sending of a form. Its `fingerprint` stands for all that was sent, and is never stored."""
+
+    fingerprint: str
+    life: timedelta
 
 
-class Unanswered(Exception):
-    """The same form was sent earlier, and has not been answered yet."""
+@dataclass(frozen=True)
+class Outcome:
+    """Where a form led, with the notices for that page, and for whom."""
+
+    address: str
+    notices: list[tuple[int, str]] = field(default_factory=list)
+    user_id: int | None = None
+    # If the form began a session: its key, and the CSRF cookie of the browser that sent the form.
+    session_key: str = ""
+    browser: str = ""
+    sent_at: float = field(default_factory=time.time)
 
 
-def claim(fingerprint: str) -> str | None:
-    """Give the reply that this form already had or, if it is the first, None.
+_OUTCOME = TypeAdapter(Outcome)
 
-    The caller then does the work, and must `answer` or `release`. A repeat waits here until it has.
+
+def spend(ticket: Ticket) -> bool:
+    """Use up a ticket, and say whether it was still good. Call it in the transaction that does the work.
+
+    The database makes a repeat wait here until the first has committed, been rolled back or died.
     """
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        receipt = _matching(fingerprint).first()
-        if receipt is None:
-            if _insert(fingerprint):
-                return None
-        elif receipt.expires <= timezone.now():
-            Receipt.objects.filter(pk=receipt.pk, expires=receipt.expires).delete()
-        elif receipt.reply:
-            return encryption.decrypt(receipt.reply, purpose=fingerprint)
-        else:
-            time.sleep(POLL_SECONDS)
-    raise Unanswered
+    _receipt_for(ticket).filter(expires__lte=timezone.now()).delete()
+    digest = encryption.digest(ticket.fingerprint)
+    return Receipt.objects.get_or_create(digest=digest, defaults={"expires": timezone.now() + ticket.life})[1]
 
 
-def answer(fingerprint: str, reply: str, *, life: timedelta) -> None:
-    """Keep the reply to a claimed form for its repeats."""
-    sealed = encryption.encrypt(reply, purpose=fingerprint)
-    _matching(fingerprint).update(reply=sealed, expires=timezone.now() + life)
+def refund(ticket: Ticket) -> None:
+    """Make a ticket good again, as its form was refused."""
+    _receipt_for(ticket).delete()
 
 
-def release(fingerprint: str) -> None:
-    """Forget a claimed form that changed nothing, so that sending it again tries again."""
-    _matching(fingerprint).delete()
+def record(ticket: Ticket, outcome: Outcome, *, page: str | None = None) -> None:
+    """Remember where a form led. `page` names the form's own page, if that is now gone."""
+    stored = {
+        "reply": encryption.encrypt(_OUTCOME.dump_json(outcome).decode(), purpose=ticket.fingerprint),
+        "page": encryption.digest(page) if page else "",
+        "onward": encryption.encrypt(outcome.address, purpose=page) if page else "",
+        "expires": timezone.now() + ticket.life,
+    }
+    Receipt.objects.update_or_create(digest=encryption.digest(ticket.fingerprint), defaults=stored)
 
 
-def note_onward(fingerprint: str, *, page: str, address: str) -> None:
-    """Remember where a page's form led, for when the page itself is gone."""
-    _matching(fingerprint).update(
-        page=encryption.digest(page), onward=encryption.encrypt(address, purpose=page)
-    )
+def outcome_of(ticket: Ticket) -> Outcome | None:
+    """Give where this form led, if it has been sent before."""
+    receipt = _receipt_for(ticket).filter(expires__gt=timezone.now()).first()
+    stored = encryption.decrypt(receipt.reply, purpose=ticket.fingerprint) if receipt else None
+    return _OUTCOME.validate_json(stored) if stored else None
 
 
 def onward_from(page: str) -> str | None:
@@ -69,14 +79,5 @@ def onward_from(page: str) -> str | None:
     return encryption.decrypt(receipt.onward, purpose=page) if receipt else None
 
 
-def _matching(fingerprint: str) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(digest=encryption.digest(fingerprint))
-
-
-def _insert(fingerprint: str) -> bool:
-    try:
-        with transaction.atomic():
-            Receipt.objects.create(digest=encryption.digest(fingerprint), expires=timezone.now() + CLAIM_LIFE)
-    except IntegrityError:
-        return False
-    return True
+def _receipt_for(ticket: Ticket) -> QuerySet[Receipt]:
+    return Receipt.objects.filter(digest=encryption.digest(ticket.fingerprint))

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 
@@ -19,13 +19,26 @@ from classifier.services import cleaning
 NAME_LENGTH = 255
 
 
-def store(team: Team, file: File, *, user: User | None) -> Upload:
-    """Keep a user's file until a job has read it."""
+def store(
+    team: Team, file: File, *, user: User | None, before_writing: Callable[[], None] = lambda: None
+) -> Upload:
+    """Keep a user's file until a job has read it.
+
+    `before_writing` is called between file and row, and may refuse.
+    """
     name = cleaning.storable(PurePath(file.name or "file").name)[-NAME_LENGTH:]
     if file.size > settings.MAX_FILE_BYTES:
         limit = settings.MAX_FILE_BYTES // settings.MEGABYTE
         raise Refusal(f"{name} is larger than the limit of {limit} MB for a file.", field="file")
-    return Upload.objects.create(team=team, name=name, file=file, created_by=user)
+    upload = Upload(team=team, name=name, created_by=user)
+    upload.file.save(name, file, save=False)
+    try:
+        before_writing()
+    except Refusal:
+        upload.file.delete(save=False)
+        raise
+    upload.save()
+    return upload
 
 
 def upload_for(job: Job) -> Upload:

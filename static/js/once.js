@@ -4,7 +4,6 @@
   const BUSY_MS = 5000; // after this, a sending that was stopped or is slow can be tried again
   const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
   const busy = new Set();
-  const looseTickets = new WeakMap(); // of htmx controls that are in no form
 
   const newTicket = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
   const hasTyping = (form) =>
@@ -34,15 +33,8 @@
 
   addEventListener("pageshow", () => busy.clear());
 
-  document.addEventListener("htmx:configRequest", ({ detail: { verb, elt, formData } }) => {
-    if (verb !== "post" || formData.has(FIELD)) return;
-    if (!looseTickets.has(elt)) looseTickets.set(elt, newTicket());
-    formData.set(FIELD, looseTickets.get(elt));
-  });
-
   // A form that stays on the page after its reply is ready for a new request.
   document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt } }) => {
-    looseTickets.delete(elt);
     const ticket = (elt.form ?? elt.closest("form"))?.elements[FIELD];
     if (ticket) ticket.value = newTicket();
   });

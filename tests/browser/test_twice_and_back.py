@@ -38,7 +38,8 @@ def test_a_double_click_a_reload_and_back_each_make_one(member, shared_site):
     secret = member.locator("#secret").text_content()
     member.reload()
     expect(member.get_by_role("button", name="Revoke Help desk")).to_have_count(1)
-    expect(member.locator("#secret")).to_have_text(secret)
+    expect(member.get_by_text("Its secret is shown only once")).to_be_visible()
+    expect(member.get_by_text(secret)).to_have_count(0)
 
 
 def test_labelling_by_double_click_and_by_a_name_that_begins_another_then_signing_out(member, tmp_path):

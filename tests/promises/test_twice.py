@@ -5,17 +5,28 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings
-from django.db import transaction
+from django.contrib.auth import base_user
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import reverse
 
 from classifier.admin.sites import site as admin_site
 from classifier.models import User
-from classifier.web.repeats import middleware, tickets
+from classifier.services import outbound, uploads
+from classifier.services.background import cleanup, runner
+from classifier.services.inbox import sorting
+from classifier.web.repeats import routes, tickets
+from nbsite.storage import Storage
 from tests.promises import worlds
 from tests.promises.routes import PAGES
 
 POSTING_FORM = re.compile(r"<form\b[^>]*(?:method=\"post\"|hx-post).*?</form>", re.S | re.I)
+UPLOADS = ("upload", "classify_file", "evaluate_file", "model_upload")
+SLOW_WORK = [
+    *((base_user, "make_password"), (base_user, "check_password"), (Storage, "_save"), (uploads, "inspect")),
+    *((outbound, "connect"), (sorting, "try_to_sort"), (runner, "run_here"), (cleanup, "clear")),
+]
 RENEWS_A_HOLD = "submission_hold"  # an open page posts it again and again, to keep its message
 
 
@@ -74,13 +85,46 @@ def test_every_post_sent_again_changes_nothing_and_leads_where_the_first_led(thi
             between = worlds.everything()
             second = owner.post(address(name, things), data)
             assert worlds.everything() == between or name == RENEWS_A_HOLD, name
-            assert second.status_code == first.status_code, name
-            assert second.get("Location") == first.get("Location"), name
-            assert between == before or name not in middleware.ONLY_CALCULATE, name
+            if instead := getattr(first, "repeat_leads_to", None):  # A secret is not shown again.
+                assert second["Location"] == instead, name
+            else:
+                assert second.status_code == first.status_code, name
+                assert second.get("Location") == first.get("Location"), name
+            assert between == before or name not in routes.ONLY_CALCULATE, name
             changed_something += between != before
             transaction.set_rollback(True)
     assert changed_something > 30
 
 
 def test_the_routes_that_are_treated_apart_exist():
-    assert set(PAGES) >= middleware.NO_RECEIPT | middleware.USED_UP
+    admin = {f"admin:{getattr(pattern, 'name', '')}" for pattern in admin_site.get_urls()}
+    admin |= {f"admin:{pattern.name}" for pattern in admin_site.get_model_admin(User).get_urls()}
+    assert set(PAGES) | admin >= routes.NO_TICKET | routes.SLOW | routes.USED_UP
+
+
+def test_no_post_does_slow_work_in_its_tickets_transaction(things, signed_in, monkeypatch):
+    """A route that fails this belongs in `routes.SLOW`."""
+    depths = []
+
+    def watched(work):
+        def watching(*args, **kwargs):
+            depths.append((work.__name__, len(connection.atomic_blocks)))
+            return work(*args, **kwargs)
+
+        return watching
+
+    for owner, attribute in SLOW_WORK:
+        monkeypatch.setattr(owner, attribute, watched(getattr(owner, attribute)))
+    seen = set()
+    for name in [name for name, route in PAGES.items() if route.post]:
+        with transaction.atomic():
+            owner = signed_in("owner")
+            owner.cookies[settings.CSRF_COOKIE_NAME] = "c" * 32
+            data = {**filled(PAGES[name].data, things), tickets.FIELD: tickets.new()}
+            data |= {"file": SimpleUploadedFile("a.csv", b"text,label\ngood,a\n")} if name in UPLOADS else {}
+            depths.clear()
+            owner.post(address(name, things), data)
+            assert [work for work, depth in depths if depth > len(connection.atomic_blocks)] == [], name
+            seen |= {work for work, _ in depths}
+            transaction.set_rollback(True)
+    assert seen >= {"_save", "inspect", "try_to_sort", "clear"}

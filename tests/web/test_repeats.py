@@ -1,26 +1,28 @@
 """A double click, a reload and Back. tests/promises/test_twice.py tries every route."""
 
 import copy
-import itertools
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.conf import settings
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.models import Receipt, Role, Submission, Team, Token, Upload, User
+from classifier.models import Job, Receipt, Role, Submission, Team, Token, Upload, User
 from classifier.services import receipts
 from classifier.services.background import cleanup
-from classifier.services.inbox import public_forms
+from classifier.services.inbox import public_forms, sorting
 from classifier.services.people import invitations, teams
-from classifier.web.repeats import replies
+from classifier.web.repeats import outcomes, tickets
 from tests.support import build
+from tests.support.datasets import example
 from tests.support.sites import PASSWORD
 
 BROWSER = {"Origin": "https://shop.example", "User-Agent": "Mozilla/5.0 (X11)"}
@@ -69,12 +71,14 @@ def test_a_new_drawing_other_contents_or_no_ticket_is_a_new_request(owner):
     ]
 
 
-def test_a_token_is_made_once_shown_again_and_never_stored(owner, team):
+def test_a_token_is_made_once_shown_once_and_never_stored(owner, team):
     url = reverse("tokens", args=[team.slug])
     data = drawn(owner, url, name="Helpdesk", role=Role.VIEWER)
     first, second = double_click(owner, url, data)
     [secret] = set(re.findall("cb_[0-9a-f]{48}", first.text))
-    assert secret in second.text
+    listing = owner.get(second["Location"]).text
+    assert outcomes.SHOWN_ONCE in listing
+    assert secret not in listing
     assert Token.objects.count() == 1
     stored = str(list(Receipt.objects.values()))
     assert not [each for each in (secret, "Helpdesk", data["_once"]) if each in stored]
@@ -154,9 +158,9 @@ def test_the_admin_does_a_thing_once(db):
 
 
 def test_a_late_repeat_says_that_nothing_was_done(owner, monkeypatch):
-    monkeypatch.setattr(replies, "DOUBLE_CLICK_SECONDS", -1)
+    monkeypatch.setattr(outcomes, "DOUBLE_CLICK_SECONDS", -1)
     _, second = double_click(owner, "/new-team/", drawn(owner, "/new-team/", name="Twins"))
-    assert replies.SENT_BEFORE in owner.get(second["Location"]).text
+    assert tickets.SENT_BEFORE in owner.get(second["Location"]).text
 
 
 def test_a_post_that_failed_or_changed_nothing_is_tried_again(owner, monkeypatch):
@@ -166,7 +170,11 @@ def test_a_post_that_failed_or_changed_nothing_is_tried_again(owner, monkeypatch
         patch.setattr(teams, "create", fail)
         assert owner.post("/new-team/", data).status_code == 503
     with monkeypatch.context() as patch:
-        patch.setattr(receipts, "claim", fail)
+        patch.setattr(receipts, "spend", fail)
+        assert owner.post("/new-team/", data).status_code == 503
+    with monkeypatch.context() as patch:
+        patch.setattr(receipts, "record", fail)
+        owner.raise_request_exception = False
         assert owner.post("/new-team/", data).status_code == 503
     assert not Receipt.objects.exists()
     assert owner.post("/new-team/", data)["Location"] == "/teams/twins/"
@@ -176,70 +184,107 @@ def fail(*args, **kwargs):
     raise OperationalError("database is locked")
 
 
-def test_a_claim_whose_process_died_holds_repeats_back_until_it_expires(owner, monkeypatch):
+class Crash(BaseException):
+    """Nothing in the site catches this."""
+
+
+def test_a_form_whose_process_died_is_done_at_once_when_it_is_sent_again(owner, monkeypatch):
+    data = drawn(owner, "/new-team/", name="Twins")
+    create = teams.create
+
+    def create_and_crash(*args, **kwargs):
+        create(*args, **kwargs)
+        raise Crash
+
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(teams, "create", create_and_crash)
+        owner.post("/new-team/", data)
+    assert owner.post("/new-team/", data)["Location"] == "/teams/twins/"
+
+
+def test_a_receipt_expires(owner):
     data = drawn(owner, "/new-team/", name="Twins")
     owner.post("/new-team/", data)
-    Receipt.objects.update(reply="")
-    with monkeypatch.context() as patch:
-        patch.setattr(receipts, "PATIENCE_SECONDS", 0.2)
-        assert owner.post("/new-team/", data).status_code == 409
     Receipt.objects.update(expires=timezone.now())
-    assert owner.post("/new-team/", data).status_code == 302
+    assert owner.post("/new-team/", data)["Location"] == "/teams/twins-2/"
     Receipt.objects.update(expires=timezone.now())
     cleanup.expire()
     assert not Receipt.objects.exists()
 
 
-def test_a_repeat_waits_for_a_first_that_is_still_running(transactional_db, owner, monkeypatch):
-    data = drawn(owner, "/new-team/", name="Twins")
-    repeat_is_waiting = threading.Event()
-    create = teams.create
-
-    def slow_create(*args, **kwargs):
-        assert repeat_is_waiting.wait(60)
-        return create(*args, **kwargs)
-
-    def send(_):
-        tab = browser_of()
-        tab.cookies = copy.deepcopy(owner.cookies)
-        try:
-            return tab.post("/new-team/", data)["Location"]
-        finally:
-            connection.close()
-
-    monkeypatch.setattr(teams, "create", slow_create)
-    monkeypatch.setattr(receipts.time, "sleep", lambda seconds: repeat_is_waiting.set())
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(send, range(3))) == ["/teams/twins/"] * 3
+def test_htmx_is_led_back_to_its_page_by_a_repeat(owner, movies):
+    url = reverse("example", args=[movies.pk, 1])
+    data = drawn(owner, url, seen=example(movies, 1).pk, cell0="splendid", label="Positive")
+    headers = {"HX-Request": "true", "HX-Current-URL": "http://testserver/here/"}
+    first, second = (owner.post(url, data, headers=headers) for _ in range(2))
+    assert "splendid" in first.text
+    assert second["HX-Redirect"] == "/here/"
 
 
-def test_a_newcomers_repeat_is_not_told_that_their_name_is_taken(transactional_db, team, cast, monkeypatch):
+@pytest.fixture
+def all_at_once(transactional_db, monkeypatch):
+    """Post from three tabs, none of which goes on until each has found that it is no repeat."""
+    all_have_looked = threading.Barrier(3)
+    tab = threading.local()
+    outcome_of = receipts.outcome_of
+
+    def look_and_wait(ticket):
+        found = outcome_of(ticket)
+        if not vars(tab):
+            tab.has_looked = True
+            all_have_looked.wait(60)
+        return found
+
+    def post(client, url, data, file=None):
+        def send(_):
+            browser = browser_of()
+            browser.cookies = copy.deepcopy(client.cookies)
+            try:
+                return browser.post(url, data | ({"file": SimpleUploadedFile("a.csv", file)} if file else {}))
+            finally:
+                connection.close()
+
+        with monkeypatch.context() as patch, ThreadPoolExecutor(3) as pool:
+            patch.setattr(receipts, "outcome_of", look_and_wait)
+            return list(pool.map(send, range(3)))
+
+    return post
+
+
+def test_a_form_sent_three_times_at_once_is_done_once(all_at_once, owner):
+    answers = all_at_once(owner, "/new-team/", drawn(owner, "/new-team/", name="Twins"))
+    assert [answer.get("Location") for answer in answers] == ["/teams/twins/"] * 3
+
+
+def test_a_file_sent_and_imported_three_times_at_once_is_stored_once(all_at_once, owner, team):
+    url = reverse("upload", args=[team.slug])
+    answers = all_at_once(owner, url, drawn(owner, url), build.as_csv(build.MOVIES))
+    [preview] = {answer["Location"] for answer in answers}
+    assert default_storage.listdir("")[1] == [Upload.objects.get().file.name]
+    answers = all_at_once(owner, preview, drawn(owner, preview, name="Films", **{"import": ""}))
+    assert {answer["Location"] for answer in answers} == {Job.objects.get().get_absolute_url()}
+
+
+def test_a_newcomers_repeat_is_not_told_that_their_name_is_taken(all_at_once, team, cast):
     url = reverse("invitation", args=[invitations.create(team, Role.VIEWER, user=cast.owner)])
     newcomer = browser_of()
     data = drawn(newcomer, url, username="nina", password1=PASSWORD, password2=PASSWORD)
-    accept, turns = invitations.accept, itertools.count()
-    repeat_has_arrived = threading.Event()
-
-    def slow_accept(*args):
-        if next(turns):
-            repeat_has_arrived.set()
-        assert repeat_has_arrived.wait(60)
-        return accept(*args)
-
-    def send(_):
-        tab = browser_of()
-        tab.cookies = copy.deepcopy(newcomer.cookies)
-        try:
-            return tab.post(url, data)
-        finally:
-            connection.close()
-
-    monkeypatch.setattr(invitations, "accept", slow_accept)
-    monkeypatch.setattr(receipts.time, "sleep", lambda seconds: repeat_has_arrived.set())
-    with ThreadPoolExecutor(2) as pool:
-        answers = list(pool.map(send, range(2)))
+    answers = all_at_once(newcomer, url, data)
     assert not [answer for answer in answers if "has just been taken" in answer.text]
-    assert [answer.get("Location") for answer in answers] == [team.get_absolute_url()] * 2
+    assert [answer.get("Location") for answer in answers] == [team.get_absolute_url()] * 3
+    assert len({answer.cookies[settings.SESSION_COOKIE_NAME].value for answer in answers}) == 1
+
+
+def test_a_message_sent_three_times_at_once_is_committed_once_and_then_sorted(
+    all_at_once, form_address, monkeypatch
+):
+    sorted_in_a_transaction = []
+    monkeypatch.setattr(
+        sorting, "try_to_sort", lambda _: sorted_in_a_transaction.append(connection.in_atomic_block)
+    )
+    answers = all_at_once(Client(), form_address, drawn(Client(), form_address, text="good"))
+    assert len({answer["Location"] for answer in answers}) == Submission.objects.count() == 1
+    assert sorted_in_a_transaction == [False]
 
 
 def test_the_hosted_form_takes_a_message_once_for_each_drawing(form_address):

@@ -1,5 +1,6 @@
 """A version's evaluations: its own held-out estimate, and the job that tests it on a file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,11 +83,13 @@ def start(
     label_column: str | None = None,
     skip_bad_rows: bool = False,
     send: bool = True,
+    before_writing: Callable[[], None] = lambda: None,
 ) -> Job:
     """Queue a test of the version on a file. One that does not fit is refused at once, and not kept."""
     try:
         classifying.require_counts(version)
         layout_for(version, upload, label_column)
+        before_writing()
     except Refusal:
         uploads.discard([upload])
         raise

@@ -1,7 +1,7 @@
 """A version as a JSON document that another installation can load. docs/portable-models.md has the format."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -62,7 +62,14 @@ def _spell_weight(weight: float | None) -> str:
     return repr(weight)
 
 
-def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job:
+def start(
+    team: Team,
+    *,
+    file: File,
+    name: str | None,
+    user: User | None,
+    before_writing: Callable[[], None] = lambda: None,
+) -> Job:
     """Start the job that loads a downloaded model.
 
     With no name, the model keeps the file's. An uploaded model of that name gains a version.
@@ -74,7 +81,7 @@ def start(team: Team, *, file: File, name: str | None, user: User | None) -> Job
     if name:
         name = cleaning.clean_name(name)
         classifier = versions.model_named(name, None, team)
-    upload = uploads.store(team, file, user=user)
+    upload = uploads.store(team, file, user=user, before_writing=before_writing)
     title = f"Load the model in {upload}"
     params = Params(name, classifier.pk if classifier else None)
     return JOB.start(params, team=team, user=user, title=title, upload=upload, classifier=classifier)

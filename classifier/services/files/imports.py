@@ -5,7 +5,7 @@ publishes them. Housekeeping removes the rows of an attempt that never got that 
 """
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import PurePath
 from typing import Any
@@ -90,6 +90,7 @@ def start(
     user: User | None,
     skip_bad_rows: bool = False,
     send: bool = True,
+    before_writing: Callable[[], None] = lambda: None,
 ) -> Job:
     """Starts a job that imports the file.
 
@@ -101,6 +102,7 @@ def start(
         revisions.require_idle(dataset)
     layout = preview(upload, choices, dataset)
     merged_columns(dataset, layout)
+    before_writing()
     if upload.jobs.active().exists():
         raise Refusal(f"{upload} is already being imported.")
     return JOB.start(

@@ -72,7 +72,14 @@ def change_address(form: PublicForm) -> None:
 
 
 def submit(form: PublicForm, values: Mapping[str, str], inputs: Sequence[Input] = ()) -> Submission:
-    """Check what a visitor sent, and hand it in as it was typed. Whatever is not a column is an extra.
+    """Check, store and sort what a visitor sent."""
+    return receiving.receive(form.classifier, message_from(form, values, inputs)).submission
+
+
+def message_from(
+    form: PublicForm, values: Mapping[str, str], inputs: Sequence[Input] = ()
+) -> receiving.Message:
+    """Check what a visitor sent, and make it a message as it was typed. Whatever is not a column is an extra.
 
     A post that fills in the hidden input is a robot's. It is set aside unchecked.
     `inputs` are the form's, for a caller that has already read them.
@@ -83,7 +90,7 @@ def submit(form: PublicForm, values: Mapping[str, str], inputs: Sequence[Input] 
     if not is_set_aside and (mistakes := _mistakes(form, inputs, typed)):
         raise Mistakes(mistakes)
     fields = {each.name: typed.get(each.name) for each in inputs if each.column}
-    message = receiving.Message(
+    return receiving.Message(
         source=Submission.Source.FORM,
         fields=fields,
         extras={name: text for name, text in typed.items() if name not in fields},
@@ -91,7 +98,6 @@ def submit(form: PublicForm, values: Mapping[str, str], inputs: Sequence[Input] 
         form=form,
         is_set_aside=is_set_aside,
     )
-    return receiving.receive(form.classifier, message).submission
 
 
 def _mistakes(form: PublicForm, inputs: Sequence[Input], typed: Mapping[str, str]) -> dict[str, str]:

@@ -38,6 +38,14 @@ class Arrival:
 
 def receive(classifier: Classifier, message: Message) -> Arrival:
     """Store a message, then sort it. Call this outside any transaction, so that storing commits first."""
+    arrival = store(classifier, message)
+    if arrival.is_new and not message.is_set_aside:
+        sorting.try_to_sort(arrival.submission)
+    return arrival
+
+
+def store(classifier: Classifier, message: Message) -> Arrival:
+    """Store a message unsorted. The sweep sorts it, if the caller does not."""
     if earlier := find(classifier, message.external_id):
         return Arrival(earlier, is_new=False)
     if message.form is None:
@@ -50,8 +58,6 @@ def receive(classifier: Classifier, message: Message) -> Arrival:
         if earlier := find(classifier, message.external_id):
             return Arrival(earlier, is_new=False)
         raise
-    if not message.is_set_aside:
-        sorting.try_to_sort(submission)
     return Arrival(submission, is_new=True)
 
 

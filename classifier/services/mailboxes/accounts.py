@@ -1,5 +1,6 @@
 """Adding, changing and testing a model's mailboxes. A password is stored encrypted, and never shown."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from django.db import transaction
@@ -21,7 +22,13 @@ UNREADABLE = (
 )
 
 
-def add(classifier: Classifier, account: imap.Account, *, with_earlier_mail: bool = False) -> Mailbox:
+def add(
+    classifier: Classifier,
+    account: imap.Account,
+    *,
+    with_earlier_mail: bool = False,
+    before_writing: Callable[[], None] = lambda: None,
+) -> Mailbox:
     """Connect a mailbox, once signing in has worked. Mail that is already there is left unless asked for."""
     if classifier.mailboxes.count() >= MOST_MAILBOXES:
         raise Refusal(f"A model can have at most {MOST_MAILBOXES} mailboxes.")
@@ -32,6 +39,7 @@ def add(classifier: Classifier, account: imap.Account, *, with_earlier_mail: boo
     if not with_earlier_mail:
         mailbox.last_uid = newest_uid
         mailbox.wanted_since = began
+    before_writing()
     mailbox.save()
     return mailbox
 

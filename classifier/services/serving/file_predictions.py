@@ -6,7 +6,7 @@
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import PurePath
@@ -90,6 +90,7 @@ def start(
     format: str,
     user: User | None,
     send: bool = True,
+    before_writing: Callable[[], None] = lambda: None,
 ) -> Job:
     """Starts a job that classifies an uploaded file.
 
@@ -98,6 +99,7 @@ def start(
     columns = classifying.live_version(classifier).model.columns
     layout = column_matching.inspect(upload, columns, choices)
     sources = column_matching.resolve(columns, layout, sources)
+    before_writing()
     if upload.jobs.active().exists():
         raise Refusal(f"A job is already reading {upload}.")
     in_place = layout.format == format == "xlsx"

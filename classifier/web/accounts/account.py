@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from classifier.services.people import accounts
 from classifier.web.accounts.forms import EmailForm
 from classifier.web.pages import Request, page, posted
+from classifier.web.repeats import tickets
 
 
 @sensitive_post_parameters()
@@ -19,7 +20,10 @@ def account(request: Request) -> HttpResponse:
     form = PasswordChangeForm(request.user, **posted(request))
     if not form.is_valid():
         return account_page(request, form, EmailForm(request.user))
-    update_session_auth_hash(request, form.save())
+    user = form.save(commit=False)
+    tickets.spend(request)
+    user.save()
+    update_session_auth_hash(request, user)
     messages.success(request, "Your password has been changed, and your other browsers are signed out.")
     return redirect("account")
 

@@ -7,6 +7,7 @@ from classifier.web import errors
 from classifier.web.accounts.forms import NewAccountForm
 from classifier.web.accounts.sign_in import sign_in_as
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.repeats import tickets
 
 
 @login_not_required
@@ -19,6 +20,7 @@ def setup(request: Request, key: str) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             user = form.save(commit=False)
+            tickets.spend(request)
             team = installation.create_administrator(user)
             sign_in_as(request, user)
             return redirect(team)

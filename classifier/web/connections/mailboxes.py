@@ -14,6 +14,7 @@ from classifier.services.inbox import inboxes
 from classifier.services.mailboxes import accounts
 from classifier.web.connections.forms import MailboxForm
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.repeats import tickets
 
 MOST_LISTED = 20
 
@@ -24,7 +25,12 @@ def listing(request: Request, pk: int) -> HttpResponse:
     form = MailboxForm(**posted(request))
     if form.is_valid():
         with refusals_on(form):
-            accounts.add(model, form.account(), with_earlier_mail=form.cleaned_data["with_earlier_mail"])
+            accounts.add(
+                model,
+                form.account(),
+                with_earlier_mail=form.cleaned_data["with_earlier_mail"],
+                before_writing=lambda: tickets.spend(request),
+            )
             messages.success(request, f"The mailbox is connected. {inboxes.start(model)}".strip())
             return redirect("mailboxes", pk)
     return page(

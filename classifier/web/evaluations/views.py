@@ -17,6 +17,7 @@ from classifier.services.classifiers import evaluations
 from classifier.web.evaluations import choosing, coach, columns, dial, figures
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repair import cards
+from classifier.web.repeats import tickets
 
 PER_PAGE = 25
 MOST_CONFUSIONS = 100
@@ -116,6 +117,7 @@ def evaluate_file(request: Request, pk: int) -> HttpResponse:
                 user=request.user,
                 label_column=data["label"],
                 skip_bad_rows=data["skip_bad_rows"],
+                before_writing=lambda: tickets.spend(request),
             )
             return redirect(job)
     features = [column.name for column in version.model.columns if column.is_feature]

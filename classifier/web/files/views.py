@@ -12,6 +12,7 @@ from classifier.services.serving import classifying, file_predictions
 from classifier.web.files.forms import MatchForm, UnlabelledForm
 from classifier.web.imports.forms import PASTED_NAME, ReadingForm, UploadForm
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.repeats import tickets
 
 RECENT = 10
 
@@ -22,7 +23,9 @@ def files(request: Request, pk: int) -> HttpResponse:
     form.fields["rows"].widget.attrs.update(rows=3, placeholder="")
     if form.is_valid():
         with refusals_on(form):
-            upload = uploads.store(model.team, form.content(), user=request.user)
+            upload = uploads.store(
+                model.team, form.content(), user=request.user, before_writing=lambda: tickets.spend(request)
+            )
             return redirect("classify_upload", model.pk, upload.pk)
     return page(
         request,
@@ -51,7 +54,13 @@ def match(request: Request, pk: int, upload_pk: int) -> HttpResponse:
             format, sources = form.cleaned_data["format"], form.sources()
             return redirect(
                 file_predictions.start(
-                    model, upload, choices=choices, sources=sources, format=format, user=request.user
+                    model,
+                    upload,
+                    choices=choices,
+                    sources=sources,
+                    format=format,
+                    user=request.user,
+                    before_writing=lambda: tickets.spend(request),
                 )
             )
     except Refusal as refusal:

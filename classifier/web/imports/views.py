@@ -15,6 +15,7 @@ from classifier.services import uploads
 from classifier.services.files import imports
 from classifier.web.imports import forms, questions
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.repeats import tickets
 
 
 def destination(request: Request, team: Team) -> Dataset | None:
@@ -29,7 +30,9 @@ def upload(request: Request, slug: str) -> HttpResponse:
     form = forms.UploadForm(**posted(request))
     if form.is_valid():
         with refusals_on(form):
-            stored = uploads.store(team, form.content(), user=request.user)
+            stored = uploads.store(
+                team, form.content(), user=request.user, before_writing=lambda: tickets.spend(request)
+            )
             return redirect(
                 reverse("preview", args=[stored.pk], query={"dataset": dataset.pk} if dataset else {})
             )
@@ -54,7 +57,14 @@ def preview(request: Request, pk: int) -> HttpResponse:
         if "import" in request.POST:
             if not dataset:
                 imports.require_unused(upload.team, name)
-            return redirect(imports.start(upload, name=name, choices=choices, user=request.user))
+            job = imports.start(
+                upload,
+                name=name,
+                choices=choices,
+                user=request.user,
+                before_writing=lambda: tickets.spend(request),
+            )
+            return redirect(job)
     except Refusal as refusal:
         problem = refusal
     reading.fit_to(layout)

@@ -14,6 +14,7 @@ from classifier.services.inbox import rules
 from classifier.web.inbox import filters
 from classifier.web.inbox.listing import row_of
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.repeats import tickets
 
 
 class RuleForm(forms.Form):
@@ -90,6 +91,7 @@ def _rules_page(request: Request, model: Classifier, rule: Rule | None) -> HttpR
 def _save(
     request: Request, model: Classifier, rule: Rule | None, phrases: list[str], label: str
 ) -> HttpResponse:
+    tickets.spend(request)
     if rule:
         rules.edit(rule, phrases, label)
     else:

@@ -9,6 +9,7 @@ from classifier.models import Role
 from classifier.services import cleaning
 from classifier.services.classifiers import portable
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.repeats import tickets
 
 
 class ModelForm(forms.Form):
@@ -26,7 +27,10 @@ def upload(request: Request, slug: str) -> HttpResponse:
     form = ModelForm(**posted(request), initial={"name": request.GET.get("name")})
     if form.is_valid():
         with refusals_on(form):
-            return redirect(portable.start(team, user=request.user, **form.cleaned_data))
+            job = portable.start(
+                team, user=request.user, before_writing=lambda: tickets.spend(request), **form.cleaned_data
+            )
+            return redirect(job)
     return page(request, "portable/upload.html", team=team, form=form, limit=settings.MAX_MODEL_BYTES)
 
 

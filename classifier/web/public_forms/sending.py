@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -15,12 +16,13 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from classifier.errors import Refusal
 from classifier.models import PublicForm, Submission
-from classifier.services import failures, rate_limits
+from classifier.services import failures, rate_limits, receipts
 from classifier.services.data import label_book
-from classifier.services.inbox import form_inputs, public_forms
+from classifier.services.inbox import form_inputs, public_forms, receiving, sorting
 from classifier.services.inbox.form_inputs import HONEYPOT, Input
 from classifier.web.public_forms import posts
 from classifier.web.public_forms.inputs import shown
+from classifier.web.repeats import tickets
 
 MOST_EXTRAS = 50
 VERDICT_LIFE = 3600
@@ -38,6 +40,7 @@ class _Visit:
     form: PublicForm | None = None
     inputs: list[Input] = field(default_factory=list)
     post: posts.Post = field(default_factory=lambda: posts.Post([]))
+    ticket: receipts.Ticket | None = None
 
     @property
     def typed(self) -> dict[str, str]:
@@ -100,7 +103,10 @@ def _take_post(request: HttpRequest, key: str) -> HttpResponse:
     is_too_long = length.isdecimal() and int(length) > settings.MAX_SUBMISSION_BYTES
     if not is_too_long:
         visit.post = posts.read(request)
+        visit.ticket = tickets.of_visitor(request, visit.post.pairs)
     try:
+        if repeat := _thank_again(visit):
+            return repeat
         visit.form = form = _form_or_404(key)
         if not form.is_open:
             return visit.show("This form is closed, so what you wrote was not received.", 410)
@@ -133,20 +139,36 @@ def _receive(visit: _Visit, form: PublicForm) -> HttpResponse:
     typed = visit.typed
     if len(typed) > len(visit.inputs) + MOST_EXTRAS:
         raise Refusal(f"This form takes at most {MOST_EXTRAS} fields beyond its own.")
-    submission = public_forms.submit(form, typed, visit.inputs)
+    message = public_forms.message_from(form, typed, visit.inputs)
+    with transaction.atomic():
+        if visit.ticket and not receipts.spend(visit.ticket) and (repeat := _thank_again(visit)):
+            return repeat
+        submission = receiving.store(form.classifier, message).submission
+        address = _thanks_address(form, submission)
+        if visit.ticket:
+            receipts.record(visit.ticket, receipts.Outcome(address))
+    if not message.is_set_aside:
+        sorting.try_to_sort(submission)
+    return _thank(visit, address)
+
+
+def _thank_again(visit: _Visit) -> HttpResponse | None:
+    earlier = receipts.outcome_of(visit.ticket) if visit.ticket else None
+    return _thank(visit, earlier.address) if earlier else None
+
+
+def _thank(visit: _Visit, address: str) -> HttpResponse:
     if posts.is_json(visit.request):
         return JsonResponse({"received": True}, headers=FOR_ANY_SITE)
-    return thank(form, submission)
+    return redirect(address)
 
 
-def thank(form: PublicForm, submission: Submission | None) -> HttpResponse:
-    """Lead the sender to the team's own page, or to ours."""
+def _thanks_address(form: PublicForm, submission: Submission) -> str:
+    """Give the team's own page, or ours."""
     if form.redirect_url:
-        return redirect(form.redirect_url)
-    query = {}
-    if submission and form.shows_verdict:
-        query["sent"] = signing.dumps(submission.pk, salt=form.key)
-    return redirect(reverse("public_form_thanks", args=[form.key], query=query))
+        return form.redirect_url
+    query = {"sent": signing.dumps(submission.pk, salt=form.key)} if form.shows_verdict else {}
+    return reverse("public_form_thanks", args=[form.key], query=query)
 
 
 def _verdict(form: PublicForm, submission: Submission) -> str | None:

@@ -1,105 +1,66 @@
-"""Answering a repeated post with the first one's reply.
+"""Running a form's view in one transaction with its ticket, and leading a repeat where the first led."""
 
-This stands outside the session and CSRF middleware, since the first post may have replaced both cookies.
-"""
-
-import logging
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
-from django.db import DatabaseError, InterfaceError, connection
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.db import InterfaceError, OperationalError, transaction
+from django.http import HttpResponse, HttpResponseRedirect
 from django.urls import Resolver404, resolve
 
+from classifier.errors import Conflict
 from classifier.services import receipts
-from classifier.web import errors
-from classifier.web.repeats import tickets
-from classifier.web.repeats.replies import Reply
-
-# These post at every key press, and store nothing.
-ONLY_CALCULATE = {"playground", "model", "erasure_search"}
-# A reset link has an allowance of its own, and must be sent again if its mail failed. A hold is only renewed.
-NO_RECEIPT = {*ONLY_CALCULATE, "password_reset", "submission_hold"}
-# Sending one of these pages' forms removes the page. Coming back to it leads where the form led.
-USED_UP = {
-    "setup",
-    "invitation",
-    "preview",
-    "classify_upload",
-    "delete_dataset",
-    "delete_model",
-    "member_remove",
-    "team_leave",
-}
-UNANSWERED = "You sent this already, and it has not finished. Wait a moment, then reload this page."
-
-log = logging.getLogger(__name__)
+from classifier.web.middleware import explain_failure
+from classifier.web.pages import Request
+from classifier.web.repeats import outcomes, routes, tickets
+from classifier.web.repeats.tickets import Sending
 
 
 class RepeatMiddleware:
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+    """It comes last, so that a post which fails the CSRF or sign-in check begins no transaction."""
+
+    def __init__(self, get_response: Callable[[Request], HttpResponse]) -> None:
         self.get_response = get_response
 
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        sending = _identify(request)
-        response = self.send_once(request, sending) if sending else self.get_response(request)
+    def __call__(self, request: Any) -> HttpResponse:
+        request.sending = sending = _identify(request)
+        if sending:
+            response = _lead_on(request, sending) or self._send(request, sending)
+        else:
+            response = self.get_response(request)
         if response.status_code == HTTPStatus.NOT_FOUND and (page := _used_up_page(request)):
             address = receipts.onward_from(page)
             return HttpResponseRedirect(address) if address else response
         return response
 
-    def send_once(self, request: HttpRequest, sending: tickets.Sending) -> HttpResponse:
-        try:
-            earlier = receipts.claim(sending.fingerprint)
-        except receipts.Unanswered:
-            if sending.is_public:
-                return self.get_response(request)  # A visitor's message is better had twice than lost.
-            return errors.problem(request, HTTPStatus.CONFLICT, "Still working", UNANSWERED)
-        except (DatabaseError, InterfaceError) as outage:
-            # The view has its own answer to an outage, and need not wait for the database a second time.
-            with connection.execute_wrapper(_Writes(failure=outage)):
-                return self.get_response(request)
-        if earlier is None:
-            return self.send_first(request, sending)
-        reply = Reply.from_json(earlier)
-        if sending.is_public:
-            return reply.without_cookies()
-        if reply.belongs_to(request):
-            return reply.with_cookies(request)
-        return self.get_response(request)
+    def process_view(self, request: Any, *view: Any) -> HttpResponse | None:
+        if request.sending is None:
+            return None
+        request.sending.has_reached_view = True
+        if request.resolver_match.view_name not in routes.SLOW:
+            try:
+                tickets.spend(request)
+            except (Conflict, OperationalError, InterfaceError) as error:
+                return explain_failure(request, error)
+        return None
 
-    def send_first(self, request: HttpRequest, sending: tickets.Sending) -> HttpResponse:
-        writes = _Writes()
-        with connection.execute_wrapper(writes):
+    def _send(self, request: Request, sending: Sending) -> HttpResponse:
+        with sending.transaction:
             response = self.get_response(request)
-        try:
-            if writes.happened and response.status_code < HTTPStatus.BAD_REQUEST and not response.streaming:
-                _remember(request, response, sending)
-            else:
-                receipts.release(sending.fingerprint)
-        except (DatabaseError, InterfaceError) as error:
-            log.error("A form was answered, but its receipt could not be stored: %s", type(error).__name__)
-        return response
+            if response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+                if sending.is_spent:
+                    transaction.set_rollback(True)
+                return response
+            if sending.has_reached_view and _record(request, response, sending):
+                return response
+            if sending.is_spent:
+                receipts.refund(sending.ticket)
+        # It may have been refused only because the first sending, which ran beside it, got there first.
+        return _lead_on(request, sending) or response
 
 
-class _Writes:
-    """Notes whether a view writes to the database or, given a failure, raises that in place of writing."""
-
-    def __init__(self, failure: Exception | None = None) -> None:
-        self.failure = failure
-        self.happened = False
-
-    def __call__(self, execute: Callable, sql: str, *arguments: Any) -> Any:
-        statement = sql.lstrip().upper()
-        is_write = statement.startswith(("INSERT", "UPDATE", "DELETE"))
-        if self.failure and (is_write or statement.startswith("BEGIN")):
-            raise self.failure
-        self.happened = self.happened or is_write
-        return execute(sql, *arguments)
-
-
-def _identify(request: HttpRequest) -> tickets.Sending | None:
+def _identify(request: Request) -> Sending | None:
     if request.method != "POST" or request.path.startswith("/api/"):
         return None
     try:
@@ -107,21 +68,29 @@ def _identify(request: HttpRequest) -> tickets.Sending | None:
     except Resolver404:
         return None
     if getattr(route.func, "csrf_exempt", False):
-        return tickets.read_public(request)
-    sending = tickets.read(request)
-    return None if route.view_name in NO_RECEIPT else sending
+        return None  # A public form spends its own ticket.
+    ticket = tickets.take(request)
+    return Sending(ticket) if ticket and route.view_name not in routes.NO_TICKET else None
 
 
-def _remember(request: HttpRequest, response: HttpResponse, sending: tickets.Sending) -> None:
-    page = _used_up_page(request)
-    if page and "Location" in response:
-        receipts.note_onward(sending.fingerprint, page=page, address=response["Location"])
-    receipts.answer(sending.fingerprint, Reply.record(request, response).to_json(), life=sending.life)
+def _lead_on(request: Request, sending: Sending) -> HttpResponse | None:
+    outcome = receipts.outcome_of(sending.ticket)
+    return outcomes.lead_on(request, outcome) if outcome else None
 
 
-def _used_up_page(request: HttpRequest) -> str | None:
+def _record(request: Request, response: HttpResponse, sending: Sending) -> bool:
+    outcome = outcomes.read(request, response, is_spent=sending.is_spent)
+    if outcome is None:
+        return False
+    # A view that spent no ticket has committed its work, so an outage must not now be reported as failure.
+    with suppress(*(() if sending.is_spent else (OperationalError, InterfaceError))):
+        receipts.record(sending.ticket, outcome, page=_used_up_page(request))
+    return True
+
+
+def _used_up_page(request: Request) -> str | None:
     """Name the page and who is at it, if it is one that its own form removes."""
     route = request.resolver_match
-    if route is None or route.view_name not in USED_UP or not request.user.is_authenticated:
+    if route is None or route.view_name not in routes.USED_UP or not request.user.is_authenticated:
         return None
     return f"{request.user.pk} {request.path}"

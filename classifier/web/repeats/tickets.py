@@ -6,26 +6,35 @@ A repeat has the same ticket, address and contents. Changing anything in the for
 import hashlib
 import json
 import secrets
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 from django.http import HttpRequest
+
+from classifier.errors import Conflict
+from classifier.services import receipts
+from classifier.services.receipts import Ticket
 
 FIELD = "_once"
 # A form pasted into another site has this one ticket for all its visitors.
 SHARED = "shared"
 LIFE = timedelta(days=1)
 SHARED_LIFE = timedelta(minutes=10)
-FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data")
+SENT_BEFORE = "You had sent that already, so it was not done a second time."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sending:
-    fingerprint: str
-    life: timedelta
-    is_public: bool
+    """A post with a ticket, while it is being answered. The middleware ends its `transaction`."""
+
+    ticket: Ticket
+    transaction: ExitStack = field(default_factory=ExitStack)
+    has_reached_view: bool = False
+    is_spent: bool = False
 
 
 def new() -> str:
@@ -33,54 +42,52 @@ def new() -> str:
     return secrets.token_urlsafe(16)
 
 
-def read(request: HttpRequest) -> Sending | None:
-    """Identify a post from one of the site's own pages. A program's post, with no ticket, gives None."""
+def spend(request: HttpRequest) -> None:
+    """Begin the transaction that holds the form's ticket and the rest of the view, or refuse a repeat.
+
+    The middleware does this, except for a route in `routes.SLOW`. Such a view calls it when its slow work
+    is done, outside any transaction of its own.
+    """
+    sending: Sending | None = getattr(request, "sending", None)
+    if sending is None or sending.is_spent:
+        return
+    sending.transaction.enter_context(transaction.atomic())
+    sending.is_spent = receipts.spend(sending.ticket)
+    if not sending.is_spent:
+        raise Conflict(SENT_BEFORE)
+
+
+def take(request: HttpRequest) -> Ticket | None:
+    """Take the ticket out of a post from one of the site's own pages. A program's post has none."""
     if settings.CSRF_COOKIE_NAME not in request.COOKIES:
         return None  # It will be refused, so its body is not worth parsing.
-    ticket = _take_ticket(request)
-    if not ticket:
+    if FIELD not in request.POST:
         return None
-    return Sending(_fingerprint(request, [ticket]), LIFE, is_public=False)
+    posted = request.POST.copy()
+    drawn = posted.pop(FIELD)
+    request.POST = posted  # type: ignore[assignment]
+    fields = [(name, values) for name, values in posted.lists() if name != "csrfmiddlewaretoken"]
+    files = [(name, file.name, _digest(file)) for name, files in request.FILES.lists() for file in files]
+    return Ticket(_fingerprint(request, drawn, fields, files), LIFE)
 
 
-def read_public(request: HttpRequest) -> Sending | None:
+def of_visitor(request: HttpRequest, fields: list[tuple[str, str]]) -> Ticket | None:
     """Identify a post to a public form. Without a ticket of its own, a visitor is known by their browser."""
-    length = request.headers.get("Content-Length", "")
-    if not length.isdecimal() or int(length) > settings.MAX_SUBMISSION_BYTES:
-        return None
-    body = request.body  # Read first, so that the view can still have it.
-    request.encoding = "utf-8"  # The view refuses any other, and shows the text back.
-    ticket = _take_ticket(request)
-    if ticket and ticket != SHARED:
-        return Sending(_fingerprint(request, [ticket]), LIFE, is_public=True)
+    drawn = request.POST.get(FIELD, "")
+    if drawn and drawn != SHARED:
+        return Ticket(_fingerprint(request, drawn, fields), LIFE)
     browser = request.headers.get("User-Agent", "")
     is_from_a_page = "Origin" in request.headers and browser.startswith("Mozilla/")
-    if not ticket and not is_from_a_page:
+    if not drawn and not is_from_a_page:
         return None
-    marks = [request.META["REMOTE_ADDR"], browser]
-    if request.content_type not in FORM_TYPES:
-        marks.append(body.hex())
-    return Sending(_fingerprint(request, marks), SHARED_LIFE, is_public=True)
+    return Ticket(_fingerprint(request, request.META["REMOTE_ADDR"], browser, fields), SHARED_LIFE)
 
 
-def _take_ticket(request: HttpRequest) -> str:
-    """Remove the ticket from the posted fields, so that no view takes it for one of its own."""
-    ticket = request.POST.get(FIELD, "")
-    if FIELD in request.POST:
-        fields = request.POST.copy()
-        del fields[FIELD]
-        request.POST = fields  # type: ignore[assignment]
-    return ticket
+def _fingerprint(request: HttpRequest, *sent: object) -> str:
+    return hashlib.sha256(json.dumps([request.get_full_path(), *sent]).encode()).hexdigest()
 
 
-def _fingerprint(request: HttpRequest, marks: list[str]) -> str:
-    fields = [(name, values) for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"]
-    files = [(name, file.name, _contents(file)) for name, files in request.FILES.lists() for file in files]
-    sent = [marks, request.get_full_path(), "HX-Request" in request.headers, fields, files]
-    return hashlib.sha256(json.dumps(sent).encode()).hexdigest()
-
-
-def _contents(file: UploadedFile) -> str:
+def _digest(file: UploadedFile) -> str:
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)

@@ -11,6 +11,7 @@ from classifier.web import errors
 from classifier.web.accounts.forms import NewAccountForm
 from classifier.web.accounts.sign_in import sign_in_as
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.repeats import tickets
 
 
 @login_not_required
@@ -26,6 +27,7 @@ def invitation(request: Request, key: str) -> HttpResponse:
         messages.info(request, "You are already in this team, so the link still works for someone else.")
         return redirect(invitation.team)
     if request.method == "POST":
+        tickets.spend(request)
         invitations.accept(invitation, request.user)
         return welcome(request, invitation)
     return offer(request, invitation, None)
@@ -36,6 +38,7 @@ def join_as_newcomer(request: Request, invitation: Invitation) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             user = form.save(commit=False)
+            tickets.spend(request)
             invitations.accept(invitation, user)
             sign_in_as(request, user)
             return welcome(request, invitation)

@@ -15,6 +15,7 @@ from classifier.errors import Refusal
 from classifier.models import Membership, Role, Team
 from classifier.services.people import invitations, members
 from classifier.web.pages import Request, page, site_address
+from classifier.web.repeats.outcomes import shown_once
 from classifier.web.teams.forms import POWERS, InvitationForm, RoleForm
 
 
@@ -47,7 +48,8 @@ def invite(request: Request, slug: str) -> HttpResponse:
         return members_page(request, team, form)
     key = invitations.create(team, user=request.user, **form.cleaned_data)
     link = site_address(request) + reverse("invitation", args=[key])
-    return members_page(request, team, InvitationForm(), link)
+    response = members_page(request, team, InvitationForm(), link)
+    return shown_once(response, repeat_leads_to=reverse("members", args=[slug]))
 
 
 @require_POST

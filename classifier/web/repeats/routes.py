@@ -1,0 +1,30 @@
+"""The routes whose posts are not simply run in one transaction with their ticket."""
+
+# These post at every key press, and store nothing.
+ONLY_CALCULATE = {"playground", "model", "erasure_search"}
+# A reset link has an allowance of its own, and must be sent again if its mail failed. A hold is only renewed.
+NO_TICKET = {*ONLY_CALCULATE, "password_reset", "submission_hold"}
+
+# Their slow work must not hold SQLite's write lock. Each calls `tickets.spend` when that work is done, or
+# else does something that cannot be done twice, and its ticket is stored afterwards.
+SLOW = {
+    # They hash a password.
+    *("sign_in", "setup", "invitation", "account", "account_email", "password_reset_confirm"),
+    *("admin:login", "admin:password_change", "admin:auth_user_password_change"),
+    # They read or write a file.
+    *("upload", "preview", "classify_file", "classify_upload", "evaluate_file", "model_upload", "export"),
+    # They wait for another server.
+    *("mailboxes", "mailbox", "mailbox_test"),
+    # They sort messages, or read many examples.
+    *("submission", "inbox_change", "labelling", "repair_label", "decide_suspect"),
+    *("rules", "rule", "undo", "delete_duplicates"),
+    # They delete many rows, in short transactions.
+    *("team_delete", "delete_dataset", "delete_model", "inbox_delete", "destination_delete"),
+    *("delete_version", "prune_version", "prune_older_versions"),
+}
+
+# Sending one of these pages' forms removes the page. Coming back to it leads where the form led.
+USED_UP = {
+    *("setup", "invitation", "preview", "classify_upload"),
+    *("delete_dataset", "delete_model", "member_remove", "team_leave"),
+}
