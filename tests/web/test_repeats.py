@@ -196,9 +196,10 @@ def test_a_form_whose_process_died_is_done_at_once_when_it_is_sent_again(owner, 
         create(*args, **kwargs)
         raise Crash
 
-    with monkeypatch.context() as patch, pytest.raises(Crash):
+    with monkeypatch.context() as patch:
         patch.setattr(teams, "create", create_and_crash)
-        owner.post("/new-team/", data)
+        with pytest.raises(Crash):
+            owner.post("/new-team/", data)
     assert owner.post("/new-team/", data)["Location"] == "/teams/twins/"
 
 
