@@ -5,10 +5,10 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.test import Client
@@ -259,9 +259,10 @@ def test_a_form_sent_three_times_at_once_is_done_once(all_at_once, owner):
 
 def test_a_file_sent_and_imported_three_times_at_once_is_stored_once(all_at_once, owner, team):
     url = reverse("upload", args=[team.slug])
+    files_before = set(Path(settings.MEDIA_ROOT).glob("*"))
     answers = all_at_once(owner, url, drawn(owner, url), build.as_csv(build.MOVIES))
     [preview] = {answer["Location"] for answer in answers}
-    assert default_storage.listdir("")[1] == [Upload.objects.get().file.name]
+    assert set(Path(settings.MEDIA_ROOT).glob("*")) - files_before == {Path(Upload.objects.get().file.path)}
     answers = all_at_once(owner, preview, drawn(owner, preview, name="Films", **{"import": ""}))
     assert {answer["Location"] for answer in answers} == {Job.objects.get().get_absolute_url()}
 

@@ -46,6 +46,7 @@ class RepeatMiddleware:
         return None
 
     def _send(self, request: Request, sending: Sending) -> HttpResponse:
+        sending.earlier_notices = len(outcomes.unread_notices(request))
         with sending.transaction:
             response = self.get_response(request)
             if response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -79,7 +80,7 @@ def _lead_on(request: Request, sending: Sending) -> HttpResponse | None:
 
 
 def _record(request: Request, response: HttpResponse, sending: Sending) -> bool:
-    outcome = outcomes.read(request, response, is_spent=sending.is_spent)
+    outcome = outcomes.read(request, response, sending)
     if outcome is None:
         return False
     # A view that spent no ticket has committed its work, so an outage must not now be reported as failure.

@@ -11,7 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from classifier.services.receipts import Outcome
 from classifier.web.pages import Request
-from classifier.web.repeats.tickets import SENT_BEFORE
+from classifier.web.repeats.tickets import SENT_BEFORE, Sending
 
 # A repeat within this time is a double click, whose sender has not seen the first reply.
 DOUBLE_CLICK_SECONDS = 10
@@ -26,17 +26,17 @@ def shown_once(response: Any, *, repeat_leads_to: str) -> HttpResponse:
     return response
 
 
-def read(request: Request, response: HttpResponse, *, is_spent: bool) -> Outcome | None:
+def read(request: Request, response: HttpResponse, sending: Sending) -> Outcome | None:
     """Give where the form led, or None if it was refused."""
     if address := getattr(response, "repeat_leads_to", None):
         return Outcome(address, [(messages.INFO, SHOWN_ONCE)], request.user.pk)
     address = response.get("Location") or response.get("HX-Redirect")
-    if not address and is_spent and request.htmx and response.status_code < 300:
+    if not address and sending.is_spent and request.htmx and response.status_code < 300:
         address = request.htmx.current_url_abs_path or "/"
     if not address:
         return None
-    notices = _unread_notices(request)
-    if [level for level, _ in notices] == [messages.ERROR]:
+    notices = unread_notices(request)[sending.earlier_notices :]
+    if {level for level, _ in notices} == {messages.ERROR}:
         return None
     session_key = request.session.session_key
     if not session_key or session_key == request.COOKIES.get(settings.SESSION_COOKIE_NAME):
@@ -53,7 +53,7 @@ def lead_on(request: Request, outcome: Outcome) -> HttpResponse | None:
     is_late = time.time() - outcome.sent_at > DOUBLE_CLICK_SECONDS
     if is_late and (messages.INFO, SHOWN_ONCE) not in notices:
         notices = [(messages.INFO, SENT_BEFORE)]
-    unread = _unread_notices(request)
+    unread = unread_notices(request)
     for level, text in notices:
         if (level, text) not in unread:
             messages.add_message(request, level, text)
@@ -71,8 +71,11 @@ def _resume_session(request: Request, outcome: Outcome) -> bool:
     return True
 
 
-def _unread_notices(request: Request) -> list[tuple[int, str]]:
+def unread_notices(request: Request) -> list[tuple[int, str]]:
+    """List the notices that wait for the next page, and leave them waiting."""
     storage: Any = messages.get_messages(request)
+    if storage.used:
+        return []
     notices = [(notice.level, str(notice)) for notice in storage]
     storage.used = False
     return notices

@@ -33,6 +33,7 @@ class Sending:
 
     ticket: Ticket
     transaction: ExitStack = field(default_factory=ExitStack)
+    earlier_notices: int = 0
     has_reached_view: bool = False
     is_spent: bool = False
 
