@@ -197,7 +197,6 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "classifier.web.body_limits.BodyLimitMiddleware",
-    "classifier.web.repeats.middleware.RepeatMiddleware",
     "classifier.web.accounts.sign_in_counts.KnownBrowserMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -209,6 +208,7 @@ MIDDLEWARE = [
     "classifier.web.middleware.SignInMiddleware",
     "classifier.web.middleware.PageMiddleware",
     "axes.middleware.AxesMiddleware",
+    "classifier.web.repeats.middleware.RepeatMiddleware",
 ]
 ROOT_URLCONF = "nbsite.urls"
 WSGI_APPLICATION = "nbsite.wsgi.application"

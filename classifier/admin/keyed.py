@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from classifier.admin.base import Listing, Recent
 
-STRETCH = 20_000
+SEARCHED_AT_ONCE = 20_000
 
 
 class Parent(Recent):
@@ -41,7 +41,9 @@ class KeyedList(ChangeList):
         after, up_to = ("gt", "lte") if field == self.model_admin.key else ("lt", "gte")
         rows, last = self.queryset, None
         if self.query:
-            last = next(iter(rows.values_list(field, flat=True)[STRETCH - 1 : STRETCH]), None)
+            last = next(
+                iter(rows.values_list(field, flat=True)[SEARCHED_AT_ONCE - 1 : SEARCHED_AT_ONCE]), None
+            )
             rows = rows if last is None else rows.filter(**{f"{field}__{up_to}": last})
             rows, _ = Listing.get_search_results(self.model_admin, request, rows, self.query)
         found = list(rows[: self.list_per_page + 1])
@@ -59,7 +61,7 @@ class KeyedList(ChangeList):
 
 
 class Keyed(Listing):
-    """`key` must follow the filters' fields in an index. A search reads one stretch of it at a time."""
+    """`key` must follow the filters' fields in an index. A search reads one range of it at a time."""
 
     key: str
     change_list_template = "admin/keyed_list.html"

@@ -172,7 +172,7 @@ def test_counts_and_history_are_read_only(admin_client, movie_model, model):
 
 @pytest.mark.parametrize(("search", "expected"), [("", range(1, 131)), ("?q=rare", [45, 90])])
 def test_paging_by_key_reaches_every_example_once(admin_client, team, monkeypatch, search, expected):
-    monkeypatch.setattr(keyed, "STRETCH", 15)
+    monkeypatch.setattr(keyed, "SEARCHED_AT_ONCE", 15)
     rows = [("rare" if number % 45 == 0 else "usual", str(number % 2)) for number in range(1, 131)]
     build.dataset(team, [("text", "label"), *rows])
     seen, link = [], search

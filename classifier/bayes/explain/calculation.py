@@ -198,7 +198,7 @@ class Calculation:
         return recipe.cut(text) if recipe else mail.Cut(text)
 
     def spans(self, column: int, length: int | None = None) -> list[Span]:
-        """What is read of a text, or its first `length` characters, in stretches that join up to it."""
+        """What is read of a text, or its first `length` characters, in pieces that join up to it."""
         text = self.cut(column).message[:length]
         recipe = factors.recipe_of(self.model.parts.get(column))
         if recipe is None:

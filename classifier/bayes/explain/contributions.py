@@ -70,7 +70,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Span:
-    """A stretch of a text as typed. `word` is None between words; an ignored word has a `reason`."""
+    """A piece of a text as typed. `word` is None between words; an ignored word has a `reason`."""
 
     text: str
     word: str | None = None

@@ -14,7 +14,6 @@ from classifier.services.data import batches, drafts, revisions
 from classifier.services.data.drafts import Batch
 
 AT_ONCE = 20_000
-DELETED_AT_ONCE = 5_000
 GROUPS = 500
 MEMBERS = 20
 SCHEMA = pl.Schema({"number": pl.Int64, "label": pl.String, "high": pl.UInt64, "low": pl.UInt64})
@@ -127,8 +126,4 @@ def _unchanged_groups(found: pl.DataFrame, dataset: Dataset, since: int) -> pl.D
 def _retire(numbers: pl.Series, batch: Batch) -> int:
     if batch.numbers is not None:
         numbers = numbers.filter(numbers.is_between(batch.numbers.start, batch.numbers.stop, "left"))
-    retired = 0
-    for start in range(0, len(numbers), DELETED_AT_ONCE):
-        doomed = batch.live().filter(number__in=numbers[start : start + DELETED_AT_ONCE].to_list())
-        retired += doomed.update(retired=batch.change.revision)
-    return retired
+    return batch.live().filter(number__in=numbers.to_list()).update(retired=batch.change.revision)

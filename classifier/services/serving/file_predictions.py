@@ -43,7 +43,7 @@ UNFAMILIAR = "the text is unlike the training examples"
 BATCH_ROWS = 40_000
 BATCH_CHARACTERS = 12_000_000
 _CELL_OVERHEAD = 50  # what Python spends on a cell, in characters
-_STRETCH_SHARE = 8  # a batch of examples is this many times smaller than one for training
+_BATCH_DIVISOR = 8  # a batch of examples is this many times smaller than one for training
 
 # The label, probability, status and reasons of a row that is not classified.
 _NOT_ASKED = (None, None, None, None)
@@ -253,7 +253,7 @@ def _example_batches(dataset: Dataset, version: Version, with_labelled: bool) ->
     cells_for_file = exports.cells_reader(dataset)
     read = set(feature_columns(version.model.columns))
     as_read = [Column(now.name, then.kind) for now, then in zip(columns, version.model.columns, strict=False)]
-    size = min(batches.capacity(examples) // _STRETCH_SHARE + 1, BATCH_ROWS)
+    size = min(batches.capacity(examples) // _BATCH_DIVISOR + 1, BATCH_ROWS)
     for numbers in batches.ranges(dataset.last_number, size):
         batch = Batch(progress=(numbers.stop - 1) / dataset.last_number)
         stored = batches.within(examples, numbers).order_by("number")

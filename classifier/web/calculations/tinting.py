@@ -16,7 +16,7 @@ TINTS = (0.0, 0.4, 1.2, 2.5)  # the lead above which each depth of tint begins
 
 @dataclass(frozen=True)
 class Piece:
-    """A stretch of the input. One with a `key` can be struck out; `first` marks its first occurrence."""
+    """A piece of the input. One with a `key` can be struck out; `first` marks its first occurrence."""
 
     text: str
     key: str = ""

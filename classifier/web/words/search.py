@@ -1,4 +1,4 @@
-"""Browsing and searching a version's word counts, a bounded stretch of the index at a time."""
+"""Browsing and searching a version's word counts, a bounded range of the index at a time."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from classifier.models import Version, WordCount
 from classifier.services.data import searching
 
 PAGE = 30
-STRETCH = 200_000
+SEARCHED_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,11 @@ def find(version: Version, part: bayes.Counted, text: str, after: str, *, with_p
     if recipe and not column.filter(word=text).exists():
         text = " ".join(recipe.split(text)) or text
     rows = column.filter(word__gt=after).order_by("word")
-    end = rows.values_list("word", flat=True)[STRETCH : STRETCH + 1].first() if part.size > STRETCH else None
+    end = (
+        rows.values_list("word", flat=True)[SEARCHED_AT_ONCE : SEARCHED_AT_ONCE + 1].first()
+        if part.size > SEARCHED_AT_ONCE
+        else None
+    )
     if end is not None:
         rows = rows.filter(word__lte=end)
     if text:

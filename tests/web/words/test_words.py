@@ -72,9 +72,9 @@ def test_pairs_are_listed_on_request(look, movies):
 
 
 @pytest.mark.parametrize(("query", "expected"), [("", 8), ("e", 4), ("very", 1)])
-def test_paging_by_key_misses_nothing_across_stretches(look, movie_model, monkeypatch, query, expected):
+def test_paging_by_key_misses_nothing_across_ranges(look, movie_model, monkeypatch, query, expected):
     monkeypatch.setattr(search, "PAGE", 2)
-    monkeypatch.setattr(search, "STRETCH", 3)
+    monkeypatch.setattr(search, "SEARCHED_AT_ONCE", 3)
     found, after = [], [""]
     while after:
         response = look(movie_model, q=query, after=after[0])
