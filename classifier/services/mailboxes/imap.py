@@ -16,6 +16,7 @@ from classifier.services import outbound
 
 # Of a larger mail only the beginning is fetched, which is where its text is.
 MOST_BYTES = 30 * 1024 * 1024
+LONGEST_LINE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -94,13 +95,24 @@ class _Client(imaplib.IMAP4):
         self.connection = connection
         super().__init__()
 
-    def _create_socket(self, timeout: float | None) -> socket.socket:
-        return self.connection
+    def open(self, host: str = "", port: int = 0, timeout: float | None = None) -> None:
+        self.sock = self.connection
+        self.reader = self.connection.makefile("rb")
 
     def read(self, size: int) -> bytes:
         if size > MOST_BYTES:
             raise self.abort("more than was asked for")
-        return super().read(size)
+        return self.reader.read(size)
+
+    def readline(self) -> bytes:
+        line = self.reader.readline(LONGEST_LINE + 1)
+        if len(line) > LONGEST_LINE:
+            raise self.error(f"got more than {LONGEST_LINE} bytes")
+        return line
+
+    def shutdown(self) -> None:
+        self.reader.close()
+        self.connection.close()
 
 
 @contextmanager
