@@ -1,5 +1,7 @@
 """Fills an empty installation with every kind of model, and a row in every table."""
 
+from datetime import timedelta
+
 from axes.models import AccessAttempt, AccessAttemptExpiration, AccessFailureLog, AccessLog
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import Group, Permission
@@ -46,7 +48,7 @@ def populate():
     team.erasures.create(user=ada, finished=timezone.now(), counts={"example": 1})
     team.erased_digests.create(digest="0" * 64)
     pausing.pause()
-    receipts.claim("a form that is being sent")
+    receipts.record(receipts.Ticket("a form that was sent", timedelta(days=1)), receipts.Outcome("/"))
     print(tokens.create(team, name="Scripts", role=Role.EDITOR, user=ada))
 
 

@@ -11,6 +11,7 @@ from classifier.models.tokens import NarrowRole
 from classifier.services import cleaning
 from classifier.services.people import tokens
 from classifier.web.pages import Request, page, posted, refusals_on, site_address
+from classifier.web.repeats.outcomes import shown_once
 from classifier.web.tokens import calls
 from classifier.web.tokens.forms import TokenForm
 
@@ -25,7 +26,7 @@ def team_tokens(request: Request, slug: str) -> HttpResponse:
         with refusals_on(form):
             secret = tokens.create(team, user=request.user, **form.cleaned_data)
             form = TokenForm(highest)
-    return page(
+    response = page(
         request,
         "tokens/tokens.html",
         team=team,
@@ -35,6 +36,7 @@ def team_tokens(request: Request, slug: str) -> HttpResponse:
         models=team.classifiers.ready().only("name", "team_id")[:20],
         tokens=tokens.managed_by(request.user, team).select_related("user").order_by("-pk"),
     )
+    return shown_once(response, repeat_leads_to=request.path) if secret else response
 
 
 @require_POST
