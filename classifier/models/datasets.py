@@ -8,7 +8,7 @@ because a join to Change makes reading a million rows about twenty times as slow
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
-from typing import Any, Self
+from typing import Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
@@ -184,9 +184,6 @@ class Change(models.Model):
     is_open = models.BooleanField(default=False)
     job = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="+")
     attempt = models.PositiveIntegerField(default=0)
-
-    # Not stored: how the change is being made, if not in one transaction. See `services.data.stretches`.
-    pace: Any = None
 
     class Meta:
         constraints = [models.UniqueConstraint("dataset", "revision", name="one_change_per_revision")]

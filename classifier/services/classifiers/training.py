@@ -236,7 +236,7 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
 
 
 def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:
-    """Store the plan, and queue a shard for each stretch of the examples."""
+    """Store the plan, and queue a shard for each range of the examples."""
     shards.store(attempt.job, "plan", plan.to_bytes())
     pieces = batches.ranges(last_number, min(site.SHARD_EXAMPLES, room))
     shards.split(attempt, COUNTING, [asdict(ShardParams(each.start, each.stop, room)) for each in pieces])

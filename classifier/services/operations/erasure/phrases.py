@@ -60,8 +60,8 @@ class Phrase:
         texts = [" ".join(text.split()) for text in texts_in(value)]
         for text in texts:
             if found := self._pattern.search(even_out(text)):
-                return _stretch(text, found.start() - _CONTEXT, found.end() + _CONTEXT)
-        return _stretch(" · ".join(texts), 0, 2 * _CONTEXT)
+                return _cut_out(text, found.start() - _CONTEXT, found.end() + _CONTEXT)
+        return _cut_out(" · ".join(texts), 0, 2 * _CONTEXT)
 
 
 def _whole_words(folded: str) -> str:
@@ -116,7 +116,7 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(item)
 
 
-def _stretch(text: str, start: int, end: int) -> str:
+def _cut_out(text: str, start: int, end: int) -> str:
     before = "…" if start > 0 else ""
     after = "…" if end < len(text) else ""
     return before + text[max(start, 0) : end] + after
