@@ -70,7 +70,7 @@ def try_out(request: Request, pk: int, mailbox_pk: int) -> HttpResponse:
     try:
         size = accounts.try_out(mailbox)
     except Refusal as refusal:
-        messages.error(request, f"The test failed. {refusal}")
+        messages.warning(request, f"The test failed. {refusal}")
     else:
         messages.success(request, f"Signing in works. The folder holds {size:,} mail{pluralize(size)}.")
     return redirect("mailboxes", pk)
