@@ -12,12 +12,15 @@ from pathlib import Path
 import django
 
 
-def start_installation() -> Path:
-    """Set Django up on SQLite in a temporary folder. Import the models only after this."""
+def start_installation(database_url: str = "") -> Path:
+    """Set Django up in a temporary folder, on SQLite by default. Import the models only after this."""
     folder = tempfile.mkdtemp(prefix="clearbayes-benchmark-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     os.environ.update(
-        CLEARBAYES_DATA_DIR=folder, DATABASE_URL="", REDIS_URL="", DJANGO_SETTINGS_MODULE="nbsite.settings"
+        CLEARBAYES_DATA_DIR=folder,
+        DATABASE_URL=database_url,
+        REDIS_URL="",
+        DJANGO_SETTINGS_MODULE="nbsite.settings",
     )
     django.setup()
     from classifier.services.operations import installation

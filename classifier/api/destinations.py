@@ -26,6 +26,12 @@ class NewDestination(Body):
         default=None, max_length=settings.MAX_LABELS, description="Left out or null, every label."
     )
     unsure: bool = Field(default=False, description="Whether it is also sent the messages that are unsure.")
+    name: str = Field(default="", description="What the log and the team's page call it.")
+    withdrawals: bool = Field(
+        default=False,
+        description="Whether a webhook is sent `submission.withdrawn` when a message is moved away from it. "
+        "The other kinds are always told.",
+    )
 
 
 class StoredDestination(BaseModel):
@@ -34,6 +40,9 @@ class StoredDestination(BaseModel):
     address: str = Field(description="Of a Slack-style webhook, only the host and the last characters.")
     labels: list[str] | None
     unsure: bool
+    name: str
+    withdrawals: bool
+    paused: bool
 
 
 class MadeDestination(StoredDestination):
@@ -81,4 +90,7 @@ def _shown(destination: Destination, book: LabelBook) -> dict[str, Any]:
         "address": destination.address,
         "labels": None if labels is None else [label.name for label in labels],
         "unsure": destination.unsure,
+        "name": destination.name,
+        "withdrawals": destinations.takes_withdrawals(destination),
+        "paused": destination.is_paused,
     }

@@ -31,6 +31,10 @@ class Unreachable(Refusal):
     """Another server could not be reached, or would not do as it was asked. The message is for users."""
 
 
+class Rejected(Unreachable):
+    """Another server refused for good, so asking again would get the same answer."""
+
+
 def is_public(address: Address) -> bool:
     """Tell whether an address is on the internet, rather than private, loopback, link-local or reserved."""
     address = _unwrapped(address)

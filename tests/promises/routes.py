@@ -168,6 +168,7 @@ PAGES = {
     "destinations": Route("model", get=EDITOR, post=EDITOR, data=WEBHOOK),
     "destination": Route("model destination", get=EDITOR, post=EDITOR, data=WEBHOOK),
     "destination_test": Route("model destination", post=EDITOR),
+    "destination_pause": Route("model destination", post=EDITOR),
     "destination_secret": Route("model destination", post=EDITOR),
     "destination_delete": Route("model destination", post=EDITOR),
     "deliveries": Route("model", get=VIEWER, query={"destination": "destination"}),

@@ -33,6 +33,7 @@ def work(monkeypatch):
     def work(later=False):
         if later:
             Delivery.objects.update(next_attempt=timezone.now())
+            Destination.objects.update(not_before=None)
         for pk in Destination.objects.values_list("pk", flat=True):
             sending.take_turn(pk)
 

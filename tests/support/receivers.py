@@ -3,7 +3,8 @@
 import contextlib
 import json
 import threading
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support import servers
@@ -14,6 +15,7 @@ class Post:
     path: str
     headers: dict
     body: bytes
+    time: float = field(default_factory=time.monotonic)
 
     @property
     def json(self):
@@ -36,6 +38,8 @@ class Handler(BaseHTTPRequestHandler):
                 receiver.taken.append(post)
             self.send_response(answer)
             self.send_header("Location", f"{receiver.url}/moved")
+            for name, value in receiver.headers.items():
+                self.send_header(name, value)
             self.end_headers()
 
     def drip(self, stopped):
@@ -56,6 +60,7 @@ class Receiver:
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/hook"
         self.tls = tls
         self.answer = 200
+        self.headers = {}
         self.attempts = []
         self.taken = []
 

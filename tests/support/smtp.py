@@ -1,5 +1,6 @@
 """A real SMTP server on loopback, in the clear, with STARTTLS or with TLS from the start."""
 
+import asyncio
 import email
 import email.policy
 import functools
@@ -40,7 +41,10 @@ def server_context(*names):
 
 
 class MailServer:
-    """`mails` holds what it took. While `refusal` is an SMTP reply, it takes nothing."""
+    """`mails` holds what it took. While `refusal` is an SMTP reply, it takes nothing.
+
+    `recipient_refusal` is its reply to RCPT, and it waits `delay` seconds before it says that it has a mail.
+    """
 
     def __init__(self, scheme="smtp"):
         self.scheme = scheme
@@ -48,6 +52,8 @@ class MailServer:
         self.mails = []
         self.recipients = []
         self.refusal = None
+        self.recipient_refusal = None
+        self.delay = 0
 
     def __enter__(self):
         options = {}
@@ -67,11 +73,16 @@ class MailServer:
     def sign_in(self, server, session, envelope, mechanism, given):
         return AuthResult(success=(given.login, given.password) == (USER.encode(), PASSWORD.encode()))
 
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        envelope.rcpt_tos.append(address)
+        return self.recipient_refusal or "250 OK"
+
     async def handle_DATA(self, server, session, envelope):
         if self.refusal:
             return self.refusal
         self.recipients.append(envelope.rcpt_tos)
         self.mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        await asyncio.sleep(self.delay)
         return "250 OK"
 
     @property

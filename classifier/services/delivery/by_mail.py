@@ -1,6 +1,6 @@
 """Delivering as a plain-text mail, through the site's own mail server."""
 
-import smtplib
+from collections.abc import Sequence
 from email.utils import parseaddr
 
 from django.conf import settings
@@ -9,7 +9,7 @@ from django.core.mail.message import sanitize_address
 from django.utils.text import Truncator
 
 from classifier.errors import Refusal
-from classifier.services import outbound
+from classifier.services import outbound, site_mail
 from classifier.services.delivery.notices import Notice
 from classifier.services.submissions import contents
 
@@ -29,32 +29,29 @@ def clean_address(typed: str) -> str:
     return address
 
 
-def send(notice: Notice, address: str, secret: str) -> None:
+def send(notice: Notice, address: str, secrets: Sequence[str]) -> None:
     """Hand the notice to the mail server. Every attempt has the same Message-ID."""
     if not settings.EMAIL_URL:
         raise outbound.Unreachable(NO_SERVER)
-    try:
-        _as_mail(notice, address).send()
-    except smtplib.SMTPRecipientsRefused:
-        raise outbound.Unreachable(f"The mail server refused the address {address}.") from None
-    except smtplib.SMTPAuthenticationError:
-        raise outbound.Unreachable("The mail server refused the password in CLEARBAYES_EMAIL_URL.") from None
-    except smtplib.SMTPResponseException as error:
-        raise outbound.Unreachable(f"The mail server refused it, with the code {error.smtp_code}.") from None
-    except OSError as error:
-        raise outbound.Unreachable(outbound.explain(error, settings.EMAIL_HOST)) from None
+    site_mail.send(_as_mail(notice, address))
 
 
 def _as_mail(notice: Notice, address: str) -> EmailMessage:
-    _, sender = parseaddr(settings.DEFAULT_FROM_EMAIL)
     headers = {
-        "Message-ID": f"<{notice.key}@{sender.rpartition('@')[2]}>",
+        "Message-ID": _message_id(notice.key),
         "Auto-Submitted": "auto-generated",
         "X-Auto-Response-Suppress": "All",
         OWN_HEADER: notice.key,
     }
+    if notice.withdraws:
+        headers["In-Reply-To"] = headers["References"] = _message_id(notice.withdraws)
     reply_to = [notice.reply_to] if _fits_a_header(notice.reply_to) else []
     return EmailMessage(_subject(notice), _body(notice), to=[address], reply_to=reply_to, headers=headers)
+
+
+def _message_id(key: str) -> str:
+    _, sender = parseaddr(settings.DEFAULT_FROM_EMAIL)
+    return f"<{key}@{sender.rpartition('@')[2]}>"
 
 
 def _subject(notice: Notice) -> str:
@@ -70,7 +67,7 @@ def _body(notice: Notice) -> str:
         f"{notice.verdict} {notice.why}".strip(),
         f"{notice.link_text}: {notice.link}",
         "",
-        "What was sent:",
+        "The message:" if notice.withdraws else "What was sent:",
     ]
     for name, text in notice.values:
         separator = "\n" if "\n" in text else " "

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from django.utils.text import Truncator
@@ -12,6 +13,9 @@ from classifier.services.delivery.notices import Notice
 
 # Slack splits a longer message, which would leave the second part outside its code block.
 MOST_CHARACTERS = 3_000
+# Slack's limit for an incoming webhook is one message a second.
+SECONDS_BETWEEN = 1
+SHORT_VALUE = 200
 HINT_CHARACTERS = 4
 WORD_JOINER = "\u2060"
 _MENTION = re.compile(r"(?<![\w.])@(?=\w)")
@@ -23,15 +27,20 @@ def hint(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}/…{parts.path[1:][-HINT_CHARACTERS:]}"
 
 
-def send(notice: Notice, address: str, secret: str) -> None:
+def send(notice: Notice, address: str, secrets: Sequence[str]) -> None:
     """Post the notice to the whole address, which is the secret."""
     body = {"text": text_of(notice), "unfurl_links": False, "unfurl_media": False}
-    posting.post(secret, json.dumps(body).encode(), {})
+    posting.post(secrets[0], json.dumps(body).encode(), {})
 
 
 def text_of(notice: Notice) -> str:
-    """Write the notice in Slack's markup, with all that the sender wrote inside one code block."""
-    lines = [notice.why, *(f"{name}: {text}" for name, text in notice.values)]
+    """Write the notice in Slack's markup, with all that the sender wrote inside one code block.
+
+    Long values come last, so that cutting the notice short loses no address or order number.
+    """
+    values = sorted(notice.values, key=lambda value: len(value[1]) > SHORT_VALUE)
+    reply_to = f"Reply to: {notice.reply_to}" if notice.reply_to else ""
+    lines = [reply_to, notice.why, *(f"{name}: {text}" for name, text in values)]
     written = Truncator(_inert("\n".join(filter(None, lines)))).chars(MOST_CHARACTERS)
     return f"{_inert(notice.verdict)}\n```\n{written}\n```\n<{notice.link}|{notice.link_text}>"
 

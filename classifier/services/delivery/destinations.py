@@ -1,21 +1,28 @@
 """Adding, changing and removing a model's destinations."""
 
+import copy
 from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classifier.errors import Refusal
-from classifier.models import Classifier, Destination, Label, bulk
-from classifier.services import encryption
+from classifier.models import Classifier, Delivery, Destination, Label, bulk
+from classifier.models.deliveries import NAME_LENGTH, NOT_TAKEN
+from classifier.services import cleaning, encryption
 from classifier.services.cells import BadField
 from classifier.services.classifiers import versions
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery.channels import CHANNELS
 
+Event = Delivery.Event
+State = Delivery.State
+
 MOST_DESTINATIONS = 200
+SECRET_OVERLAP = timedelta(days=1)
 SECRET_REPEATED_FOR = timedelta(minutes=10)  # a program that lost the first reply sends its request again
 ENCRYPTED_AS = "a destination's secret"
 UNREADABLE = (
@@ -30,8 +37,10 @@ def add(
     *,
     kind: str,
     address: str,
+    name: str = "",
     labels: Sequence[str] | None = None,
     unsure: bool = False,
+    withdrawals: bool = False,
     site: str = "",
 ) -> tuple[Destination, str | None]:
     """Make a destination for these labels, or for every label. Gives it, and any signing secret.
@@ -39,11 +48,16 @@ def add(
     An identical destination is given back instead, with its secret only if it has just been made.
     `site` begins the links in its deliveries while no public address is set.
     """
-    destination = Destination(classifier=classifier, kind=kind, site=site)
+    destination = Destination(
+        classifier=classifier, kind=kind, name=_clean_name(name), withdrawals=withdrawals, site=site
+    )
     _set_address(destination, address)
     _set_labels(destination, labels, unsure)
     versions.lock(classifier)
     if first := _identical(destination):
+        first.name = destination.name or first.name
+        first.withdrawals = withdrawals or first.withdrawals
+        first.save(update_fields=["name", "withdrawals"])
         is_recent = timezone.now() - first.created < SECRET_REPEATED_FOR
         return first, secret_of(first) if is_recent and is_signed(first) else None
     if classifier.destinations.count() >= MOST_DESTINATIONS:
@@ -58,31 +72,90 @@ def _identical(new: Destination) -> Destination | None:
 
     def terms(destination: Destination) -> tuple[set[Label] | None, str | None]:
         labels = labels_of(destination, book)
-        hidden_address = None
-        if has_secret_address(destination):
-            hidden_address = encryption.decrypt(destination.secret, purpose=ENCRYPTED_AS)
-        return None if labels is None else set(labels), hidden_address
+        return None if labels is None else set(labels), _whole_address(destination)
 
-    alike = new.classifier.destinations.filter(kind=new.kind, address=new.address, unsure=new.unsure)
+    alike = new.classifier.destinations.filter(kind=new.kind, unsure=new.unsure)
     return next((other for other in alike if terms(other) == terms(new)), None)
 
 
-def change(destination: Destination, *, address: str, labels: Sequence[str] | None, unsure: bool) -> None:
-    """Change what a destination is sent and, unless `address` is blank, where. Waiting deliveries follow."""
-    changed = ["label_ids", "unsure"]
+@transaction.atomic
+def change(
+    destination: Destination,
+    *,
+    address: str,
+    labels: Sequence[str] | None,
+    unsure: bool,
+    name: str = "",
+    withdrawals: bool = False,
+) -> int:
+    """Change what a destination is sent and, unless `address` is blank, where.
+
+    The waiting deliveries that it still takes follow it. Gives how many others were cancelled.
+    """
+    before = copy.copy(destination)
+    destination.name = _clean_name(name)
+    destination.withdrawals = withdrawals
+    changed = ["name", "withdrawals", "label_ids", "unsure"]
     if address:
         changed += _set_address(destination, address)
     _set_labels(destination, labels, unsure)
-    Destination.objects.filter(pk=destination.pk).update(
-        **{name: getattr(destination, name) for name in changed}
+    row = Destination.objects.filter(pk=destination.pk)
+    row.update(**{field: getattr(destination, field) for field in changed})
+
+    book = label_book.read(destination.classifier)
+    owed = destination.deliveries.undelivered()
+    unwanted = [each for each in _kinds_among(owed) if not takes(destination, each, book)]
+    _hand_over(before, unwanted, book)
+    cancelled = sum(_like(each, owed).update(state=State.CANCELLED, problem=NOT_TAKEN) for each in unwanted)
+    if _whole_address(destination) != _whole_address(before):
+        row.update(not_before=None, test_problem="")
+        _try_afresh(destination)
+    return cancelled
+
+
+@transaction.atomic
+def set_paused(destination: Destination, is_paused: bool) -> None:
+    """Pause a destination, whose deliveries then wait for as long as it takes, or resume it."""
+    destination.is_paused = is_paused
+    is_changed = Destination.objects.filter(pk=destination.pk, is_paused=not is_paused).update(
+        is_paused=is_paused
     )
+    if is_changed and not is_paused:
+        _try_afresh(destination)
 
 
 def delete(destination: Destination) -> None:
-    """Remove a destination, with its log and whatever was still to be delivered to it."""
+    """Remove a destination, with its log and whatever was still to be delivered to it alone."""
+    owed = _kinds_among(destination.deliveries.undelivered())
+    _hand_over(destination, owed, label_book.read(destination.classifier))
     for _ in bulk.delete(destination.deliveries.all()):
         pass
     Destination.objects.filter(pk=destination.pk).delete()
+
+
+def _try_afresh(destination: Destination) -> None:
+    """Make the deliveries that were backing off due now, with a whole day of attempts before them."""
+    failing = destination.deliveries.filter(state=State.WAITING, failing_since__isnull=False)
+    failing.update(next_attempt=F("created"), failing_since=None)
+
+
+def _hand_over(destination: Destination, kinds: Sequence[Delivery], book: LabelBook) -> None:
+    """Of two destinations with one recipient only one is owed a message, so the other takes it over."""
+    others = destination.classifier.destinations.exclude(pk=destination.pk).order_by("is_paused", "pk")
+    twins = [other for other in others if recipient(other) == recipient(destination)]
+    for kind in kinds:
+        twin = next((each for each in twins if takes(each, kind, book)), None)
+        if twin and kind.event not in (Event.TEST, Event.WITHDRAWN):
+            _like(kind, destination.deliveries.undelivered()).update(destination=twin)
+
+
+def _kinds_among(deliveries: QuerySet[Delivery]) -> list[Delivery]:
+    """An unsaved delivery for each pair of event and label, to stand for all that have it."""
+    return [Delivery(**values) for values in deliveries.values("event", "label_id").distinct()]
+
+
+def _like(kind: Delivery, deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
+    return deliveries.filter(event=kind.event, label_id=kind.label_id)
 
 
 def is_signed(destination: Destination) -> bool:
@@ -95,15 +168,68 @@ def has_secret_address(destination: Destination) -> bool:
     return CHANNELS[destination.kind].hint is not None
 
 
+def takes_withdrawals(destination: Destination) -> bool:
+    """Tell whether it is told to stand down. A program is only if it asks, or it might take that for work."""
+    return destination.withdrawals or not is_signed(destination)
+
+
+def recipient(destination: Destination) -> object:
+    """Equal for destinations that reach the same readers. A signed webhook, with its own secret, is alone."""
+    address = None if is_signed(destination) else _whole_address(destination)
+    return (destination.kind, address) if address else destination.pk
+
+
+def one_for_each_recipient(candidates: Sequence[Destination]) -> list[Destination]:
+    """Leave out the destinations that repeat another's recipient, preferring one that is not paused."""
+    chosen: dict[object, Destination] = {}
+    for destination in sorted(candidates, key=lambda each: each.is_paused):
+        chosen.setdefault(recipient(destination), destination)
+    return list(chosen.values())
+
+
+def last_arrival(delivery: Delivery) -> Delivery | None:
+    """Find the newest delivery of the same message that has reached the same recipient."""
+    log = Delivery.objects.filter(submission=delivery.submission_id).select_related("destination")
+    reader = recipient(delivery.destination)
+    arrived = [
+        each for each in log if each.state == State.DELIVERED and recipient(each.destination) == reader
+    ]
+    return max(arrived, key=lambda each: each.pk, default=None)
+
+
+def _whole_address(destination: Destination) -> str | None:
+    """The address as it is compared, or None if it cannot be read."""
+    if has_secret_address(destination):
+        return encryption.decrypt(destination.secret, purpose=ENCRYPTED_AS)
+    return (
+        destination.address.casefold() if destination.kind == Destination.Kind.MAIL else destination.address
+    )
+
+
 def renew_secret(destination: Destination) -> str:
-    """Replace the signing secret, and give the new one."""
+    """Make a new signing secret, and give it. The one that it replaces signs too, for `SECRET_OVERLAP`."""
     new_secret = CHANNELS[destination.kind].new_secret
     if new_secret is None:
         raise Refusal("Only a signed webhook has a secret.")
     secret = new_secret()
+    destination.former_secret = destination.secret
+    destination.former_secret_until = timezone.now() + SECRET_OVERLAP
     destination.secret = encryption.encrypt(secret, purpose=ENCRYPTED_AS)
-    Destination.objects.filter(pk=destination.pk).update(secret=destination.secret)
+    stored = ("secret", "former_secret", "former_secret_until")
+    Destination.objects.filter(pk=destination.pk).update(
+        **{name: getattr(destination, name) for name in stored}
+    )
     return secret
+
+
+def secrets_of(destination: Destination) -> list[str]:
+    """Read the secret, and then the one that it replaced if that still signs."""
+    secrets = [secret_of(destination)]
+    until = destination.former_secret_until
+    is_overlapping = until is not None and timezone.now() < until
+    if is_overlapping and (former := encryption.decrypt(destination.former_secret, purpose=ENCRYPTED_AS)):
+        secrets.append(former)
+    return secrets
 
 
 def secret_of(destination: Destination) -> str:
@@ -131,6 +257,15 @@ def wants(destination: Destination, label_id: int | None, book: LabelBook) -> bo
     return labels is None or book.current(label_id) in labels
 
 
+def takes(destination: Destination, delivery: Delivery, book: LabelBook) -> bool:
+    """Tell whether a destination, as it is today, is to be sent such a delivery."""
+    if delivery.event == Event.TEST:
+        return True
+    if delivery.event == Event.WITHDRAWN and not takes_withdrawals(destination):
+        return False
+    return wants(destination, delivery.label_id, book)
+
+
 def unserved(destinations: Sequence[Destination], book: LabelBook) -> list[Label]:
     """List the labels whose messages go to none of these destinations."""
     served = set()
@@ -140,6 +275,13 @@ def unserved(destinations: Sequence[Destination], book: LabelBook) -> list[Label
             return []
         served.update(labels)
     return [label for label in book.offered() if label not in served]
+
+
+def _clean_name(typed: str) -> str:
+    name = " ".join(cleaning.storable(typed).split())
+    if len(name) > NAME_LENGTH:
+        raise BadField("name", f"A name can have at most {NAME_LENGTH} characters.")
+    return name
 
 
 def _set_address(destination: Destination, typed: str) -> list[str]:

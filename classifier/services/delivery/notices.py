@@ -1,21 +1,10 @@
 """What a delivery says, whichever way it goes: the message, the verdict, its reasons and a link."""
 
-import copy
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
-from django.urls import reverse
-
-from classifier.errors import Refusal
-from classifier.models import Delivery, Submission
-from classifier.services.serving import classifying, live_models
-from classifier.services.submissions import contents, submission_json
-
-TEST_TEXT = "This is a test. Messages for this destination will arrive like this one."
-# Anything surer would round to 100%.
-SUREST_SHOWN = 0.99
+from classifier.models import Delivery
 
 
 @dataclass(frozen=True)
@@ -33,6 +22,8 @@ class Notice:
     reply_to: str
     link: str
     data: dict[str, Any]
+    # Of a withdrawal: the key of the delivery that it takes back.
+    withdraws: str = ""
 
     @property
     def link_text(self) -> str:
@@ -40,90 +31,3 @@ class Notice:
         if self.event == Delivery.Event.TEST:
             return "Open the inbox"
         return "Open it in the inbox, or correct it"
-
-
-def compose(delivery: Delivery) -> Notice:
-    """Put together what this delivery says."""
-    destination = delivery.destination
-    site = settings.PUBLIC_URL or destination.site
-    submission = _as_it_stood(delivery)
-    data = submission_json.describe(submission, site)
-    data["reasons"] = _reasons(submission)
-    tray = data["label"] or "Unsure"
-    if delivery.event == Delivery.Event.TEST:
-        data["url"] = site + reverse("inbox", args=[destination.classifier_id])
-        tray = "Test"
-    return Notice(
-        key=delivery.key,
-        event=delivery.event,
-        time=delivery.created,
-        tray=tray,
-        verdict=_verdict(delivery, submission, tray),
-        why=_why(submission, data["reasons"]),
-        subject=submission.subject or submission.summary,
-        values=submission.sent,
-        reply_to=submission.sender,
-        link=data["url"],
-        data=data,
-    )
-
-
-def _as_it_stood(delivery: Delivery) -> Submission:
-    classifier = delivery.destination.classifier
-    if delivery.submission is None:
-        return Submission(pk=0, classifier=classifier, fields={"text": TEST_TEXT}, created=delivery.created)
-    submission = copy.copy(delivery.submission)
-    submission.classifier = classifier
-    submission.sorted_label_id = delivery.label_id
-    submission.decided_by = delivery.decided_by
-    submission.rule_phrase = delivery.rule_phrase
-    return submission
-
-
-def _reasons(submission: Submission) -> list[str]:
-    """Name the rule's phrase, or what most moved the model. A person or a pruned version gives none."""
-    if submission.decided_by == Submission.Decider.RULE:
-        return [submission.rule_phrase]
-    if submission.decided_by == Submission.Decider.PERSON or submission.version is None:
-        return []
-    try:
-        model = live_models.numbered(submission.classifier, submission.version.number or 0)
-        if model is None:
-            return []
-        calculation = classifying.ask(model, contents.cells_for_model(submission, model.columns))
-    except Refusal:
-        return []
-    return [reason.name for reason in calculation.reasons()]
-
-
-def _verdict(delivery: Delivery, submission: Submission, label: str) -> str:
-    model = f"“{submission.classifier}”"
-    if delivery.event == Delivery.Event.TEST:
-        return f"A test from the model {model}."
-    if delivery.event == Delivery.Event.CORRECTED:
-        return f"A person corrected this to {label}, in the inbox of {model}."
-    match submission.decided_by:
-        case Submission.Decider.PERSON:
-            return f"A person sorted this as {label}, in the inbox of {model}."
-        case Submission.Decider.RULE:
-            return f"A rule sorted this as {label}, in the inbox of {model}."
-        case Submission.Decider.MODEL:
-            return f"The model {model} sorted this as {label} ({_chance(submission)})."
-    unsure = f"The model {model} is unsure of this."
-    if submission.predicted:
-        return f"{unsure} It leans to {submission.predicted} ({_chance(submission)})."
-    return unsure
-
-
-def _chance(submission: Submission) -> str:
-    probability = submission.probability or 0.0
-    if probability > SUREST_SHOWN:
-        return f"over {SUREST_SHOWN:.0%}"
-    return f"{probability:.0%}"
-
-
-def _why(submission: Submission, reasons: list[str]) -> str:
-    quoted = ", ".join(f"“{reason}”" for reason in reasons)
-    if submission.decided_by == Submission.Decider.RULE:
-        return f"It contains {quoted}."
-    return f"What counted most: {quoted}." if reasons else ""

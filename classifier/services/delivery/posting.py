@@ -3,8 +3,12 @@
 import http.client
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from http import HTTPStatus
 from urllib.parse import quote, urlsplit
+
+from django.utils import timezone
+from django.utils.http import parse_http_date_safe
 
 from classifier.errors import Refusal
 from classifier.models.deliveries import URL_LENGTH
@@ -15,6 +19,21 @@ PORTS = {"http": 80, "https": 443}
 NOT_AN_ADDRESS = "A webhook's address must look like https://example.org/hook."
 # Besides letters and digits, these stand for themselves in a path and a query.
 UNESCAPED = "/?%:@!$&'()*+,;=~[]"
+# The answers after which Standard Webhooks asks a sender to slow down.
+OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
+_SECONDS = re.compile(r"[0-9]{1,9}")
+
+
+class Gone(outbound.Unreachable):
+    """The receiver wants nothing more."""
+
+
+class Overloaded(outbound.Unreachable):
+    """The receiver wants nothing for a while. `wait` is how long, if it said."""
+
+    def __init__(self, message: str, wait: timedelta | None) -> None:
+        super().__init__(message)
+        self.wait = wait
 
 
 def clean_url(url: str) -> str:
@@ -51,11 +70,30 @@ def post(url: str, body: bytes, headers: Mapping[str, str]) -> None:
             client.request("POST", path + query, body, sent)
             with client.getresponse() as answer:
                 status = answer.status
+                wait = _wait_in(answer.headers.get("Retry-After", ""))
         except http.client.HTTPException:
             raise outbound.Unreachable(f"{host} closed the connection, or did not answer in HTTP.") from None
+    if not HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
+        raise _failure(host, status, wait)
+
+
+def _failure(host: str, status: int, wait: timedelta | None) -> outbound.Unreachable:
     if HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
-        raise outbound.Unreachable(
+        return outbound.Unreachable(
             f"{host} answered {status}, a redirect. Give the address that it leads to."
         )
-    if not HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
-        raise outbound.Unreachable(f"{host} answered {status} {http.client.responses.get(status, 'Error')}.")
+    answered = f"{host} answered {status} {http.client.responses.get(status, 'Error')}."
+    if status == HTTPStatus.GONE:
+        return Gone(answered)
+    if wait or status in OVERLOADED:
+        return Overloaded(answered, wait)
+    return outbound.Unreachable(answered)
+
+
+def _wait_in(retry_after: str) -> timedelta | None:
+    """Read a Retry-After header, which is a number of seconds or a date."""
+    if _SECONDS.fullmatch(retry_after.strip()):
+        return timedelta(seconds=int(retry_after))
+    until = parse_http_date_safe(retry_after)
+    now = timezone.now().timestamp()
+    return timedelta(seconds=until - now) if until and until > now else None

@@ -1,19 +1,46 @@
 """Keeping a reviewed message's label the same as that of the example which it became."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
-from django.db.models import Min, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, Min, OuterRef, QuerySet, Subquery
+from django.utils import timezone
 
-from classifier.models import Classifier, Dataset, Example, Inbox, Label, Submission
+from classifier.models import Classifier, Dataset, Example, Inbox, Label, Stage, Submission
 from classifier.services.data import label_book
+from classifier.services.inbox import moves
 
 IDS_PER_WRITE = 500
+# Relabelling an older message, or more than so many in one change, tidies the dataset and is news to nobody.
+DELIVERED_WITHIN = timedelta(days=7)
+MOST_DELIVERED = 100
+
+
+@dataclass(frozen=True)
+class Relabelling:
+    """A message whose example got another label at `revision`."""
+
+    submission_id: int
+    received: datetime
+    before: int | None
+    label: Label
+    revision: int
+
+
+def catch_up_everywhere() -> None:
+    """Catch up each inbox whose dataset has changed, so that a correction goes out with nobody looking."""
+    taught = Submission.objects.filter(classifier=OuterRef("pk"), example_number__isnull=False)
+    behind = Classifier.objects.filter(
+        Exists(taught), stage=Stage.READY, inbox__followed_revision__lt=F("dataset__revision")
+    )
+    for classifier in behind.select_related("dataset"):
+        catch_up(classifier)
 
 
 def catch_up(classifier: Classifier) -> None:
     """Give messages the labels that their examples were given since the last call. Call it before reading.
 
-    Tidying a dataset is no news to whoever received a message, so nothing is delivered again.
     A message whose example was deleted or unlabelled keeps the label that it had.
     """
     dataset = classifier.dataset
@@ -28,12 +55,10 @@ def catch_up(classifier: Classifier) -> None:
     if reached <= followed:
         return
     changed = Example.objects.live(dataset).filter(added__gt=followed)
-    for (before, label), ids in _outdated(classifier, taught, changed).items():
-        for start in range(0, len(ids), IDS_PER_WRITE):
-            unchanged = Submission.objects.filter(
-                pk__in=ids[start : start + IDS_PER_WRITE], sorted_label=before
-            )
-            unchanged.update(sorted_label=label, label=label.name)
+    corrections, tidying = _split(_relabellings(classifier, taught, changed))
+    for correction in corrections:
+        _correct(classifier, correction)
+    _relabel_quietly(tidying)
     inbox.update(followed_revision=reached)
 
 
@@ -43,17 +68,50 @@ def _last_whole_revision(dataset: Dataset) -> int:
     return min(first_open - 1, dataset.revision) if first_open else dataset.revision
 
 
-def _outdated(
+def _relabellings(
     classifier: Classifier, taught: QuerySet[Submission], changed: QuerySet[Example]
-) -> dict[tuple[int | None, Label], list[int]]:
-    """The ids of the messages to relabel, by the label that they have and the one that they should have."""
+) -> list[Relabelling]:
+    """A rename or a merge makes none, as a message's label is then still its example's."""
     its_example = changed.filter(number=OuterRef("example_number"))
     affected = taught.filter(example_number__in=changed.values("number"))
-    rows = list(affected.values_list("pk", "sorted_label", Subquery(its_example.values("label")[:1])))
+    of_its_example = [Subquery(its_example.values(field)[:1]) for field in ("label", "added")]
+    rows = list(affected.values_list("pk", "created", "sorted_label", *of_its_example))
     book = label_book.read(classifier)
-    outdated = defaultdict(list)
-    for pk, before, name in rows:
+    relabellings = []
+    for pk, received, before, name, revision in rows:
         label = book.named(name) if name else None
         if label and book.current(before) != label:
-            outdated[before, label].append(pk)
-    return outdated
+            relabellings.append(Relabelling(pk, received, before, label, revision))
+    return relabellings
+
+
+def _split(relabellings: list[Relabelling]) -> tuple[list[Relabelling], list[Relabelling]]:
+    """Part the corrections, which are delivered, from the tidying, which is not."""
+    sizes = Counter(each.revision for each in relabellings)
+    oldest = timezone.now() - DELIVERED_WITHIN
+    corrections = []
+    tidying = []
+    for each in relabellings:
+        if each.received >= oldest and sizes[each.revision] <= MOST_DELIVERED:
+            corrections.append(each)
+        else:
+            tidying.append(each)
+    return corrections, tidying
+
+
+def _correct(classifier: Classifier, correction: Relabelling) -> None:
+    unchanged = classifier.submissions.filter(pk=correction.submission_id, sorted_label=correction.before)
+    if submission := unchanged.first():
+        moves.move(submission, sorted_label_id=correction.label.pk, label=correction.label.name)
+
+
+def _relabel_quietly(relabellings: list[Relabelling]) -> None:
+    alike = defaultdict(list)
+    for each in relabellings:
+        alike[each.before, each.label].append(each.submission_id)
+    for (before, label), ids in alike.items():
+        for start in range(0, len(ids), IDS_PER_WRITE):
+            unchanged = Submission.objects.filter(
+                pk__in=ids[start : start + IDS_PER_WRITE], sorted_label=before
+            )
+            unchanged.update(sorted_label=label, label=label.name)

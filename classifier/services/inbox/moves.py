@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from classifier.models import Submission
-from classifier.services.delivery import deliveries
+from classifier.services.delivery import routing
 
 # A move is made only if these are still as the mover saw them.
 STANDING = ("status", "version_id", "tray", "sorted_label_id", "decided_by")
@@ -27,5 +27,5 @@ def move(submission: Submission, **changes: Any) -> bool:
     was_waiting = submission.status == Submission.WAITING
     for name, value in changes.items():
         setattr(submission, name, value)
-    deliveries.queue_for(submission, earlier_label_id=earlier_label_id, was_waiting=was_waiting)
+    routing.queue_for(submission, earlier_label_id=earlier_label_id, was_waiting=was_waiting)
     return True

@@ -10,7 +10,7 @@ from classifier.services.background import cleanup
 from classifier.services.background.schedule import Entry
 from classifier.services.classifiers import held_version_mail, retraining
 from classifier.services.delivery import deliveries, sending
-from classifier.services.inbox import inboxes, sorting
+from classifier.services.inbox import inboxes, label_sync, sorting
 from classifier.services.mailboxes import polling
 from classifier.services.operations import installation, pausing
 
@@ -21,6 +21,7 @@ _ALWAYS = [
     Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
 ]
 _UNLESS_PAUSED = [
+    Entry("follow relabelled examples", timedelta(seconds=5), label_sync.catch_up_everywhere),
     Entry("send overdue deliveries", timedelta(seconds=2), sending.send_overdue),
     Entry("check mailboxes", timedelta(seconds=5), polling.check_due),
     Entry("trim the log of deliveries", timedelta(hours=1), deliveries.trim_log),

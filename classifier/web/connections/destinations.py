@@ -4,7 +4,9 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from classifier import access
@@ -17,7 +19,10 @@ from classifier.web.pages import Request, page, posted, refusals_on, site_addres
 
 def listing(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
-    form = DestinationForm(label_book.read(model), **posted(request))
+    is_unsure_served = model.destinations.filter(unsure=True).exists()
+    form = DestinationForm(
+        label_book.read(model), initial={"unsure": not is_unsure_served}, **posted(request)
+    )
     if form.is_valid():
         with refusals_on(form):
             kind = form.cleaned_data["kind"]
@@ -35,8 +40,14 @@ def edit(request: Request, pk: int, destination_pk: int) -> HttpResponse:
     form = DestinationForm(label_book.read(model), destination, **posted(request))
     if form.is_valid():
         with refusals_on(form):
-            destinations.change(destination, **form.choices())
+            cancelled = destinations.change(destination, **form.choices())
             messages.success(request, "The destination is saved.")
+            if cancelled:
+                messages.warning(
+                    request,
+                    f"{cancelled:,} waiting deliver{pluralize(cancelled, 'y is,ies are')} cancelled, "
+                    "because it no longer takes such messages. They stay in the inbox.",
+                )
             return redirect("destinations", pk)
     return page(
         request,
@@ -54,6 +65,17 @@ def send_test(request: Request, pk: int, destination_pk: int) -> HttpResponse:
     destination = _editable(request, pk, destination_pk)
     deliveries.send_test(destination)
     return redirect(reverse("deliveries", args=[pk], query={"destination": destination.pk}))
+
+
+@require_POST
+def pause(request: Request, pk: int, destination_pk: int) -> HttpResponse:
+    is_paused = "resume" not in request.POST
+    destinations.set_paused(_editable(request, pk, destination_pk), is_paused)
+    if is_paused:
+        messages.success(request, "The destination is paused. Its messages wait until you resume it.")
+    else:
+        messages.success(request, "The destination is resumed. It is sent whatever waited for it.")
+    return redirect("destinations", pk)
 
 
 @require_POST
@@ -88,5 +110,6 @@ def _list_page(request: Request, model: Classifier, form: DestinationForm) -> Ht
         form=form,
         destinations=[(each, destinations.labels_of(each, form.book)) for each in stored],
         failing_destinations=deliveries.troubled(stored),
+        now=timezone.now(),
         can_mail=bool(settings.EMAIL_URL),
     )

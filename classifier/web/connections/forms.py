@@ -3,8 +3,7 @@ from typing import Any, cast
 from django import forms
 from django.conf import settings
 
-from classifier.models import Destination, Mailbox
-from classifier.models.deliveries import URL_LENGTH
+from classifier.models import Destination, Mailbox, deliveries
 from classifier.models.mailboxes import IMAP_PORT, NAME_LENGTH
 from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery import destinations
@@ -26,9 +25,15 @@ class DestinationForm(forms.Form):
 
     kind = forms.ChoiceField(label="Send to", widget=forms.RadioSelect)
     address = forms.CharField(
-        max_length=URL_LENGTH,
+        max_length=deliveries.URL_LENGTH,
         widget=forms.TextInput({**AS_TYPED, "inputmode": "email"}),
         help_text="The mail address, or the webhook's URL.",
+    )
+    name = forms.CharField(
+        required=False,
+        max_length=deliveries.NAME_LENGTH,
+        widget=forms.TextInput({"dir": "auto", "autocomplete": "off"}),
+        help_text="Optional. What the log and the team's page call it, such as “Billing channel”.",
     )
     labels = forms.TypedMultipleChoiceField(
         label="The messages sorted as",
@@ -38,6 +43,11 @@ class DestinationForm(forms.Form):
     )
     every_label = forms.BooleanField(label="Every label, and any that are added later", required=False)
     unsure = forms.BooleanField(label="The messages that wait in Unsure", required=False)
+    withdrawals = forms.BooleanField(
+        label="Tell a signed webhook when a message is moved away from it",
+        required=False,
+        help_text="It is sent the type submission.withdrawn. Mail and chat are always told.",
+    )
 
     def __init__(self, book: LabelBook, destination: Destination | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -49,14 +59,18 @@ class DestinationForm(forms.Form):
         if destination is None:
             kinds = [(kind, title) for kind, title in KINDS if kind != Kind.MAIL or settings.EMAIL_URL]
             self._offer("kind", kinds)
-            self.initial = {"kind": kinds[0][0]}
+            self.initial |= {"kind": kinds[0][0], "withdrawals": True}
             return
         del self.fields["kind"]
         self.initial = {
             "labels": [label.pk for label in chosen or []],
             "every_label": chosen is None,
             "unsure": destination.unsure,
+            "name": destination.name,
+            "withdrawals": destination.withdrawals,
         }
+        if not destinations.is_signed(destination):
+            del self.fields["withdrawals"]
         if destinations.has_secret_address(destination):
             self.fields["address"].required = False
             self.fields["address"].help_text = "The stored address is not shown. Leave this blank to keep it."
@@ -74,6 +88,8 @@ class DestinationForm(forms.Form):
             "address": data["address"],
             "labels": None if data["every_label"] else names,
             "unsure": data["unsure"],
+            "name": data["name"],
+            "withdrawals": data.get("withdrawals", False),
         }
 
 

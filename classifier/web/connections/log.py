@@ -13,7 +13,7 @@ from classifier import access
 from classifier.models import Classifier, Delivery, Lane, Role, Worker
 from classifier.models.deliveries import DeliveryQuerySet
 from classifier.services.data import label_book
-from classifier.services.delivery import deliveries
+from classifier.services.delivery import deliveries, sending
 from classifier.web.datasets.forms import Whole, valid
 from classifier.web.pages import Request, page
 
@@ -47,10 +47,10 @@ def listing(request: Request, pk: int) -> HttpResponse:
         model=model,
         choice=choice,
         destinations=model.destinations.all(),
-        rows=[(each, book.current(each.label_id), deliveries.can_retry(each)) for each in shown],
+        rows=[(each, book.current(each.label_id), deliveries.can_retry(each, book)) for each in shown],
         older=shown[-1].pk if len(found) > PER_PAGE else None,
         failing=chosen.in_trouble().count(),
-        is_busy=chosen.due().exists(),
+        is_busy=chosen.due().filter(destination__in=sending.with_work(model.destinations.all())).exists(),
         has_worker=Worker.objects.alive(Lane.QUICK).exists(),
         days_kept=deliveries.LOG_LIFE.days,
     )

@@ -7,6 +7,7 @@ under_a_model = [
     path("destinations/", destinations.listing, name="destinations"),
     path("destinations/<int:destination_pk>/", destinations.edit, name="destination"),
     path("destinations/<int:destination_pk>/test/", destinations.send_test, name="destination_test"),
+    path("destinations/<int:destination_pk>/pause/", destinations.pause, name="destination_pause"),
     path("destinations/<int:destination_pk>/secret/", destinations.renew_secret, name="destination_secret"),
     path("destinations/<int:destination_pk>/delete/", destinations.delete, name="destination_delete"),
     path("deliveries/", log.listing, name="deliveries"),

@@ -11,32 +11,11 @@ from classifier.models import Delivery, Destination, Submission
 from classifier.services.background import broker, leases
 from classifier.services.classifiers import pinning
 from classifier.services.data import labels
-from classifier.services.delivery import deliveries, destinations, notices, sending
+from classifier.services.delivery import composing, deliveries, destinations, routing, sending
 from classifier.services.inbox import decisions, receiving, rules, sorting
 from classifier.services.operations import deletion
+from tests.services.delivery.conftest import arrived, correct
 from tests.support import build
-
-
-@pytest.fixture
-def hook(model, receiver):
-    """hook("name", …) adds a webhook whose path ends in that name."""
-
-    def add(name="all", **choices):
-        return destinations.add(model, kind="webhook", address=f"{receiver.url}/{name}", **choices)[0]
-
-    return add
-
-
-def arrived(receiver):
-    return [
-        (post.path.rpartition("/")[2], post.json["type"].partition(".")[2], post.json["data"]["label"])
-        for post in receiver.taken
-    ]
-
-
-def correct(submission, label):
-    submission.refresh_from_db()
-    decisions.review(submission, label, seen=submission.label, user=None)
 
 
 def test_a_webhook_is_signed_and_holds_the_message_its_verdict_reasons_and_link(
@@ -130,14 +109,17 @@ def test_a_message_whose_version_was_pruned_still_goes_out(model, hook, submit, 
 def test_no_message_is_sorted_without_its_delivery(hook, submit, monkeypatch):
     hook()
     with monkeypatch.context() as patch:
-        patch.setattr(deliveries, "_queue", lambda *args, **kwargs: 1 / 0)
+        patch.setattr(routing, "queue", lambda *args, **kwargs: 1 / 0)
         submit("great")
     assert Submission.objects.get().status == Submission.WAITING
     sorting.sort_waiting()
     assert Delivery.objects.get().submission.tray == Submission.Tray.SORTED
 
 
-def test_a_refused_delivery_backs_off_for_a_day_and_is_retried_under_one_id(hook, submit, work, receiver):
+def test_a_refused_delivery_backs_off_for_a_day_and_is_retried_under_one_id(
+    hook, submit, work, receiver, monkeypatch
+):
+    monkeypatch.setattr(sending, "JITTER", 0)
     hook()
     receiver.answer = 503
     submit("great")
@@ -168,7 +150,7 @@ def test_a_refused_delivery_backs_off_for_a_day_and_is_retried_under_one_id(hook
 def test_only_a_real_message_is_offered_for_correcting(hook, submit):
     deliveries.send_test(hook())
     submit("great")
-    offers = [notices.compose(each).link_text for each in Delivery.objects.order_by("pk")]
+    offers = [composing.compose(each).link_text for each in Delivery.objects.order_by("pk")]
     assert offers == ["Open the inbox", "Open it in the inbox, or correct it"]
 
 
@@ -228,9 +210,9 @@ def test_an_error_in_one_delivery_holds_up_no_other(hook, submit, work, receiver
     hook()
     broken = submit("great")
     submit("pathetic")
-    compose = notices.compose
+    compose = composing.compose
     monkeypatch.setattr(
-        notices, "compose", lambda each: 1 / 0 if each.submission == broken else compose(each)
+        composing, "compose", lambda each: 1 / 0 if each.submission == broken else compose(each)
     )
     work()
     assert arrived(receiver) == [("all", "sorted", "Negative")]

@@ -62,7 +62,7 @@ def test_a_webhook_is_added_tested_changed_and_deleted(model, editor, receiver, 
     assert not Destination.objects.exists()
 
 
-def test_a_failed_test_is_shown_in_the_log_alone_and_not_tried_again(model, editor, receiver, work):
+def test_a_failed_test_alarms_no_team_and_is_not_tried_again(model, editor, receiver, work):
     destination, _ = destinations.add(model, kind="webhook", address=receiver.url)
     receiver.answer = 404
     editor.post(reverse("destination_test", args=[model.pk, destination.pk]))
@@ -139,6 +139,9 @@ def test_the_api_adds_lists_and_deletes_and_gives_a_secret_once(api, receiver):
         "address": receiver.url,
         "labels": ["Positive"],
         "unsure": False,
+        "name": "",
+        "withdrawals": False,
+        "paused": False,
     }
     every = api("post", {"kind": "slack", "address": receiver.url}).json()
     assert (every["labels"], every["secret"]) == (None, None)
@@ -184,3 +187,65 @@ def test_the_api_names_what_is_wrong(api, settings, body, field):
 
 def test_mail_is_refused_where_the_site_has_no_mail_server(api):
     assert "CLEARBAYES_EMAIL_URL" in api("post", {"kind": "mail", "address": "a@example.org"}).text
+
+
+def test_the_form_offers_unsure_until_a_destination_takes_it(model, editor, receiver):
+    listing = reverse("destinations", args=[model.pk])
+    assert editor.get(listing).context["form"]["unsure"].value()
+    destinations.add(model, kind="webhook", address=receiver.url)
+    assert editor.get(listing).context["form"]["unsure"].value()
+    destinations.add(model, kind="webhook", address=receiver.url, unsure=True)
+    assert not editor.get(listing).context["form"]["unsure"].value()
+
+
+def test_a_paused_destination_keeps_its_messages_and_the_team_sees_that(
+    model, editor, receiver, submit, work
+):
+    destination, _ = destinations.add(model, kind="webhook", address=receiver.url)
+    pause = reverse("destination_pause", args=[model.pk, destination.pk])
+    assert ">Resume</button>" in editor.post(pause, follow=True).text
+    submit("great")
+    work(later=True)
+    assert receiver.attempts == []
+    assert "and 1 message of <bdi>movies</bdi> waits for it" in editor.get(model.team.get_absolute_url()).text
+    assert not editor.get(reverse("deliveries", args=[model.pk])).context["is_busy"]
+    editor.post(pause, {"resume": ""})
+    work()
+    assert len(receiver.taken) == 1
+    assert "is paused" not in editor.get(model.team.get_absolute_url()).text
+
+
+def test_a_destination_is_called_by_its_name(model, failing, editor):
+    editor.post(
+        failing.get_absolute_url(), {"address": failing.address, "every_label": "on", "name": " <b>Desk "}
+    )
+    for page in ("destinations", "deliveries", "connect"):
+        assert "<bdi>&lt;b&gt;Desk</bdi>" in editor.get(reverse(page, args=[model.pk])).text
+
+
+def test_a_failed_test_marks_its_destination_until_something_arrives(model, editor, receiver, submit, work):
+    destination, _ = destinations.add(model, kind="webhook", address=receiver.url)
+    listing = reverse("destinations", args=[model.pk])
+    receiver.answer = 404
+    editor.post(reverse("destination_test", args=[model.pk, destination.pk]))
+    work()
+    assert "Its last test failed. 127.0.0.1 answered 404 Not Found." in editor.get(listing).text
+    receiver.answer = 200
+    submit("great")
+    work()
+    assert "test failed" not in editor.get(listing).text
+
+
+def test_changing_the_labels_says_what_was_cancelled(model, failing, editor):
+    saved = editor.post(failing.get_absolute_url(), {"address": failing.address, "unsure": "on"}, follow=True)
+    assert "2 waiting deliveries are cancelled" in saved.text
+
+
+def test_a_repeated_post_does_not_double_the_mail(api, mail_server, submit, work):
+    body = {"kind": "mail", "address": "desk@example.org", "name": "Desk"}
+    first = api("post", body).json()
+    assert api("post", body | {"address": "Desk <DESK@example.org>"}).json() == first
+    api("post", body | {"labels": ["Positive"], "unsure": True})
+    submit("great")
+    work()
+    assert (first["name"], len(mail_server.mails)) == ("Desk", 1)

@@ -1,0 +1,66 @@
+"""Handing a mail to the site's own mail server, and saying why it was not taken."""
+
+import smtplib
+from contextlib import suppress
+
+from django.conf import settings
+from django.core import mail
+from django.core.mail.backends import smtp
+from django.utils.text import Truncator
+
+from classifier.services import cleaning, outbound
+
+# RFC 5321, 4.5.3.2.6: a server may take ten minutes to accept a mail, and giving up sooner sends it twice.
+ACCEPT_SECONDS = 600
+# Until the mail is offered, giving up costs nothing, and a server that hangs must not keep a thread for long.
+GREETING_SECONDS = 60
+MOST_QUOTED = 300
+_FIRST_PERMANENT_CODE = 500
+
+
+def send(message: mail.EmailMessage) -> None:
+    """Send a mail. Raises `outbound.Rejected` for a 5xx reply, and `outbound.Unreachable` for the rest."""
+    backend = mail.get_connection(timeout=GREETING_SECONDS)
+    try:
+        backend.open()
+        _wait_up_to(ACCEPT_SECONDS, backend)
+        backend.send_messages([message])
+    except OSError as error:
+        raise _explained(error) from None
+    finally:
+        # Whatever the server makes of QUIT, it has the mail.
+        with suppress(OSError):
+            _wait_up_to(settings.EMAIL_TIMEOUT, backend)
+            backend.close()
+
+
+def _wait_up_to(seconds: float | None, backend: object) -> None:
+    if isinstance(backend, smtp.EmailBackend) and backend.connection and backend.connection.sock:
+        backend.connection.sock.settimeout(seconds)
+
+
+def _explained(error: OSError) -> outbound.Unreachable:
+    match error:
+        case smtplib.SMTPRecipientsRefused():
+            address, (code, words) = next(iter(error.recipients.items()))
+            return _reply(f"to the address {address}", code, words)
+        case smtplib.SMTPSenderRefused():
+            return _reply(f"to the site's own address, {error.sender},", error.smtp_code, error.smtp_error)
+        case smtplib.SMTPAuthenticationError():
+            return _reply("to the account in CLEARBAYES_EMAIL_URL", error.smtp_code, error.smtp_error)
+        case smtplib.SMTPResponseException():
+            return _reply("", error.smtp_code, error.smtp_error)
+        case smtplib.SMTPServerDisconnected():
+            cause = error.__context__ if isinstance(error.__context__, OSError) else error
+            return outbound.Unreachable(outbound.explain(cause, settings.EMAIL_HOST))
+        case smtplib.SMTPException():  # such as "STARTTLS extension not supported by server."
+            return outbound.Unreachable(f"The mail server does not suit CLEARBAYES_EMAIL_URL: {error}")
+    return outbound.Unreachable(outbound.explain(error, settings.EMAIL_HOST))
+
+
+def _reply(to_what: str, code: int, words: bytes | str) -> outbound.Unreachable:
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words
+    quoted = Truncator(" ".join(cleaning.storable(text).split())).chars(MOST_QUOTED)
+    opening = f"The mail server's answer {to_what}".strip()
+    kind = outbound.Rejected if code >= _FIRST_PERMANENT_CODE else outbound.Unreachable
+    return kind(f"{opening} was “{code} {quoted}”.")
