@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from classifier.models import Role, User, Version
+from classifier.services import outbound, site_mail
 from classifier.services.background import kinds
 from classifier.services.classifiers import quality_gate
 
@@ -36,8 +37,8 @@ def send(version_id: int) -> None:
         if doubt.undone:  # The next training shows whether there is still anything to tell.
             return
         try:
-            _message(doubt).send()
-        except OSError as error:
+            site_mail.send(_message(doubt))
+        except outbound.Unreachable as error:
             log.error("The mail about held version %s was not sent: %s", version_id, type(error).__name__)
             return
     row.update(mail_due=None)
