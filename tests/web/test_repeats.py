@@ -180,6 +180,18 @@ def test_a_post_that_failed_or_changed_nothing_is_tried_again(owner, monkeypatch
     assert owner.post("/new-team/", data)["Location"] == "/teams/twins/"
 
 
+def test_work_that_could_not_be_committed_is_not_reported_as_done(owner, team, cast, monkeypatch):
+    invitations.create(team, Role.VIEWER, user=cast.owner)
+    members = reverse("members", args=[team.slug])
+    data = drawn(owner, members)
+    monkeypatch.setattr(receipts, "record", fail)
+    owner.raise_request_exception = False
+    revoke = reverse("invitation_revoke", args=[team.slug, team.invitations.get().pk])
+    assert owner.post(revoke, data).status_code == 503
+    assert team.invitations.exists()
+    assert "no longer works" not in owner.get(members).text
+
+
 def fail(*args, **kwargs):
     raise OperationalError("database is locked")
 

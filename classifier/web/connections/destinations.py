@@ -15,6 +15,7 @@ from classifier.services.data import label_book
 from classifier.services.delivery import deliveries, destinations
 from classifier.web.connections.forms import DestinationForm
 from classifier.web.pages import Request, page, posted, refusals_on, site_address
+from classifier.web.repeats.outcomes import shown_once
 
 
 def listing(request: Request, pk: int) -> HttpResponse:
@@ -98,7 +99,8 @@ def _editable(request: Request, pk: int, destination_pk: int) -> Destination:
 def _show_secret(request: Request, destination: Destination, secret: str) -> HttpResponse:
     """The secret is in the reply to the post alone, so that no address shows it again."""
     model = destination.classifier
-    return page(request, "connections/secret.html", model=model, destination=destination, secret=secret)
+    response = page(request, "connections/secret.html", model=model, destination=destination, secret=secret)
+    return shown_once(response, repeat_leads_to=reverse("destinations", args=[model.pk]))
 
 
 def _list_page(request: Request, model: Classifier, form: DestinationForm) -> HttpResponse:

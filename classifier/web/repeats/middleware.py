@@ -5,6 +5,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
+from django.contrib import messages
 from django.db import InterfaceError, OperationalError, transaction
 from django.http import HttpResponse, HttpResponseRedirect
 from django.urls import Resolver404, resolve
@@ -25,10 +26,14 @@ class RepeatMiddleware:
 
     def __call__(self, request: Any) -> HttpResponse:
         request.sending = sending = _identify(request)
-        if sending:
-            response = _lead_on(request, sending) or self._send(request, sending)
-        else:
+        if sending is None:
             response = self.get_response(request)
+        else:
+            try:
+                response = _lead_on(request, sending) or self._send(request, sending)
+            except Exception:
+                _drop_notices(request)
+                raise
         if response.status_code == HTTPStatus.NOT_FOUND and (page := _used_up_page(request)):
             address = receipts.onward_from(page)
             return HttpResponseRedirect(address) if address else response
@@ -52,6 +57,7 @@ class RepeatMiddleware:
             if response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 if sending.is_spent:
                     transaction.set_rollback(True)
+                    _drop_notices(request)
                 return response
             if sending.has_reached_view and _record(request, response, sending):
                 return response
@@ -87,6 +93,11 @@ def _record(request: Request, response: HttpResponse, sending: Sending) -> bool:
     with suppress(*(() if sending.is_spent else (OperationalError, InterfaceError))):
         receipts.record(sending.ticket, outcome, page=_used_up_page(request))
     return True
+
+
+def _drop_notices(request: Request) -> None:
+    """The view's work was rolled back, so the next page must not say that it was done."""
+    list(messages.get_messages(request))
 
 
 def _used_up_page(request: Request) -> str | None:

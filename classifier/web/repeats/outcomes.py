@@ -7,7 +7,6 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpResponse, HttpResponseRedirect
-from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
 from classifier.services.receipts import Outcome
@@ -29,9 +28,6 @@ def shown_once(response: Any, *, repeat_leads_to: str) -> HttpResponse:
 
 def read(request: Request, response: HttpResponse, sending: Sending) -> Outcome | None:
     """Give where the form led, or None if it was refused."""
-    route = request.resolver_match
-    if route and route.view_name == "destination_secret" and response.status_code == 200:
-        shown_once(response, repeat_leads_to=reverse("destinations", args=[route.kwargs["pk"]]))
     if address := getattr(response, "repeat_leads_to", None):
         return Outcome(address, [(messages.INFO, SHOWN_ONCE)], request.user.pk)
     address = response.get("Location") or response.get("HX-Redirect")
