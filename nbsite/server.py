@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from django.conf import settings
 from django.db import connection
 from granian import Granian
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, RuntimeModes
 from granian.log import LogLevels
 
 from nbsite import children
@@ -51,6 +51,7 @@ def run(
         interface=Interfaces.ASGINL,
         http=HTTPModes.http1,
         websockets=False,
+        runtime_mode=RuntimeModes.st,  # the default hands each request between more threads
         workers=processes,
         respawn_failed_workers=True,
         workers_kill_timeout=FINISHING_SECONDS,

@@ -39,7 +39,7 @@ class Token(HttpBearer):
         grant = tokens.authenticate(token)
         if grant is None:
             raise unauthorised("This token is unknown or revoked, or its maker has left or lost their role.")
-        if wait := rate_limits.wait(f"token:{grant.token_id}", settings.API_RATE):
+        if wait := rate_limits.count_request(f"token:{grant.token_id}", settings.API_RATE):
             message = f"This token may make {settings.API_RATE:,} requests a minute. Try again in {wait} s."
             raise ApiError(429, message, Retry_After=str(wait))
         if isinstance(grant.role, Role):

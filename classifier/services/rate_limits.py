@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _redis_rests_until = 0.0
 
 
-def wait(key: str, per_minute: int) -> int:
+def count_request(key: str, per_minute: int) -> int:
     """Count one request. Gives 0 if it is allowed, or else the seconds until the next one is."""
     minute, elapsed = divmod(time.time(), MINUTE)
     counter = f"{minute:.0f}-{_disguise(key)}"

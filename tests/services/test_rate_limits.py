@@ -26,16 +26,16 @@ def use_redis(settings, monkeypatch):
 
 
 def test_a_blocked_key_is_remembered_however_many_others_come(clock):
-    assert [rate_limits.wait("flood", 1) for _ in range(2)] == [0, 45]
-    assert not any(rate_limits.wait(f"other {number}", 1) for number in range(1_000))
-    assert rate_limits.wait("flood", 1) == 45
+    assert [rate_limits.count_request("flood", 1) for _ in range(2)] == [0, 45]
+    assert not any(rate_limits.count_request(f"other {number}", 1) for number in range(1_000))
+    assert rate_limits.count_request("flood", 1) == 45
     clock[0] += 45
-    assert rate_limits.wait("flood", 1) == 0
+    assert rate_limits.count_request("flood", 1) == 0
 
 
 def test_requests_at_once_are_each_counted_once():
     with ThreadPoolExecutor(8) as pool:
-        waits = list(pool.map(lambda _: rate_limits.wait("crowd", 60), range(200)))
+        waits = list(pool.map(lambda _: rate_limits.count_request("crowd", 60), range(200)))
     assert waits.count(0) == 60
 
 
@@ -44,14 +44,14 @@ def test_processes_share_their_counts(site):
 import time
 from classifier.services import rate_limits
 time.time = lambda: 1_800_000_015.0
-print(rate_limits.wait("shared", 1))
+print(rate_limits.count_request("shared", 1))
 """
     assert [int(site.python(program)) for _ in range(2)] == [0, 45]
 
 
 def test_redis_holds_the_counts_where_there_is_one(use_redis, settings):
     use_redis(servers.shared_redis().new_database())
-    assert [rate_limits.wait("shared", 1) for _ in range(2)] == [0, 45]
+    assert [rate_limits.count_request("shared", 1) for _ in range(2)] == [0, 45]
     assert not list((settings.DATA_DIR / "rate-limits").iterdir())
 
 
@@ -59,13 +59,13 @@ def test_the_limit_holds_while_redis_is_away(use_redis, caplog):
     stopped = servers.Redis().start()
     use_redis(stopped.new_database())
     stopped.close()
-    assert [rate_limits.wait("alone", 1) for _ in range(3)] == [0, 45, 45]
+    assert [rate_limits.count_request("alone", 1) for _ in range(3)] == [0, 45, 45]
     assert caplog.text.count("REDIS_URL") == 1
 
 
 def test_old_counts_are_removed_and_name_nobody(settings, clock):
     settings.REDIS_URL = ""
-    rate_limits.wait("form:1:192.0.2.7", 1)
+    rate_limits.count_request("form:1:192.0.2.7", 1)
     [file] = (settings.DATA_DIR / "rate-limits").iterdir()
     assert "192.0.2.7" not in file.name
     rate_limits.remove_old_counts()

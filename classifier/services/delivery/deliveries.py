@@ -24,7 +24,9 @@ def send_test(destination: Destination) -> None:
     """Queue a made-up message, which goes the way that real ones do but is attempted only once."""
     if destination.is_paused:
         raise Refusal("This destination is paused. Resume it first.")
-    if seconds := rate_limits.wait(f"test-delivery:{destination.classifier.team_id}", TESTS_PER_MINUTE):
+    if seconds := rate_limits.count_request(
+        f"test-delivery:{destination.classifier.team_id}", TESTS_PER_MINUTE
+    ):
         raise Refusal(f"Too many tests at once. Send another in {seconds} seconds.")
     routing.queue(destination, event=Delivery.Event.TEST)
 

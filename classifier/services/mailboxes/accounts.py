@@ -121,7 +121,7 @@ def _look(classifier: Classifier, account: imap.Account) -> tuple[int, int, int]
     for name in ("host", "username", "password", "folder"):
         if not getattr(account, name).isprintable():
             raise BadField(name, "This cannot hold a line break or a control character.")
-    if seconds := rate_limits.wait(f"test-mailbox:{classifier.team_id}", TESTS_PER_MINUTE):
+    if seconds := rate_limits.count_request(f"test-mailbox:{classifier.team_id}", TESTS_PER_MINUTE):
         raise Refusal(f"Too many attempts at once. Try again in {seconds} seconds.")
     with imap.open_folder(account, seconds=TEST_SECONDS) as folder:
         return folder.size, folder.uid_validity, folder.newest_uid()

@@ -28,7 +28,9 @@ def ask(request: Request) -> HttpResponse:
     form = PasswordResetForm(**posted(request)) if settings.EMAIL_URL else None
     if form is not None and form.is_valid():
         with refusals_on(form):
-            if seconds := rate_limits.wait(f"reset:{request.META['REMOTE_ADDR']}", REQUESTS_PER_MINUTE):
+            if seconds := rate_limits.count_request(
+                f"reset:{request.META['REMOTE_ADDR']}", REQUESTS_PER_MINUTE
+            ):
                 raise Refusal(f"Too many at once. Ask again in {seconds} seconds.")
             users: Any = form.get_users(form.cleaned_data["email"])
             reset_mail.send(list(users), site=site_address(request))

@@ -130,7 +130,9 @@ def _take_post(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _receive(visit: _Visit, form: PublicForm) -> HttpResponse:
-    if seconds := rate_limits.wait(f"form:{form.pk}:{visit.request.META['REMOTE_ADDR']}", settings.FORM_RATE):
+    if seconds := rate_limits.count_request(
+        f"form:{form.pk}:{visit.request.META['REMOTE_ADDR']}", settings.FORM_RATE
+    ):
         response = visit.show(f"Too many at once. Send it again in {seconds} seconds.", 429)
         response["Retry-After"] = str(seconds)
         return response
