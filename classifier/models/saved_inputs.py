@@ -4,7 +4,7 @@ from classifier.models.classifiers import Classifier
 
 
 class SavedInput(models.Model):
-    """The cells of a calculation that are too long for its address, which names them by their digest."""
+    """The cells of a calculation, whose address names them by their digest."""
 
     classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="saved_inputs", db_index=False)
     digest = models.CharField(max_length=32)

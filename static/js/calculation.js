@@ -1,4 +1,4 @@
-// The workbench: α's slider, long inputs, and what must survive each new answer.
+// The workbench: α's slider, the playground's long tables, and what must survive each new answer.
 const ALPHAS = [0, 0.001, 0.01, 0.1, 0.25, 0.5, 1, 2, 5, 10, 100, 1000, 1000000];
 const LONGEST_QUERY = 3800;
 

@@ -41,7 +41,7 @@ def test_what_ifs_change_the_answer_and_the_address_and_can_be_undone(page, clas
     steps.press(page, "Reset")
     expect(verdict).to_have_text("Positive 80.0%")
     expect(page.get_by_label("Priors")).to_have_value("data")
-    expect(page).to_have_url(re.compile(r"\?text=good\+good\+good\+pathetic\+movie&version=1$"))
+    expect(page).to_have_url(re.compile(r"\?saved=\w{32}&version=1$"))
 
     classify.fill("great\npathetic")
     page.get_by_role("radio", name="pathetic").check()
@@ -52,10 +52,10 @@ def test_what_ifs_change_the_answer_and_the_address_and_can_be_undone(page, clas
     expect(page.get_by_role("rowheader")).to_have_text(["pathetic"])
 
 
-def test_a_text_too_long_for_an_address_is_answered_and_can_be_saved(page, classify):
+def test_a_long_text_is_answered_and_can_be_saved(page, classify):
     classify.fill("a good film " * 1_000)
     expect(page.get_by_text("This is why logs are used")).to_be_visible()
-    steps.press(page, "Save the text for a link")
+    steps.press(page, "Save the text for a lasting link")
     expect(page).to_have_url(re.compile(r"\?saved=\w{32}&version=1$"))
     page.get_by_label("Logs").check()
     expect(page).to_have_url(re.compile(r"\?saved=\w{32}&show=logs&version=1$"))

@@ -134,7 +134,8 @@ def test_a_half_typed_alpha_loses_nothing(tuned):
     tuned.get_by_label("Smoothing α").fill(".")
     expect(tuned.get_by_text("α must be a number")).to_be_visible()
     tuned.get_by_label("Smoothing α").fill(".5")
-    expect(tuned).to_have_url(re.compile(r"alpha=0\.5&strike=0%3Acard&rival=Fraud&show=logs"))
+    expect(tuned).to_have_url(re.compile(r"alpha=0\.5&rival=Fraud&show=logs&strike_all=hidden"))
+    expect(tuned.get_by_text("1 struck out")).to_be_visible()
 
 
 def test_the_playground_keeps_its_table_in_view_and_prints_whole(shared_site, page):

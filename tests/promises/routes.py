@@ -58,6 +58,7 @@ PAGES = {
     # Teams
     "new_team": Route(get=SIGNED_IN, post=SIGNED_IN),
     "team": Route("team", get=VIEWER),
+    "search": Route("team", post=VIEWER, data={"to": "/"}),
     "team_settings": Route("team", get=OWNER, post=OWNER),
     "checklist": Route("team", get=EDITOR),
     "erasure_search": Route("team", get=OWNER, post=OWNER, data={"phrase": "nobody at all"}),

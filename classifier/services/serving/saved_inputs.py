@@ -1,6 +1,5 @@
-"""Inputs too long for an address, stored so that their calculation can have a link."""
+"""Inputs that are no message or example, stored so that a link to their calculation need not hold them."""
 
-import hashlib
 import json
 from datetime import timedelta
 
@@ -8,13 +7,15 @@ from django.utils import timezone
 
 from classifier.columns import Cells
 from classifier.models import Classifier, SavedInput
+from classifier.services import encryption
 
 LOAN = timedelta(days=2)
+_DIGEST_LENGTH = 32
 
 
 def digest_of(cells: Cells) -> str:
-    """Give the name under which these cells are saved."""
-    return hashlib.sha256(json.dumps(list(cells)).encode()).hexdigest()[:32]
+    """Give the name under which these cells are saved, against which no guess at them can be checked."""
+    return encryption.digest(json.dumps(list(cells)))[:_DIGEST_LENGTH]
 
 
 def keep(classifier: Classifier, cells: Cells) -> str:
@@ -25,7 +26,7 @@ def keep(classifier: Classifier, cells: Cells) -> str:
     return saved.digest
 
 
-def lend(classifier: Classifier, cells: Cells) -> str:
+def lend(classifier: Classifier, cells: Cells) -> SavedInput:
     """Stores the cells for a day at least. A copy that nobody asked for must not outlive its original."""
     digest = digest_of(cells)
     expires = timezone.now() + LOAN
@@ -34,4 +35,4 @@ def lend(classifier: Classifier, cells: Cells) -> str:
     )
     if saved.expires and saved.expires < expires - LOAN / 2:
         SavedInput.objects.filter(pk=saved.pk, expires__isnull=False).update(expires=expires)
-    return digest
+    return saved

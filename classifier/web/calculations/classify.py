@@ -1,4 +1,4 @@
-"""A model's Try it page. A text too long for an address comes by POST, which changes nothing."""
+"""A model's Try it page. Its form is posted, and its address names the input without holding it."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -13,9 +13,11 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, Role, Version
 from classifier.services.serving import live_models, saved_inputs
 from classifier.services.serving.live_models import Live
-from classifier.web.calculations import links, subject, suggestions
+from classifier.web.calculations import links, sources, subject, suggestions
 from classifier.web.calculations.question import Question, QuestionForm
+from classifier.web.calculations.sources import Source
 from classifier.web.calculations.worksheet import Sheet
+from classifier.web.hidden_words import HiddenWords
 from classifier.web.pages import Request, page, site_address
 
 TEMPLATE = "calculations/classify.html"
@@ -27,17 +29,20 @@ def model(request: Request, pk: int) -> HttpResponse:
     try:
         chosen = chosen_version(model, data)
         version = chosen.version
-        form = QuestionForm(subject.of_model(chosen), with_saved_cells(version, data))
+        source = sources.named_in(data, version)
+        form = QuestionForm(subject.of_model(chosen), _asked(request, version, source))
     except Refusal as refusal:
         if request.htmx:
             raise
         return page(request, TEMPLATE, model=model, problem=str(refusal))
     if version.pk == model.live_id:
         model.live = version  # or the page's heading would read it again
-    context: dict[str, Any] = {"model": model, "version": version, "form": form}
+    context: dict[str, Any] = {"model": model, "version": version, "form": form, "source": source}
     if form.is_valid():
-        context |= answered(version, form)
+        context |= _answered(version, form, source)
     if address := context.get("address"):
+        if request.method == "POST" and not request.htmx:
+            return redirect(address)
         context["link"] = site_address(request) + address
     partial = "workbench" if request.htmx.target == "workbench" else "calculation"
     response = page(request, TEMPLATE, partial=partial, **context)
@@ -53,7 +58,7 @@ def save(request: Request, pk: int) -> HttpResponse:
     if not form.is_valid():
         raise Refusal(" ".join(form.mistakes()))
     question = form.question()
-    return redirect(address_of(version, [("saved", saved_inputs.keep(model, question.cells))], question))
+    return redirect(_address(version, [("saved", saved_inputs.keep(model, question.cells))], question))
 
 
 def chosen_version(model: Classifier, data: QueryDict) -> Live:
@@ -69,34 +74,35 @@ def chosen_version(model: Classifier, data: QueryDict) -> Live:
     return chosen
 
 
-def with_saved_cells(version: Version, data: QueryDict) -> QueryDict:
-    if "saved" not in data:
-        return data
-    saved = version.classifier.saved_inputs.filter(digest=data["saved"]).first()
-    if saved is None:
-        raise Refusal(
-            "The long text that this link named is no longer stored. Open it again from its own page."
-        )
-    data, columns = data.copy(), version.model.columns
-    for name, cell in links.cells_query(columns, links.as_asked(columns, saved.cells)):
-        data[name] = cell
+def _asked(request: Request, version: Version, source: Source | None) -> QueryDict:
+    """The form's data: as it was posted, or else the address with its source's cells filled in."""
+    if request.method == "POST":
+        return request.POST
+    data = HiddenWords(version.classifier.team_id).reveal(request.GET, "strike_all")
+    if source:
+        if source.cells is None:
+            raise Refusal(sources.GONE[source.name])
+        for name, cell in links.cells_query(version.model.columns, source.cells):
+            data[name] = cell
     return data
 
 
-def answered(version: Version, form: QuestionForm) -> dict[str, Any]:
-    """`unsaved` is set where the address cannot be relied on to bring the input back."""
+def _answered(version: Version, form: QuestionForm, source: Source | None) -> dict[str, Any]:
+    """`is_lent` is set where the address will bring the input back for only a day or two."""
     question = form.question()
     if not any(question.cells):
-        return {"suggestions": suggestions.to_try(version), "address": address_of(version, [], question)}
+        return {"suggestions": suggestions.to_try(version), "address": _address(version, [], question)}
     sheet = Sheet(form.subject, question, form.takes_lines)
-    query, unsaved = links.cells_query(version.model.columns, question.cells), False
-    if not links.fits(query):
-        digest = saved_inputs.digest_of(question.cells)
-        saved = version.classifier.saved_inputs.filter(digest=digest).defer("cells").first()
-        query, unsaved = [("saved", digest)] if saved else [], not saved or saved.expires is not None
-    return {"sheet": sheet, "address": address_of(version, query, sheet.question), "unsaved": unsaved}
+    if source is None or source.cells != question.cells or source.expires:
+        saved = saved_inputs.lend(version.classifier, question.cells)
+        source = Source("saved", saved.digest, expires=saved.expires is not None)
+    address = _address(version, [(source.name, source.key)], sheet.question)
+    return {"sheet": sheet, "address": address, "is_lent": source.expires}
 
 
-def address_of(version: Version, cells: links.Query, question: Question) -> str:
-    query = [*cells, *question.options(), ("version", version.number)]
-    return f"{version.classifier.get_absolute_url()}?{urlencode(query)}"
+def _address(version: Version, source: links.Query, question: Question) -> str:
+    options = question.options()
+    query = [*source, *(option for option in options if option[0] != "strike")]
+    if struck := [key for name, key in options if name == "strike"]:
+        query.append(("strike_all", HiddenWords(version.classifier.team_id).hide("\t".join(struck))))
+    return f"{version.classifier.get_absolute_url()}?{urlencode([*query, ('version', version.number)])}"

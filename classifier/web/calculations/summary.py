@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from classifier.columns import Cells
-from classifier.models import Version
+from classifier.models import Example, Submission, Version
 from classifier.services.serving import classifying
 from classifier.web.calculations import links, tinting, verdict
 from classifier.web.calculations.tinting import Passage
@@ -22,11 +22,13 @@ class Summary:
     url: str
 
 
-def summarise(version: Version, cells: Cells, *, threshold: float = 0.0) -> Summary:
+def summarise(
+    version: Version, cells: Cells, source: Submission | Example | None = None, *, threshold: float = 0.0
+) -> Summary:
     """The verdict's sentence, the tinted text and the top reasons, with a link to the whole calculation.
 
     Show it with `{% include "calculations/summary.html" with summary=… %}`, adding `without_text=True`
-    where the page already shows the text. It costs one query, and refuses a pruned version.
+    where the page already shows the text. With a `source` it costs one query. It refuses a pruned version.
     """
     cells = links.as_asked(version.model.columns, cells)
     calculation = classifying.calculate(version, cells, threshold=threshold)
@@ -35,5 +37,5 @@ def summarise(version: Version, cells: Cells, *, threshold: float = 0.0) -> Summ
         verdict.verdict_of(calculation, labels),
         labels,
         tinting.passages(calculation, cells, labels[0], labels[1], LENGTH),
-        links.calculation_url(version, cells),
+        links.calculation_url(version, cells, source),
     )

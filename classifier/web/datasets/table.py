@@ -13,6 +13,7 @@ from classifier.services.data import labels, large_changes, searching
 from classifier.services.data.searching import Search
 from classifier.web.datasets.forms import BulkForm, SearchForm, valid
 from classifier.web.datasets.notices import lead_on
+from classifier.web.hidden_words import HiddenWords
 from classifier.web.pages import Request, page
 
 REFUSED = "refused_change"  # in the session: what the table's form held, until the table is shown again
@@ -20,7 +21,7 @@ REFUSED = "refused_change"  # in the session: what the table's form held, until 
 
 def browse(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.VIEWER)
-    form = SearchForm(dataset, request.GET)
+    form = _search_form(request, dataset)
     search, place = form.search(), form.cleaned_data
     return page(
         request,
@@ -33,6 +34,10 @@ def browse(request: Request, pk: int) -> HttpResponse:
         size=known_size(dataset, search),
         found=searching.page(dataset, search, after=place["after"] or 0, before=place["before"]),
     )
+
+
+def _search_form(request: Request, dataset: Dataset) -> SearchForm:
+    return SearchForm(dataset, HiddenWords(dataset.team_id).reveal(request.GET, "q"))
 
 
 def known_size(dataset: Dataset, search: Search) -> int | None:
@@ -48,7 +53,7 @@ def known_size(dataset: Dataset, search: Search) -> int | None:
 def change_many(request: Request, pk: int) -> HttpResponse:
     """The query string is the table's, and says what "everything" is."""
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    search, form = SearchForm(dataset, request.GET).search(), BulkForm(request.POST)
+    search, form = _search_form(request, dataset).search(), BulkForm(request.POST)
     back = reverse("duplicates" if "duplicates" in request.POST else "examples", args=[pk], query=request.GET)
     try:
         data = valid(form)

@@ -135,11 +135,12 @@ def _profile(version: Version, part: bayes.Counted | bayes.Gaussian) -> dict[str
     if isinstance(part, bayes.Gaussian) and len(divisions) == 1:  # no blanks to compare with
         return shown
     everyone = Division("All examples", list(version.model.examples))
-    shown["divisions"] = [_division_row(version, part.column, each) for each in (*divisions, everyone)]
+    trace = links.tracer(version)
+    shown["divisions"] = [_division_row(version, part.column, each, trace) for each in (*divisions, everyone)]
     return shown
 
 
-def _division_row(version: Version, column: int, division: Division) -> dict[str, Any]:
+def _division_row(version: Version, column: int, division: Division, trace: links.Tracer) -> dict[str, Any]:
     """A bar of the labels' shares, in per cent, and the commonest labels by name."""
     labels = version.model.labels
     widths = [100 * count / division.total for count in division.counts]
@@ -154,7 +155,7 @@ def _division_row(version: Version, column: int, division: Division) -> dict[str
     commonest = sorted(pieces, key=lambda piece: -piece["count"])[:LABELS_NAMED]
     if division.word is not None and version.revision is not None:
         for piece in commonest:
-            piece["url"] = links.trace_url(version, column, division.word, piece["label"])
+            piece["url"] = trace(column, division.word, piece["label"])
     return {"division": division, "pieces": pieces, "commonest": commonest}
 
 

@@ -58,7 +58,7 @@ def change(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
-    selection = filters.selection_in(request)
+    selection = filters.selection_in(request, model)
     newest = next(iter(filters.whole_numbers(request.POST.getlist("all_up_to"))), None)
     doomed = _ticked(request, model)
     if newest:  # so not those that arrived after the list was drawn

@@ -7,9 +7,10 @@ from django import forms
 from django.http import HttpRequest
 
 from classifier.errors import Refusal
-from classifier.models import Submission
+from classifier.models import Classifier, Submission
 from classifier.services.inbox import trays
 from classifier.services.inbox.trays import Selection
+from classifier.web.hidden_words import HiddenWords
 
 LONGEST_SEARCH = 200
 YEARS = range(1970, 3000)
@@ -30,9 +31,11 @@ class _Filters(forms.Form):
                 self.add_error(name, f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
 
 
-def selection_in(request: HttpRequest, default_tray: str = Submission.Tray.SORTED) -> Selection:
+def selection_in(
+    request: HttpRequest, model: Classifier, default_tray: str = Submission.Tray.SORTED
+) -> Selection:
     """Read the tray and its filters. A bad filter is refused, since ignoring it would select more."""
-    filters = _Filters(request.GET)
+    filters = _Filters(HiddenWords(model.team_id).reveal(request.GET, "search"))
     if not filters.is_valid():
         name, errors = next(iter(filters.errors.items()))
         raise Refusal(f"The filter “{name}” cannot be used. {errors[0]}")
@@ -41,9 +44,10 @@ def selection_in(request: HttpRequest, default_tray: str = Submission.Tray.SORTE
     return Selection(tray=tray if tray in trays.NAMES else trays.EVERYTHING, **given)
 
 
-def as_query(selection: Selection) -> dict[str, str]:
+def as_query(selection: Selection, model: Classifier) -> dict[str, str]:
     """The query of the address that asks for this selection."""
-    return {name: str(value) for name, value in asdict(selection).items() if value}
+    query = asdict(selection) | {"search": HiddenWords(model.team_id).hide(selection.search)}
+    return {name: str(value) for name, value in query.items() if value}
 
 
 def query_in(request: HttpRequest) -> dict[str, str]:

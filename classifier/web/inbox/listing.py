@@ -62,7 +62,7 @@ def context(
     rows = rows_of(selection.messages(model, book)[start : start + PER_PAGE + 1], book, user)
     return {
         "selection": selection,
-        "query": urlencode(filters.as_query(selection)),
+        "query": urlencode(filters.as_query(selection, model)),
         "trays": _trays(sizes, selection),
         "tray_title": TITLES[selection.tray],
         "tray_size": None if selection.tray in sizes.approximate else sizes.trays[selection.tray],

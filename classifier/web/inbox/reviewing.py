@@ -32,7 +32,7 @@ def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
     found = model.submissions.filter(pk=submission_pk).first()
     if found is None:
         return _gone(request, model, submission_pk)
-    selection = filters.selection_in(request, default_tray=found.tray)
+    selection = filters.selection_in(request, model, default_tray=found.tray)
     if is_post:
         return _act(request, model, found, selection)
     return _show(request, model, found, selection)
@@ -42,7 +42,7 @@ def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
 def take_next(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.LABELLER)
     after = next(iter(filters.whole_numbers(request.POST.getlist("after"))), None)
-    return _onward(request, model, filters.selection_in(request), after)
+    return _onward(request, model, filters.selection_in(request, model), after)
 
 
 @require_POST
@@ -102,7 +102,7 @@ def _explanation(model: Classifier, shown: Submission) -> Summary | None:
     cells = contents.cells_for_model(shown, version.model.columns)
     # The dial may have moved since; the page repeats what was decided then.
     try:
-        return summarise(version, cells, threshold=1.0 if shown.status == "unsure" else 0.0)
+        return summarise(version, cells, shown, threshold=1.0 if shown.status == "unsure" else 0.0)
     except Unavailable:
         return None
 

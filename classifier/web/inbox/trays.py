@@ -48,14 +48,14 @@ def inbox(request: Request, pk: int) -> HttpResponse:
         new_topics=new_topics.find(model),
         # A large inbox's page fetches its history afterwards, so that the list does not wait for it.
         **({} if health.kept.is_large else _history(health)),
-        **listing.context(model, book, sizes, filters.selection_in(request), number, request.user),
+        **listing.context(model, book, sizes, filters.selection_in(request, model), number, request.user),
     )
 
 
 def export(request: Request, pk: int) -> HttpResponseBase:
     model = access.classifier(request.user, pk, Role.VIEWER)
     format = request.GET.get("format", "csv")
-    selection = filters.selection_in(request)
+    selection = filters.selection_in(request, model)
     label_sync.catch_up(model)
     submissions = selection.messages(model, label_book.read(model))
     if inbox_exports.is_large(submissions):

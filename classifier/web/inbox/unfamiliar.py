@@ -6,13 +6,14 @@ from classifier import access
 from classifier.models import Role
 from classifier.services.data import label_book
 from classifier.services.inbox import new_topics
+from classifier.web.hidden_words import HiddenWords
 from classifier.web.inbox import bulk, listing
 from classifier.web.pages import Request, page
 
 
 def pile(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
-    phrase = request.GET.get("phrase", "")
+    phrase = HiddenWords(model.team_id).reveal(request.GET, "phrase").get("phrase", "")
     ids = new_topics.mentioning(model, phrase)
     newest = model.submissions.filter(pk__in=ids[: bulk.MOST_TICKED])
     book = label_book.read(model)

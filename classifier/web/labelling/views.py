@@ -86,7 +86,7 @@ def show(
 ) -> HttpResponse:
     example = labelling.held(dataset, request.user)
     version = adviser.live if adviser else None
-    summary = summarise(version, example.cells) if example and version else None
+    summary = summarise(version, example.cells, example) if example and version else None
     book = label_book.read(dataset)
     offered = book.offered()
     today = book.names_for(version) if version else {}

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.html import format_html_join
 
 from classifier.columns import Cells
-from classifier.models import Version
+from classifier.models import Example, Version
 from classifier.services.data import label_book
 from classifier.services.review import provenance, tracing
 from classifier.services.review.provenance import Provenance
@@ -39,7 +39,13 @@ class Card:
     facts: dict[str, Any] = field(default_factory=dict)
 
 
-def card(version: Version, number: int, cells: Cells, traced: tracing.Count | None = None) -> Card:
+def card(
+    version: Version,
+    number: int,
+    cells: Cells,
+    traced: tracing.Count | None = None,
+    example: Example | None = None,
+) -> Card:
     shown: list[Cell] = []
     for index, (column, text) in enumerate(zip(version.model.columns, cells, strict=False)):
         is_traced = traced is not None and traced.column == index
@@ -49,7 +55,7 @@ def card(version: Version, number: int, cells: Cells, traced: tracing.Count | No
                 text = traced.recipe.message(text) if traced.recipe else text
                 places = tracing.places(traced, text)
             shown.append(Cell(column.name, column.is_text, list(excerpt(text, places))))
-    return Card(number, shown, None if version.pruned else calculation_url(version, cells))
+    return Card(number, shown, None if version.pruned else calculation_url(version, cells, example))
 
 
 def training_cards(
@@ -57,7 +63,8 @@ def training_cards(
 ) -> list[Card]:
     """A card for each example number in `facts`, in its order."""
     sources = provenance.trace_examples(version, list(facts))
-    cards = [card(version, each, sources[each].then.cells, traced) for each in facts if each in sources]
+    learnt = [sources[number].then for number in facts if number in sources]
+    cards = [card(version, example.number, example.cells, traced, example) for example in learnt]
     today = label_book.read(version.classifier).names_for(version)
     for each in cards:
         each.source = sources[each.number]

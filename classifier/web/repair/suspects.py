@@ -15,7 +15,7 @@ from classifier.services.classifiers import evaluations
 from classifier.services.data import examples
 from classifier.services.review import suspects
 from classifier.services.review.suspects import Suspect
-from classifier.web.calculations.links import trace_url
+from classifier.web.calculations.links import tracer
 from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page
 from classifier.web.repair import cards, relabel
@@ -62,6 +62,7 @@ def show(
 
 def reasons(version: Version, suspect: Suspect, card: cards.Card) -> list[dict[str, Any]]:
     assert card.source
+    trace = tracer(version)
     today = {suspect.label: suspect.label_today, suspect.suggested: suspect.suggested_today}
     return [
         {
@@ -70,7 +71,7 @@ def reasons(version: Version, suspect: Suspect, card: cards.Card) -> list[dict[s
                 {
                     "label": today[label],
                     "count": count,
-                    "url": trace_url(version, each.column, each.word, label),
+                    "url": trace(each.column, each.word, label),
                 }
                 for label, count in each.counts.items()
             ],

@@ -1,9 +1,10 @@
 """The routes whose posts are not simply run in one transaction with their ticket."""
 
 # These post at every key press, and store nothing.
-ONLY_CALCULATE = {"playground", "model", "erasure_search"}
+ONLY_CALCULATE = {"playground", "search", "erasure_search"}
 # A reset link has an allowance of its own, and must be sent again if its mail failed. A hold is only renewed.
-NO_TICKET = {*ONLY_CALCULATE, "password_reset", "submission_hold"}
+# Try it stores its input under a digest, so twice is once.
+NO_TICKET = {*ONLY_CALCULATE, "model", "password_reset", "submission_hold"}
 
 # Their slow work must not hold SQLite's write lock. Each calls `tickets.spend` when that work is done, or
 # else does something that cannot be done twice, and its ticket is stored afterwards.

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from classifier.web import hidden_words
 from classifier.web.teams import erasure, joining, managing, overview, people
 
 urlpatterns = [
@@ -7,6 +8,7 @@ urlpatterns = [
     path("new-team/", managing.new_team, name="new_team"),
     path("invitations/<str:key>/", joining.invitation, name="invitation"),
     path("teams/<slug:slug>/", overview.team, name="team"),
+    path("teams/<slug:slug>/search/", hidden_words.search, name="search"),
     path("teams/<slug:slug>/settings/", managing.team_settings, name="team_settings"),
     path("teams/<slug:slug>/settings/delete/", managing.delete, name="team_delete"),
     path("teams/<slug:slug>/erase/", erasure.search, name="erasure_search"),

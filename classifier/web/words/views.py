@@ -11,6 +11,7 @@ from classifier.models import Role, Version, WordCount
 from classifier.web.calculations import links
 from classifier.web.calculations.classify import chosen_version
 from classifier.web.evaluations.columns import number_profiles
+from classifier.web.hidden_words import HiddenWords
 from classifier.web.pages import Request, page
 from classifier.web.words import search
 
@@ -35,7 +36,10 @@ def words(request: Request, pk: int) -> HttpResponse:
 
 
 def counts(request: Request, version: Version) -> dict[str, Any]:
-    model, query = version.model, request.GET
+    model = version.model
+    words = HiddenWords(version.classifier.team_id)
+    query = words.reveal(request.GET, "q", "after")
+    trace = links.tracer(version)
     part = next((part for part in model.counted if str(part.column) == query.get("column")), model.counted[0])
     text = query.get("q", "").strip()[: bayes.LONGEST_FEATURE]
     if part.reading.edges is not None:
@@ -52,12 +56,17 @@ def counts(request: Request, version: Version) -> dict[str, Any]:
         "known_parts": [] if found.rows else search.known_parts(version, part, found.text),
         "has_parts": any(recipe.pairs or recipe.ends or recipe.ngrams for recipe in recipes),
         "label_columns": list(version.label_colours.items()) if few else [],
-        "rows": [count_row(version, part, row, every_label=few) for row in found.rows],
-        "resume": found.resume,
+        "rows": [
+            count_row(version, part, row, trace, every_label=few) | {"hidden_word": words.hide(row.word)}
+            for row in found.rows
+        ],
+        "resume": found.resume and words.hide(found.resume),
     }
 
 
-def count_row(version: Version, part: bayes.Counted, row: WordCount, *, every_label: bool) -> dict[str, Any]:
+def count_row(
+    version: Version, part: bayes.Counted, row: WordCount, trace: links.Tracer, *, every_label: bool
+) -> dict[str, Any]:
     """A word's counts: under `every_label`, or else under those that have it, the most first."""
     model, counts = version.model, bayes.WordCount.from_row(row.column, row.word, row.counts, None).counts
     indexes = range(len(model.labels)) if every_label else sorted(counts, key=lambda index: -counts[index])
@@ -66,18 +75,18 @@ def count_row(version: Version, part: bayes.Counted, row: WordCount, *, every_la
         "description": bayes.describe(model, row.column, row.word),
         "total": row.total,
         "weight": part.weight if row.weight is None else row.weight,
-        "counts": [Count(version, row, index, counts.get(index, 0)) for index in indexes],
+        "counts": [Count(version, row, index, counts.get(index, 0), trace) for index in indexes],
     }
 
 
 class Count:
-    def __init__(self, version: Version, row: WordCount, label: int, count: int) -> None:
-        self.version, self.row, self.number = version, row, count
+    def __init__(self, version: Version, row: WordCount, label: int, count: int, trace: links.Tracer) -> None:
+        self.row, self.number, self._trace = row, count, trace
         self.label, self.colour = version.model.labels[label], version.colours[label]
 
     @property
     def url(self) -> str:
-        return links.trace_url(self.version, self.row.column, self.row.word, self.label)
+        return self._trace(self.row.column, self.row.word, self.label)
 
 
 def without_scraps(version: Version, words: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -93,12 +102,13 @@ def without_scraps(version: Version, words: list[dict[str, Any]]) -> list[dict[s
 def top_words_context(version: Version, number: str | None) -> dict[str, Any]:
     labels = Paginator(version.telling, LABELS_PER_PAGE).get_page(number)
     columns = version.model.columns
+    trace = links.tracer(version)
     most = top_words.WORDS_PER_LABEL if len(version.telling) <= LABEL_COLUMNS else WORDS_AMONG_MANY_LABELS
 
     def shown(label: str, word: dict[str, Any]) -> dict[str, Any]:
         column = columns[word["column"]]
         name = word["text"] if column.is_text else f"{column.name} = {word['text']}"
-        return {**word, "name": name, "url": links.trace_url(version, word["column"], word["word"], label)}
+        return {**word, "name": name, "url": trace(word["column"], word["word"], label)}
 
     return {
         "page": labels,

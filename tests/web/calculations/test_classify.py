@@ -9,6 +9,7 @@ from django.utils import timezone
 from classifier.models import Classifier, SavedInput
 from classifier.services.background import cleanup
 from classifier.services.operations import deletion
+from classifier.services.serving import saved_inputs
 from classifier.web.calculations.links import calculation_url
 from tests.support import build
 from tests.support.reading import links_to, said
@@ -48,13 +49,13 @@ def test_the_founding_example_is_written_out_in_plain_text(ask):
 def test_every_count_opens_its_examples(ask, viewer):
     links = links_to(ask(), "/trace/")
     assert len(links) == 8
-    behind = said(viewer.get(next(link for link in links if "word=good&label=Positive" in link)))
+    [behind] = [page for page in map(said, map(viewer.get, links)) if "“good” in Positive" in page]
     assert "very good film" in behind
     assert "a great movie" not in behind
 
 
 def test_an_empty_page_offers_examples_that_work(ask, viewer):
-    offered = links_to(ask(""), "?text=")
+    offered = links_to(ask(""), "?example=")
     assert len(offered) == 3
     assert "Mainly because of “great”" in said(viewer.get(offered[0]))
 
@@ -120,7 +121,7 @@ def test_options_that_make_no_sense_are_passed_over(ask):
 def test_a_struck_word_that_is_deleted_from_the_text_is_forgotten(ask):
     response = ask("great", strike="0:good")
     assert "struck out" not in said(response)
-    assert response["HX-Replace-Url"].endswith("?text=great&version=1")
+    assert response["HX-Replace-Url"].endswith(f"?saved={saved_inputs.digest_of(['great'])}&version=1")
 
 
 def test_each_line_has_a_verdict_of_its_own_beside_the_whole_texts(ask):
@@ -165,15 +166,16 @@ def test_a_pruned_version_says_that_it_cannot_answer(ask, movie_model):
     assert "were pruned" in said(ask(version=1))
 
 
-def test_a_long_text_is_stored_only_on_request_and_goes_with_its_model(viewer, movie_model):
+def test_a_typed_text_lasts_only_on_request_and_goes_with_its_model(viewer, movie_model):
     form = {"text": LONG.replace("\n", "\r\n"), "whole": "on", "alpha": "2"}
     answer = viewer.post(movie_model.get_absolute_url(), form, headers=HTMX)
-    assert "Save the text for a link" in said(answer)
-    assert not SavedInput.objects.exists()
+    assert "Save the text for a lasting link" in said(answer)
+    assert SavedInput.objects.get().expires
 
     saved = viewer.post(reverse("save_input", args=[movie_model.pk]), form, follow=True)
     assert "good ×500 (1+2)/(6+2×8) = 3/22" in said(saved)
-    assert "Copy the link" in said(saved)
+    assert ("Copy the link" in said(saved), "lasting link" in said(saved)) == (True, False)
+    assert SavedInput.objects.get().expires is None
     deletion.delete_classifier(movie_model)
     cleanup.clear()
     assert not SavedInput.objects.exists()

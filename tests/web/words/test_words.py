@@ -1,11 +1,14 @@
 import re
+from urllib.parse import unquote
 
 import pytest
 from django.core.files.base import ContentFile
+from django.http import QueryDict
 from django.urls import reverse
 
 from classifier.services.classifiers import portable
 from classifier.web.calculations import phrases
+from classifier.web.hidden_words import HiddenWords
 from classifier.web.words import search
 from tests.support import build
 from tests.support.reading import links_to, said
@@ -29,7 +32,9 @@ def test_the_page_has_the_telling_words_and_every_count(look, movie_model):
     response = look(movie_model, headers={})
     assert "Positive good 1 great 1" in said(response)
     assert words_in(response) == ["a", "disappointing", "film", "good", "great", "movie", "pathetic", "very"]
-    assert links_to(response, "/trace/1/?column=0&amp;word=good&amp;label=Positive")
+    asked = [QueryDict(link.partition("?")[2]) for link in links_to(response, "/trace/1/")]
+    traced = [HiddenWords(movie_model.team_id).reveal(query, "word").dict() for query in asked]
+    assert {"column": "0", "word": "good", "label": "Positive"} in traced
 
 
 def test_labels_with_long_names_are_listed_in_each_row_and_get_no_columns(look, team, movie_model):
@@ -77,9 +82,9 @@ def test_paging_by_key_misses_nothing_across_ranges(look, movie_model, monkeypat
     monkeypatch.setattr(search, "SEARCHED_AT_ONCE", 3)
     found, after = [], [""]
     while after:
-        response = look(movie_model, q=query, after=after[0])
+        response = look(movie_model, q=query, after=unquote(after[0]))
         found += words_in(response)
-        after = re.findall(r'rel="next" href="[^"]*after=(\w+)', response.text)
+        after = re.findall(r'rel="next" href="[^"]*after=([^&"]+)', response.text)
     assert len(found) == len(set(found)) == expected
 
 

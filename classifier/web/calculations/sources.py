@@ -1,0 +1,45 @@
+"""What an address names in place of an input's text: a message, an example or a saved input."""
+
+from dataclasses import dataclass
+
+from django.http import QueryDict
+
+from classifier.columns import Cells
+from classifier.models import Example, Version
+from classifier.services.submissions import contents
+from classifier.web.calculations import links
+
+GONE = {
+    "message": "The message that this link named has been deleted.",
+    "example": "The example that this link named is no longer stored.",
+    "saved": "The text that this link named is no longer stored. Open it again from its own page.",
+}
+_MOST_DIGITS = 18
+
+
+@dataclass(frozen=True)
+class Source:
+    """`name` and `key` are its parameter in an address. `cells` is None if it is gone."""
+
+    name: str
+    key: str
+    cells: Cells | None = None
+    expires: bool = False
+
+
+def named_in(query: QueryDict, version: Version) -> Source | None:
+    """Find the source that the query names, among the things of this version's model."""
+    name = next((name for name in GONE if name in query), None)
+    if name is None:
+        return None
+    key = query.get(name, "")
+    model = version.classifier
+    columns = version.model.columns
+    pk = int(key) if key.isascii() and key.isdecimal() and len(key) <= _MOST_DIGITS else 0
+    if name == "message" and (message := model.submissions.filter(pk=pk).first()):
+        return Source(name, key, links.as_asked(columns, contents.cells_for_model(message, columns)))
+    if name == "example" and (example := Example.objects.filter(dataset=model.dataset_id, pk=pk).first()):
+        return Source(name, key, links.as_asked(columns, example.cells))
+    if name == "saved" and key.isalnum() and (saved := model.saved_inputs.filter(digest=key).first()):
+        return Source(name, key, links.as_asked(columns, saved.cells), expires=saved.expires is not None)
+    return Source(name, key)
