@@ -1,10 +1,12 @@
 """Give each example the sender and the digest of the message that it came from, if that is still stored."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models.functions import Substr
 
 
-def fill(apps, schema_editor):
+def fill(apps: Any, schema_editor: Any) -> None:
     messages = apps.get_model("classifier", "Submission").objects
     examples = apps.get_model("classifier", "Example").objects
     # A mail's external id was its digest, unless a caller chose one.

@@ -11,7 +11,7 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, PublicForm, Submission
 from classifier.models.submissions import EXTERNAL_ID_LENGTH
 from classifier.services import cleaning
-from classifier.services.inbox import inboxes, mail_fields, sorting
+from classifier.services.inbox import erased_messages, inboxes, mail_fields, sorting
 from classifier.services.submissions import contents
 
 
@@ -26,6 +26,7 @@ class Message:
     external_id: str | None = None
     form: PublicForm | None = None
     is_set_aside: bool = False
+    mail_digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,10 @@ def store(classifier: Classifier, message: Message) -> Arrival:
     """Store a message unsorted. The sweep sorts it, if the caller does not."""
     if earlier := find(classifier, message.external_id):
         return Arrival(earlier, is_new=False)
+    submission = _as_submission(classifier, message)
+    erased_messages.require_not_erased(classifier, erased_messages.digests_of(submission))
     if message.form is None:
         inboxes.start(classifier)
-    submission = _as_submission(classifier, message)
     try:
         with transaction.atomic():
             submission.save()
@@ -66,13 +68,18 @@ def receive_mail(
 ) -> Arrival:
     """Take in a whole mail. Without an external id its digest is one, so the same mail arrives only once."""
     read = mail.read(raw)
+    digest_of_bytes = hashlib.sha256(raw).hexdigest()
+    own_id = external_id or f"mail-{digest_of_bytes}"
+    if find(classifier, own_id) is None:  # A mail that the API took before 0.3.0 has only this digest.
+        erased_messages.require_not_erased(classifier, [digest_of_bytes])
     fields, extras = mail_fields.split(read, contents.columns(classifier))
     message = Message(
         source=source,
         fields=fields,
         extras=extras,
         sender=contents.address_in(read.reply_to),
-        external_id=external_id or f"mail-{hashlib.sha256(raw).hexdigest()}",
+        external_id=own_id,
+        mail_digest=mail_fields.digest(read),
         is_set_aside=read.is_automatic,  # Delivering an automatic reply could draw another, for ever.
     )
     return receive(classifier, message)
@@ -104,6 +111,7 @@ def _as_submission(classifier: Classifier, message: Message) -> Submission:
         source=message.source,
         form=message.form,
         external_id=message.external_id,
+        mail_digest=message.mail_digest,
         sender=message.sender,
         fields=fields,
         extras=extras,

@@ -13,7 +13,9 @@ from classifier.services import outbound
 from classifier.services.delivery import destinations
 from classifier.services.inbox import decisions, receiving
 from classifier.services.mailboxes import accounts, imap, polling
-from tests.support import dovecot, smtp
+from classifier.services.operations.erasure import erasing
+from classifier.services.operations.erasure.phrases import Phrase
+from tests.support import build, dovecot, smtp
 from tests.support.dovecot import mail
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
@@ -68,6 +70,26 @@ def test_new_mail_arrives_once_and_stays_unread_on_the_server(model, user, accou
     )
     assert submission.extras["Attachments"] == "receipt.pdf"
     assert user.unread() == 2
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_erased_senders_mail_stays_out_of_a_reconnected_mailbox_and_their_new_mail_arrives(
+    model, user, account
+):
+    bob = "Bob <bob@example.org>"
+    user.receive(mail("great", "Hers"), mail("great", "Hers, and deleted"), when=LONG_AGO)
+    user.receive(mail("ask ann@example.org", "About her", bob), mail("great", "His", bob), when=LONG_AGO)
+    mailbox = accounts.add(model, account, with_earlier_mail=True)
+    assert len(poll()) == 4
+    decisions.delete(Submission.objects.filter(extras__Subject="Hers, and deleted"))
+    build.finished(erasing.start(model.team, Phrase("ann@example.org"), user=None))
+    accounts.delete(mailbox)
+    user.receive(mail("great", "Hers, and new"))
+
+    mailbox = accounts.add(model, account, with_earlier_mail=True)
+
+    assert poll() == ["His", "Hers, and new"]
+    assert not accounts.left_out(mailbox).exists()
 
 
 def test_earlier_mail_is_taken_if_asked_for_from_a_folder_of_any_name(model, user, account, monkeypatch):

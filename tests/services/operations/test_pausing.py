@@ -54,13 +54,15 @@ def test_a_restored_site_neither_sends_reads_retrains_nor_expires_until_resumed(
     )
     decisions.mark_done(old, user=None)
     destination, _ = destinations.add(model, kind="webhook", address="https://desk.example/")
-    destination.deliveries.create(submission=owed, event="submission.sorted")
+    destination.deliveries.create(
+        submission=owed, event="submission.sorted", label_id=owed.predicted_label_id
+    )
     connect_mailbox(model)
     inboxes.keep_for(model, 1)
     Submission.objects.update(created=timezone.now() - timedelta(days=2))
     assert "The site is paused" in back_up_and_restore(tmp_path)
     reached = []
-    monkeypatch.setattr(sending, "_send", lambda delivery: reached.append("receiver") or "")
+    monkeypatch.setattr(sending, "_send", lambda delivery: reached.append("receiver"))
     monkeypatch.setattr(polling, "_take_turn", lambda mailbox: reached.append("mailbox"))
 
     def work():

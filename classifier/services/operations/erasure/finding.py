@@ -105,10 +105,7 @@ def _found_examples(found: Records, phrase: Phrase, most_shown: int | None) -> F
     shown = []
     for dataset, number in places[:most_shown]:
         rows = Example.objects.filter(dataset=dataset, number=number).order_by("-added")
-        cells = [row.written for row in rows]
-        sender = rows[0].sender if rows else None
-        is_by_sender = sender and not phrase.is_in(cells)
-        excerpt = phrase.excerpt(f"From {sender}: {phrase.excerpt(cells[0])}" if is_by_sender else cells)
+        excerpt = phrase.excerpt([(row.written, row.sender) for row in rows])
         key = key_of(stores.EXAMPLES.noun, dataset.pk, number)
         address = reverse("example", args=[dataset.pk, number])
         shown.append(Holding(key, f"Example {number} of {dataset}", excerpt, address))

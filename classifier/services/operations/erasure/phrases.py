@@ -56,11 +56,17 @@ class Phrase:
         return any(self._pattern.search(even_out(text)) for text in texts_in(value))
 
     def excerpt(self, value: Any) -> str:
-        """Give the words around the phrase's first place in a value, or else the value's beginning."""
+        """Give the words around the phrase's first place in a value, or else the value's beginning.
+
+        A short place, such as a sender's address, is followed by the beginning of the longest text.
+        """
         texts = [" ".join(text.split()) for text in texts_in(value)]
         for text in texts:
             if found := self._pattern.search(even_out(text)):
-                return _cut_out(text, found.start() - _CONTEXT, found.end() + _CONTEXT)
+                around = _cut_out(text, found.start() - _CONTEXT, found.end() + _CONTEXT)
+                others = [other for other in texts if not self.is_in(other)] if len(text) < _CONTEXT else []
+                longest = _cut_out(max(others, key=len, default=""), 0, 2 * _CONTEXT)
+                return f"{around} · {longest}" if longest else around
         return _cut_out(" · ".join(texts), 0, 2 * _CONTEXT)
 
 
