@@ -69,10 +69,10 @@ def test_merged_references_part_again_when_the_merge_is_undone(movie_model, movi
 def test_a_rename_during_a_training_is_followed(movies, monkeypatch):
     publish = versions.publish
 
-    def rename_first(version):
+    def rename_first(*arguments):
         rename(movies, "Negative", "Bad")
         examples.add(movies, [(["so so"], "Negative")], user=None)
-        publish(version)
+        publish(*arguments)
 
     monkeypatch.setattr(versions, "publish", rename_first)
     version = build.finished(training.start(movies, user=None)).classifier.live
