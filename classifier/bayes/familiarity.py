@@ -90,6 +90,19 @@ def shares(
     return measures
 
 
+def needs_words(model: Model) -> bool:
+    """Tell whether the model measures an input's words. Older versions with meaning go by that alone."""
+    return model.familiar_from is not None and (model.meaning is None or model.familiar_by_words > 0)
+
+
+def with_meaning(model: Model, nearness: Any, share: Any) -> Any:
+    """Give 1 − (1 − the cosine) × (1 − the words' weight × their share).
+
+    To the encoder, gibberish is as near as the oddest genuine texts are. But those share their words.
+    """
+    return nearness + (1 - nearness) * model.familiar_by_words * np.nan_to_num(share)
+
+
 def calibrate(
     model: Model, tallies: Mapping[int, Tally], sample: Table, leaving: sparse.csr_array, judged: pl.DataFrame
 ) -> tuple[Model, pl.DataFrame]:

@@ -115,6 +115,7 @@ class Model:
     tokeniser: int = TOKENISER
     meaning: Meaning | None = None
     familiar_from: Share | None = None  # see `familiarity`. None for a version that cannot tell
+    familiar_by_words: Share = 0.0  # how far words count beside meaning there
 
     @cached_property
     def parts(self) -> dict[int, Counted | Gaussian]:

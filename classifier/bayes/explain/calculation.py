@@ -280,12 +280,14 @@ class Calculation:
         return _Solution(found, starts, scores, verdicts, meaning)
 
     def _measure_familiarity(self) -> float:
-        if self.meaning:
-            return self.meaning.nearness
-        if self.model.meaning or self.model.familiar_from is None:
-            return math.nan
-        counts = factors.distinct_word_counts(self.model, self._cells, self._found, self.what_if.struck)
-        return familiarity.share_of_one(self.model, counts, self._winner)
+        share = math.nan
+        if familiarity.needs_words(self.model):
+            counts = factors.distinct_word_counts(self.model, self._cells, self._found, self.what_if.struck)
+            share = familiarity.share_of_one(self.model, counts, self._winner)
+        if self.model.meaning is None:
+            return share
+        nearness = self.meaning.nearness if self.meaning else math.nan
+        return float(familiarity.with_meaning(self.model, nearness, share))
 
     def _supporters(self, rival: str | None) -> list[Group]:
         """The typed groups that favour the winner over the rival, in the order of the input."""

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt
 
-FORMAT = 2
+FORMAT = 3
 LARGEST_COUNT = 10**12
 LARGEST_WEIGHT = 1e6
 LARGEST_MEAN = 1e9
