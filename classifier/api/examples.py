@@ -75,7 +75,7 @@ def list_examples(request: Request, name: str, paging: Query[Paging]) -> dict[st
     dataset = auth.dataset(request, name)
     found = Example.objects.live(dataset).filter(number__gt=paging.after).order_by("number")
     if paging.label is not None:
-        found = found.filter(label=paging.label)
+        found = found.filter(label=label_book.read(dataset).former_names().get(paging.label, paging.label))
     if paging.unlabelled:
         found = found.filter(label=None)
     page: list[dict[str, Any]] = []
@@ -100,7 +100,8 @@ def add_examples(request: Request, name: str, body: NewExamples) -> Status:
             raise ApiError(422, "An example needs a value in at least one column.", f"items.{index}")
         with blaming(f"items.{index}.label"):
             rows.append((cells, cleaning.clean_label(item.label)))
-    names = labels.spell(label_book.read(dataset), [label for _, label in rows])
+    book = label_book.read(dataset)
+    names = labels.spell(book, [label and book.present_name(label) for _, label in rows])
     rows = [(cells, name) for (cells, _), name in zip(rows, names, strict=True)]
     as_written = Reader(without_numbers(dataset.columns), [dataset])
     written = [as_written.read(item, index) for index, item in enumerate(body.items)]
@@ -124,5 +125,6 @@ def relabel_example(request: Request, name: str, number: int, body: Relabelling)
         message = f"Example {number} is at revision {seen.added}, not {body.revision}. Read it again."
         raise ApiError(409, message, "revision")
     with blaming("label", conflict="revision"):
-        label = labels.resolve_typed(dataset, body.label or "")
+        book = label_book.read(dataset)
+        (label,) = labels.spell(book, [book.present_name(body.label or "")])
         return shown(examples.relabel(seen, label, user=request.auth.user), dataset)

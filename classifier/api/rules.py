@@ -47,7 +47,8 @@ def list_rules(request: Request, name: str) -> dict[str, Any]:
 def add_rule(request: Request, name: str, body: NewRule) -> Status:
     """Add a rule after the others. It applies to submissions, not to classify. Needs an editor's token."""
     model = auth.classifier(request, name)
-    rule = rules.add(model, body.contains, body.label, user=request.auth.user)
+    label = label_book.read(model).present_name(body.label)
+    rule = rules.add(model, body.contains, label, user=request.auth.user)
     return Status(201, _shown(rule, label_book.read(model)))
 
 

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from classifier.errors import Refusal
 from classifier.tabular import decoding
-from classifier.tabular.layout import Choices
+from classifier.tabular.layout import Choices, Sought
 from classifier.tabular.limits import Limits
 from classifier.tabular.readers import (
     archives,
@@ -75,7 +75,7 @@ def probe(file: BinaryIO, name: str, choices: Choices, limits: Limits) -> Source
     """The file's format, with all that its reader needs to know. A format that has no reader is refused."""
     start = file.read(decoding.BLOCK)
     if start.startswith(ZIP):
-        return _probe_zip(file, choices, limits)
+        return probe_zip(file, choices, choices.sought(), limits)
     if start.startswith(parquet.SIGN):
         return parquet.probe(file, limits)
     if not start.startswith(packed.SIGN):
@@ -134,14 +134,15 @@ def _unknown(what: str) -> Refusal:
     return Refusal(f"The file is {what}, which cannot be read. Save its rows as CSV or XLSX.")
 
 
-def _probe_zip(file: BinaryIO, choices: Choices, limits: Limits) -> Source:
+def probe_zip(file: BinaryIO, choices: Choices, sought: Sought, limits: Limits) -> Source:
+    """What `probe` gives, for a zip or a workbook. Of the choices, only the sheet and the encoding count."""
     archive = archives.opened(file, limits)
     members = {name.lower().replace("\\", "/") for name in archive.namelist()}
     for member, what in OTHER_MEMBERS.items():
         if member in members:
             raise _unknown(what)
     if members & {"xl/workbook.xml", "[content_types].xml"}:
-        return xlsx.probe(file, archive, choices, limits)
+        return xlsx.probe(file, archive, choices.sheet, sought, limits)
     return zip_folders.probe(archive, choices, limits)
 
 

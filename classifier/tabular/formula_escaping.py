@@ -9,7 +9,7 @@ _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 # For any page that offers CSV.
 NOTICE = (
     "In CSV, a text that starts with =, +, - or @ gets an apostrophe before it, so that a spreadsheet "
-    "does not run it as a formula. XLSX keeps every cell as it is."
+    "does not run it as a formula. XLSX shows every cell as it was written."
 )
 
 

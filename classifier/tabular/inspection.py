@@ -9,24 +9,20 @@ from pathlib import Path
 
 from classifier.columns import KINDS
 from classifier.errors import Refusal
-from classifier.tabular import formats, several_labels
-from classifier.tabular.formula_escaping import unescape
+from classifier.tabular import formats, naming, several_labels
 from classifier.tabular.guess import column_uses, kinds, label, non_data_rows
 from classifier.tabular.guess.header import Table, locate
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.guess.label import Sample
-from classifier.tabular.layout import Choices, Layout
+from classifier.tabular.layout import Choices, Layout, Sought
 from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import (
-    find,
     key,
     listed,
     lookalike_note,
     lookalikes,
-    position,
     quote,
     tidy,
-    unique,
 )
 from classifier.tabular.reading import NO_EXAMPLES
 from classifier.tabular.rows import RowMaker
@@ -43,7 +39,7 @@ def inspect(path: Path, name: str, choices: Choices, limits: Limits) -> Layout:
     limits.check_file(status.st_size)
     if formats.is_zip(path):
         stamp = status.st_size, status.st_mtime_ns
-        source, sample = _zip_sample(path, stamp, choices.sheet, choices.encoding, limits)
+        source, sample = _zip_sample(path, stamp, choices.sheet, choices.sought(), choices.encoding, limits)
     else:
         source, sample = _sample(path, name, choices, limits)
     if not sample:
@@ -59,8 +55,12 @@ def inspect(path: Path, name: str, choices: Choices, limits: Limits) -> Layout:
         []
     ] * table.width
     varies = cache(partial(_varies_later, path, source, table, body, limits))
-    first_rows = Sample(_names(source, table, values, choices), rows, values, varies)
-    return _with_preview(_layout(source, table, first_rows, choices), body, limits)
+    written = naming.in_file(source, table, values, choices)
+    names = naming.as_expected(written, choices)
+    choices = naming.with_choices_renamed(choices, written, names)
+    layout = _layout(source, table, Sample(names, rows, values, varies), choices)
+    read_as = {own: name for own, name in zip(written, names, strict=True) if key(own) != key(name)}
+    return _with_preview(replace(layout, read_as=read_as), body, limits)
 
 
 def _sample(path: Path, name: str, choices: Choices, limits: Limits) -> tuple[Source, list[Record]]:
@@ -71,10 +71,17 @@ def _sample(path: Path, name: str, choices: Choices, limits: Limits) -> tuple[So
 
 @lru_cache(maxsize=2)
 def _zip_sample(
-    path: Path, stamp: tuple[int, int], sheet: str | None, encoding: str | None, limits: Limits
+    path: Path,
+    stamp: tuple[int, int],
+    sheet: str | None,
+    sought: Sought,
+    encoding: str | None,
+    limits: Limits,
 ) -> tuple[Source, list[Record]]:
     """A workbook is read whole to get its first rows, and each correction in a preview needs them again."""
-    return _sample(path, path.name, Choices(sheet=sheet, encoding=encoding), limits)
+    with path.open("rb") as file:
+        source = formats.probe_zip(file, Choices(sheet=sheet, encoding=encoding), sought, limits)
+        return source, take(formats.records(file, source, limits))
 
 
 def _check(choices: Choices) -> None:
@@ -128,7 +135,7 @@ def _varies_later(
 
 def _layout(source: Source, table: Table, sample: Sample, choices: Choices) -> Layout:
     names = sample.names
-    unused = column_uses.unused(table, sample)
+    unused = column_uses.unused(table, sample, choices)
     chosen = label.choose(sample, choices, source.label, set(unused))
     flags = tuple(names[index] for index in chosen.flags.indexes) if chosen.flags else ()
     uses = column_uses.decide(source, sample, chosen, choices, unused)
@@ -161,6 +168,8 @@ def _layout(source: Source, table: Table, sample: Sample, choices: Choices) -> L
         yes_no=choices.yes_no,
         single_labels=several_labels.commonest(label_cells) if has_several else (),
         unordered=uses.unordered,
+        removed=tuple(column.name for column in choices.removed if column.name in names),
+        former_labels=choices.former_labels,
     )
 
 
@@ -179,63 +188,11 @@ def _assumptions(source: Source, table: Table) -> Iterator[str]:
         yield f"A column's name is shortened to the limit of {MAX_NAME} characters: {listed(long, 3)}."
 
 
-def _names(source: Source, table: Table, values: list[Values], choices: Choices) -> list[str]:
-    if table.heading is not None and not source.invented:
-        names = _in_heading(source, table.heading)
-        if table.full_names:
-            # A dataset or a command may know a part of a question by its plain name, such as `column 3`.
-            known = choices.named()
-            pairs = zip(names, _in_heading(source, table.full_names), strict=True)
-            names = unique([plain if key(plain) in known else full for plain, full in pairs])
-    else:
-        names = unique(_by_position(source, table, values, choices))
-    for index, new in {find(old, names): new for old, new in choices.renames.items()}.items():
-        # The column that had the name gives it up.
-        names = [f"{name[:180]} (in the file)" if key(name) == key(new) else name for name in names]
-        names[index] = new
-    names = unique(names)
-    for wanted in filter(None, [*(column.name for column in choices.expected), choices.expected_label]):
-        if (found := position(wanted, names)) is not None:
-            names[found] = wanted
-    return names
-
-
-def _in_heading(source: Source, heading: list[str]) -> list[str]:
-    return unique([unescape(name) if source.separator else name for name in heading])
-
-
-def _by_position(source: Source, table: Table, values: list[Values], choices: Choices) -> list[str]:
-    """Names for a file that has none of its own."""
-    expected = [column.name for column in choices.expected]
-    features = [column.name for column in choices.expected if column.is_feature]
-    label_name = choices.expected_label or "label"
-    if source.names is not None:
-        texts = [column.name for column in choices.expected if column.is_text] or features
-        if len(texts) == 1:
-            return [texts[0], *source.names[1:-1], label_name]
-        return list(source.names)
-    for wanted in filter(None, (expected, features)):
-        if table.width == len(wanted):
-            return wanted
-        if table.width == len(wanted) + 1:
-            first = kinds.likeliest_label([""] * table.width, values, [0, len(wanted)]) == 0
-            return (
-                [label_name, *wanted]
-                if first and not choices.expected[0].is_category
-                else [*wanted, label_name]
-            )
-    if expected and not choices.renames:
-        raise Refusal(
-            f"The file has no header, and its {table.width} columns do not match {listed(expected)}. "
-            "Add a header that names them."
-        )
-    return [""] * table.width
-
-
 def _with_preview(layout: Layout, body: list[Record], limits: Limits) -> Layout:
     maker = RowMaker(layout, limits)
     rows, bad = maker.make(body)
-    notes = [*layout.remarks, *maker.warnings()]
+    notes = [f"The column {quote(own)} is read as {quote(name)}." for own, name in layout.read_as.items()]
+    notes += [*layout.remarks, *maker.warnings()]
     notes += map(lookalike_note, lookalikes(row.label for row in rows if row.label)[:5])
     if bad:
         notes.append(f"{len(bad):,} of the first {len(body):,} rows cannot be read, such as {bad[0]}.")

@@ -1,14 +1,15 @@
 """What callers hand to the readers and get back from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, NamedTuple, Self
 
-from classifier.columns import Cells, Column, Kind
+from classifier.columns import Cells, Column, Kind, features_among
 from classifier.tabular.names import key, shortened
 from classifier.tabular.source import Source
 
 Mark = Literal[".", ","]
+Sought = tuple[frozenset[str], frozenset[str]]
 
 NO_SEPARATOR = "none"
 SEPARATORS = {
@@ -32,6 +33,7 @@ FORMATS = {
     "mbox": "Mailbox",
     "parquet": "Parquet",
 }
+_NOT_STORED = ("other_names", "removed", "former_labels")
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,28 @@ class Choices:
     yes_no: str | None = None  # the one label to ask about: the others all become "not …"
     expected_labels: Sequence[str] = ()
     appending: bool = False  # the expected columns keep their kinds, and any other is ignored
+    # These three are read from the dataset each time, and are not stored with a job.
+    other_names: Mapping[str, str] = field(default_factory=dict)  # another name of a column -> the expected
+    removed: tuple[Column, ...] = ()  # the dataset keeps their cells, out of sight
+    former_labels: Mapping[str, str] = field(default_factory=dict)  # a label's former name -> today's
 
     def named(self) -> set[str]:
         """The keys of the column names that a header would be likely to hold."""
         expected = [column.name for column in self.expected]
-        names = [self.label, self.expected_label, *self.kinds, *self.renames, *expected]
+        names = [self.label, self.expected_label, *self.kinds, *self.renames, *expected, *self.other_names]
         return {key(shortened(name)) for name in names if name}
 
+    def sought(self) -> Sought:
+        """The keys of the names by which to know the right sheet: of features, and then of the label."""
+
+        def keys(names: Collection[str | None]) -> frozenset[str]:
+            others = [other for other, name in self.other_names.items() if name in names]
+            return frozenset(key(name) for name in [*names, *others] if name)
+
+        return keys([column.name for column in features_among(self.expected)]), keys([self.expected_label])
+
     def to_json(self) -> dict[str, Any]:
-        plain = {each.name: getattr(self, each.name) for each in fields(self)}
+        plain = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in _NOT_STORED}
         expected = [asdict(column) for column in self.expected]
         return plain | {"kinds": dict(self.kinds), "renames": dict(self.renames), "expected": expected}
 
@@ -123,6 +138,9 @@ class Layout:
     label_counts: Mapping[str, int] = field(default_factory=dict)  # in the first rows, commonest first
     single_labels: Sequence[str] = ()  # what a yes/no model could ask about, where rows have several
     unordered: Mapping[str, str] = field(default_factory=dict)  # a column -> the doubt about its dates
+    read_as: Mapping[str, str] = field(default_factory=dict)  # the file's name of a column -> that in `names`
+    removed: tuple[str, ...] = ()  # the columns that the dataset has removed, which make no row a bad one
+    former_labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:

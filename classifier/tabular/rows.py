@@ -1,6 +1,6 @@
 """Records to rows. The work is done a column at a time, so that a clean column costs no loop in Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import repeat
 
@@ -30,12 +30,15 @@ class RowMaker:
         places = [layout.names.index(name) for name in layout.label_sources]
         self.needed = max(max(places) + 1, 2) if places else self.width
         self.short = self.first_short = 0
+        self.former_labels_seen: set[str] = set()
 
-    def warnings(self) -> list[str]:
-        if not self.short:
-            return []
-        which = f"{self.short:,}, the first at {self.layout.source.unit} {self.first_short}"
-        return [f"Rows with fewer than {self.width} cells ({which}) were read as ending in blanks."]
+    def warnings(self) -> Iterator[str]:
+        if self.short:
+            which = f"{self.short:,}, the first at {self.layout.source.unit} {self.first_short}"
+            yield f"Rows with fewer than {self.width} cells ({which}) were read as ending in blanks."
+        for name in sorted(self.former_labels_seen):
+            today = self.layout.former_labels[name]
+            yield f"The label {quote(name)} is read as {quote(today)}, as it has been renamed or merged."
 
     def make(self, records: list[Record], lenient: bool = False) -> tuple[list[Row], list[BadRow]]:
         """The good rows and the bad ones. When lenient, a bad row is among both."""
@@ -45,7 +48,7 @@ class RowMaker:
         raw = [self._clean(column, lines, faults) for column in zip(*fitted, strict=True)]
         by_name = dict(zip(layout.names, raw, strict=True))
         cells = [
-            self._numbers(column.name, by_name[column.name], faults)
+            self._numbers(column.name, by_name[column.name], {} if column.name in layout.removed else faults)
             if column.is_number
             else _without_spaces(by_name[column.name])
             for column in layout.columns
@@ -165,13 +168,20 @@ class RowMaker:
 
     def _labels(self, column: Cells, faults: Faults) -> Cells:
         if asked := self.layout.yes_no:
-            return [several_labels.yes_or_no(cell, asked) for cell in column]
+            return self._named_as_today([several_labels.yes_or_no(cell, asked) for cell in column])
         if Several in set(map(type, column)):
             for place, cell in enumerate(column):
                 if isinstance(cell, Several):
                     faults.setdefault(place, []).append(f"{several_labels.REASON}, {quote(cell)}; keep one")
             column = [None if isinstance(cell, Several) else cell for cell in column]
-        return _without_spaces(column)
+        return self._named_as_today(_without_spaces(column))
+
+    def _named_as_today(self, labels: Cells) -> Cells:
+        former = self.layout.former_labels
+        if seen := former.keys() & labels:
+            self.former_labels_seen |= seen
+            return [label and former.get(label, label) for label in labels]
+        return labels
 
 
 def _is_unicode(text: str) -> bool:

@@ -211,7 +211,7 @@ def _format_code(number: str) -> str | None:
     """The format that shows a number as it is spelled, where General would not: 1.10, or 123456789012."""
     whole, _, decimals = number.removeprefix("-").partition(".")
     digits = len(whole) + len(decimals)
-    is_lost = decimals.endswith("0") or digits > _GENERAL_DIGITS
+    is_lost = decimals.endswith("0") or decimals.startswith("0000") or digits > _GENERAL_DIGITS
     if not (is_lost and PLAIN.fullmatch(number) and digits <= _SHOWN_DIGITS):
         return None
     return "0." + "0" * len(decimals) if decimals else "0"
@@ -222,6 +222,16 @@ def is_safe_as_number(cell: str) -> bool:
     if not PLAIN.fullmatch(cell) or sum(map(str.isdigit, cell)) > _SHOWN_DIGITS:
         return False
     return not (cell.startswith("-") and float(cell) == 0) and not cell.removeprefix("-").startswith("0.0000")
+
+
+def keeps_its_spelling(number: str) -> bool:
+    """Whether a sheet can show a number cell as it is spelled, as it can 12.50 and cannot 1e3.
+
+    A float's own spelling counts too, because that is how a sheet's numbers are read.
+    """
+    if number == repr(float(number)).removesuffix(".0"):
+        return True
+    return bool(PLAIN.fullmatch(number)) and sum(map(str.isdigit, number)) <= _SHOWN_DIGITS
 
 
 def _fits_a_float(number: str) -> bool:

@@ -126,7 +126,7 @@ def test_pairs_that_could_be_choices_or_decimals_are_asked_about():
 
 
 def test_a_survey_that_nobody_answered_has_no_examples():
-    for header in (SURVEYS["qualtrics"], SURVEYS["surveymonkey"]):
+    for header in (SURVEYS["qualtrics"], SURVEYS["surveymonkey"], TICK_BOXES[:2]):
         with pytest.raises(Refusal, match="has no examples"):
             load(delimited(header))
 

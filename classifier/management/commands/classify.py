@@ -9,6 +9,7 @@ from classifier.management import reading
 from classifier.management.base import DataCommand, format_named, pair
 from classifier.models import Classifier, Job, Upload
 from classifier.services import cells, uploads
+from classifier.services.data import column_edits
 from classifier.services.files import column_matching
 from classifier.services.serving import classifying, file_predictions
 
@@ -61,7 +62,9 @@ class Command(DataCommand):
 
     def classify_one(self, classifier: Classifier, text: str | None, field: list[str]) -> None:
         columns = classifying.live_version(classifier).model.columns
-        fields = dict(pair(each, "--field", "COLUMN=VALUE") for each in field)
+        aliases = column_edits.aliases(classifier.dataset, columns)
+        given = (pair(each, "--field", "COLUMN=VALUE") for each in field)
+        fields = {aliases.get(name, name): value for name, value in given}
         if text is not None:
             fields[cells.text_column(columns).name] = text
         if not fields:

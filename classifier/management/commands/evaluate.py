@@ -3,7 +3,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from classifier import tabular
 from classifier.errors import Refusal
+from classifier.management import reading
 from classifier.management.base import DataCommand
 from classifier.services.classifiers import evaluations
 from classifier.services.serving import classifying
@@ -20,12 +22,14 @@ class Command(DataCommand):
         add("--file", metavar="FILE", type=Path, help="labelled rows that the model has not learnt from")
         add("--label", metavar="COLUMN", help="the file's label column (default: guessed)")
         add("--skip-bad-rows", action="store_true", help="leave out the file's rows that cannot be read")
+        reading.add_flags(add)
         super().add_arguments(parser)
 
     def work(
         self, *, model: str, file: Path | None, label: str | None, skip_bad_rows: bool, **options: Any
     ) -> None:
         version = classifying.live_version(self.classifier(model))
+        choices = reading.choices(options)
         if file:
             job = self.run_job(
                 lambda: evaluations.start(
@@ -33,13 +37,14 @@ class Command(DataCommand):
                     self.upload(file),
                     user=None,
                     label_column=label,
+                    choices=choices,
                     skip_bad_rows=skip_bad_rows,
                     send=False,
                 )
             )
             evaluation = version.evaluations.defer("outcomes").get(pk=job.result["evaluation"])
-        elif label or skip_bad_rows:
-            raise Refusal("--label and --skip-bad-rows describe a test file. Give one with --file.")
+        elif label or skip_bad_rows or choices != tabular.Choices():
+            raise Refusal("Those flags describe a test file. Give one with --file.")
         else:
             evaluation = evaluations.require_held_out(version)
         result = evaluations.as_json(evaluation)

@@ -1,7 +1,7 @@
 """A user's test file, fitted to a version's columns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,14 @@ from typing import Any
 import polars as pl
 
 from classifier import bayes, tabular
-from classifier.columns import Cells, Column
+from classifier.columns import Cells
 from classifier.errors import Refusal
 from classifier.models import Upload, Version
 from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
-from classifier.services.data import column_edits, label_book
+from classifier.services.data import label_book
 from classifier.services.files import column_matching
+from classifier.tabular.guess import predictions
 from classifier.tabular.names import listed
 
 KEPT_PER_CELL = 500
@@ -24,20 +25,17 @@ KEPT_CHARACTERS = 10_000_000
 Progress = Callable[[float], object]
 
 
-def layout_for(version: Version, upload: Upload, label: str | None) -> tabular.Layout:
+def layout_for(version: Version, upload: Upload, choices: tabular.Choices) -> tabular.Layout:
     """Match a file's columns to the version's, as in a file to classify, and give them those names."""
     columns = version.model.columns
     dataset = version.classifier.dataset
     expected_label = dataset.label_column if dataset else None
-    choices = tabular.Choices(label=label or None, expected=columns, expected_label=expected_label)
+    choices = column_matching.expecting(version, replace(choices, expected_label=expected_label))
     layout = uploads.inspect(upload, choices)
     if layout.label is None:
-        choices = replace(choices, label=label_column(upload, layout, columns))
+        choices = replace(choices, label=_label_column(upload, layout, choices))
         layout = uploads.inspect(upload, choices)
     sources = column_matching.guess(columns, layout)
-    for other_name, name in column_edits.aliases(dataset, columns).items():
-        if other_name in layout.names and name in sources and name not in layout.names:
-            sources[name] = other_name
     if not any(sources.values()):
         raise Refusal(
             f"The file has none of the model's columns. It has {listed(layout.names)}, "
@@ -47,22 +45,28 @@ def layout_for(version: Version, upload: Upload, label: str | None) -> tabular.L
     return uploads.inspect(upload, replace(choices, renames=renames)) if renames else layout
 
 
-def label_column(upload: Upload, layout: tabular.Layout, columns: Sequence[Column]) -> str:
+def _label_column(upload: Upload, layout: tabular.Layout, choices: tabular.Choices) -> str:
     """Work out which column has the labels, in a file where none is named as a label would be."""
-    spare = [name for name in layout.names if name not in {column.name for column in columns}]
+    taken = {column.name for column in choices.expected}
+    taken.update(layout.names[place] for place in predictions.added(layout.names))
+    spare = [name for name in layout.names if name not in taken]
     if not spare:
         raise Refusal("A test file needs a column with each row's right label. Add one.")
-    guess = spare[0] if len(spare) == 1 else uploads.inspect(upload, tabular.Choices()).label
+    unaided = replace(choices, sheet=layout.sheet, expected=(), expected_label=None)
+    guess = spare[0] if len(spare) == 1 else uploads.inspect(upload, unaided).label
     if guess is None or guess not in spare:
         raise Refusal(f"Say which column has each row's right label: one of {listed(spare)}.")
     return guess
 
 
 def old_names(version: Version) -> dict[str, str]:
-    """The version's name for each label that has been renamed since. A merged label has no single one."""
-    today = label_book.read(version.classifier).names_for(version)
+    """The version's name for each other name of its labels, earlier or later. A later merge leaves none."""
+    book = label_book.read(version.classifier)
+    today = book.names_for(version)
     uses = Counter(today.values())
-    return {new: old for old, new in today.items() if uses[new] == 1 and new not in today}
+    later = {new: old for old, new in today.items() if uses[new] == 1 and new not in today}
+    former = {name: later.get(new, new) for name, new in book.former_names().items() if name not in today}
+    return former | later
 
 
 @dataclass

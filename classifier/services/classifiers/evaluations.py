@@ -1,12 +1,12 @@
 """A version's evaluations: its own held-out estimate, and the job that tests it on a file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
-from classifier import bayes
+from classifier import bayes, tabular
 from classifier.bayes.evaluation import fair_test
 from classifier.errors import Refusal
 from classifier.models import Evaluation, Job, Upload, User, Version
@@ -73,6 +73,7 @@ class Params:
     version: int
     label: str | None
     skip_bad_rows: bool
+    choices: dict[str, Any] = field(default_factory=dict)  # how to read the file, apart from its label
 
 
 def start(
@@ -81,21 +82,23 @@ def start(
     *,
     user: User | None,
     label_column: str | None = None,
+    choices: tabular.Choices | None = None,
     skip_bad_rows: bool = False,
     send: bool = True,
     before_writing: Callable[[], None] = lambda: None,
 ) -> Job:
     """Queue a test of the version on a file. One that does not fit is refused at once, and not kept."""
+    assert version.number
+    params = Params(version.number, label_column, skip_bad_rows, choices.to_json() if choices else {})
     try:
         classifying.require_counts(version)
-        layout_for(version, upload, label_column)
+        layout_for(version, upload, _choices(params))
         before_writing()
     except Refusal:
         uploads.discard([upload])
         raise
-    assert version.number
     return JOB.start(
-        Params(version.number, label_column, skip_bad_rows),
+        params,
         team=upload.team,
         user=user,
         title=f"Evaluate {version} on {upload}",
@@ -105,6 +108,10 @@ def start(
     )
 
 
+def _choices(params: Params) -> tabular.Choices:
+    return replace(tabular.Choices.from_json(params.choices), label=params.label or None)
+
+
 def run(attempt: Attempt) -> None:
     """Classify a test file, and store the evaluation."""
     job = attempt.job
@@ -112,7 +119,7 @@ def run(attempt: Attempt) -> None:
     version = file_predictions.version_of(job)
     upload = uploads.upload_for(job)
     attempt.progress("Reading the file")
-    layout = layout_for(version, upload, params.label)
+    layout = layout_for(version, upload, _choices(params))
     with uploads.local_path(upload) as path:
         file = EvaluationFile(path, layout, version.model, params.skip_bad_rows, old_names=old_names(version))
         judged = bayes.evaluate(

@@ -1,6 +1,7 @@
 """A version as a JSON document that another installation can load. docs/portable-models.md has the format."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ from classifier.services.classifiers import versions
 from classifier.services.serving import classifying, thresholds
 
 _MOST_EXAMPLES = 2**31 - 1  # that the column `Version.size` holds
+_NAME = re.compile(rb'\A[^{]*\{[^{\[]*?"name"\s*:\s*("(?:[^"\\]|\\.)*")')  # before anything nested
+_NAME_WITHIN = 4_096  # bytes
 
 
 @dataclass(frozen=True)
@@ -81,10 +84,22 @@ def start(
     if name:
         name = cleaning.clean_name(name)
         classifier = versions.model_named(name, None, team)
+    elif own_name := _name_in(file):
+        versions.model_named(cleaning.clean_name(own_name), None, team)  # refuses a name that is taken
     upload = uploads.store(team, file, user=user, before_writing=before_writing)
     title = f"Load the model in {upload}"
     params = Params(name, classifier.pk if classifier else None)
     return JOB.start(params, team=team, user=user, title=title, upload=upload, classifier=classifier)
+
+
+def _name_in(file: File) -> str | None:
+    """The model's name, which a download has at its start. The job says what is wrong with any other file."""
+    found = _NAME.search(file.read(_NAME_WITHIN))
+    file.seek(0)
+    try:
+        return json.loads(found[1]) if found else None
+    except ValueError:
+        return None
 
 
 def run(attempt: Attempt) -> None:

@@ -79,7 +79,7 @@ def _has_more_to_learn(classifier: Classifier, newest: Version | None) -> bool:
     if newest is None or newest.revision is None:
         return dataset.labels.in_use().count() > 1
     labelled = Example.objects.filter(dataset=dataset).labelled()
-    unseen = dataset.changes.filter(Q(revision__gt=newest.revision) | Q(revision__in=newest.open_revisions))
+    unseen = staleness.changes_since(newest, dataset)
     return (
         labelled.filter(added__in=unseen.values("revision")).exists()
         or labelled.filter(retired__in=unseen.values("revision")).exists()

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 
 from classifier.bayes.table import ignoring
-from classifier.models import Dataset, Example, Version
+from classifier.models import Change, Dataset, Example, Version
 
 COUNTED_EXACTLY = 1_000
 
@@ -30,18 +30,33 @@ def drift_since(version: Version) -> Drift:
         return Drift()
     if dataset.revision == revision and not version.open_revisions:
         return Drift()
-    later = Q(revision__gt=revision) | Q(revision__in=version.open_revisions)
-    changes = dataset.changes.filter(later, is_open=False)
+    changes = changes_since(version, dataset)
     size = changes.aggregate(size=Sum("size", default=0))["size"]
     if 1 < size <= COUNTED_EXACTLY:
         size = _count_distinct(dataset, list(changes.filter(size__gt=0).values_list("revision", flat=True)))
     return Drift(size, has_other_columns(dataset, version))
 
 
+def changes_since(version: Version, dataset: Dataset) -> QuerySet[Change]:
+    """The changes that the version has not seen, without any that was wholly undone, or its undoing."""
+    later = Q(revision__gt=version.revision) | Q(revision__in=version.open_revisions)
+    changes = dataset.changes.filter(later, is_open=False)
+    undos = changes.filter(undoes__in=changes, size=F("undoes__size")).order_by("-revision")
+    cancelled: set[int] = set()
+    for undo, undone in undos.values_list("pk", "undoes"):
+        if undo not in cancelled:
+            cancelled |= {undo, undone}
+    return changes.exclude(pk__in=cancelled)
+
+
 def has_other_columns(dataset: Dataset, version: Version) -> bool:
     """Whether a retraining would read other columns than the version did."""
     model = version.model
-    return ignoring(dataset.columns, model.settings.left_out) != model.columns
+    columns = ignoring(dataset.columns, model.settings.left_out)
+    known = len(model.columns)
+    return columns[:known] != model.columns or any(
+        each.is_feature or each.is_date for each in columns[known:]
+    )
 
 
 def _count_distinct(dataset: Dataset, revisions: list[int]) -> int:

@@ -43,6 +43,7 @@ def remove(dataset: Dataset, place: int, *, user: User | None) -> Change:
         change = draft.change
         change.summary = f"Removed the column “{column_kinds.shown_column(dataset, place).name}”"
         _edit(change, place, "removed", True)
+        _require_a_column(dataset)
     return change
 
 
@@ -81,6 +82,7 @@ def take_labels_from(
             label_book.require_unchanged(names, labels.spell(label_book.read(dataset), written))
 
         _edit(change, place, "removed", True)
+        _require_a_column(dataset)
         size = draft.in_batches("Labelling", label)
         draft.on_publish.append(check_names)
         change.summary = f"Labelled {revisions.counted(size)} from the column “{column.name}”, and removed it"
@@ -100,27 +102,50 @@ def aliases(dataset: Dataset | None, columns: Sequence[Column]) -> dict[str, str
     }
 
 
-def note_added(change: Change, places: Sequence[int]) -> None:
-    """Record the columns that an import adds, so that undoing it takes them away."""
-    change.details["edits"] = [[place, "removed", True, False] for place in places]
+def note_import(change: Change, *, added: Sequence[int], replaced: Sequence[int], label_was: str) -> None:
+    """Record what an import has done to the columns, so that it can be undone."""
+    label = change.dataset.label_column
+    edits: list[list[Any]] = [[place, "removed", True, False] for place in added]
+    if label != label_was:
+        edits.append([None, "name", label_was, label])
+    edits += [[place, "removed", False, True] for place in replaced]
+    change.details["edits"] = edits
+    if replaced:
+        change.details["replaced_columns"] = True
 
 
 def reverse(undone: Change, draft: Draft) -> bool:
     """Take back a change's edits of columns, and say whether there were any to take back."""
     change = draft.change
     dataset = change.dataset
-    for place, setting, before, after in undone.details.get("edits", ()):
+    _require_same_columns(undone)
+    # Columns go before others come back, which may have their names.
+    edits = sorted(undone.details.get("edits", ()), key=lambda edit: edit[2] is not True)
+    for place, setting, before, after in edits:
         now = _read(dataset, place, setting)
         if undone.original_kind == Change.Kind.IMPORT:
-            # Someone has removed the column already, or later examples have come to use it.
-            if now == before or (before and _is_used(change, place)):
+            # Someone has changed the column already, or later examples have come to use it.
+            if now != after or (before is True and _is_used(change, place)):
                 continue
         elif now != after:
             raise Conflict("Nothing was undone: that column has been changed again since. Undo that first.")
         _edit(change, place, setting, before)
         if setting == "removed" and dataset.columns[place].is_number:
             column_kinds.check_numbers(draft, place)
+    _require_a_column(dataset)
     return "edits" in change.details
+
+
+def _require_same_columns(undone: Change) -> None:
+    """Examples cannot come back while a later import has replaced their columns."""
+    later = undone.dataset.changes.filter(revision__gt=undone.revision, is_open=False)
+    if undone.size and any(map(revisions.stands, later.filter(details__has_key="replaced_columns"))):
+        raise Conflict("Nothing was undone: a later import gave the dataset other columns. Undo that first.")
+
+
+def _require_a_column(dataset: Dataset) -> None:
+    if not dataset.shown_columns:
+        raise Refusal("A dataset needs at least one column.")
 
 
 def _is_used(change: Change, place: int) -> bool:
@@ -154,8 +179,6 @@ def _edit(change: Change, place: int | None, setting: Setting, value: Any) -> No
     else:
         _require_unshared(dataset, place, dataset.columns_json[place]["name"])
         del dataset.columns_json[place]["removed"]
-    if not dataset.shown_columns:
-        raise Refusal("A dataset needs at least one column.")
     change.details.setdefault("edits", []).append([place, setting, before, value])
 
 

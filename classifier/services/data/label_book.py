@@ -66,6 +66,17 @@ class LabelBook:
                 return label
         return self.named(typed.strip())
 
+    def former_names(self) -> dict[str, str]:
+        """Today's name for each name that a rename or a merge took away, unless a label has it again."""
+        oldest_first = sorted(self.rows.values(), key=lambda label: label.pk)
+        today = {label.name: self.follow(label) for label in oldest_first if label.name not in self._by_name}
+        return {name: label.name for name, label in today.items() if label.is_offered}
+
+    def present_name(self, name: str) -> str:
+        """The name, or today's if it is a former one. A program goes on sending the names that it knows."""
+        today = self._former_spellings.get(spelling_key(name))
+        return name if today is None or self.find(name) else today
+
     def colours(self) -> dict[str, int]:
         """The colour of every name that a label has or had."""
         current_last = sorted(self.rows.values(), key=lambda label: label.successor_id is None)
@@ -79,6 +90,10 @@ class LabelBook:
     @cached_property
     def _by_name(self) -> dict[str, Label]:
         return {label.name: label for label in self.rows.values() if label.successor_id is None}
+
+    @cached_property
+    def _former_spellings(self) -> dict[str, str]:
+        return {spelling_key(old): new for old, new in self.former_names().items()}
 
     @cached_property
     def _meanings(self) -> dict[int, list[int]]:

@@ -115,6 +115,15 @@ def snapshot(dataset: Dataset) -> ExampleQuerySet:
     return Example.objects.as_of(dataset, dataset.revision, unfinished)
 
 
+def stands(change: Change) -> bool:
+    """Whether a change is in force: it was never undone, or its undoing was."""
+    is_in_force = True
+    while undo := Change.objects.filter(undoes=change, is_open=False).first():
+        change = undo
+        is_in_force = not is_in_force
+    return is_in_force
+
+
 def counted(count: int, noun: str = "example") -> str:
     """A count with its noun, such as “1 example” or “2,000 examples”."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

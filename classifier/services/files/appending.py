@@ -10,6 +10,7 @@ from classifier import tabular
 from classifier.columns import features_among
 from classifier.models import Change, Dataset, Upload
 from classifier.services import uploads
+from classifier.services.data import revisions
 from classifier.tabular.names import listed
 
 _DIGESTED = 4 * 1024 * 1024  # bytes at each end of a file
@@ -51,13 +52,4 @@ def warnings(dataset: Dataset, upload: Upload, layout: tabular.Layout) -> Iterat
 
 def _earlier_import(dataset: Dataset, file_digest: str) -> Change | None:
     imports = dataset.changes.filter(kind=Change.Kind.IMPORT, is_open=False, details__file=file_digest)
-    return next(filter(_stands, imports.order_by("-revision")), None)
-
-
-def _stands(change: Change) -> bool:
-    """Whether a change is in force: it was never undone, or its undoing was."""
-    stands = True
-    while undo := Change.objects.filter(undoes=change, is_open=False).first():
-        change = undo
-        stands = not stands
-    return stands
+    return next(filter(revisions.stands, imports.order_by("-revision")), None)

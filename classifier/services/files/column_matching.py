@@ -6,10 +6,12 @@ from dataclasses import replace
 from classifier import tabular
 from classifier.columns import Column, Kind, features_among
 from classifier.errors import Refusal
-from classifier.models import Upload
+from classifier.models import Upload, Version
 from classifier.services import uploads
+from classifier.services.data import column_edits, column_history
 from classifier.tabular.formula_escaping import unescape
-from classifier.tabular.names import find, listed
+from classifier.tabular.guess import predictions
+from classifier.tabular.names import find, listed, position
 
 # The name of a model's column -> the name of the file's, or None to leave it blank.
 Sources = Mapping[str, str | None]
@@ -19,14 +21,21 @@ class Unmatched(Refusal):
     """One of the model's columns has no counterpart in the file."""
 
 
-def inspect(upload: Upload, columns: Sequence[Column], choices: tabular.Choices) -> tabular.Layout:
-    """What a file to classify holds, with its columns named as the model's wherever they match."""
+def inspect(upload: Upload, version: Version, choices: tabular.Choices) -> tabular.Layout:
+    """What a file to classify holds, with its columns named as the version's wherever they match."""
     choices = replace(choices, unlabelled=True)
     try:
-        return uploads.inspect(upload, replace(choices, expected=tuple(columns)))
+        return uploads.inspect(upload, expecting(version, choices))
     except Refusal:
         # An import needs a file with no header to fit its columns. Here, they can be matched by hand.
         return uploads.inspect(upload, choices)
+
+
+def expecting(version: Version, choices: tabular.Choices) -> tabular.Choices:
+    """The choices for a file that should have the version's columns, under any name that they have had."""
+    columns = version.model.columns
+    other_names = column_history.other_names(version.classifier.dataset, columns)
+    return replace(choices, expected=tuple(columns), other_names=other_names)
 
 
 def guess(columns: Sequence[Column], layout: tabular.Layout) -> dict[str, str | None]:
@@ -38,21 +47,24 @@ def guess(columns: Sequence[Column], layout: tabular.Layout) -> dict[str, str | 
         each.name: each.name if each.name in layout.names else None for each in features_among(columns)
     }
     lacking = [each.name for each in columns if each.is_text and not sources[each.name]]
-    spare = [each for each in layout.columns if each.name not in sources]
+    ours = [layout.names[place] for place in predictions.added(layout.names)]
+    spare = [each for each in layout.columns if each.name not in sources and each.name not in ours]
     texts = [each for each in spare if each.is_text] or features_among(spare) or spare
     if len(lacking) == len(texts) == 1 and (texts[0].is_text or len(sources) == 1):
         sources[lacking[0]] = texts[0].name
     return sources
 
 
-def resolve(columns: Sequence[Column], layout: tabular.Layout, given: Sources) -> dict[str, str | None]:
+def resolve(version: Version, layout: tabular.Layout, given: Sources) -> dict[str, str | None]:
     """The guess with the user's corrections. A column is left blank only if the user said so."""
+    columns = version.model.columns
+    aliases = column_edits.aliases(version.classifier.dataset, columns)
     sources = guess(columns, layout)
     names = list(sources)
     settled = {name for name in sources if sources[name]}
     for name, source in given.items():
-        name = names[find(name, names, "model column")]
-        sources[name] = layout.names[find(source, layout.names)] if source else None
+        name = _name_among(names, name, aliases, "model column")
+        sources[name] = _name_among(layout.names, source, layout.read_as, "column") if source else None
         settled.add(name)
     if missing := [name for name in names if name not in settled]:
         raise Unmatched(
@@ -63,17 +75,24 @@ def resolve(columns: Sequence[Column], layout: tabular.Layout, given: Sources) -
     return sources
 
 
-def fitted(
-    upload: Upload, columns: Sequence[Column], choices: tabular.Choices, sources: Sources
-) -> tabular.Layout:
+def _name_among(names: Sequence[str], given: str, others: Mapping[str, str], what: str) -> str:
+    """The name that the user means, who may have given one of the `others` for it."""
+    other = position(given, list(others))
+    if other is not None and position(given, names) is None:
+        given = list(others.values())[other]
+    return names[find(given, names, what)]
+
+
+def fitted(upload: Upload, version: Version, choices: tabular.Choices, sources: Sources) -> tabular.Layout:
     """The layout with the columns that feed numbers read as numbers, which settles the decimal mark."""
-    layout = inspect(upload, columns, choices)
+    columns = version.model.columns
+    layout = inspect(upload, version, choices)
     numbers: dict[str, Kind] = {
         source: "number" for each in columns if each.is_number and (source := sources[each.name])
     }
     if all(Column(name, "number") in layout.columns for name in numbers):
         return layout
-    return inspect(upload, columns, replace(choices, kinds=numbers, header=layout.header))
+    return inspect(upload, version, replace(choices, kinds=numbers, header=layout.header))
 
 
 def as_written(layout: tabular.Layout) -> list[Column]:

@@ -15,7 +15,7 @@ from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
 from classifier.tabular.source import Native
-from classifier.tabular.writing import SHEET_ROWS
+from classifier.tabular.writing import SHEET_ROWS, keeps_its_spelling
 
 FORMATS = {"csv": "CSV", "xlsx": "XLSX", "jsonl": "JSON Lines"}
 BATCH = 10_000
@@ -79,7 +79,9 @@ def write(
     """
     examples = revisions.snapshot(dataset)
     require_room(dataset, format)
-    tabular.write(file, format, file_columns(dataset), rows(dataset, examples, watcher, plain_numbers))
+    tabular.write(
+        file, format, file_columns(dataset), _rows(dataset, examples, watcher, format, plain_numbers)
+    )
 
 
 def file_columns(dataset: Dataset) -> list[Column]:
@@ -88,36 +90,38 @@ def file_columns(dataset: Dataset) -> list[Column]:
     return [*without_numbers(shown), Column(dataset.label_column, "category")]
 
 
-def rows(
-    dataset: Dataset, examples: ExampleQuerySet, watcher: Watcher | None, plain_numbers: bool = False
+def _rows(
+    dataset: Dataset, examples: ExampleQuerySet, watcher: Watcher | None, format: str, plain_numbers: bool
 ) -> Iterator[Cells]:
     """Each example's cells and label, in order."""
-    own_cells = cells_reader(dataset)
+    own_cells = cells_reader(dataset, spelled_for=None if plain_numbers else format)
     written = 0
     for numbers in batches.ranges(dataset.last_number, min(BATCH, batches.capacity(examples))):
         if watcher:
             watcher("Writing the examples", written / max(dataset.size, 1))
         stretch = batches.within(examples, numbers).order_by("number")
         for cells_json, written_json, label in stretch.values_list("cells_json", "written_json", "label"):
-            yield [*own_cells(cells_json, None if plain_numbers else written_json), label]
+            yield [*own_cells(cells_json, written_json), label]
             written += 1
     if written != dataset.size:
         raise Refusal(f"The dataset “{dataset}” was deleted during the export.")
 
 
-def cells_reader(dataset: Dataset) -> Callable[[str, str | None], Cells]:
+def cells_reader(dataset: Dataset, *, spelled_for: str | None) -> Callable[[str, str | None], Cells]:
     """A function from an example's `cells_json` and `written_json` to the cells that a file gets.
 
-    A number that was written plainly is `Native`. Any other spelling is text, so that nothing rewrites it.
+    A number is `Native` if the format `spelled_for` can show it as it was written, and otherwise it is text.
+    With no format, every number is `Native`, as it was read.
     """
     shown = dataset.shown_columns
     numeric = [index for index, column in enumerate(shown.values()) if column.is_number]
 
     def read(cells_json: str, written_json: str | None) -> Cells:
         cells = cells_at(shown, json.loads(cells_json))
-        written = list(cells_at(shown, json.loads(written_json)) if written_json else cells)
+        written = list(cells_at(shown, json.loads(written_json)) if written_json and spelled_for else cells)
         for index in numeric:
-            if (cell := cells[index]) and cell == written[index]:
+            cell = cells[index]
+            if cell and cell == written[index] and (spelled_for != "xlsx" or keeps_its_spelling(cell)):
                 written[index] = Native(cell)
         return written
 

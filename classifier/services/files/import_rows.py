@@ -5,13 +5,14 @@ from itertools import repeat
 from operator import itemgetter
 
 from classifier import tabular
-from classifier.columns import Cells, Column
+from classifier.columns import Cells
 from classifier.errors import Refusal
 from classifier.models import Change, Example, bulk
 from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import revisions
+from classifier.services.files.import_columns import Plan
 from classifier.services.files.skipped_rows import SkippedRows
 from classifier.tabular import reading, several_labels
 
@@ -20,24 +21,14 @@ def write(
     attempt: Attempt,
     change: Change,
     layout: tabular.Layout,
-    columns: Sequence[Column],
+    plan: Plan,
     skipped: SkippedRows | None,
 ) -> tuple[revisions.Tally, Sequence[str]]:
     """Stores the rows under the change. Gives their labels' tally, and the reader's last warnings.
 
     A bad row goes to `skipped`. Without that, it stops the import.
     """
-    return write_arranged(attempt, change, layout, _arranger(columns, layout), skipped)
-
-
-def write_arranged(
-    attempt: Attempt,
-    change: Change,
-    layout: tabular.Layout,
-    arrange: Callable[[Cells], str],
-    skipped: SkippedRows | None,
-) -> tuple[revisions.Tally, Sequence[str]]:
-    """Does what `write` does, with a function that gives a row's cells in their stored form."""
+    arrange = _arranger(plan)
     spell = _speller(arrange, layout)
     tally = revisions.Tally()
     cells: list[str] = []
@@ -119,14 +110,11 @@ def _speller(
     return lambda rows: list(map(as_written, rows))
 
 
-def _arranger(columns: Sequence[Column], layout: tabular.Layout) -> Callable[[Cells], str]:
+def _arranger(plan: Plan) -> Callable[[Cells], str]:
     """A function from a row's cells in the file's order to their stored form in the dataset's."""
-    in_file = {column.name: index for index, column in enumerate(layout.columns)}
-    # Of two columns with one name, the earlier was removed.
-    latest = {column.name: place for place, column in enumerate(columns)}
-    sources = {latest[name]: index for name, index in in_file.items()}
-    places = [sources.get(place) for place in range(len(columns))]
-    if places == list(range(len(in_file))):
+    sources = {place: index for index, place in enumerate(plan.places)}
+    places = [sources.get(place) for place in range(plan.width)]
+    if places == list(range(len(sources))):
         return encode_cells
     return lambda cells: encode_cells([None if place is None else cells[place] for place in places])
 

@@ -29,15 +29,9 @@ from classifier.services.files import column_matching, exports
 from classifier.services.files.column_matching import Sources
 from classifier.services.serving import classifying, row_problems
 from classifier.tabular import own_cells, workbook_copy
+from classifier.tabular.guess.predictions import ADDED
 from classifier.tabular.names import key
 
-ADDED = (
-    Column("predicted_label", "category"),
-    Column("probability", "number"),
-    Column("status", "category"),
-    Column("reasons", "text"),
-    Column("problem", "text"),
-)
 REASONS = 3
 UNFAMILIAR = "the text is unlike the training examples"
 BATCH_ROWS = 40_000
@@ -96,9 +90,9 @@ def start(
 
     `sources` corrects the guess of which column is which.
     """
-    columns = classifying.live_version(classifier).model.columns
-    layout = column_matching.inspect(upload, columns, choices)
-    sources = column_matching.resolve(columns, layout, sources)
+    version = classifying.live_version(classifier)
+    layout = column_matching.inspect(upload, version, choices)
+    sources = column_matching.resolve(version, layout, sources)
     before_writing()
     if upload.jobs.active().exists():
         raise Refusal(f"A job is already reading {upload}.")
@@ -189,12 +183,16 @@ def read(job: Job, version: Version) -> tuple[str, list[Column], Iterator[Batch]
     if job.dataset is None:
         raise Refusal("The dataset has been deleted.")
     originals = exports.file_columns(job.dataset)
-    return job.dataset.name, originals, _example_batches(job.dataset, version, params.with_labelled)
+    return (
+        job.dataset.name,
+        originals,
+        _example_batches(job.dataset, version, params.with_labelled, params.format),
+    )
 
 
 def _layout(upload: Upload, params: Params, version: Version) -> tabular.Layout:
     choices = tabular.Choices.from_json(params.choices)
-    return column_matching.fitted(upload, version.model.columns, choices, params.sources or {})
+    return column_matching.fitted(upload, version, choices, params.sources or {})
 
 
 def _file_batches(
@@ -245,12 +243,12 @@ def _spread(rows: Sequence[Cells], places: list[int], width: int) -> Iterable[Ce
     return zip(*(filled.get(place) or [None] * len(rows) for place in range(width)), strict=True)
 
 
-def _example_batches(dataset: Dataset, version: Version, with_labelled: bool) -> Iterator[Batch]:
+def _example_batches(dataset: Dataset, version: Version, with_labelled: bool, format: str) -> Iterator[Batch]:
     """A version's columns are its dataset's first ones, in the same order."""
     examples = revisions.snapshot(dataset)
     examples = examples if with_labelled else examples.filter(label=None)
     columns = dataset.columns
-    cells_for_file = exports.cells_reader(dataset)
+    cells_for_file = exports.cells_reader(dataset, spelled_for=format)
     read = set(feature_columns(version.model.columns))
     as_read = [Column(now.name, then.kind) for now, then in zip(columns, version.model.columns, strict=False)]
     size = min(batches.capacity(examples) // _BATCH_DIVISOR + 1, BATCH_ROWS)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from classifier.columns import TRAITS, Column, Kind
-from classifier.tabular.guess import date_order, exports, kinds, label
+from classifier.tabular.guess import date_order, exports, kinds, label, predictions
 from classifier.tabular.guess.header import Table
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.guess.label import Choice, Sample
@@ -23,11 +23,14 @@ class Uses:
     unordered: dict[str, str] = field(default_factory=dict)
 
 
-def unused(table: Table, sample: Sample) -> Unused:
+def unused(table: Table, sample: Sample, choices: Choices) -> Unused:
     """The columns that are neither label nor feature, whatever their values are."""
     found: Unused = {
         index: f"it is {program}'s own record" for index, program in exports.bookkeeping(sample.names).items()
     }
+    found |= dict.fromkeys(predictions.added(sample.names), "a model added it, when the file was classified")
+    removed = {column.name for column in choices.removed}
+    found |= {index: None for index, name in enumerate(sample.names) if name in removed}
     most = max(map(len, sample.values))
     for index, name in enumerate(table.full_names or table.heading or ()):
         values = sample.values[index]
@@ -45,7 +48,7 @@ def decide(source: Source, sample: Sample, chosen: Choice, choices: Choices, pas
     names = sample.names
     labels = chosen.flags.indexes if chosen.flags and chosen.is_spread else (chosen.index,)
     passed_over = passed_over | dict.fromkeys(label.siblings(sample, chosen), "it marks another label")
-    expected = {column.name: column.kind for column in choices.expected}
+    expected = {column.name: column.kind for column in (*choices.expected, *choices.removed)}
     given = {find(name, names): kind for name, kind in choices.kinds.items()}
     declared = dict(enumerate(source.kinds))
     others = [index for index in range(len(names)) if index not in labels]

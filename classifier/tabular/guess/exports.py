@@ -24,6 +24,11 @@ _BOOKKEEPING = {
         {"respondent id", "collector id"},
         {"respondent id", "collector id", "ip address", "email address", "first name", "last name"},
     ),
+    "an inbox": (
+        {"predicted", "sorted under", "decided by"},
+        {"submission", "predicted", "probability", "status", "version", "reviewed by", "sorted under"}
+        | {"decided by", "came by", "caller's id", "other fields"},
+    ),
     "Label Studio": (
         {"annotation_id", "annotator"},
         {"id", "annotation_id", "annotator", "lead_time", "agreement", "created_at", "updated_at"},
@@ -81,8 +86,8 @@ def extra_header_rows(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> 
     ]
     if any(column.cell in _SURVEYMONKEY_OWN and column.is_novel for column in columns):
         return 1
-    if len(rows) < 2:
-        return 0
+    if len(rows) < 2:  # nobody has answered
+        return 1 if "Response" in first and any(column.cell and not column.name for column in columns) else 0
     filled = [column for column in columns if column.cell]
     if all(column.is_novel for column in filled) and any(_continues_header(*column) for column in filled):
         return 1

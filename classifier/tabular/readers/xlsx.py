@@ -9,11 +9,13 @@ from zipfile import ZipFile
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from classifier.errors import Refusal
-from classifier.tabular.layout import Choices
+from classifier.tabular.layout import Sought
 from classifier.tabular.limits import Limits
-from classifier.tabular.names import find, listed, quote
+from classifier.tabular.names import find, key, listed, quote
 from classifier.tabular.readers import xlsx_limits
 from classifier.tabular.source import Native, Records, Source, Truth
+
+_HEADER_WITHIN = 25  # rows
 
 
 @contextmanager
@@ -30,7 +32,7 @@ def _workbook(file: BinaryIO) -> Iterator[CalamineWorkbook]:
         raise
 
 
-def probe(file: BinaryIO, archive: ZipFile, choices: Choices, limits: Limits) -> Source:
+def probe(file: BinaryIO, archive: ZipFile, sheet: str | None, sought: Sought, limits: Limits) -> Source:
     survey = xlsx_limits.Survey(archive, limits)
     with _workbook(file) as book:
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
@@ -38,10 +40,14 @@ def probe(file: BinaryIO, archive: ZipFile, choices: Choices, limits: Limits) ->
     visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible] or names
     if not names:
         raise Refusal("The workbook has no sheet of cells.")
-    if choices.sheet:
-        chosen = names[find(choices.sheet, names, "sheet")]
+    if sheet:
+        chosen = names[find(sheet, names, "sheet")]
     else:
-        chosen = max(visible, key=lambda name: _promise(survey.extent(name), limits))
+        likeliest_first = sorted(
+            visible, key=lambda name: _promise(survey.extent(name), limits), reverse=True
+        )
+        tables = [name for name in likeliest_first if _can_be_table(survey.extent(name), limits)]
+        chosen = _with_the_columns(file, tables, sought) or likeliest_first[0]
     extent = survey.extent(chosen)
     if not extent.fits(limits):
         raise extent.too_far(chosen, limits)
@@ -74,6 +80,25 @@ def _promise(extent: xlsx_limits.Extent, limits: Limits) -> tuple[bool, bool, bo
     """Ranks a table above a cover sheet or a page of notes."""
     rows = extent.height - extent.top
     return rows > 0, extent.width > extent.left, extent.fits(limits), min(rows, 50)
+
+
+def _can_be_table(extent: xlsx_limits.Extent, limits: Limits) -> bool:
+    return extent.height > extent.top and extent.fits(limits)
+
+
+def _with_the_columns(file: BinaryIO, sheets: list[str], sought: Sought) -> str | None:
+    """The first of the sheets whose header names the most of the sought columns, if any names one."""
+    if len(sheets) < 2 or not any(sought):
+        return None
+
+    def matches(sheet: CalamineSheet) -> tuple[int, ...]:
+        top = [{key(str(cell)[:300]) for cell in row} for row in sheet.to_python(nrows=_HEADER_WITHIN)]
+        return max((tuple(len(row & names) for names in sought) for row in top), default=())
+
+    with _workbook(file) as book:
+        found = {name: matches(book.get_sheet_by_name(name, load_merged_cells=False)) for name in sheets}
+    best = max(sheets, key=found.__getitem__)
+    return best if any(found[best]) else None
 
 
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:

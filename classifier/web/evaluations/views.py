@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from classifier import access
+from classifier import access, tabular
 from classifier.models import Evaluation, Role, Version
 from classifier.services import uploads
 from classifier.services.classifiers import evaluations
@@ -29,6 +29,11 @@ class FileForm(forms.Form):
     )
     label = forms.CharField(
         label="Label column", required=False, max_length=200, help_text="Left blank, it is worked out."
+    )
+    sheet = forms.CharField(
+        required=False,
+        max_length=200,
+        help_text="Left blank, it is a workbook's sheet with the model's columns.",
     )
     skip_bad_rows = forms.BooleanField(label="Skip bad rows, which cannot be read", required=False)
 
@@ -116,6 +121,7 @@ def evaluate_file(request: Request, pk: int) -> HttpResponse:
                 uploads.store(model.team, data["file"], user=request.user),
                 user=request.user,
                 label_column=data["label"],
+                choices=tabular.Choices(sheet=data["sheet"] or None),
                 skip_bad_rows=data["skip_bad_rows"],
                 before_writing=lambda: tickets.spend(request),
             )

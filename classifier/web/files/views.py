@@ -43,13 +43,13 @@ def files(request: Request, pk: int) -> HttpResponse:
 def match(request: Request, pk: int, upload_pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     upload = get_object_or_404(model.team.uploads, pk=upload_pk, created_by=request.user)
-    columns = classifying.live_version(model).model.columns
+    version = classifying.live_version(model)
     reading = ReadingForm(request.POST)
     layout = form = problem = None
     try:
         choices = reading.choices()
-        layout = column_matching.inspect(upload, columns, choices)
-        form = MatchForm(columns, layout, request.POST, is_pasted=upload.name == PASTED_NAME)
+        layout = column_matching.inspect(upload, version, choices)
+        form = MatchForm(version.model.columns, layout, request.POST, is_pasted=upload.name == PASTED_NAME)
         if "classify" in request.POST and form.is_current and form.is_valid():
             format, sources = form.cleaned_data["format"], form.sources()
             return redirect(

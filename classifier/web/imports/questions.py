@@ -35,6 +35,7 @@ class Use:
 def asked(layout: tabular.Layout, dataset: Dataset | None) -> dict[str, Any]:
     """The template's context for the question of the label, and for the use of each column."""
     settled = {column.name for column in dataset.shown_columns.values()} if dataset else set()
+    settled.update(layout.removed)
     settled.discard(layout.label or "")
     targets = [(str(index), name) for index, name in enumerate(layout.names) if name not in settled]
     if layout.flags:
@@ -102,6 +103,9 @@ def _use(layout: tabular.Layout, name: str, dataset: Dataset | None, is_settled:
         return Use(name, role, "Label", "marks one of the labels", values, [])
     if role == LABEL:
         return Use(name, role, "Label", "is what the model will predict", values, options)
+    if name in layout.removed:
+        sentence = "was removed from the dataset, so its cells are kept out of sight"
+        return Use(name, "ignore", "Removed", sentence, values, [])
     traits = TRAITS[cast(Kind, role)]
     sentence = traits.use
     dated = [column.name for column in (dataset.columns if dataset else layout.columns) if column.is_date]

@@ -12,7 +12,7 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Role, Team, Upload
 from classifier.services import uploads
-from classifier.services.files import imports
+from classifier.services.files import import_columns, imports
 from classifier.web.imports import forms, questions
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repeats import tickets
@@ -53,7 +53,7 @@ def preview(request: Request, pk: int) -> HttpResponse:
         if chosen := questions.answers(layout, request.POST):
             choices = replace(choices, **chosen)
             layout = imports.preview(upload, choices, dataset)
-        imports.merged_columns(dataset, layout)  # refuses a file that has none of the dataset's columns
+        import_columns.plan(dataset, layout)  # refuses a file that has none of the dataset's columns
         if "import" in request.POST:
             if not dataset:
                 imports.require_unused(upload.team, name)
@@ -68,7 +68,7 @@ def preview(request: Request, pk: int) -> HttpResponse:
     except Refusal as refusal:
         problem = refusal
     reading.fit_to(layout)
-    shown = questions.asked(layout, dataset) if layout else {}
+    shown = questions.asked(layout, import_columns.to_fit(dataset)) if layout else {}
     context: dict[str, Any] = {
         "team": upload.team,
         "dataset": dataset,

@@ -205,3 +205,11 @@ def test_the_api_tabs_python_runs_as_pasted_without_django(signed_in, movie_mode
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert printed.startswith("Negative ok")
+
+
+def test_a_file_whose_own_name_is_taken_is_refused_on_the_form_at_once(movie_model, signed_in):
+    jobs = Job.objects.count()
+    sent = {"file": ContentFile(dumped(movie_model), "model.json")}
+    form = signed_in("editor").post(reverse("model_upload", args=["support"]), sent).context["form"]
+    assert "already a model “movies”" in form.errors["name"][0]
+    assert (Job.objects.count(), Upload.objects.count()) == (jobs, 0)

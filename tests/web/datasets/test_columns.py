@@ -119,8 +119,9 @@ def test_the_last_column_stays_and_a_removed_name_can_be_used_again(orders):
     removal = column_edits.remove(orders, 0, user=None)
     with pytest.raises(Refusal, match="at least one column"):
         column_edits.remove(orders, 1, user=None)
-    append(orders, ("size", "note", "label"), ("small", "new", "good"))
-    assert exported(orders)[::5] == ["size,note,label", "small,new,good"]
+    column_edits.rename(orders, 1, "note", user=None)
+    append(orders, ("note", "label"), ("small", "good"))
+    assert exported(orders)[::5] == ["note,label", "small,good"]
     assert build.model(orders).live.size == 5
     with pytest.raises(Refusal, match="already a column “note”"):
         undoing.undo(removal, user=None)
