@@ -74,7 +74,11 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+        name = refusal.field if refusal.field in form.fields else None
+        form.add_error(name, str(refusal))
+        # The focus brings the error into view, however far down its page the form is.
+        for field in [form[name]] if name else form.visible_fields()[:1]:
+            field.field.widget.attrs["autofocus"] = True
 
 
 def site_address(request: HttpRequest) -> str:

@@ -6,6 +6,7 @@ from classifier.errors import Refusal
 from classifier.management.base import DataCommand, pair
 from classifier.models import Dataset
 from classifier.services.classifiers import training
+from classifier.services.data import column_edits, label_book
 from classifier.tabular.names import key
 
 # The settings whose flags give their values as they are.
@@ -72,7 +73,8 @@ def _changed_by_flags(settings: bayes.Settings, options: dict[str, Any], dataset
         changes["alpha"] = number("α (--alpha)", options["alpha"])
     if options["prior"]:
         given = (pair(text, "--prior", "LABEL=WEIGHT", last=True) for text in options["prior"])
-        changes["priors"] = {label: number("--prior", weight) for label, weight in given}
+        book = label_book.read(dataset)
+        changes["priors"] = {book.present_name(label): number("--prior", weight) for label, weight in given}
     stop_words = list(dict.fromkeys([*settings.stop_words, *options["stop_word"]]))
     left_out = [*settings.left_out, *(_place_of(column, dataset) for column in options["leave_out"])]
     return settings.changed(**changes, stop_words=stop_words, left_out=left_out)
@@ -80,9 +82,11 @@ def _changed_by_flags(settings: bayes.Settings, options: dict[str, Any], dataset
 
 def _place_of(name: str, dataset: Dataset) -> int:
     places = {key(column.name): place for place, column in dataset.shown_columns.items()}
-    if key(name) not in places:
+    today = {key(old): key(new) for old, new in column_edits.aliases(dataset, dataset.columns).items()}
+    place = places.get(key(name), places.get(today.get(key(name), "")))
+    if place is None:
         raise Refusal(f"“{dataset}” has no column “{name}” to leave out.")
-    return places[key(name)]
+    return place
 
 
 def number(what: str, text: str) -> float:

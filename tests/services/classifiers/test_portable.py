@@ -68,7 +68,8 @@ def test_the_document_may_be_reformatted_and_read_in_any_pieces(cast, movie_mode
 
 def test_an_upload_never_joins_a_trained_model_but_may_follow_an_uploaded_one(team, movie_model):
     content = dumped(movie_model)
-    assert "Choose another name" in load(team, content).message
+    with pytest.raises(Refusal, match="Choose another name"):
+        load(team, content)
     with pytest.raises(Refusal, match="Choose another name"):
         load(team, content, "movies")
     assert [load(team, content, "copy").result for _ in range(2)] == [{"version": 1}, {"version": 2}]
@@ -80,7 +81,6 @@ def test_an_upload_never_joins_a_trained_model_but_may_follow_an_uploaded_one(te
         (b"clearbayes-model", b"other", "“format”"),
         (b'"format_version": 1', b'"format_version": 2', "newer release"),
         (b'"threshold": 0.0', b'"threshold": NaN', "“threshold”"),
-        (b'"name": "movies"', b'"name": "a/b"', "slash"),
         (b'"name": "movies"', b'"name": "a", "name": "b"', "repeated"),
         (b'"good",[[1,1]]', b'"good",[[1,2]]', "do not match"),
         (b'"good",[[1,1]]', b'"good",[[1,-1]]', "word count 4 "),
@@ -207,9 +207,10 @@ def test_the_api_tabs_python_runs_as_pasted_without_django(signed_in, movie_mode
     assert printed.startswith("Negative ok")
 
 
-def test_a_file_whose_own_name_is_taken_is_refused_on_the_form_at_once(movie_model, signed_in):
+@pytest.mark.parametrize(("name", "reason"), [(b"movies", "already a model"), (b"a/b", "slash")])
+def test_a_file_whose_own_name_cannot_be_used_is_refused_on_the_form_at_once(movie_model, signed_in, name, reason):
     jobs = Job.objects.count()
-    sent = {"file": ContentFile(dumped(movie_model), "model.json")}
+    sent = {"file": ContentFile(dumped(movie_model).replace(b"movies", name), "model.json")}
     form = signed_in("editor").post(reverse("model_upload", args=["support"]), sent).context["form"]
-    assert "already a model “movies”" in form.errors["name"][0]
+    assert reason in form.errors["name"][0]
     assert (Job.objects.count(), Upload.objects.count()) == (jobs, 0)

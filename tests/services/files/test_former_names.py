@@ -108,3 +108,10 @@ def test_a_program_may_go_on_sending_a_labels_former_name(renamed, team):
     build.model(renamed)
     rule = call("post", "/models/tickets/rules", {"contains": ["courier"], "label": "Delivery"})
     assert rule.json()["label"] == "Shipping"
+
+
+def test_a_training_command_may_use_the_former_names(renamed):
+    flags = ["--leave-out", "seats", "--prior", "Delivery=3", "--prior", "Billing=1"]
+    command("train", "tickets", "--preset", "textbook", *flags)
+    settings = renamed.classifiers.get().live.model.settings
+    assert (list(settings.left_out), dict(settings.priors)) == ([1], {"Shipping": 3, "Billing": 1})

@@ -1,3 +1,4 @@
+import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -121,6 +122,13 @@ def test_a_name_that_cannot_be_used_is_refused(editor, model, name, reason):
     build.model(model.dataset, "other")
     assert reason in post(editor, "rename_model", model, name=name).text
     assert model.name == "movies"
+
+
+def test_a_refused_name_has_the_focus_so_that_its_error_is_in_view(editor, model):
+    build.model(model.dataset, "other")
+    assert "autofocus" not in editor.get(reverse("versions", args=[model.pk])).text
+    (focused,) = re.findall(r"<[^>]* autofocus[^>]*>", post(editor, "rename_model", model, name="other").text)
+    assert 'name="name"' in focused
 
 
 def test_a_model_is_not_renamed_under_a_training(editor, model):
