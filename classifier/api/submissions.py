@@ -173,7 +173,7 @@ def review_submission(request: Request, name: str, id: int, body: Review) -> Htt
     with blaming("label", conflict="seen_tray"):
         decisions.review(
             submission,
-            body.label or "",
+            label_book.read(submission.classifier).present_name(body.label or ""),
             seen=submission.label if has_seen_label else None,
             seen_tray=body.seen_tray,
             user=request.auth.user,

@@ -7,6 +7,7 @@ from classifier.models import Job, Role
 from classifier.services.background import jobs
 from classifier.services.data import column_edits, labels
 from classifier.services.files import import_rows, imports
+from classifier.services.inbox import receiving
 from tests.services.files.tickets import TICKETS, import_in_browser, last_example, saved, shown_kinds
 from tests.support import build
 from tests.support.api import caller
@@ -115,3 +116,12 @@ def test_a_training_command_may_use_the_former_names(renamed):
     command("train", "tickets", "--preset", "textbook", *flags)
     settings = renamed.classifiers.get().live.model.settings
     assert (list(settings.left_out), dict(settings.priors)) == ([1], {"Shipping": 3, "Billing": 1})
+
+
+def test_a_program_may_review_a_message_with_a_labels_former_name(renamed, team):
+    call = caller(team, Role.EDITOR)
+    message = receiving.receive(
+        build.model(renamed), receiving.Message("api", {"Subject": "refund"})
+    ).submission
+    path = f"/models/tickets/submissions/{message.pk}"
+    assert call("patch", path, {"label": "Delivery"}).json()["label"] == "Shipping"
