@@ -69,6 +69,8 @@ def add_destination(request: Request, name: str, body: NewDestination) -> Status
     """
     model = auth.classifier(request, name)
     site = request.build_absolute_uri("/").rstrip("/")
+    if body.labels:
+        body.labels = list(map(label_book.read(model).present_name, body.labels))
     destination, secret = destinations.add(model, site=site, **body.model_dump())
     return Status(201, {**_shown(destination, label_book.read(model)), "secret": secret})
 

@@ -208,7 +208,9 @@ def test_the_api_tabs_python_runs_as_pasted_without_django(signed_in, movie_mode
 
 
 @pytest.mark.parametrize(("name", "reason"), [(b"movies", "already a model"), (b"a/b", "slash")])
-def test_a_file_whose_own_name_cannot_be_used_is_refused_on_the_form_at_once(movie_model, signed_in, name, reason):
+def test_a_file_whose_own_name_cannot_be_used_is_refused_on_the_form_at_once(
+    movie_model, signed_in, name, reason
+):
     jobs = Job.objects.count()
     sent = {"file": ContentFile(dumped(movie_model).replace(b"movies", name), "model.json")}
     form = signed_in("editor").post(reverse("model_upload", args=["support"]), sent).context["form"]

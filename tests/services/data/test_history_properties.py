@@ -26,9 +26,13 @@ class Walk:
         self.past = {0: {}, 1: contents(self.dataset)}
         self.now = dict(self.past[1])
         self.renamings = []
+        self.former = {}  # a name that no label has had since its renaming -> today's
 
     def row(self):
         return self.random.choice(TEXTS), self.random.choice(LABELS)
+
+    def labels(self):
+        return {label for _, label in self.now.values()}
 
     def some_example(self):
         return example(self.dataset, self.random.choice(list(self.now)))
@@ -45,12 +49,15 @@ class Walk:
                 self.rename,
             ]
         self.random.choice(steps)()
+        self.former = {old: new for old, new in self.former.items() if old not in self.labels()}
         self.dataset.refresh_from_db()
         self.past[self.dataset.revision] = dict(self.now)
 
     def append(self):
         new = [self.row() for _ in range(3)]
         build.dataset(self.team, [("text", "label"), *new])
+        today = {old: name for old, name in self.former.items() if name in self.labels()}
+        new = [(text, today.get(label, label)) for text, label in new]
         self.now.update(enumerate(new, self.dataset.last_number + 1))
 
     def add(self):
@@ -85,6 +92,9 @@ class Walk:
         old, new = self.random.sample("abc", 2)
         with suppress(Refusal):
             self.renamings.append((labels.rename(self.dataset, [old], new, user=None).revision, old, new))
+            self.former = {was: new if name == old else name for was, name in self.former.items()} | {
+                old: new
+            }
         self.now = {n: (text, new if was == old else was) for n, (text, was) in self.now.items()}
 
     def under_todays_names(self, revision):

@@ -109,6 +109,8 @@ def test_a_program_may_go_on_sending_a_labels_former_name(renamed, team):
     build.model(renamed)
     rule = call("post", "/models/tickets/rules", {"contains": ["courier"], "label": "Delivery"})
     assert rule.json()["label"] == "Shipping"
+    hook = {"kind": "webhook", "address": "https://desk.example/", "labels": ["Delivery"]}
+    assert call("post", "/models/tickets/destinations", hook).json()["labels"] == ["Shipping"]
 
 
 def test_a_training_command_may_use_the_former_names(renamed):
