@@ -1,7 +1,7 @@
 """The training examples behind a count.
 
 No index leads from a word to its examples, so they are found by reading a label's examples in order,
-a bounded stretch at a time, until the ones found add up to the count.
+a bounded batch at a time, until the ones found add up to the count.
 """
 
 from collections.abc import Iterator
@@ -13,8 +13,8 @@ from classifier.errors import Refusal
 from classifier.models import Example, Version
 from classifier.services.serving import classifying
 
-SHORT_STRETCH = 2_000
-LONG_STRETCH = 10_000
+SHORT_BATCH = 2_000
+LONG_BATCH = 10_000
 CHARACTERS_PER_EXAMPLE = 250
 MOST_FOUND = 25
 MOST_FOUND_CHARACTERS = 200_000
@@ -48,7 +48,7 @@ class Count:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Batch:
     """`times` maps an example's number to what it adds to the count. `after` is None at the end."""
 
     times: dict[int, int]
@@ -68,25 +68,25 @@ def by_label(count: Count) -> dict[str, int] | None:
     return {label: counts.get(index, 0) for index, label in enumerate(model.labels)}
 
 
-def search(count: Count, after: int = 0, *, far: bool = False) -> Stretch:
+def search(count: Count, after: int = 0, *, far: bool = False) -> Batch:
     """The next few examples after this number. Look `far` once a feature has proved rare."""
-    rows, end = _read_stretch(count, after, LONG_STRETCH if far else SHORT_STRETCH)
+    rows, end = _read_batch(count, after, LONG_BATCH if far else SHORT_BATCH)
     times: dict[int, int] = {}
     characters = 0
     for row in _with_feature(count, rows):
         times[row.number] = _occurrences(count, row)
         characters += len(row.cells_json)
         if len(times) >= MOST_FOUND or characters >= MOST_FOUND_CHARACTERS:
-            return Stretch(times, row.number)
-    return Stretch(times, end)
+            return Batch(times, row.number)
+    return Batch(times, end)
 
 
-def _read_stretch(count: Count, after: int, size: int) -> tuple[list[tuple[int, str]], int | None]:
+def _read_batch(count: Count, after: int, size: int) -> tuple[list[tuple[int, str]], int | None]:
     """The number and cells of some examples, and the number to carry on after."""
     later: dict[str, int | str] = {"number__gt": after}
     if count.label is not None:
         later["label"] = count.label
-    # The stretch is measured in all rows, so that those which the version never saw cannot lengthen it.
+    # The batch is measured in all rows, so that those which the version never saw cannot lengthen it.
     numbers = Example.objects.filter(dataset_id=count.version.classifier.dataset_id or 0, **later)
     end = next(iter(numbers.order_by("number").values_list("number", flat=True)[size - 1 : size]), None)
     examples = count.version.training_examples().filter(**later).order_by("number")

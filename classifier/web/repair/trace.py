@@ -16,7 +16,7 @@ LARGEST = 2**31 - 1
 
 
 class TraceForm(forms.Form):
-    """`found` and `shown` carry the tally from one stretch to the next."""
+    """`found` and `shown` carry the tally from one batch to the next."""
 
     column = forms.IntegerField(required=False)
     word = forms.CharField(required=False, strip=False, max_length=bayes.LONGEST_FEATURE)
@@ -36,22 +36,22 @@ def trace(request: Request, pk: int, number: int) -> HttpResponse:
     count = tracing.Count(version, asked["column"], asked["word"], asked["label"])
     counts = tracing.by_label(count)
     total = counts and (sum(counts.values()) if count.label is None else counts[count.label])
-    stretch = tracing.Stretch({}, None)
+    batch = tracing.Batch({}, None)
     if total != 0:
-        stretch = tracing.search(count, asked["after"] or 0, far=asked["far"])
-    found = (asked["found"] or 0) + sum(stretch.times.values())
-    facts = {number: {"times": times} for number, times in stretch.times.items()}
+        batch = tracing.search(count, asked["after"] or 0, far=asked["far"])
+    found = (asked["found"] or 0) + sum(batch.times.values())
+    facts = {number: {"times": times} for number, times in batch.times.items()}
     return page(
         request,
         "repair/trace.html",
-        partial="stretch",
+        partial="batch",
         model=version.classifier,
         version=version,
         count=count,
         total=total,
         found=found,
         shown=(asked["shown"] or 0) + len(facts),
-        after=None if isinstance(total, int) and found >= total else stretch.after,
+        after=None if isinstance(total, int) and found >= total else batch.after,
         keep_looking=len(facts) < tracing.MOST_FOUND // 2,
         cards=cards.training_cards(version, facts, count),
         **subject(count),

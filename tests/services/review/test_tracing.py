@@ -28,15 +28,15 @@ def mixed_rows(size=24):
 def everything(count):
     times, after = {}, 0
     while after is not None:
-        stretch = tracing.search(count, after, far=after % 2 == 1)
-        assert times.keys().isdisjoint(stretch.times)
-        times, after = times | stretch.times, stretch.after
+        batch = tracing.search(count, after, far=after % 2 == 1)
+        assert times.keys().isdisjoint(batch.times)
+        times, after = times | batch.times, batch.after
     return times
 
 
 @pytest.fixture
-def short_stretches(monkeypatch):
-    for name, value in {"SHORT_STRETCH": 4, "LONG_STRETCH": 9, "MOST_FOUND": 3}.items():
+def short_batches(monkeypatch):
+    for name, value in {"SHORT_BATCH": 4, "LONG_BATCH": 9, "MOST_FOUND": 3}.items():
         monkeypatch.setattr(tracing, name, value)
 
 
@@ -45,7 +45,7 @@ def short_stretches(monkeypatch):
     [{}, {"pairs": True, "stop_words": ["the"]}, {"presence": True}, {"event_model": "bernoulli"}],
     ids=["words", "pairs", "presence", "bernoulli"],
 )
-def test_the_examples_found_add_up_to_every_count_whatever_changed_since(team, short_stretches, settings):
+def test_the_examples_found_add_up_to_every_count_whatever_changed_since(team, short_batches, settings):
     dataset = build.dataset(team, mixed_rows(), kinds=KINDS, label="label")
     version = build.model(dataset, **settings).live
     tickets.relabel(dataset, 1, "maybe")
@@ -76,16 +76,16 @@ def test_the_examples_found_add_up_to_the_counts_of_every_sort_that_tuned_can_ch
         assert sum(everything(tracing.Count(version, row.column, row.word, None)).values()) == row.total
 
 
-def test_a_search_reads_a_bounded_stretch_even_of_examples_added_later(movie_model, short_stretches):
+def test_a_search_reads_a_bounded_batch_even_of_examples_added_later(movie_model, short_batches):
     examples.add(movie_model.dataset, [(["good"], "Positive")] * 30, user=None)
-    stretch = tracing.search(tracing.Count(movie_model.live, 0, "good", "Positive"))
-    assert stretch == tracing.Stretch({2: 1}, after=6)
+    batch = tracing.search(tracing.Count(movie_model.live, 0, "good", "Positive"))
+    assert batch == tracing.Batch({2: 1}, after=6)
 
 
-def test_long_texts_shorten_the_stretch(team, short_stretches):
+def test_long_texts_shorten_the_batch(team, short_batches):
     rows = [("text", "label"), *[("long " * 300, "a")] * 3, ("short", "b")]
     version = build.model(build.dataset(team, rows, label="label", kinds={"text": "text"})).live
-    assert tracing.search(tracing.Count(version, 0, "long", "a")) == tracing.Stretch({1: 300}, after=1)
+    assert tracing.search(tracing.Count(version, 0, "long", "a")) == tracing.Batch({1: 300}, after=1)
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,8 @@ def test_a_trace_shows_the_word_in_its_example_and_who_labelled_it(labeller, mod
 
 
 def test_following_a_trace_to_its_end_adds_up_to_the_count(labeller, model, monkeypatch):
-    monkeypatch.setattr(tracing, "SHORT_STRETCH", 3)
-    monkeypatch.setattr(tracing, "LONG_STRETCH", 10)
+    monkeypatch.setattr(tracing, "SHORT_BATCH", 3)
+    monkeypatch.setattr(tracing, "LONG_BATCH", 10)
     pages = [trace(labeller, model, word="invoice", label="billing").text]
     while link := re.search(r'<a class="button" href="(\?[^"]*after=[^"]*)"', pages[-1]):
         url = reverse("trace", args=[model.pk, 1]) + html.unescape(link[1])
