@@ -1,4 +1,4 @@
-"""Writing a dataset to a file, as it stood at one revision, a bounded stretch at a time."""
+"""Writing a dataset to a file, as it stood at one revision, a bounded batch at a time."""
 
 import json
 import tempfile
@@ -99,8 +99,8 @@ def _rows(
     for numbers in batches.ranges(dataset.last_number, min(BATCH, batches.capacity(examples))):
         if watcher:
             watcher("Writing the examples", written / max(dataset.size, 1))
-        stretch = batches.within(examples, numbers).order_by("number")
-        for cells_json, written_json, label in stretch.values_list("cells_json", "written_json", "label"):
+        batch = batches.within(examples, numbers).order_by("number")
+        for cells_json, written_json, label in batch.values_list("cells_json", "written_json", "label"):
             yield [*own_cells(cells_json, written_json), label]
             written += 1
     if written != dataset.size:
