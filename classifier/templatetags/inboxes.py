@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef
 from classifier.models import Classifier, Submission
 from classifier.services.inbox import label_sync, new_topics
 from classifier.services.inbox.health import Health
+from classifier.services.submissions import phrase_search
 from classifier.tabular import formula_escaping
 
 register = template.Library()
@@ -43,6 +44,12 @@ def tray_sizes(model: Classifier) -> dict[str, int]:
     """The exact number of messages in a model's tray Set aside, and in all its other trays."""
     caught = model.submissions.filter(tray=Submission.Tray.SET_ASIDE).count()
     return {"caught": caught, "all": model.submissions.count() - caught}
+
+
+@register.simple_tag
+def field_with(submission: Submission, phrase: str) -> str:
+    """The name of the field in which a rule found its phrase."""
+    return phrase_search.field_with(submission, phrase)
 
 
 @register.simple_tag

@@ -12,7 +12,7 @@ from classifier.services.data import label_book
 from classifier.services.delivery import destinations
 from classifier.services.delivery.notices import Notice
 from classifier.services.serving import classifying, live_models
-from classifier.services.submissions import contents, submission_json
+from classifier.services.submissions import contents, phrase_search, submission_json
 
 TEST_TEXT = "This is a test. Messages for this destination will arrive like this one."
 # Anything surer would round to 100%.
@@ -122,6 +122,8 @@ def _verdict(delivery: Delivery, submission: Submission, label: str) -> str:
             return f"A rule sorted this as {label}, in the inbox of {model}."
         case Submission.Decider.MODEL:
             return f"The model {model} sorted this as {label} ({_chance(submission)})."
+    if submission.possible_rule_phrase:
+        return f"A rule may apply to this, so it waits for a person in the inbox of {model}."
     unsure = f"The model {model} is unsure of this."
     if submission.predicted:
         return f"{unsure} It leans to {submission.predicted} ({_chance(submission)})."
@@ -138,5 +140,13 @@ def _chance(submission: Submission) -> str:
 def _why(submission: Submission, reasons: list[str]) -> str:
     quoted = ", ".join(f"“{reason}”" for reason in reasons)
     if submission.decided_by == Submission.Decider.RULE:
-        return f"It contains {quoted}."
+        return _contains(submission, submission.rule_phrase)
+    if submission.decided_by is None and submission.possible_rule_phrase:
+        found = _contains(submission, submission.possible_rule_phrase)
+        return f"{found} That is a rule's phrase, in words that may not be a customer's."
     return f"What counted most: {quoted}." if reasons else ""
+
+
+def _contains(submission: Submission, phrase: str) -> str:
+    field = phrase_search.field_with(submission, phrase)
+    return f"It contains “{phrase}”, in {field}." if field else f"It contains “{phrase}”."

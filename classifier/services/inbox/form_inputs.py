@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.text import capfirst
 
 from classifier.columns import Column, features_among
-from classifier.models import PublicForm
+from classifier.models import Dataset, PublicForm
 from classifier.services.data import column_edits
 from classifier.services.submissions import contents
 
@@ -31,7 +31,8 @@ class Input:
 def inputs_of(form: PublicForm) -> list[Input]:
     """The inputs in the editor's order. Any that the editor has not placed come last."""
     every_column = contents.every_column(form.classifier)
-    columns = {column.name: column for column in features_among(every_column)}
+    in_use = _still_in_use(form.classifier.dataset, every_column)
+    columns = {column.name: column for column in in_use or features_among(every_column)}
     present = dict.fromkeys([*columns, *form.extra_fields])
     aliases = column_edits.aliases(form.classifier.dataset, every_column)
     aliases = {other: name for other, name in aliases.items() if other not in present}
@@ -41,14 +42,14 @@ def inputs_of(form: PublicForm) -> list[Input]:
         if (name := aliases.get(each["name"], each["name"])) in present:
             edited.setdefault(name, each)
     options = contents.renamed(form.options, aliases)
-    reply_field = _reply_field(form, present)
+    reply_field = _reply_field(form, list(columns))
     return [
         Input(
             name=name,
             title=edited.get(name, {}).get("title") or default_title(name),
             column=columns.get(name),
             options=_options(options, columns.get(name)),
-            is_required=edited.get(name, {}).get("required", False),
+            is_required=edited.get(name, {}).get("required", False) and (bool(in_use) or name not in columns),
             is_reply_address=name == aliases.get(reply_field, reply_field),
             other_names=[other for other in aliases if aliases[other] == name],
         )
@@ -86,7 +87,18 @@ def _options(options: Mapping[str, list[str]], column: Column | None) -> Sequenc
     return options.get(column.name, ()) if column and column.is_category else ()
 
 
-def _reply_field(form: PublicForm, names: Iterable[str]) -> str:
+def _still_in_use(dataset: Dataset | None, every_column: Sequence[Column]) -> list[Column]:
+    """The live version's features, less those that the dataset has since removed or come to ignore."""
+    if dataset is None:
+        return features_among(every_column)
+    pairs = zip(every_column, dataset.columns, strict=False)
+    return features_among([learnt for learnt, today in pairs if today.is_feature])
+
+
+def _reply_field(form: PublicForm, columns: Sequence[str]) -> str:
+    """Until the editor chooses, the name tells. A model's only column, or one called `reply`, is its text."""
     if form.reply_field is not None:
         return form.reply_field
+    mail_columns = [name for name in columns if "mail" in contents.name_key(name)] if len(columns) > 1 else []
+    names = [*form.extra_fields, *mail_columns]
     return next((name for name in names if contents.name_key(name) in contents.REPLY_FIELD_NAMES), "")

@@ -87,7 +87,7 @@ def message_from(
     inputs = inputs or form_inputs.inputs_of(form)
     typed = form_inputs.match(inputs, receiving.filled(values).items())
     is_set_aside = HONEYPOT in typed
-    if not is_set_aside and (mistakes := _mistakes(form, inputs, typed)):
+    if not is_set_aside and (mistakes := _mistakes(inputs, typed)):
         raise Mistakes(mistakes)
     fields = {each.name: typed.get(each.name) for each in inputs if each.column}
     return receiving.Message(
@@ -100,8 +100,8 @@ def message_from(
     )
 
 
-def _mistakes(form: PublicForm, inputs: Sequence[Input], typed: Mapping[str, str]) -> dict[str, str]:
-    found = {each.name: _mistake(form, each, typed.get(each.name)) for each in inputs}
+def _mistakes(inputs: Sequence[Input], typed: Mapping[str, str]) -> dict[str, str]:
+    found = {each.name: _mistake(each, typed.get(each.name)) for each in inputs}
     mistakes = {name: mistake for name, mistake in found.items() if mistake}
     features = [each for each in inputs if each.column]
     if mistakes or any(each.name in typed for each in features):
@@ -112,10 +112,10 @@ def _mistakes(form: PublicForm, inputs: Sequence[Input], typed: Mapping[str, str
     return {features[0].name: f"Please fill in {wanted}."}
 
 
-def _mistake(form: PublicForm, wanted: Input, text: str | None) -> str | None:
+def _mistake(wanted: Input, text: str | None) -> str | None:
     if text is None:
         return f"Please fill in “{_called(wanted)}”." if wanted.is_required else None
-    if wanted.is_reply_address and form.reply_field and not contents.address_in(text):
+    if wanted.is_reply_address and not contents.address_in(text):
         return f"“{_called(wanted)}”: {tabular.names.quote(text)} is not an e-mail address."
     if wanted.column:
         try:

@@ -1,10 +1,8 @@
 """Rules, which come before the model: a message that contains one of a rule's phrases gets its label."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import regex
 from django.db import transaction
 
 from classifier.errors import Refusal
@@ -15,21 +13,21 @@ from classifier.services import cleaning
 from classifier.services.cells import BadField
 from classifier.services.classifiers import versions
 from classifier.services.data import label_book, labels
-from classifier.services.submissions import contents
+from classifier.services.submissions import contents, phrase_search
 
 MOST_RULES = 100
 MOST_PHRASES = 50
 PREVIEWED = 2_000
 SHOWN_IN_A_PREVIEW = 10
 
-# A letter of a script that puts spaces between its words. In the others, a word can begin anywhere.
-_SPACED_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
-
 
 @dataclass(frozen=True)
 class Match:
+    """A match is not certain if the words may be somebody else's, as in a signature or an earlier mail."""
+
     rule: Rule
     phrase: str
+    is_certain: bool
 
 
 @dataclass(frozen=True)
@@ -44,25 +42,15 @@ class Preview:
 
 
 def first_match(submission: Submission) -> Match | None:
-    """The first of its model's rules that matches the sender's own words, with the phrase that it found."""
+    """The first of its model's rules that matches the sender's own words or, failing that, the rest."""
     in_order = rows_of(Rule, submission.classifier_id, order="position, id")
-    text = contents.own_words(submission) if in_order else ""
-    for rule in in_order:
-        if phrase := phrase_in(text, rule.phrases):
-            return Match(rule, phrase)
-    return None
-
-
-def phrase_in(search_text: str, phrases: Sequence[str]) -> str | None:
-    """The first of the phrases that the text holds as whole words, in any case.
-
-    >>> phrase_in("my solicitor's letter", ["Solicit", "Solicitor"])
-    'Solicitor'
-    """
-    for phrase in phrases:
-        evened = _evened(phrase)
-        if evened in search_text and _whole_words(evened).search(search_text):
-            return phrase
+    if not in_order:
+        return None
+    for read, is_certain in ((phrase_search.own_words, True), (phrase_search.other_words, False)):
+        passages = read(submission)
+        for rule in in_order:
+            if found := phrase_search.find(passages, rule.phrases):
+                return Match(rule, found.phrase, is_certain)
     return None
 
 
@@ -121,11 +109,11 @@ def preview(classifier: Classifier, phrases: Sequence[str], label: str, rule: Ru
     matched = []
     for submission in recent.only("classifier", "fields", "extras", "order", "sorted_label").iterator(100):
         searched += 1
-        text = contents.own_words(submission)
-        if not phrase_in(text, phrases):
+        passages = phrase_search.own_words(submission)
+        if not phrase_search.find(passages, phrases):
             continue
         matched.append(submission.pk)
-        if phrase_in(text, earlier_phrases):
+        if phrase_search.find(passages, earlier_phrases):
             taken_earlier += 1
         elif wanted is None or book.current(submission.sorted_label_id) != wanted:
             moved += 1
@@ -154,15 +142,3 @@ def _declare(classifier: Classifier, label: str) -> int:
         return labels.obtain(classifier, label, declare=True).pk
     except Refusal as refusal:
         raise BadField("label", str(refusal)) from None
-
-
-_evened = functools.lru_cache(maxsize=MOST_RULES * MOST_PHRASES)(contents.even_out)
-
-
-def _whole_words(phrase: str) -> regex.Pattern[str]:
-    pattern = regex.escape(phrase)
-    if regex.match(_SPACED_LETTER, phrase[0], regex.V1):
-        pattern = f"(?<!{_SPACED_LETTER}){pattern}"
-    if regex.match(_SPACED_LETTER, phrase[-1], regex.V1):
-        pattern = f"{pattern}(?!{_SPACED_LETTER})"
-    return regex.compile(pattern, regex.V1)

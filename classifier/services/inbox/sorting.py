@@ -3,9 +3,11 @@
 import logging
 import random
 import time
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import F, Max, Q
+from django.utils import timezone
 
 from classifier.models import Inbox, Stage, Submission
 from classifier.services.inbox import claims, inboxes, moves, rules
@@ -16,6 +18,7 @@ WITH_A_LEADER = ("ok", "unsure")
 SPOT_CHECKED_SHARE = 0.05
 MOST_AT_ONCE = 500
 SECONDS_FOR_EACH_INBOX = 2
+BETWEEN_RESCUES = timedelta(days=1)
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +26,9 @@ log = logging.getLogger(__name__)
 def try_to_sort(submission: Submission) -> None:
     """Sort a stored message. Whatever goes wrong, it stays as it was, and `sort_waiting` tries again."""
     try:
+        if submission.tray == Submission.Tray.SET_ASIDE:
+            _rescue(submission)
+            return
         changes = _ask_the_model(submission)
         if submission.tray == Submission.Tray.UNSURE:
             changes |= _decide(submission, changes)
@@ -80,8 +86,12 @@ def _answer_fields(submission: Submission) -> dict[str, Any]:
 
 
 def _decide(submission: Submission, answered: dict[str, Any]) -> dict[str, Any]:
-    """The fields that take a message out of Unsure. There are none if it has to stay."""
+    """The fields that take a message out of Unsure, or that say why a rule keeps it there."""
+    if submission.possible_rule_phrase:
+        return _for_a_person(submission.possible_rule_phrase, answered)
     if match := rules.first_match(submission):
+        if not match.is_certain:
+            return _for_a_person(match.phrase, answered)
         return {
             "tray": Submission.Tray.SORTED,
             "sorted_label_id": match.rule.label_id,
@@ -96,6 +106,34 @@ def _decide(submission: Submission, answered: dict[str, Any]) -> dict[str, Any]:
             "spot_check": random.random() < SPOT_CHECKED_SHARE,
         }
     return {}
+
+
+def _for_a_person(phrase: str, answered: dict[str, Any]) -> dict[str, Any]:
+    """The fields that keep a message in Unsure however sure the model is, because a rule may apply."""
+    fields: dict[str, Any] = {"possible_rule_phrase": phrase}
+    if answered.get("status") == "ok":
+        fields |= {"status": "unsure", "answer": answered["answer"] | {"status": "unsure"}}
+    return fields
+
+
+def _rescue(submission: Submission) -> None:
+    """Move automatic mail that holds a rule's phrase to Unsure. A robot's post to a form stays set aside.
+
+    Only a sender's first of the day is delivered, because each delivery may draw another automatic reply.
+    """
+    match = None if submission.source == Submission.Source.FORM else rules.first_match(submission)
+    if match is None:
+        return
+    recent = submission.classifier.submissions.filter(created__gte=timezone.now() - BETWEEN_RESCUES)
+    is_repeat = recent.filter(sender=submission.sender, possible_rule_phrase__isnull=False).exists()
+    changes = {"tray": Submission.Tray.UNSURE, "status": Submission.WAITING}
+    # A message is delivered to Unsure when it stops waiting for its answer, so one that never waits is not.
+    answered = _ask_the_model(submission) if is_repeat else {}
+    if (
+        moves.move(submission, **(changes | answered | _for_a_person(match.phrase, answered)))
+        and not is_repeat
+    ):
+        try_to_sort(submission)
 
 
 def _begin_sorting_again(inbox: Inbox) -> None:

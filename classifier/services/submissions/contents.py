@@ -88,11 +88,6 @@ def search_text(values: Iterable[str]) -> str:
     return "\n".join(map(even_out, values))
 
 
-def own_words(submission: Submission) -> str:
-    """The search text of what the sender wrote, without markup, quoted thread, signature or disclaimer."""
-    return search_text(mail.cut(text).message for _, text in submission.sent)
-
-
 def address_in(text: str) -> str:
     """The mail address in `ann@example.org` or `Ann <ann@example.org>`, or "" if there is not exactly one."""
     if len(text) > LONGEST_SENDER:

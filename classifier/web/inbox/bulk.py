@@ -18,7 +18,7 @@ from classifier.services import cleaning
 from classifier.services.data import label_book
 from classifier.services.data.revisions import counted
 from classifier.services.inbox import claims, decisions
-from classifier.web.inbox import filters, listing
+from classifier.web.inbox import filters, label_question, listing
 from classifier.web.pages import Request, page
 
 MOST_TICKED = 200
@@ -36,6 +36,8 @@ def change(request: Request, pk: int) -> HttpResponse:
     if not ticked:
         messages.warning(request, "Tick some messages first.")
         return _back(request, model)
+    if request.POST.get("action") == "label" and (question := label_question.ask(request, model)):
+        return question
     did, action = _action(request, model)
     changed = 0
     reasons = []

@@ -17,7 +17,7 @@ from classifier.services.inbox import claims, decisions, label_sync, trays
 from classifier.services.inbox.trays import Selection
 from classifier.services.submissions import contents
 from classifier.web.calculations.summary import Summary, summarise
-from classifier.web.inbox import filters, listing
+from classifier.web.inbox import filters, label_question, listing
 from classifier.web.pages import Request, page
 
 KEYED = 9
@@ -127,6 +127,9 @@ def _act(request: Request, model: Classifier, shown: Submission, selection: Sele
     if action == "take":
         claims.take_over(shown, request.user)
         return redirect(request.get_full_path())
+    is_typed = action is None and "label_id" not in request.POST
+    if is_typed and (question := label_question.ask(request, model)):
+        return question
     try:
         messages.success(request, _do(request, model, shown, action))
     except Refusal as refusal:

@@ -11,7 +11,7 @@ from classifier.models import Classifier, Role, Rule
 from classifier.models.datasets import LABEL_LENGTH
 from classifier.services.data import label_book
 from classifier.services.inbox import rules
-from classifier.web.inbox import filters
+from classifier.web.inbox import filters, phrase_lists
 from classifier.web.inbox.listing import row_of
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repeats import tickets
@@ -21,7 +21,8 @@ class RuleForm(forms.Form):
     contains = forms.CharField(
         label="If a message contains any of these",
         widget=forms.Textarea({"rows": 3, "dir": "auto", "placeholder": "solicitor\nlegal action"}),
-        help_text="A word or phrase on each line. Only whole words count, in any case.",
+        help_text="Part words or phrases with commas or lines, and put quotes round one that holds a comma. "
+        "Only whole words count, in any case.",
     )
     label = forms.CharField(
         label="Sort it under",
@@ -31,7 +32,7 @@ class RuleForm(forms.Form):
     )
 
     def clean_contains(self) -> list[str]:
-        return self.cleaned_data["contains"].splitlines()
+        return phrase_lists.read(self.cleaned_data["contains"])
 
 
 def listing(request: Request, pk: int) -> HttpResponse:
@@ -65,7 +66,9 @@ def _editable(request: Request, pk: int, rule_pk: int) -> Rule:
 
 def _rules_page(request: Request, model: Classifier, rule: Rule | None) -> HttpResponse:
     book = label_book.read(model)
-    initial = {"contains": "\n".join(rule.phrases), "label": book.name(rule.label_id)} if rule else {}
+    initial = (
+        {"contains": phrase_lists.write(rule.phrases), "label": book.name(rule.label_id)} if rule else {}
+    )
     form = RuleForm(initial=initial, **posted(request))
     preview = None
     if form.is_valid():

@@ -79,7 +79,8 @@ class SettingsForm(forms.Form):
         self.rows = [self._add_row(each, position) for position, each in enumerate(self.inputs, start=1)]
 
         in_model_order = enumerate(contents.columns(model))
-        self.categories = {f"options_{index}": each for index, each in in_model_order if each.is_category}
+        asked_for = [(index, each) for index, each in in_model_order if each in self.columns]
+        self.categories = {f"options_{index}": each for index, each in asked_for if each.is_category}
         offered = {each.name: list(each.options) for each in self.inputs}
         for name, column in self.categories.items():
             self.fields[name] = LinesField(

@@ -2,10 +2,13 @@ import pytest
 from django.urls import reverse
 
 from classifier.errors import Refusal
-from classifier.models import Classifier, Rule
+from classifier.models import Classifier, Delivery, Rule
 from classifier.services.data import labels
-from classifier.services.inbox import rules, sorting
-from classifier.services.submissions import contents, submission_json
+from classifier.services.delivery import composing, destinations
+from classifier.services.inbox import receiving, rules, sorting
+from classifier.services.submissions import contents, phrase_search, submission_json
+from classifier.web.inbox import phrase_lists
+from tests.support import build
 
 
 @pytest.fixture
@@ -40,7 +43,7 @@ def verdict(submission):
     ],
 )
 def test_a_phrase_matches_whole_words_in_any_case(phrase, text, matches):
-    assert bool(rules.phrase_in(contents.search_text([text]), [phrase])) == matches
+    assert phrase_search.holds(contents.search_text([text]), phrase) == matches
 
 
 def test_the_first_matching_rule_comes_before_the_model_and_is_the_reason(send, movie_model, signed_in):
@@ -113,3 +116,105 @@ def test_the_number_of_rules_is_limited_and_a_refusal_leaves_no_label(movie_mode
     with pytest.raises(Refusal, match="at most 1 rules"):
         rules.add(movie_model, ["b"], "Legal", user=None)
     assert not movies.labels.filter(name="Legal").exists()
+
+
+@pytest.fixture
+def legal(movie_model):
+    return rules.add(movie_model, ["sue", "lawyer", "solicitor"], "Legal", user=None)
+
+
+@pytest.mark.parametrize(
+    ("typed", "phrases"),
+    [
+        ("solicitor, ombudsman", ["solicitor", "ombudsman"]),
+        ("solicitor;legal action,\r\n律师，法院", ["solicitor", "legal action", "律师", "法院"]),
+        ('"no, thanks", “yes, please” , £1,000', ["no, thanks", "yes, please", "£1,000"]),
+        ('12" pizza, 404,500 or 1,2', ['12" pizza', "404,500 or 1", "2"]),
+    ],
+)
+def test_commas_part_a_rules_phrases_unless_quoted(page, signed_in, typed, phrases):
+    signed_in("editor").post(page, {"contains": typed, "label": "Legal"})
+    assert Rule.objects.get().phrases == phrases
+
+
+def test_a_stored_phrase_with_a_comma_stays_whole_through_editing(page, signed_in, movie_model, send):
+    phrases = ["no, thanks", '"quoted"', 'a "b", c', "“curly”", "plain"]
+    assert phrase_lists.read(phrase_lists.write(phrases)) == phrases
+    rule = rules.add(movie_model, phrases, "Legal", user=None)
+    editor = signed_in("editor")
+    shown = editor.get(f"{page}{rule.pk}/")
+    assert "no, thanks</bdi>” (as one phrase)" in shown.text
+    editor.post(f"{page}{rule.pk}/", shown.context["form"].initial)
+    assert Rule.objects.get().phrases == phrases
+    assert [verdict(send(text))[1] for text in ("great? No, thanks", "great, thanks")] == ["rule", "model"]
+
+
+@pytest.mark.parametrize(
+    ("text", "extras"),
+    [
+        ("a great parcel", {"Your name": "Sue Lee"}),
+        ("a great parcel", {"email": "lawyer@example.org", "From": "Sue <a@example.org>"}),
+        ("a great parcel, says sue@lawyer.example", {}),
+        ("A great parcel.\n\nThanks,\nSue", {"name": "Sue Lee"}),
+    ],
+)
+def test_a_word_in_a_name_or_an_address_sets_off_no_rule(send, legal, text, extras):
+    assert verdict(send(text, **extras)) == ("Positive", "model")
+
+
+@pytest.mark.parametrize("phrase", ["ann@firm.example", "@firm.example", "firm.example", "Ann Lee"])
+def test_a_rule_can_name_a_sender_and_its_reason_names_the_field(send, movie_model, signed_in, phrase):
+    rules.add(movie_model, [phrase], "Legal", user=None)
+    destinations.add(movie_model, kind="webhook", address="https://desk.example/")
+    submission = send("great", From="Ann Lee <ann@firm.example>")
+    assert verdict(submission) == ("Legal", "rule")
+    assert "”, in <bdi>From</bdi>." in signed_in("viewer").get(submission.get_absolute_url()).text
+    assert composing.compose(Delivery.objects.get()).why == f"It contains “{phrase}”, in From."
+
+
+EARLIER_MAIL = (
+    "From: Ann <ann@example.org>\nSent: 2 March 2026\nTo: Bo\nSubject: Hi\n\nMy solicitor will write."
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "extras"),
+    [
+        (f"A great one for you.\n\n{EARLIER_MAIL}", {}),
+        (
+            "A great one.\n\nOn Mon, 2 Mar 2026, Ann <a@example.org> wrote:\n> My solicitor",
+            {"Subject": "Fwd: Hi"},
+        ),
+        ("A great film.\n\nYours sincerely,\nAnn Lee\nCc: Solicitor", {"name": "Ann Lee"}),
+    ],
+)
+def test_a_phrase_in_words_that_were_cut_is_left_for_a_person(
+    send, legal, signed_in, movie_model, text, extras
+):
+    submission = send(text, **extras)
+    build.model(movie_model.dataset)
+    sorting.sort_waiting()
+    assert (verdict(submission), submission.tray, submission.status) == ((None, None), "unsure", "unsure")
+    assert (
+        "a rule's phrase, “<bdi>solicitor</bdi>”"
+        in signed_in("viewer").get(submission.get_absolute_url()).text
+    )
+
+
+def test_the_mail_that_a_reply_quotes_holds_nothing_up(send, legal):
+    assert verdict(send(f"A great film.\n\n{EARLIER_MAIL}", Subject="RE: Hi")) == ("Positive", "model")
+
+
+def test_automatic_mail_with_a_phrase_reaches_a_person_and_cannot_loop(movie_model, legal, send):
+    destinations.add(movie_model, kind="webhook", address="https://desk.example/", unsure=True)
+
+    def automatic(text):
+        raw = f"From: robot@example.org\nAuto-Submitted: auto-replied\nSubject: Hi\n\n{text}".encode()
+        return receiving.receive_mail(movie_model, raw, source="mailbox").submission
+
+    arrived = [automatic(text) for text in ("great", "great solicitor", "great solicitor again")]
+    arrived.append(send("lawyer", leave_this_empty="x"))
+    sorting.sort_waiting()
+    assert [each.tray for each in arrived] == ["caught", "unsure", "unsure", "caught"]
+    assert Delivery.objects.values_list("submission", "event").get() == (arrived[1].pk, "submission.unsure")
+    assert composing.compose(Delivery.objects.get()).verdict.startswith("A rule may apply")

@@ -4,8 +4,8 @@ import re
 import pytest
 from django.urls import reverse
 
-from classifier.models import Example, PublicForm, Submission
-from classifier.services.data import column_edits, column_kinds
+from classifier.models import Change, Example, PublicForm, Submission
+from classifier.services.data import column_edits, column_kinds, undoing
 from classifier.services.inbox import decisions, public_forms
 from tests.support import build
 from tests.web.inbox.test_working_together import exported
@@ -105,3 +105,32 @@ def test_a_renamed_column_keeps_its_settings_and_messages(save, model, visitor, 
 
 def test_the_snippets_trap_is_hidden_by_a_style_that_no_stylesheet_outranks(save):
     assert re.search('<input name="leave_this_empty"[^>]* style="display: none !important">', save({}))
+
+
+def test_an_email_field_is_checked_from_the_first_publishing(model, signed_in, visitor):
+    signed_in("editor").post(
+        reverse("form_settings", args=[model.pk]), {"title": "Hi", "extra_fields": "Email"}
+    )
+    url = PublicForm.objects.get().get_absolute_url()
+    refused = visitor.post(url, {"message": "invoice", "Email": "vera@gmail"})
+    assert (refused.status_code, "is not an e-mail address" in refused.text) == (400, True)
+    visitor.post(url, {"message": "invoice", "Email": "vera@example.org"})
+    assert Submission.objects.get().sender == "vera@example.org"
+
+
+def test_a_text_column_called_email_is_not_taken_for_an_address(team):
+    model = build.model(build.dataset(team, [("email", "label"), ("win cash", "spam"), ("see you", "ham")]))
+    form = public_forms.publish(model, title="Paste a mail")
+    assert public_forms.submit(form, {"email": "win cash now"}).predicted == "spam"
+
+
+def test_a_column_that_is_removed_from_the_dataset_leaves_the_form_at_once(save, model, visitor, url):
+    save({"required:plan": True, "required:message": True})
+    column_edits.remove(model.dataset, 1, user=None)
+    assert titles(visitor.get(url).text) == ["Message", "Seats", "Reply address"]
+    assert visitor.post(url, {"message": "invoice"}).status_code == 302
+    assert visitor.post(url, {"message": "invoice", "plan": "pro"}).status_code == 302
+    assert Submission.objects.latest("pk").extras == {"plan": "pro"}
+    save({})
+    undoing.undo(Change.objects.latest("pk"), user=None)
+    assert visitor.post(url, {"message": "invoice"}).status_code == 400

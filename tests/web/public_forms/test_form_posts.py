@@ -63,7 +63,7 @@ def test_extras_keep_their_order(visitor, url, signed_in):
 @pytest.mark.parametrize(
     ("body", "fields", "extras"),
     [
-        ("Message=invoice&reply_address=x", {"message": "invoice"}, {"Reply address": "x"}),
+        ("Message=invoice&reply_address=x@y.org", {"message": "invoice"}, {"Reply address": "x@y.org"}),
         ("message=invoice&plan[]=pro", {"message": "invoice", "plan": "pro"}, {}),
         ("message=invoice&plan=&plan=pro", {"message": "invoice", "plan": "pro"}, {}),
         ("message=invoice&likes[]=a&likes[]=b", {"message": "invoice"}, {"likes": "a, b"}),
