@@ -104,12 +104,12 @@ def _mistakes(inputs: Sequence[Input], typed: Mapping[str, str]) -> dict[str, st
     found = {each.name: _mistake(each, typed.get(each.name)) for each in inputs}
     mistakes = {name: mistake for name, mistake in found.items() if mistake}
     features = [each for each in inputs if each.column]
-    if mistakes or any(each.name in typed for each in features):
+    if any(each.name in typed or each.name in mistakes for each in features):
         return mistakes
     if not features:
         raise Refusal("This form has nothing to fill in yet.")
     wanted = " or ".join(f"“{_called(each)}”" for each in features[:MOST_NAMED])
-    return {features[0].name: f"Please fill in {wanted}."}
+    return {features[0].name: f"Please fill in {wanted}."} | mistakes
 
 
 def _mistake(wanted: Input, text: str | None) -> str | None:

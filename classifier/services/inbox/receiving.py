@@ -40,7 +40,7 @@ class Arrival:
 def receive(classifier: Classifier, message: Message) -> Arrival:
     """Store a message, then sort it. Call this outside any transaction, so that storing commits first."""
     arrival = store(classifier, message)
-    if arrival.is_new and not message.is_set_aside:
+    if arrival.is_new:
         sorting.try_to_sort(arrival.submission)
     return arrival
 
