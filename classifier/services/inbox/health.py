@@ -1,7 +1,7 @@
 """How an inbox is doing: what waits, what is decided automatically, and how often people agree."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,8 +24,11 @@ DAYS = 28
 
 @dataclass(frozen=True)
 class Share:
+    """Where the share is the live version's, `earlier` is that of the versions before it, if they had any."""
+
     part: int
     whole: int
+    earlier: "Share | None" = None
 
     @property
     def value(self) -> float | None:
@@ -52,6 +55,7 @@ class _Reviews(NamedTuple):
     chosen: int
     status: str
     spot_check: bool
+    version: int | None
     size: int
 
 
@@ -91,8 +95,9 @@ class Health:
 
     @cached_property
     def this_week(self) -> Period:
-        """The last seven days."""
-        return self._period("this week", self.messages.filter(created__gt=self.now - WEEK))
+        """The last seven days. Their agreement is with the live version."""
+        recent = self.messages.filter(created__gt=self.now - WEEK)
+        return self._period("this week", recent, of_live_version=True)
 
     @cached_property
     def last_week(self) -> Period:
@@ -127,14 +132,20 @@ class Health:
         recent = self.messages.filter(created__gte=starts[0]).annotate(day=day)
         return list(recent.values_list("day", "sorted_label").annotate(size=Count("*")))
 
-    def _period(self, name: str, messages: QuerySet[Submission]) -> Period:
+    def _period(self, name: str, messages: QuerySet[Submission], of_live_version: bool = False) -> Period:
         automatic, reviews = self.kept.get(name, lambda: (_automatic(messages), _reviews(messages)))
+        agreement = self._agreement_with_live if of_live_version else self._agreement
         return Period(
             automatic=automatic,
-            agreed=self._agreement(reviews),
-            agreed_when_sure=self._agreement([each for each in reviews if each.status == "ok"]),
-            agreed_in_checks=self._agreement([each for each in reviews if each.spot_check]),
+            agreed=agreement(reviews),
+            agreed_when_sure=agreement([each for each in reviews if each.status == "ok"]),
+            agreed_in_checks=agreement([each for each in reviews if each.spot_check]),
         )
+
+    def _agreement_with_live(self, reviews: list[_Reviews]) -> Share:
+        live = self._agreement([each for each in reviews if each.version == self.classifier.live_id])
+        earlier = self._agreement([each for each in reviews if each.version != self.classifier.live_id])
+        return replace(live, earlier=earlier) if earlier.whole else live
 
     def _agreement(self, reviews: list[_Reviews]) -> Share:
         agreed = sum(each.size for each in reviews if self.book.same(each.predicted, each.chosen))
@@ -149,5 +160,5 @@ def _automatic(messages: QuerySet[Submission]) -> Share:
 
 def _reviews(messages: QuerySet[Submission]) -> list[_Reviews]:
     reviewed = messages.filter(tray=Tray.REVIEWED, predicted_label__isnull=False)
-    groups = reviewed.values_list("predicted_label", "sorted_label", "status", "spot_check")
+    groups = reviewed.values_list("predicted_label", "sorted_label", "status", "spot_check", "version")
     return [_Reviews(*group) for group in groups.annotate(size=Count("*"))]

@@ -131,6 +131,16 @@ def test_the_figures_and_how_they_move(send, movie_model, team, signed_in):
         assert "25% the week before" in page
 
 
+def test_an_earlier_versions_agreement_is_not_shown_as_the_live_ones(send, movie_model, movies, signed_in):
+    reviewing.review(send("great"), "Positive", seen=None, user=None)
+    model = build.model(movies)
+    assert Health(model).this_week.agreed == Share(0, 0, earlier=Share(1, 1))
+    for url in (model.get_absolute_url(), model.team.get_absolute_url()):
+        assert "100% of 1 with earlier versions" in signed_in("viewer").get(url).text
+    reviewing.review(send("good"), "Negative", seen=None, user=None)
+    assert Health(model).this_week.agreed == Share(0, 1, earlier=Share(1, 1))
+
+
 def test_a_large_inbox_keeps_its_counts_but_follows_a_merge(send, movie_model, movies, monkeypatch):
     monkeypatch.setattr(cached_counts, "LARGE", 0)
     reviewing.review(send("great"), "Negative", seen=None, user=None)
