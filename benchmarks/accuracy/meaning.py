@@ -120,7 +120,7 @@ def familiarity(datasets: Mapping[str, Dataset], grouping: Path, draws: int) -> 
         "A near topic, never learnt": datasets["banking77"].test.filter(pl.col("label").is_in(new_topic)),
     }
     print(f"\n| Familiar, {_FAMILIAR_A_LABEL} a queue | {' | '.join(kinds)} |\n|{'---|' * (len(kinds) + 1)}")
-    for name, settings in [("By words", TUNED), ("By meaning", WITH_MEANING)]:
+    for name, settings in [("By words", TUNED), ("With meaning", WITH_MEANING)]:
         shares = []
         for seed in range(draws):
             trained = queues.draw(_FAMILIAR_A_LABEL, seed).fit(settings)
