@@ -30,6 +30,7 @@ class Scored:
     verdicts: Verdicts
     streams: Mapping[int, Stream] = field(default_factory=dict)
     familiar: pl.Series | None = None
+    meaning: np.ndarray | None = None
 
 
 def predict(
@@ -45,7 +46,8 @@ def predict(
 
     `words` is a frame like `Trained.words` (it needs no `total`) with at least the `needed` rows.
     `reasons=3` adds the column `reasons`: the three words or values that most favour the label over the
-    runner-up, joined by "; ". `probabilities=True` adds an array column in the order of `model.labels`.
+    runner-up, joined by "; ", or else "(meaning)".
+    `probabilities=True` adds an array column in the order of `model.labels`.
     `familiar=True` adds that column, which is null where the model cannot tell.
     """
     frames = []
@@ -127,7 +129,9 @@ def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: flo
             texts.append(TextColumn(recipe, found, tallies[column], inputs[column]))
     counted = scoring.score(model, tallies, inputs, len(piece))
     decided = scoring.decide(model, piece, counted, texts if familiar or threshold else None, threshold)
-    scored = Scored(piece, tallies, inputs, decided.scores, decided.verdicts, streams)
+    scored = Scored(
+        piece, tallies, inputs, decided.scores, decided.verdicts, streams, meaning=decided.meaning
+    )
     if not familiar:
         return scored
     return replace(scored, familiar=familiarity.answers_for(model, decided.familiarity))
@@ -135,4 +139,6 @@ def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: flo
 
 def _reasons(model: Model, scored: Scored, most: int) -> pl.Series:
     contest = Contest.from_scores(scored.scores, scored.verdicts.winners)
-    return name_reasons(model, scored.table, scored.tallies, scored.inputs, scored.streams, contest, most)
+    return name_reasons(
+        model, scored.table, scored.tallies, scored.inputs, scored.streams, contest, most, scored.meaning
+    )

@@ -11,6 +11,7 @@ from classifier.bayes import features, formulas
 from classifier.bayes import words as tokeniser
 from classifier.bayes.batch import scoring
 from classifier.bayes.counts import Inputs
+from classifier.bayes.explain import meaning_term
 from classifier.bayes.explain.contributions import RULED_OUT
 from classifier.bayes.features import Features, Stream
 from classifier.bayes.model import Counted, Gaussian, Model
@@ -47,17 +48,27 @@ def name_reasons(
     streams: Mapping[int, Stream],
     contest: Contest,
     most: int,
+    meaning: np.ndarray | None,
 ) -> pl.Series:
-    """Name each row's strongest reasons, joined by "; ". `streams` has the words of each text column."""
+    """Name each row's strongest reasons, joined by "; ". `streams` has the words of each text column.
+
+    `meaning` has its weighted log factors, as rows by labels.
+    """
     candidates = [_CANDIDATES.to_frame()]
+    rows = np.arange(len(table))
+    typed_leads = np.zeros(len(table))
     for column, part in model.parts.items():
         if column in streams:
             assert isinstance(part, Counted)
-            found = _word_candidates(part, tallies[column], inputs[column], streams[column], contest, most)
+            found, support = _word_candidates(
+                part, tallies[column], inputs[column], streams[column], contest, most
+            )
         else:
             leads = _cell_leads(part, tallies, inputs, contest)
             names = f"{model.columns[column].name} = " + features.category_values(table.cells(column))
-            found = {"row": np.arange(len(table)), "lead": formulas.comparable(leads), "name": names}
+            found = {"row": rows, "lead": formulas.comparable(leads), "name": names}
+            support = np.maximum(leads, 0.0)
+        typed_leads += support
         candidates.append(pl.DataFrame(found).cast(_CANDIDATES))
     best = (
         pl.concat(candidates)
@@ -66,7 +77,12 @@ def name_reasons(
         .group_by("row")
         .agg(pl.col("name").head(most))
     )
-    return pl.repeat("", len(table), eager=True).scatter(best["row"], best["name"].list.join("; "))
+    named = pl.repeat("", len(table), eager=True).scatter(best["row"], best["name"].list.join("; "))
+    if meaning is None:
+        return named
+    meaning_leads = meaning[rows, contest.winners] - meaning[rows, contest.rivals]
+    by_meaning = np.flatnonzero(meaning_leads > typed_leads + formulas.TIE_TOLERANCE)
+    return named.scatter(by_meaning, meaning_term.NAME)
 
 
 def _cell_leads(
@@ -84,8 +100,8 @@ def _cell_leads(
 
 def _word_candidates(
     part: Counted, tally: Tally, known: Features, stream: Stream, contest: Contest, most: int
-) -> dict[str, np.ndarray | pl.Series]:
-    """Each row's strongest words, in the order of its text."""
+) -> tuple[dict[str, np.ndarray | pl.Series], np.ndarray]:
+    """Each row's strongest words, in the order of its text, and the lead of all that favour its winner."""
     assert part.reading.recipe
     texts = len(stream.bounds) - 1
     rows = np.repeat(np.arange(texts, dtype=np.int32), np.diff(stream.bounds))
@@ -96,7 +112,12 @@ def _word_candidates(
         leads[~is_word[stream.codes]] = 0.0
     leads = formulas.comparable(_add_up_repeats(leads, rows, stream))
     chosen = _strongest(leads, rows, stream.bounds, most)
-    return {"row": rows[chosen], "lead": leads[chosen], "name": stream.words.gather(stream.codes[chosen])}
+    found: dict[str, np.ndarray | pl.Series] = {
+        "row": rows[chosen],
+        "lead": leads[chosen],
+        "name": stream.words.gather(stream.codes[chosen]),
+    }
+    return found, np.bincount(rows, np.maximum(leads, 0.0), texts)
 
 
 def _occurrence_leads(

@@ -37,11 +37,15 @@ def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, rows: int)
 
 @dataclass(frozen=True, eq=False)
 class Decided:
-    """Some rows' log scores, verdicts, and measures of familiarity, which are NaN where none was taken."""
+    """Some rows' log scores, verdicts, and measures of familiarity, which are NaN where none was taken.
+
+    `meaning` is the part of the scores that meaning gave, if the model has it.
+    """
 
     scores: np.ndarray
     verdicts: Verdicts
     familiarity: np.ndarray
+    meaning: np.ndarray | None
 
 
 def decide(
@@ -64,7 +68,10 @@ def decide(
     else:
         measures = np.full(len(table), np.nan)
     return Decided(
-        scores, formulas.doubt(verdicts, familiarity.falls_short(model, measures), threshold), measures
+        scores,
+        formulas.doubt(verdicts, familiarity.falls_short(model, measures), threshold),
+        measures,
+        None if sense is None else sense.logs,
     )
 
 

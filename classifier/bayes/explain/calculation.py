@@ -214,10 +214,20 @@ class Calculation:
         return list(steps)
 
     def reasons(self, most: int = 3, rival: str | None = None) -> list[Group]:
-        """The whole words and values that most favour the winner over a rival, strongest first."""
+        """The whole words and values that most favour the winner over a rival, strongest first.
+
+        Where meaning favours it more than all of those together, meaning is the one reason.
+        """
         if self.label is None:
             return []
-        return self.reasons_for(self.label, over=rival or self.ranking[1])[:most]
+        over = self._rival(rival)
+        typed = self.reasons_for(self.label, over=self.model.labels[over])
+        if self.meaning:
+            meaning = self.groups[-1]
+            typed_lead = sum(group.lead(self._winner, over) for group in typed)
+            if meaning.lead(self._winner, over) > typed_lead + formulas.TIE_TOLERANCE:
+                return [meaning]
+        return typed[:most]
 
     def reasons_for(self, label: str, *, over: str) -> list[Group]:
         """All the whole words and values that favour any label over another, strongest first."""
@@ -305,7 +315,9 @@ class Calculation:
             return None if winner == self._winner else winner
 
         gains = flips.removal_gains(self._found, groups)
-        best = flips.fewest(gains, self._scores, self._winner, other_verdict_without)
+        best = flips.fewest(
+            gains, self._scores, self._winner, other_verdict_without, is_additive=not self.model.weighted
+        )
         if best is None:
             return None
         places, winner = best

@@ -59,12 +59,15 @@ def _gains_by_presence(found: Found) -> np.ndarray:
 
 
 def fewest(
-    gains: np.ndarray, scores: np.ndarray, winner: int, verdict_without: VerdictWithout
+    gains: np.ndarray, scores: np.ndarray, winner: int, verdict_without: VerdictWithout, *, is_additive: bool
 ) -> tuple[list[int], int] | None:
     """Find the fewest groups to strike out for another label to win, and that label.
 
     Against one rival the best groups to take are the strongest, so where words are independent terms
     the result is the true minimum. Every candidate is checked by recalculating.
+
+    Unless the model `is_additive`, striking a word also changes the others' weights, and the meaning. The
+    estimate from `gains` may then be far out, and striking everything leaves no verdict, so more is tried.
     """
     pulls = gains - gains[:, [winner]]
     order = np.argsort(-pulls, axis=0, kind="stable")
@@ -80,8 +83,24 @@ def fewest(
         if best:
             most = min(most, len(best[0]) - 1)
         candidates = order[:most, rival].tolist()
-        best = _shortest_start(candidates, int(estimates[rival]), verdict_without) or best
+        found = _shortest_start(candidates, int(estimates[rival]), verdict_without)
+        if found is None and not is_additive:
+            found = _shortest_start_by_trial(candidates, verdict_without)
+        best = found or best
     return best
+
+
+def _shortest_start_by_trial(
+    candidates: list[int], verdict_without: VerdictWithout
+) -> tuple[list[int], int] | None:
+    """Strike 1, 2, 3, 4, 6, 9… of the first candidates until the verdict changes, and bisect from there."""
+    size = 1
+    while size < len(candidates):
+        if verdict_without(candidates[:size]) is not None:
+            return _shortest_start(candidates[:size], size, verdict_without)
+        is_last = size == len(candidates) - 1
+        size = size + 1 if is_last else min(size + max(size // 2, 1), len(candidates) - 1)
+    return None
 
 
 def _shortest_start(

@@ -7,7 +7,10 @@ from classifier import bayes
 from classifier.bayes.formulas import DECISIVE, TIE_TOLERANCE
 from classifier.bayes.words import END, START
 from classifier.web.calculations import notation
+from classifier.web.calculations.colours import told_apart
 
+LEADERS = 3
+NAMED_REASONS = 3
 PART_SORTS = ("pair", "n-gram")
 MOST_OF_THE_LEAD = 0.5  # reasons that give less than this share of the words' lead are named with the others
 
@@ -59,11 +62,14 @@ class Verdict:
         return self.chosen_rival or self.runner_up
 
 
-def ranked(calculation: bayes.Calculation, colours: Mapping[str, int]) -> list[Label]:
-    """Every label, the verdict first."""
+def ranked(calculation: bayes.Calculation, colours: Mapping[str, int], rival: str = "") -> list[Label]:
+    """Every label, the verdict first. The leaders and any chosen rival have colours that differ."""
     indexes = {name: index for index, name in enumerate(calculation.model.labels)}
+    winner, *leaders = calculation.ranking[:LEADERS]
+    compared = [name for name in dict.fromkeys([winner, rival, *leaders]) if name in indexes]
+    colours = told_apart({name: colours.get(name, index) for name, index in indexes.items()}, compared)
     return [
-        Label(name, indexes[name], colours.get(name, indexes[name]), calculation.probabilities[name], place)
+        Label(name, indexes[name], colours[name], calculation.probabilities[name], place)
         for place, name in enumerate(calculation.ranking)
     ]
 
@@ -74,20 +80,23 @@ def verdict_of(
     """Say why the first of the labels beats the rival, which by default is the second."""
     winner = labels[0]
     rival = rival or labels[1]
-    named = calculation.reasons(rival=rival.name)
+    zero = _zero_factor(calculation, winner, rival)
+    cause = "zero" if zero else _cause(calculation, winner, rival)
     supporters = calculation.reasons_for(winner.name, over=rival.name)
+    if cause == "meaning":
+        supporters = calculation.reasons(rival=rival.name)
+    named = supporters[:NAMED_REASONS] if calculation.label else []
     leads = [group.lead(winner.index, rival.index) for group in supporters]
     other_words = 0
     if sum(leads[: len(named)]) < MOST_OF_THE_LEAD * sum(leads):
         other_words = len(supporters) - len(named)
-    zero = _zero_factor(calculation, winner, rival)
     return Verdict(
         status=calculation.status,
         winner=winner,
         runner_up=labels[1],
         chosen_rival=rival,
         tied=[label for label in labels if winner.probability - label.probability < TIE_TOLERANCE],
-        cause="zero" if zero else _cause(calculation, winner, rival),
+        cause=cause,
         reasons=[
             Reason(group.name, "" if lead >= DECISIVE else notation.odds(lead))
             for group, lead in zip(named, leads, strict=False)

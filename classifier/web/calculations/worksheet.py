@@ -67,7 +67,7 @@ class Sheet:
             self._lookup = phrases.one_lookup(subject, [self.cells, *self._lines])
         self.calculation = self._calculate(self.cells, question.what_if)
         self.question = replace(question, line=line, what_if=self._in_effect(question.what_if))
-        self.labels = verdict.ranked(self.calculation, subject.colours)
+        self.labels = verdict.ranked(self.calculation, subject.colours, question.rival)
         self.shown, self.rival = self._compared()
 
     def _compared(self) -> tuple[list[Label], Label]:
@@ -95,6 +95,15 @@ class Sheet:
     @cached_property
     def verdict(self) -> Verdict:
         return verdict.verdict_of(self.calculation, self.labels, self.rival)
+
+    @cached_property
+    def at_own_alpha(self) -> bayes.Calculation | None:
+        """Tuned's answer with the α that its weights were fitted for, if another α has changed the label."""
+        what_if = self.question.what_if
+        if what_if.alpha is None or not self.model.weighted:
+            return None
+        own = self._calculate(self.cells, replace(what_if, alpha=None))
+        return own if own.is_decided and own.label != self.calculation.label else None
 
     @cached_property
     def passages(self) -> list[tinting.Passage]:
@@ -162,6 +171,10 @@ class Sheet:
         return notation.amount(self.calculation.alpha)
 
     @property
+    def own_alpha(self) -> str:
+        return notation.amount(self.model.alpha)
+
+    @property
     def besides_priors(self) -> list[str]:
         """What shifts the probabilities of an input of which nothing is known."""
         causes = []
@@ -224,7 +237,7 @@ class Sheet:
     def tipping(self) -> Tipping | None:
         flip = self.calculation.flip_against(self.rival.name)
         if not flip or len(flip.groups) > 1:
-            for group in self.calculation.reasons(1, self.rival.name):
+            for group in self.calculation.reasons_for(self.labels[0].name, over=self.rival.name)[:1]:
                 if self.calculation.status_without([group]) == "tie":
                     return Tipping((group,), None)
         return Tipping(flip.groups, flip.label) if flip else None

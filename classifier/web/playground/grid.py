@@ -68,7 +68,9 @@ class Grid:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "pasted.txt")
             path.write_bytes(cleaning.storable(text).encode())
-            grid = cls.from_file(path, tabular.Choices(header=header, encoding="utf-8"))
+            grid = cls.from_file(
+                path, _with_label_last(path, tabular.Choices(header=header, encoding="utf-8"))
+            )
         grid.check_size()
         return grid
 
@@ -153,6 +155,18 @@ class Grid:
         """As in a dataset, labels take their colours in the order in which they appear."""
         labels = dict.fromkeys(row[-1] for row in self.rows if row[-1])
         return {label: index for index, label in enumerate(labels)}
+
+
+def _with_label_last(path: Path, choices: tabular.Choices) -> tabular.Choices:
+    """Take the last column as the label, as the page asks, unless it is a different text in every row."""
+    guessed = tabular.inspect(path, path.name, choices, tabular.Limits())
+    if len(guessed.names) < 2 or guessed.label == guessed.names[-1]:
+        return choices
+    chosen = replace(choices, header=guessed.header, label=guessed.names[-1])
+    if guessed.label and guessed.columns[-1].is_text:
+        texts = [row.cells[-1] for row in guessed.preview]
+        return choices if len(set(texts)) == len(texts) else chosen
+    return chosen
 
 
 def pack(lists: Sequence[Sequence[str]]) -> str:

@@ -15,6 +15,7 @@ from classifier.web.practice.slips import Outcomes, Slip
 
 MOST_LABELS = 6
 MOST_FACTORS = 40
+LONGEST_FRACTION = 7  # digits above or below the stroke. A longer one tells a student nothing
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,21 @@ class Blank:
     answer: Figure
     value: float
     outcomes: Outcomes = field(default_factory=dict)
+    is_count: bool = False
+    halves: tuple[float, float] | None = None
+
+    @property
+    def decimal(self) -> Figure | None:
+        """The answer as a calculator shows it, if it is written as a fraction."""
+        if "/" not in self.answer.text:
+            return None
+        exact = Fraction(self.answer.text)
+        return notation.figure(exact, notation.log_of(exact), "decimals")
 
     def mistake_in(self, text: str) -> str:
         """Say what went wrong, or give "" if the text is the answer."""
         wrong = [(slip.message, value) for slip, value in self.outcomes.items()]
-        return marking.mistake_in(text, self.value, wrong)
+        return marking.mistake_in(text, marking.Expected(self.value, wrong, self.is_count, self.halves))
 
 
 @dataclass(frozen=True)
@@ -102,7 +113,15 @@ class _Setter:
     def _prior(self, working: bayes.Working) -> Blank:
         assert working.prior is not None
         share = f"{notation.amount(working.prior_share)}/{notation.amount(working.prior_total)}"
-        return _exact_blank(f"P({working.label})", share, working.prior, self._prior_outcomes(working))
+        answer = _figure(working.prior, notation.log_of(working.prior))
+        return Blank(
+            f"P({working.label})",
+            "" if share == answer.text else share,
+            answer,
+            float(working.prior),
+            self._prior_outcomes(working),
+            halves=(float(working.prior_share), float(working.prior_total)),
+        )
 
     def _prior_outcomes(self, working: bayes.Working) -> Outcomes:
         texts = [part for part in self.model.counted if _counts_words(part) and any(part.totals)]
@@ -116,12 +135,10 @@ class _Setter:
             for working in self.workings
             for name, size in self._sizes(part, working.index).items()
         }
-        yield _exact_blank("V, the number of different words", "", Fraction(part.size), sizes)
+        yield _count("V, the number of different words", part.size, sizes)
         for working in self.workings:
             examples = {Slip(slips.EXAMPLES_FOR_WORDS): float(self.model.examples[working.index])}
-            yield _exact_blank(
-                f"Words in {working.label}", "", Fraction(part.totals[working.index]), examples
-            )
+            yield _count(f"Words in {working.label}", part.totals[working.index], examples)
 
     def _sizes(self, part: bayes.Counted, label: int) -> dict[str, int]:
         """Numbers that could be taken for V."""
@@ -140,7 +157,8 @@ class _Setter:
         }
 
     def _factor(self, working: bayes.Working, term: bayes.Term) -> Blank:
-        answer = notation.figure(term.exact, term.plain_log, "fractions")
+        answer = _figure(term.exact, term.plain_log)
+        halves = None
         if term.ratio is None:
             prompt = f"The product of 1 − P(word | {working.label}) over the absent words"
             written = " × ".join(_power(str(group.ratio.value), group.words) for group in term.absent)
@@ -152,7 +170,11 @@ class _Setter:
             written = "({})/({})".format(*written_factors.halves(term.ratio))
             if written_factors.is_by_rule(term):
                 written = ""
-        return Blank(prompt, written, answer, term.decimal or 0.0, self._factor_outcomes(working, term))
+            if not term.ratio.inverted:
+                ratio = term.ratio
+                halves = (ratio.count + ratio.alpha, ratio.total + ratio.alpha * ratio.size)
+        outcomes = self._factor_outcomes(working, term)
+        return Blank(prompt, written, answer, term.decimal or 0.0, outcomes, halves=halves)
 
     def _factor_outcomes(self, working: bayes.Working, term: bayes.Term) -> Outcomes:
         if term.bell:
@@ -170,16 +192,17 @@ class _Setter:
             sizes=self._sizes(part, working.index),
             examples_with=examples_with,
             counts_words=_counts_words(part) and not term.ratio.inverted,
+            in_all_labels=sum(row.total for row in self.learnt.lookup([(term.column, term.word)])),
         )
         return slips.of_fraction(term.ratio, near)
 
     def _score(self, working: bayes.Working) -> Blank:
         written = [] if working.prior is None else [str(working.prior)]
         for term in working.terms:
-            written.append(_power(notation.figure(term.exact, term.plain_log, "fractions").text, term.times))
+            written.append(_power(_figure(term.exact, term.plain_log).text, term.times))
         factors = [self._factor_outcomes(working, term) for term in working.terms]
         outcomes = slips.of_score(working, self._prior_outcomes(working), factors)
-        answer = notation.figure(working.exact_score, working.log_score, "fractions")
+        answer = _figure(working.exact_score, working.log_score)
         return Blank(
             f"The score of {working.label}", " × ".join(written), answer, working.score or 0, outcomes
         )
@@ -187,7 +210,7 @@ class _Setter:
     def _posterior(self, working: bayes.Working, scores: dict[str, Blank]) -> Blank:
         evidence = " + ".join(score.answer.text for score in scores.values())
         exact = self.calculation.exact_probability(working.label)
-        answer = notation.figure(exact, notation.log_of(Fraction(working.probability)), "fractions")
+        answer = _figure(exact, notation.log_of(Fraction(working.probability)))
         outcomes = slips.of_posterior(working, {name: (b.value, b.outcomes) for name, b in scores.items()})
         prompt = f"P({working.label} | input)"
         if not self.model.uses_priors:
@@ -213,9 +236,12 @@ def _counts_words(part: bayes.Counted) -> bool:
     return part.reading.recipe is not None and part.reading.event_model != "bernoulli"
 
 
-def _exact_blank(prompt: str, working: str, exact: Fraction, outcomes: Outcomes) -> Blank:
-    answer = notation.figure(exact, notation.log_of(exact), "fractions")
-    return Blank(prompt, "" if working == answer.text else working, answer, float(exact), outcomes)
+def _count(prompt: str, count: int, outcomes: Outcomes) -> Blank:
+    return Blank(prompt, "", Figure(str(count), is_exact=True), count, outcomes, is_count=True)
+
+
+def _figure(exact: Fraction | None, log: float | None) -> Figure:
+    return notation.figure(exact, log, "fractions", LONGEST_FRACTION)
 
 
 def _power(figure: str, times: int) -> str:

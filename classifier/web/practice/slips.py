@@ -15,6 +15,7 @@ WRONG_SIZE = (
 )
 EXAMPLES_FOR_WORDS = "It looks as if you counted examples, where this model counts words with their repeats."
 WORDS_FOR_EXAMPLES = "It looks as if you counted words, where this counts examples."
+ALL_LABELS = "It looks as if you counted it in all the labels together, and not only in this one."
 NO_PRIOR = "It looks as if you left out the prior."
 NO_REPEATS = "It looks as if you used a repeated word only once. Its factor counts each time."
 NO_ABSENT_WORDS = "It looks as if you left out the absent words, which Bernoulli counts too."
@@ -36,13 +37,15 @@ Outcomes = dict[Slip, float]
 class Counts(NamedTuple):
     """Numbers near one fraction that could be taken for its own.
 
-    `sizes` names numbers that could be taken for V. `examples_with` is the label's examples with the word.
+    `sizes` names numbers that could be taken for V. `examples_with` is the label's examples with the word,
+    and `in_all_labels` its count over all the labels.
     """
 
     examples: int
     sizes: Mapping[str, int]
     examples_with: int | None = None
     counts_words: bool = False
+    in_all_labels: int | None = None
 
 
 def of_fraction(ratio: bayes.Ratio, near: Counts) -> Outcomes:
@@ -61,6 +64,8 @@ def of_fraction(ratio: bayes.Ratio, near: Counts) -> Outcomes:
     sizes = {**near.sizes, "one": 1, "one fewer": ratio.size - 1, "one more": ratio.size + 1}
     for name, size in sizes.items():
         halves[Slip(WRONG_SIZE, name)] = (count + alpha, ratio.total + alpha * size)
+    if near.in_all_labels is not None:
+        halves[Slip(ALL_LABELS)] = (near.in_all_labels + alpha, smoothed_total)
     if ratio.inverted:
         return {slip: bottom / top for slip, (top, bottom) in halves.items() if top}
     return {slip: top / bottom for slip, (top, bottom) in halves.items() if bottom}

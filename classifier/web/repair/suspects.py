@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access, bayes
 from classifier.errors import Refusal
-from classifier.models import Role, Version
+from classifier.models import Evaluation, Role, Version
 from classifier.services.classifiers import evaluations
 from classifier.services.data import examples
 from classifier.services.review import suspects
@@ -55,9 +55,21 @@ def show(
         last=shown.pop() if last else None,
         current=shown[0] if shown else None,
         coming=shown[1:],
+        probability=_probability(estimate, ahead[0]) if estimate and shown else None,
         reasons=reasons(version, ahead[0], shown[0]) if shown else [],
         **cards.label_menu(version),
     )
+
+
+def _probability(estimate: Evaluation, suspect: Suspect) -> float | None:
+    """How likely the suggested label is, by the test that the list of mistakes shows.
+
+    Tuned finds its suspects by a second test, whose figure is given only where the first has no answer.
+    """
+    tested = evaluations.outcomes(estimate).filter(number=suspect.number)
+    if tested.is_empty():
+        return suspect.probability
+    return tested["probability"][0] if tested["predicted"][0] == suspect.suggested else None
 
 
 def reasons(version: Version, suspect: Suspect, card: cards.Card) -> list[dict[str, Any]]:

@@ -1,11 +1,16 @@
 """Meaning's line and the warning of an unfamiliar text, on the Classify page."""
 
+from dataclasses import replace
+
 import pytest
 from django.urls import reverse
 
+from classifier import bayes
 from classifier.bayes.meaning import encoders
 from classifier.services.classifiers import dial
 from classifier.services.data import examples
+from classifier.web.calculations import verdict
+from tests.bayes.cast import TEXT
 from tests.support import build, tickets
 from tests.support.encoders import Toy, using
 
@@ -79,3 +84,28 @@ def test_a_word_that_only_meaning_reads_can_be_struck_out(model, signed_in):
         each.context["sheet"].calculation.meaning.vector.tolist() for each in (page, struck, without)
     )
     assert before != after == alone
+
+
+def test_what_meaning_decided_has_that_one_reason_on_the_page_and_in_a_file():
+    texts = ["postman shipment", "postman shipment my", "invoice", "my parcel is late", "refund it", "?"]
+    rows = tickets.rows()[1:31]
+    with using(Toy()):
+        trained = bayes.train(
+            bayes.Table.from_rows(TEXT, [row[:1] for row in rows], [row[-1] for row in rows]),
+            bayes.Settings(meaning=True),
+        )
+        causes = set()
+        for weight in (trained.model.meaning.weight, 1e-6):
+            model = replace(trained.model, meaning=replace(trained.model.meaning, weight=weight))
+            table = bayes.Table.from_rows(TEXT, [[text] for text in texts])
+            in_a_file = bayes.predict(model, table, trained.words, reasons=3)["reasons"]
+            for text, written in zip(texts, in_a_file, strict=True):
+                calculation = bayes.calculate(model, [text], trained.lookup)
+                shown = verdict.verdict_of(calculation, verdict.ranked(calculation, {}))
+                names = [group.name for group in calculation.reasons()]
+                assert written == "; ".join(names)
+                if shown.cause in ("meaning", "words"):
+                    assert names == [reason.name for reason in shown.reasons]
+                    assert (names == ["(meaning)"]) == (shown.cause == "meaning")
+                causes.add(shown.cause)
+    assert causes >= {"meaning", "words"}

@@ -96,6 +96,17 @@ def test_pasted_rows_replace_the_table_and_the_first_is_asked(client, separator)
 
 
 @pytest.mark.parametrize(
+    ("pasted", "features"),
+    [
+        ("class,sex,age,survived\n1,f,29,yes\n3,m,22,no\n1,m,40,no\n3,f,27,yes", ["class", "sex", "age"]),
+        ("label,text\nspam,win a free prize\nham,see you at lunch\nham,call me when you can", ["text"]),
+    ],
+)
+def test_a_pastes_last_column_is_its_label_unless_it_is_plainly_the_text(client, pasted, features):
+    assert values(client.post(PLAYGROUND, form_of(edit="paste", pasted=pasted)), "name") == features
+
+
+@pytest.mark.parametrize(
     ("pasted", "message"),
     [
         ("", "Paste some rows first"),

@@ -1,9 +1,12 @@
 """For a class: the frequency table, a table of counts, Practise and the worksheet."""
 
 import html
+import math
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from classifier.web.practice import marking, slips
 from tests.support.reading import links_to, said
@@ -123,6 +126,13 @@ def test_a_step_opens_when_the_last_is_right_or_is_shown(client):
         ("china", 2, 1, "0.667", slips.EXAMPLES_FOR_WORDS),
         ("china", 2, 1, "4/14", slips.EXAMPLES_FOR_WORDS),
         ("china", 2, 1, "0.9", marking.WRONG),
+        *(("china", 2, 1, typed, "Right.") for typed in ["(5+1)/(8+6)", "(5 + 1) ÷ (8 + 1×6)", "06/14"]),
+        ("china", 2, 1, "(5+0)/(8+0)", slips.NO_SMOOTHING),
+        ("china", 2, 1, "3/14", marking.WRONG_TOP),
+        ("china", 2, 1, "6/23", marking.WRONG_BOTTOM),
+        ("movies", 2, 1, "3/14", slips.ALL_LABELS),
+        ("china", 3, 1, "3/4 × (3/7)³ × 1/14 × 1/14", "Right."),
+        ("china", 4, 1, "69.0", marking.NO_PERCENT_SIGN),
         ("china", 2, 2, "0.07", marking.TOO_ROUGH),
         *(("china", 2, 1, typed, marking.UNREADABLE) for typed in ["1/0", "nan", "<b>", "1e9999"]),
         *(("china", 3, 1, typed, "Right.") for typed in ["0.000301", "3.01e-4", "3.01 × 10⁻⁴", "81/268912"]),
@@ -138,6 +148,38 @@ def test_a_step_opens_when_the_last_is_right_or_is_shown(client):
 def test_a_wrong_number_gets_its_likely_slip(client, example, step, blank, typed, expected):
     response = client.get(PRACTISE, {"example": example, "step": step, f"answer{blank}": typed})
     assert html.unescape(re.search(r'class="mark \w+">([^<]*)', response.text)[1]) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_right"),
+    [("1,000", True), ("1000", True), ("1 000", True), ("1005", False), ("1,005", False), ("1.0e3", True)],
+)
+def test_a_count_is_right_only_if_it_is_exact(typed, is_right):
+    assert (marking.mistake_in(typed, marking.Expected(1000, is_count=True)) == "") == is_right
+
+
+def test_a_comma_parts_thousands_or_decimals():
+    assert marking.mistake_in("31/1,200", marking.Expected(31 / 1200)) == ""
+    assert marking.mistake_in("1,579", marking.Expected(1.579)) == ""
+
+
+def test_a_rough_answer_is_not_blamed_on_a_slip_that_happens_to_be_near():
+    assert marking.mistake_in("1%", marking.Expected(0.0081, [("A slip", 0.00995)])) == marking.TOO_ROUGH
+
+
+@given(
+    st.text("0123456789+-*/^().,e% ×²", max_size=30)
+    | st.sampled_from(["(" * 300, "9^9^9^9", "-" * 399 + "1"])
+)
+def test_no_sum_is_right_by_accident_or_breaks_the_marking(typed):
+    assert marking.mistake_in(typed, marking.Expected(math.pi * 1e-77, halves=(2, 14)))
+
+
+def test_a_worksheet_gives_a_decimal_beside_each_fraction_and_no_unreadable_one(client):
+    answers = said(client.get(WORKSHEET, {"example": "movies"}))
+    assert "(1+1)/(6+8) = 1/7 ≈ 0.1429" in answers
+    assert "= 2/3 ≈ 0.6667" in answers
+    assert not re.search(r"\d{8}/|/\d{8}", said(client.get(WORKSHEET, {"example": "contact-form"})))
 
 
 @pytest.mark.parametrize(
