@@ -56,7 +56,8 @@ def test_a_new_token_makes_the_pasted_calls_work(page, site):
     assert (answer["model"], answer["label"], answer["ignored"]) == (NAME, "delivery", [])
     assert paste("\"$PYTHON\" <<'END'", python, "END").startswith("delivery ok {")
     assert json.loads(paste(batch))["answers"] == [answer, answer]
-    steps.press(page, f"Revoke Classify with {NAME}")
+    page.get_by_label(f"Revoke Classify with {NAME}").click()
+    steps.press(page, "Stop it for good")
     expect(page.get_by_text("no longer works")).to_be_visible()
     assert json.loads(paste(curl))["error"]["code"] == "unauthorised"
 

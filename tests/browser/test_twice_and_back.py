@@ -37,7 +37,7 @@ def test_a_double_click_a_reload_and_back_each_make_one(member, shared_site):
     member.get_by_label("What it is for").press("Enter")
     secret = member.locator("#secret").text_content()
     member.reload()
-    expect(member.get_by_role("button", name="Revoke Help desk")).to_have_count(1)
+    expect(member.get_by_label("Revoke Help desk")).to_have_count(1)
     expect(member.get_by_text("Its secret is shown only once")).to_be_visible()
     expect(member.get_by_text(secret)).to_have_count(0)
 
