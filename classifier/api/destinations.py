@@ -71,8 +71,12 @@ def add_destination(request: Request, name: str, body: NewDestination) -> Status
     site = request.build_absolute_uri("/").rstrip("/")
     if body.labels:
         body.labels = list(map(label_book.read(model).present_name, body.labels))
-    destination, secret = destinations.add(model, site=site, **body.model_dump())
-    return Status(201, {**_shown(destination, label_book.read(model)), "secret": secret})
+    book = label_book.read(model)
+    labels = body.labels and [book.present_name(label) for label in body.labels]
+    destination, secret = destinations.add(
+        model, site=site, labels=labels, **body.model_dump(exclude={"labels"})
+    )
+    return Status(201, {**_shown(destination, book), "secret": secret})
 
 
 @router.delete("/models/{name}/destinations/{id}", response={204: None}, auth=auth.EDITOR)

@@ -8,6 +8,7 @@ from django.test import Client
 from django.urls import reverse
 
 from classifier.models import Delivery, Destination, Role
+from classifier.services.data import labels
 from classifier.services.delivery import destinations
 from classifier.services.people import tokens
 
@@ -249,3 +250,10 @@ def test_a_repeated_post_does_not_double_the_mail(api, mail_server, submit, work
     submit("great")
     work()
     assert (first["name"], len(mail_server.mails)) == ("Desk", 1)
+
+
+def test_a_repeat_after_a_rename_gives_the_first_destination(api, receiver, model):
+    body = {"kind": "slack", "address": receiver.url, "labels": ["Positive"]}
+    first = api("post", body).json()
+    labels.rename(model.dataset, ["Positive"], "Praise", user=None)
+    assert api("post", body).json() == first | {"labels": ["Praise"]}
