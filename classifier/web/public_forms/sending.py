@@ -149,8 +149,7 @@ def _receive(visit: _Visit, form: PublicForm) -> HttpResponse:
         address = _thanks_address(form, submission)
         if visit.ticket:
             receipts.record(visit.ticket, receipts.Outcome(address))
-    if not message.is_set_aside:
-        sorting.try_to_sort(submission)
+    sorting.try_to_sort(submission)
     return _thank(visit, address)
 
 
