@@ -44,14 +44,15 @@ REDIS_OPTIONS: dict[str, Callable[[str], Any]] = {
     "ssl_cert_reqs": lambda word: ssl.VerifyMode["CERT_" + word.upper().removeprefix("CERT_")],
 }
 
-T = TypeVar("T")
+Value = TypeVar("Value")
+Default = TypeVar("Default")
 
 
 def text(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def read(name: str, reader: Callable[[str], T], default: T, *, expected: str) -> T:
+def read(name: str, reader: Callable[[str], Value], default: Default, *, expected: str) -> Value | Default:
     """Give what the reader makes of a setting, or the default if it is not set."""
     try:
         return reader(text(name)) if text(name) else default

@@ -108,14 +108,12 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 JOB_TIMEOUT = positive("CLEARBAYES_JOB_TIMEOUT", 30)
 SHARD_EXAMPLES = positive("CLEARBAYES_SHARD_EXAMPLES", 100_000)
 REDIS_URL = environment.text("REDIS_URL")
-if REDIS_URL:
-    REDIS_ADDRESS, options = read(
-        "REDIS_URL",
-        environment.redis,
-        ("", {}),
-        expected="like redis://host:6379/0 or rediss://:password@host:6379/0, with no option but "
-        f"{', '.join(environment.REDIS_OPTIONS)} (ssl_… only with rediss)",
-    )
+redis_form = (
+    "like redis://host:6379/0 or rediss://:password@host:6379/0, with no option but "
+    f"{', '.join(environment.REDIS_OPTIONS)} (ssl_… only with rediss)"
+)
+if redis := read("REDIS_URL", environment.redis, None, expected=redis_form):
+    REDIS_ADDRESS, options = redis
     # Without these, a frozen Redis holds a request for most of a minute.
     REDIS_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, **options}
     CELERY_BROKER_URL = REDIS_ADDRESS
@@ -168,9 +166,10 @@ RETRAIN_GAP = timedelta(minutes=environment.positive("CLEARBAYES_RETRAIN_GAP_MIN
 
 EMAIL_URL = environment.text("CLEARBAYES_EMAIL_URL")
 EMAIL_TIMEOUT = 10
-globals().update(
-    read("CLEARBAYES_EMAIL_URL", environment.mail, {}, expected="like smtp+tls://user:password@host:587")
-)
+if mail := read(
+    "CLEARBAYES_EMAIL_URL", environment.mail, None, expected="like smtp+tls://user:password@host"
+):
+    globals().update(mail)
 
 # Django
 

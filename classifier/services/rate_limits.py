@@ -55,8 +55,11 @@ def _count_in_redis(counter: str) -> int | None:
     if not settings.REDIS_URL or time.monotonic() < _redis_rests_until:
         return None
     name = REDIS_PREFIX + counter
+    commands = _redis().pipeline()
+    commands.incr(name)
+    commands.expire(name, MINUTE)
     try:
-        count, _ = _redis().pipeline().incr(name).expire(name, MINUTE).execute()
+        count, _ = commands.execute()
     except RedisError:
         log.warning("Redis is not answering (see REDIS_URL), so each machine counts requests alone.")
         _redis_rests_until = time.monotonic() + REDIS_REST_SECONDS
