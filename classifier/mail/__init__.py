@@ -1,6 +1,7 @@
 """Reading mail: `read` takes a whole mail apart, and `cut` finds the message itself in any text."""
 
+from classifier.mail.contents import Attachment, Mail
 from classifier.mail.cutting import MAY_NEED_CUTTING, Cut, Removal, cut
-from classifier.mail.reading import Mail, read
+from classifier.mail.reading import read
 
-__all__ = ["MAY_NEED_CUTTING", "Cut", "Mail", "Removal", "cut", "read"]
+__all__ = ["MAY_NEED_CUTTING", "Attachment", "Cut", "Mail", "Removal", "cut", "read"]

@@ -6,7 +6,6 @@ import email.policy
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from email.errors import MessageError
 from email.message import EmailMessage
 from email.utils import getaddresses
@@ -14,6 +13,7 @@ from typing import cast
 
 from classifier.errors import Refusal
 from classifier.mail import markup
+from classifier.mail.contents import Attachment, Mail
 
 # Python parses a header in time that grows with the square of its length.
 _LONGEST_HEADER = 2_000
@@ -24,32 +24,8 @@ _MAIL_HEADERS = {"from", "to", "subject", "date", "message-id", "received", "con
 _AUTOMATIC_HEADERS = {"x-autoreply", "x-autorespond"}
 _AUTOMATIC_PRECEDENCES = {"auto_reply", "bulk", "junk"}
 _FORWARD_MARK = "---------- Forwarded message ----------"
+_MESSAGE_ID = re.compile(r"<[^<>\s]+>")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class Mail:
-    """`body` is all of the mail's text, with its quoted thread and signature, but without markup.
-
-    `reply_to` is the address that a reply should go to, or "" if the mail gives none.
-    `is_automatic` is true of out-of-office replies, bounces and whatever else says that a program sent it.
-    `headers` holds each header's first value, under its name in lower case.
-    """
-
-    sender_name: str
-    sender_address: str
-    reply_to: str
-    subject: str
-    body: str
-    attachments: tuple[str, ...]
-    message_id: str
-    is_automatic: bool
-    headers: dict[str, str]
-
-    @property
-    def text(self) -> str:
-        """The subject and the body as one text, for a model with one text column."""
-        return "\n\n".join(filter(None, [self.subject, self.body]))
 
 
 class _BoundedPolicy(email.policy.EmailPolicy):
@@ -82,7 +58,11 @@ def _take_apart(message: EmailMessage) -> Mail:
         reply_to=reply_address or sender_address,
         subject=headers.get("subject", ""),
         body="\n\n".join(filter(None, _texts(message))),
-        attachments=tuple(_attachment_names(message)),
+        html=_html(message),
+        attachments=tuple(_attachments(message)),
+        cc=tuple(address for _, address in getaddresses([headers.get("cc", "")]) if "@" in address),
+        in_reply_to=next(iter(_MESSAGE_ID.findall(headers.get("in-reply-to", ""))), ""),
+        references=tuple(_MESSAGE_ID.findall(headers.get("references", ""))),
         message_id=headers.get("message-id", ""),
         is_automatic=_is_automatic(message, headers, sender_address),
         headers=headers,
@@ -151,10 +131,22 @@ def _decoded(part: EmailMessage) -> str:
     return _storable(text.replace("\r\n", "\n"))
 
 
-def _attachment_names(message: EmailMessage) -> Iterator[str]:
+def _html(message: EmailMessage) -> str:
+    part = message.get_body(preferencelist=["html"])
+    return _decoded(cast(EmailMessage, part)) if part else ""
+
+
+def _attachments(message: EmailMessage) -> Iterator[Attachment]:
     for part in message.walk():
         if _is_attachment(part):
-            yield _storable(part.get_filename() or f"Unnamed ({part.get_content_type()})")
+            inner = cast(list[EmailMessage], part.get_payload()) if part.is_multipart() else []
+            yield Attachment(
+                name=_storable(part.get_filename() or f"Unnamed ({part.get_content_type()})"),
+                content_type=part.get_content_type(),
+                content=bytes(inner[0]) if inner else cast(bytes, part.get_payload(decode=True)),
+                content_id=str(part.get("content-id", "")).strip("<> "),
+                is_inline=not part.is_attachment(),
+            )
 
 
 def _storable(text: str) -> str:

@@ -64,7 +64,8 @@ def test_attachments_are_named_and_not_read():
     message.add_attachment(b"%PDF", maintype="application", subtype="pdf", filename="relevé.pdf")
     message.add_attachment("secret words", filename="notes.txt")
     found = mail.read(bytes(message))
-    assert (found.attachments, found.body) == (("relevé.pdf", "notes.txt"), "My card is lost.")
+    assert [file.name for file in found.attachments] == ["relevé.pdf", "notes.txt"]
+    assert (found.attachments[0].content, found.body) == (b"%PDF", "My card is lost.")
 
 
 def test_a_mail_forwarded_as_an_attachment_is_part_of_the_message():
@@ -117,5 +118,6 @@ def test_a_damaged_mail_is_refused_or_gives_text_that_can_be_stored(data):
     except Refusal as refusal:
         message = str(refusal)
     else:
-        message = found.text + found.sender_name + found.reply_to + "".join(found.attachments)
+        message = found.text + found.sender_name + found.reply_to
+        message += "".join(file.name for file in found.attachments)
     assert b"\0" not in message.encode()

@@ -37,7 +37,7 @@ def split(mail: Mail, columns: Sequence[Column]) -> tuple[dict[str, str], dict[s
         extras["Subject"] = mail.subject
     if sender_column:
         fields[sender_column.name] = mail.sender_address
-    extras["Attachments"] = "\n".join(mail.attachments[:MOST_ATTACHMENTS_NAMED])
+    extras["Attachments"] = "\n".join(file.name for file in mail.attachments[:MOST_ATTACHMENTS_NAMED])
     if text != whole:
         extras["Not kept"] = f"The last {len(whole) - len(text):,} characters, which are past the size limit."
     return fields, extras
@@ -48,7 +48,8 @@ def digest(mail: Mail) -> str:
 
     Mails that were seen or erased are known by it, so it must give the same in every release.
     """
-    written = [mail.message_id, mail.sender_address, mail.headers.get("date"), mail.text, mail.attachments]
+    names = [file.name for file in mail.attachments]
+    written = [mail.message_id, mail.sender_address, mail.headers.get("date"), mail.text, names]
     return hashlib.sha256(json.dumps(written).encode()).hexdigest()
 
 
