@@ -1,9 +1,9 @@
 """Whether a text is like the training examples. Probabilities only compare labels, so they cannot say.
 
 By words, the measure is the share of the text's distinct words that the winning label's examples have, each
-weighted by its rarity, ln((n + 1) ÷ (its count + 1)). A model with meaning takes instead the cosine to the
-nearest example. A text is familiar if it reaches `Model.familiar_from`, as 95% of held-out examples did.
-A measure of NaN means that there was nothing to measure.
+weighted by its rarity, ln((n + 1) ÷ (its count + 1)). A model with meaning takes the cosine to the
+nearest example, raised by that share. A text is familiar if it reaches `Model.familiar_from`, as 95% of
+held-out examples did. A measure of NaN means that there was nothing to measure.
 """
 
 import math
@@ -28,6 +28,7 @@ HIGHEST_THRESHOLD = 0.75
 # The dial is on at any threshold above 0. Every winner reaches this one, so it doubts only the unfamiliar.
 LOWEST_DIAL = 0.001
 MOST_MEASURED = 12_000
+_WORDS_BESIDE_MEANING = 0.333
 _FEWEST_FOR_A_LABEL = 5
 _SHARE_FOR_A_LABEL = 0.2
 _ROUNDING = 1e-6
@@ -109,13 +110,18 @@ def calibrate(
     """Set the model's threshold from held-out examples, and mark those that fall short of it.
 
     `judged` gains the column `unfamiliar`, which is null in rows that were not measured. For a model with
-    meaning it must come with each row's `familiarity`.
+    meaning it must come with each row's cosine, as `familiarity`.
     """
     if not model.texts:
         return model, judged
+    measured = _held_out_shares(model, tallies, sample, leaving, judged)
+    judged = judged.join(measured, on="number", how="left", maintain_order="left")
     if model.meaning is None:
-        measured = _held_out_shares(model, tallies, sample, leaving, judged)
-        judged = judged.join(measured, on="number", how="left", maintain_order="left")
+        judged = judged.rename({"share": "familiarity"})
+    else:
+        model = replace(model, familiar_by_words=_WORDS_BESIDE_MEANING)
+        measures = with_meaning(model, judged["familiarity"].to_numpy(), judged["share"].to_numpy())
+        judged = judged.with_columns(familiarity=pl.when(pl.col("share").is_not_null()).then(measures))
     threshold = threshold_for(judged["familiarity"].drop_nulls().to_numpy())
     if threshold is None:
         return model, judged
@@ -146,7 +152,7 @@ def _held_out_shares(
         shares(model, words_of(table.take(piece)), winners[piece], leaving[rows[piece]])
         for piece in table.pieces(model.texts, len(model.labels))
     ]
-    return drawn.select("number").with_columns(familiarity=np.concatenate(measures))
+    return drawn.select("number").with_columns(share=np.concatenate(measures))
 
 
 def threshold_for(held_out: np.ndarray) -> float | None:

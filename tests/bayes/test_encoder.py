@@ -10,6 +10,7 @@ import pytest
 from classifier import bayes
 from classifier.bayes.meaning import encoders
 from classifier.errors import Refusal
+from tests import public_data
 from tests.bayes.cast import TEXT, ask
 from tests.support.encoders import real, using
 
@@ -37,6 +38,22 @@ def test_four_examples_a_label_sort_messages_that_share_no_word_with_them():
         trained = bayes.train(bayes.Table.from_rows(TEXT, rows, labels), bayes.Settings(meaning=True))
         asked = ["overbilled, need money back", "shipment still not arrived", "lost login credentials\ud800"]
         assert [ask(trained, text).label for text in asked] == list(EXAMPLES)
+
+
+@pytest.mark.slow
+def test_gibberish_and_another_script_are_unfamiliar_with_meaning_too():
+    rows = public_data.rows("sms_spam/train.csv")
+    texts = [[row["text"]] for row in rows]
+    table = bayes.Table.from_rows(TEXT, texts[:1200], [row["label"] for row in rows[:1200]])
+    odd = [["xqzt vbnk wrrpl"], ["asdf ghjk qwer"], ["这个手机很好用"], ["味道不错，送餐很快"]]
+    with using(real()):
+        trained = bayes.train(table, bayes.Settings(), assess=False)
+        assert trained.model.meaning
+        assert [ask(trained, text).familiar for [text] in odd] == [False] * len(odd)
+        asked = bayes.Table.from_rows(TEXT, odd + texts[1200:1400])
+        familiar = bayes.predict(trained.model, asked, trained.words, familiar=True)["familiar"]
+    assert not familiar[: len(odd)].any()
+    assert familiar[len(odd) :].mean() > 0.9
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -10,6 +10,7 @@ from classifier import bayes
 from classifier.bayes import familiarity
 from tests.bayes.cast import MIXED, TEXT, ask, messages, movies, textbook
 from tests.support import tickets
+from tests.support.encoders import Toy, using
 
 TEXTS, LABELS = zip(*tickets.rows()[1:], strict=True)
 ROWS = [[text] for text in TEXTS]
@@ -19,6 +20,17 @@ ROWS = [[text] for text in TEXTS]
 def trained(request):
     settings = bayes.Settings(request.param, stop_words=["the"])
     return bayes.train(bayes.Table.from_rows(TEXT, ROWS, LABELS), settings)
+
+
+def test_shared_words_bring_a_text_nearer_except_for_versions_stored_without_that():
+    with using(Toy()):
+        trained = bayes.train(bayes.Table.from_rows(TEXT, ROWS, LABELS), bayes.Settings())
+        stored = trained.model.to_json()
+        del stored["familiar_by_words"]
+        older = bayes.calculate(bayes.Model.from_json(stored), ["late parcel"], trained.lookup)
+        cosine = older.meaning.nearness
+        assert older.familiarity == cosine < 1
+        assert ask(trained, "late parcel").familiarity == pytest.approx(1 - (1 - cosine) * (1 - 0.333))
 
 
 def test_the_measure_is_the_share_of_words_that_the_winner_has_by_rarity():

@@ -61,12 +61,11 @@ def decide(
         scores = scores + sense.logs
         informed = informed | sense.known
     verdicts = formulas.decide(scores, informed, threshold)
-    if sense is not None:
-        measures = sense.nearness
-    elif texts is not None and model.familiar_from is not None:
+    measures = np.full(len(table), np.nan)
+    if texts is not None and familiarity.needs_words(model):
         measures = familiarity.shares(model, texts, verdicts.winners)
-    else:
-        measures = np.full(len(table), np.nan)
+    if sense is not None:
+        measures = familiarity.with_meaning(model, sense.nearness, measures)
     return Decided(
         scores,
         formulas.doubt(verdicts, familiarity.falls_short(model, measures), threshold),
