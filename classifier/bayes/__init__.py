@@ -11,7 +11,8 @@
 from classifier.bayes.batch.answers import answer_all, tally_of
 from classifier.bayes.batch.prediction import contains, needed, predict
 from classifier.bayes.counts import Counts, Plan, count, merge
-from classifier.bayes.evaluation import DialPoint, Evaluation, can_accuse, dial_at, evaluate, threshold_for
+from classifier.bayes.dial import DialPoint, dial_at, threshold_for
+from classifier.bayes.evaluation import Evaluation, can_accuse, evaluate
 from classifier.bayes.explain.calculation import Calculation, WhatIf, calculate
 from classifier.bayes.explain.contributions import Contribution, Group, Span
 from classifier.bayes.explain.factors import Ignored

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import familiarity, formulas
+from classifier.bayes import dial, formulas
 from classifier.bayes.batch.prediction import label_names, score_table
+from classifier.bayes.chance import wilson
 from classifier.bayes.formulas import Verdicts
 from classifier.bayes.model import Model
 from classifier.bayes.table import Table
@@ -27,8 +28,11 @@ EXAMPLES_TO_ACCUSE = 1_000  # with this many, it is enough to beat guessing
 _CLEARLY = 2.0  # standard errors
 _LEAST_PROBABILITY = 1e-15
 _CALIBRATION_BINS = 10
-_DIAL_POINTS = 200
 _LABELS_NAMED = 5
+_NOT_TYPICAL = (
+    "Nearly all of these examples were picked out, and may be harder or easier than new ones. "
+    "Label some that the queue draws at random, or some in To check, for a fair test."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +48,9 @@ class Evaluation:
     - calibration_error, and calibration: [{low, high, examples, confidence, accuracy}], non-empty bins
     - labels: [{label, examples, predicted, correct, precision, recall, f1}]
     - confusions: [{label, predicted, examples}], the mistakes only, commonest first
-    - dial: [{threshold, decided, accuracy}], by rising threshold
-    - warnings: [{kind, message}], of the kinds unbalanced, tiny, unknown_labels, giveaway, leak,
-      filled_for_one_label, row_number and newest_worse
+    - dial: [{threshold, decided, accuracy, assured}], by rising threshold
+    - warnings: [{kind, message}], of the kinds unbalanced, tiny, not_typical, unknown_labels, giveaway,
+      leak, filled_for_one_label, row_number and newest_worse
     - columns, curve and newest, in a version's own estimate: see `assessment.report`
     - suspects: [{number, label, suggested, probability, label_probability}], likeliest wrong first,
       and empty unless `can_accuse`
@@ -54,15 +58,6 @@ class Evaluation:
 
     report: dict[str, Any]
     outcomes: pl.DataFrame
-
-
-@dataclass(frozen=True)
-class DialPoint:
-    """With this threshold the model decides the share `decided`, and is right on `accuracy` of those."""
-
-    threshold: float
-    decided: float
-    accuracy: float
 
 
 def evaluate(
@@ -87,7 +82,7 @@ def evaluate(
     if unknown := sorted(set(judged["label"].unique()) - set(model.labels)):
         message = f"The model does not know {_named(unknown)}, so those examples count as wrong."
         warnings.append({"kind": "unknown_labels", "message": message})
-    return summarise(judged, "test file", "Measured on a separate test file.", warnings)
+    return summarise(judged, "test file", "Measured on a separate test file.", warnings, model=model)
 
 
 def judge(model: Model, table: Table, scores: np.ndarray, verdicts: Verdicts) -> pl.DataFrame:
@@ -118,8 +113,9 @@ def summarise(
     method_text: str,
     warnings: Sequence[Mapping[str, str]],
     suspected: pl.DataFrame | None = None,
+    model: Model | None = None,
 ) -> Evaluation:
-    """Makes the report from rows that `judge` gave. Suspects come from `suspected`, if it is given."""
+    """Makes the report from rows that `judge` gave. `suspected` may have more rows to find suspects in."""
     everything = judged
     judged = fair_test(everything).with_columns(right=IS_RIGHT)
     size = judged.height
@@ -128,7 +124,7 @@ def summarise(
     bins = _calibration(judged)
     commonest = max(labels, key=lambda row: row["examples"])
     likelihoods = np.maximum(judged["label_probability"].to_numpy(), _LEAST_PROBABILITY)
-    report = {
+    report: dict[str, Any] = {
         "method": method,
         "method_text": method_text,
         "examples": size,
@@ -143,12 +139,16 @@ def summarise(
         "calibration": bins,
         "labels": labels,
         "confusions": _confusions(judged),
-        "dial": _dial(judged),
         "warnings": list(warnings),
         "suspects": [],
     }
+    is_tuned = model is not None and model.settings.preset == "tuned"
+    is_calibrated = model is not None and model.weighted
+    report["dial"] = dial.measure(judged, is_tuned, is_calibrated and dial.beats_guessing(report))
+    if not judged["typical"].all():
+        report["warnings"].append({"kind": "not_typical", "message": _NOT_TYPICAL})
     if can_accuse(report):
-        report["suspects"] = _suspects(everything if suspected is None else suspected)
+        report["suspects"] = _suspects(everything, suspected)
     return Evaluation(report, everything.select("number", "label", "predicted", "probability", "typical"))
 
 
@@ -165,37 +165,11 @@ def can_accuse(report: Mapping[str, Any]) -> bool:
     return report["examples"] >= EXAMPLES_TO_ACCUSE and least_accuracy > report["baseline"]
 
 
-def wilson(right: int, size: int, z: float = 1.96) -> list[float]:
-    """Wilson's interval for a share, at 95% by default."""
-    middle = (right + z**2 / 2) / (size + z**2)
-    reach = z * math.sqrt(right * (size - right) / size + z**2 / 4) / (size + z**2)
-    return [max(middle - reach, 0.0), min(middle + reach, 1.0)]
-
-
 def is_clearly_better(is_right: np.ndarray, rival_is_right: np.ndarray) -> bool:
     """McNemar's test, on the examples that only one of the two got right."""
     wins = np.count_nonzero(is_right & ~rival_is_right)
     losses = np.count_nonzero(~is_right & rival_is_right)
     return bool(wins - losses > _CLEARLY * math.sqrt(wins + losses))
-
-
-def dial_at(report: Mapping[str, Any], target_accuracy: float) -> DialPoint | None:
-    """The setting that decides most while right at least that often, or None if none is."""
-    return next((DialPoint(**at) for at in report["dial"] if at["accuracy"] >= target_accuracy), None)
-
-
-def threshold_for(report: Mapping[str, Any], target_accuracy: float) -> float:
-    """The threshold of `dial_at`. Refuses a target that no threshold reaches."""
-    if not 0 <= target_accuracy <= 1:
-        raise Refusal("The target accuracy must be from 0% to 100%.")
-    point = dial_at(report, target_accuracy)
-    if point is None:
-        best = max((at["accuracy"] for at in report["dial"]), default=0.0)
-        raise Refusal(
-            f"No threshold makes this version {target_accuracy:.1%} right. "
-            f"Its surest answers are {best:.1%} right: choose a lower target."
-        )
-    return point.threshold
 
 
 def label_warnings(model: Model) -> list[dict[str, str]]:
@@ -261,32 +235,10 @@ def _confusions(judged: pl.DataFrame) -> list[dict[str, Any]]:
     return cells.sort("examples", "label", "predicted", descending=[True, False, False]).to_dicts()
 
 
-def _dial(judged: pl.DataFrame) -> list[dict[str, float]]:
-    """A point for about every half per cent of the examples. Ties and empty inputs are never decided.
-
-    Nor are unfamiliar ones, where the rows have that column. It is then drawn from those that were measured.
-    """
-    lowest = 0.0
-    if "unfamiliar" in judged.columns:
-        judged = judged.drop_nulls("unfamiliar").with_columns(pl.col("decided") & ~pl.col("unfamiliar"))
-        lowest = familiarity.LOWEST_DIAL
-    decided = judged.filter("decided").select("probability", "right").sort("probability")
-    if not decided.height:
-        return []
-    confidence = decided["probability"].to_numpy()
-    right_from = np.cumsum(decided["right"].to_numpy()[::-1])[::-1]
-    steps = np.arange(_DIAL_POINTS) * len(confidence) // _DIAL_POINTS
-    return [
-        {
-            "threshold": float(confidence[start]) if start else lowest,
-            "decided": (len(confidence) - start) / judged.height,
-            "accuracy": int(right_from[start]) / (len(confidence) - start),
-        }
-        for start in np.unique(np.searchsorted(confidence, confidence[steps])).tolist()
-    ]
-
-
-def _suspects(judged: pl.DataFrame) -> list[dict[str, Any]]:
+def _suspects(judged: pl.DataFrame, suspected: pl.DataFrame | None) -> list[dict[str, Any]]:
+    """An example that was judged keeps that outcome, so that it has the same figure on every page."""
+    if suspected is not None:
+        judged = pl.concat([judged, suspected.join(judged, on="number", how="anti")], how="diagonal_relaxed")
     return (
         judged.filter("decided", pl.col("doubt") > 0, pl.col("label") != pl.col("predicted"))
         .sort("doubt", "number", descending=[True, False])

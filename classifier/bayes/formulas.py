@@ -15,6 +15,8 @@ STATUSES: tuple[Status, ...] = ("ok", "unsure", "tie", "no_evidence", "ruled_out
 OK, UNSURE, TIE, NO_EVIDENCE, RULED_OUT = range(5)
 NO_WINNER = -1
 VARIANCE_FLOOR = 1e-9  # of the column's variance over all labels
+EVEN_ODDS = 0.5
+DIAL_OFF = (0.0, EVEN_ODDS)  # the thresholds of Textbook and of Tuned, with no dial
 TIE_TOLERANCE = 1e-9
 DECISIVE = 1e100  # a lead in logs that only a factor of 0 gives
 ENOUGH_FEATURES = 50  # a text with so many is scaled by its own length, however long the usual text is
@@ -281,7 +283,7 @@ def decide(scores: np.ndarray, informed: np.ndarray, threshold: float = 0.0) -> 
 
 def doubt(verdicts: Verdicts, unfamiliar: np.ndarray, threshold: float) -> Verdicts:
     """With the dial on, make the answer to an unfamiliar input unsure, however probable it is."""
-    if not threshold:
+    if threshold in DIAL_OFF:
         return verdicts
     return replace(
         verdicts, statuses=np.where(unfamiliar & (verdicts.statuses == OK), UNSURE, verdicts.statuses)

@@ -215,19 +215,15 @@ def _finish(
     if tuned:
         result = replace(result, judged=tuned.judged)
         method = (tuned.method, tuned.method_text)
-    accuracy_by_words = evaluation.accuracy_of(result.judged)
     if plan.settings.meaning:
         result = fitting.add_meaning(result, sample, aligned.groups, encode, progress)
     model, judged = familiarity.calibrate(
         result.model, aligned_tallies, aligned.table, leaving, result.judged
     )
-    summary = evaluation.summarise(judged, *method, evaluation.label_warnings(model), result.suspected)
+    summary = evaluation.summarise(judged, *method, evaluation.label_warnings(model), result.suspected, model)
     if assess:
         by_column = tuned.by_column if tuned else None
         if not tuned and len(model.parts) > 1:
             by_column = column_scores.score(aligned_model, aligned_tallies, aligned.table, leaving, inputs)
-        has_meaning = model.meaning is not None
-        summary = report.extended(
-            summary, aligned_model, plan, sample, accuracy_by_words, by_column, progress, has_meaning
-        )
+        summary = report.extended(summary, aligned_model, plan, sample, by_column, progress, result.refitter)
     return Trained(model, result.words, summary, top_words.result(), result.vectors)

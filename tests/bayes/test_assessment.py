@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from random import Random
 
 import numpy as np
+import polars as pl
 import pytest
 
 from classifier import bayes
@@ -204,3 +205,17 @@ def test_the_newest_rows_are_tested_and_a_fall_is_warned_of(preset, drifts):
 @pytest.mark.parametrize("days", [[5] * 400, [None] * 400, [None] * 390 + list(range(10))])
 def test_dates_that_cannot_be_split_give_no_test(days):
     assert bayes.train(dated(False, days), bayes.Settings("textbook")).evaluation.report["newest"] is None
+
+
+def test_hard_examples_among_the_newest_are_no_sign_of_drift_and_bend_no_curve():
+    table = dated(drifts=True)
+    hard = [number for number in range(321, 401) if number % 4]
+    fair = dated(drifts=False).frame.filter(~pl.col("number").is_in(hard))
+    frame = pl.concat([fair, table.frame.filter(pl.col("number").is_in(hard))]).sort("number")
+    mixed = bayes.Table(table.columns, frame)
+    assert kinds(bayes.train(mixed, bayes.Settings("textbook")).evaluation.report) == ["newest_worse"]
+
+    report = bayes.train(mixed.marking_typical(all_but=hard), bayes.Settings("textbook")).evaluation.report
+    assert (kinds(report), report["newest"]["examples"], report["not_typical"]) == ([], 20, 60)
+    assert report["curve"]["points"][-1]["accuracy"] == report["accuracy"]
+    assert report["curve"]["points"][-2]["accuracy"] == pytest.approx(report["accuracy"], abs=0.04)

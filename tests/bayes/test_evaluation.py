@@ -1,13 +1,18 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from sklearn import metrics
 
 from classifier import bayes
+from classifier.bayes import dial, evaluation, vocabulary
 from classifier.bayes import table as tables
-from classifier.bayes import vocabulary
 from classifier.columns import Column
 from classifier.errors import Refusal
 from tests.bayes.cast import MIXED, TEXT, ask, messages, movies, textbook
+from tests.support import tickets
 
 
 def test_the_reports_figures_equal_scikit_learns():
@@ -61,17 +66,71 @@ def test_the_dials_threshold_gives_the_trade_that_it_promises():
     trained, (rows, labels) = textbook(MIXED, *messages(200)), messages(300, seed=1)
     table = bayes.Table.from_rows(MIXED, rows, labels)
     report = bayes.evaluate(trained.model, table, trained.words).report
-    point = bayes.dial_at(report, 0.95)
-    answers = bayes.predict(trained.model, table, trained.words, bayes.threshold_for(report, 0.95))
+    point = bayes.dial_at(report, 0.85)
+    answers = bayes.predict(trained.model, table, trained.words, bayes.threshold_for(report, 0.85))
     right = (answers["label"] == table.frame["label"]).filter(answers["status"] == "ok")
 
-    assert report["accuracy"] < 0.95 <= point.accuracy
+    assert report["accuracy"] < 0.85 <= point.assured < point.accuracy
     assert (len(right) / 300, right.mean()) == pytest.approx((point.decided, point.accuracy))
 
 
 def test_a_target_that_no_threshold_reaches_is_refused():
     with pytest.raises(Refusal, match="choose a lower target"):
         bayes.threshold_for(movies().evaluation.report, 0.95)
+
+
+def calibrated(size, seed, right=None):
+    """Held-out answers between two labels, which are right as often as they say, or with this chance."""
+    chance = np.random.default_rng(seed)
+    probability = 1 - chance.beta(0.6, 1.2, size) / 2
+    is_right = chance.random(size) < (right or probability)
+    label = np.arange(size) % 2 == 0
+    columns = {"label": label, "predicted": label == is_right}
+    return (
+        pl.DataFrame(columns)
+        .cast(pl.String)
+        .with_row_index("number")
+        .with_columns(
+            probability=probability, label_probability=probability, decided=True, doubt=0.0, typical=True
+        )
+    )
+
+
+def report_as_tuned(judged):
+    model = replace(movies().model, settings=bayes.Settings("tuned"), biases=(0.0, 0.0))
+    return evaluation.summarise(judged, "", "", [], model=model).report
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_the_dial_meets_its_target_on_fresh_answers_though_the_sample_is_small(size):
+    fresh = calibrated(20_000, seed=1_000)
+    points = [bayes.dial_at(report_as_tuned(calibrated(size, seed)), 0.9) for seed in range(20)]
+    accuracies = [
+        evaluation.accuracy_of(fresh.filter(pl.col("probability") >= at.threshold)) for at in points if at
+    ]
+    assert len(accuracies) >= 10
+    assert np.mean(np.array(accuracies) >= 0.9) > 0.75  # with no margin, about half would
+
+
+@pytest.mark.parametrize("size", [20, 200])
+def test_guesses_reach_no_target_however_sure_they_are(size):
+    reports = [report_as_tuned(calibrated(size, seed, right=0.5)) for seed in range(20)]
+    assert {dial.first_target(report) for report in reports} == {None}
+
+
+def test_a_dial_stored_without_a_margin_is_given_one():
+    report = {"examples": 50, "dial": [{"threshold": 0.7, "decided": 0.1, "accuracy": 1.0}]}
+    assert (bayes.dial_at(report, 0.8), bayes.dial_at(report, 0.75).threshold) == (None, 0.7)
+
+
+def test_a_suspect_has_the_figure_that_it_has_among_the_mistakes():
+    texts, labels = zip(*tickets.rows()[1:], strict=True)
+    table = bayes.Table.from_rows(TEXT, [[text] for text in texts], labels)
+    estimate = bayes.train(table, bayes.Settings("tuned", meaning=False), assess=False).evaluation
+    among_mistakes = dict(estimate.outcomes.select("number", "probability").rows())
+    suspects = {each["number"]: each["probability"] for each in estimate.report["suspects"]}
+    assert suspects.keys() >= tickets.WRONG.keys()
+    assert suspects.items() <= among_mistakes.items()
 
 
 def test_a_wrong_label_heads_the_suspects_under_its_own_number():

@@ -12,7 +12,7 @@ from classifier.errors import Refusal
 from tests.bayes.cast import TEXT, ask
 from tests.bayes.test_portable import ODD_VALUES
 from tests.support import tickets
-from tests.support.encoders import Toy, using
+from tests.support.encoders import SYNONYMS, Toy, using
 
 TEXTS, LABELS = zip(*tickets.rows()[1:], strict=True)
 QUESTIONS = ["the postman lost my package", "overcharged", "zebra stripes gallop", "?!", None, "late parcel"]
@@ -198,3 +198,31 @@ def test_a_warning_says_when_its_accuracy_leaves_meaning_out(meaning):
     leaks = [each for each in trained.evaluation.report["warnings"] if "“queue”" in each["message"]]
 
     assert [each["message"].endswith("(Measured without meaning.)") for each in leaks] == [meaning]
+
+
+def test_with_five_examples_a_label_the_held_out_accuracy_is_that_of_new_vectors():
+    chance = np.random.default_rng(0)
+    centres = 2.6 * np.eye(96)[:4]
+    few, many = np.arange(20) % 4, np.arange(400) % 4
+    held_out, fresh = [], []
+    for _ in range(40):
+        learnt, new = (
+            factor.unit_rows(centres[truth] + chance.normal(size=(len(truth), 96))) for truth in (few, many)
+        )
+        logs = bell_curves.held_out_log_factors(learnt, few, np.arange(20), 4)
+        held_out.append(np.mean(logs.argmax(axis=1) == few))
+        logs = factor.log_factors(new, *bell_curves.Moments.from_vectors(learnt, few, 4).slopes_and_offsets())
+        fresh.append(np.mean(logs.argmax(axis=1) == many))
+    assert np.mean(held_out) == pytest.approx(np.mean(fresh), abs=0.04)
+
+
+def test_the_learning_curve_counts_meaning_and_ends_at_the_stated_accuracy():
+    rows = [
+        (f"{word} n{n}", label)
+        for label, words in tickets.TOPICS.items()
+        for n, word in enumerate([*words, *SYNONYMS[label]])
+    ]
+    report = train(*zip(*rows, strict=True)).evaluation.report
+    *smaller, whole = [point["accuracy"] for point in report["curve"]["points"]]
+    assert whole == report["accuracy"]
+    assert min(smaller) > 0.8  # no word comes twice in a label, so words alone would only guess

@@ -12,10 +12,10 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
     pk = shared_site.python("print(Classifier.objects.get(name='tickets').pk)").strip()
     page.goto(f"{shared_site.address}/models/{pk}/evaluation/")
 
-    page.get_by_label("How often it must be right").fill("100")
-    expect(page.get_by_text("100% right cannot be reached")).to_be_visible()
-    page.get_by_label("How often it must be right").fill("97")
-    steps.press(page, "Set the dial to 97%")
+    page.get_by_label("How often it must be right").fill("99.5")
+    expect(page.get_by_text("99.5% right is out of reach")).to_be_visible()
+    page.get_by_label("How often it must be right").fill("94")
+    steps.press(page, "Set the dial to 94%")
     expect(page.get_by_text("are now marked unsure")).to_be_visible()
     steps.check_page(page)
 

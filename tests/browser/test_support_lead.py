@@ -48,8 +48,8 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     model = lead.url
 
     steps.go(lead, "How good it is")
-    lead.get_by_label("How often it must be right").fill("95")
-    steps.press(lead, "Set the dial to 95%")
+    lead.get_by_label("How often it must be right").fill("90")
+    steps.press(lead, "Set the dial to 90%")
     expect(lead.get_by_text("The dial is set").first).to_be_visible()
 
     invite_a_labeller(lead, labeller)

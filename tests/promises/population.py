@@ -71,7 +71,7 @@ def with_text(team, ada):
 
     dataset = build.dataset(team, tickets.rows(), "tickets")
     tuned = build.model(dataset, preset="tuned")
-    dial.turn(tuned, 0.97)
+    dial.turn(tuned, 0.9)
     suspects.keep(tickets.live(dataset, 91), user=ada)
     form = public_forms.publish(tuned, title="Write to us", extra_fields=["reply"])
     rules.add(tuned, ["solicitor", "legal action"], "legal", user=ada)

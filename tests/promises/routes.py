@@ -206,6 +206,7 @@ API = {
     "add_examples": ("post", "name", EDITOR, {"items": [{"text": "good"}]}),
     "read_example": ("get", "name 1", VIEWER, None),
     "relabel_example": ("patch", "name 1", LABELLER, {"label": "new", "revision": 1}),
+    "take_from_queue": ("post", "name", LABELLER, {"count": 1}),
     "train": ("post", "name", EDITOR, {}),
     "retrain_model": ("post", "name", EDITOR, None),
     "change_model": ("patch", "name", EDITOR, {"auto_retrain": True}),

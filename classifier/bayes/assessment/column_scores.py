@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from classifier.bayes import counts, leave_one_out
+from classifier.bayes import counts, evaluation, leave_one_out
 from classifier.bayes.counts import Inputs
 from classifier.bayes.model import Model
 from classifier.bayes.table import Table
@@ -24,9 +24,19 @@ class ColumnScores:
     """
 
     truth: np.ndarray
+    typical: np.ndarray
     log_priors: np.ndarray
     logs: Mapping[int, np.ndarray]
     unweighted: Mapping[int, np.ndarray] = field(default_factory=dict)
+
+    def fair_test(self) -> "ColumnScores":
+        """The rows that `evaluation.fair_test` would keep."""
+        rows = self.typical
+        if rows.all() or rows.sum() < evaluation.FEWEST_TYPICAL:
+            return self
+        logs = {column: each[rows] for column, each in self.logs.items()}
+        unweighted = {column: each[rows] for column, each in self.unweighted.items()}
+        return ColumnScores(self.truth[rows], rows[rows], self.log_priors[rows], logs, unweighted)
 
 
 def _affordable_rows(model: Model, table: Table) -> np.ndarray:
@@ -60,7 +70,9 @@ def score(
         column: leave_one_out.column_scores(part, tallies, inputs[column], leaving)[0]
         for column, part in model.parts.items()
     }
-    return ColumnScores(some.label_indexes(model.labels), leave_one_out.log_priors(model, leaving), logs)
+    return ColumnScores(
+        some.label_indexes(model.labels), some.typical, leave_one_out.log_priors(model, leaving), logs
+    )
 
 
 def join(folds: Sequence[ColumnScores]) -> ColumnScores | None:
@@ -71,4 +83,5 @@ def join(folds: Sequence[ColumnScores]) -> ColumnScores | None:
     logs = {column: np.concatenate([fold.logs[column] for fold in folds]) for column in columns}
     unweighted = {column: np.concatenate([fold.unweighted[column] for fold in folds]) for column in columns}
     truth = np.concatenate([fold.truth for fold in folds])
-    return ColumnScores(truth, np.concatenate([fold.log_priors for fold in folds]), logs, unweighted)
+    typical = np.concatenate([fold.typical for fold in folds])
+    return ColumnScores(truth, typical, np.concatenate([fold.log_priors for fold in folds]), logs, unweighted)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from classifier.bayes.evaluation import IS_RIGHT, Evaluation, dial_at, fair_test
+from classifier.bayes.dial import dial_at
+from classifier.bayes.evaluation import IS_RIGHT, Evaluation, fair_test
 from classifier.bayes.model import Model
 
 SMALLEST_BATCH = 10

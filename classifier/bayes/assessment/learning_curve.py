@@ -9,9 +9,8 @@ import polars as pl
 from scipy.special import expit, logit
 
 from classifier.bayes import evaluation
-from classifier.bayes.assessment.retraining import judge_retrained
+from classifier.bayes.assessment.retraining import Retrainer
 from classifier.bayes.counts import Plan
-from classifier.bayes.progress import Tick
 from classifier.bayes.table import Table
 from classifier.bayes.tuned.folds import Folds
 
@@ -19,6 +18,7 @@ MORE_EXAMPLES = 50
 FEWEST_EXAMPLES = 20
 _SHARES = (1 / 8, 1 / 4, 1 / 2)  # of the pool, for the smaller trainings
 _FEWEST_A_LABEL = 2
+_FEWEST_TESTED = 5
 _POOL = {"text_bytes": 1_000_000, "cells": 320_000}
 _MOST_POOLED = 4_000
 _REPEATED_BELOW = 200  # in so small a pool, each size is the mean of two trainings
@@ -38,19 +38,20 @@ class Curve(TypedDict):
     forecast: Point
 
 
-def measure(plan: Plan, sample: Table, whole: Point, tick: Tick) -> Curve | None:
-    """Trains again on parts of the sample, and judges each on the rest. None if it is too small to divide."""
+def measure(retrainer: Retrainer, sample: Table, whole: Point) -> Curve | None:
+    """Trains again on parts of the sample, and tests each on the typical rest. None if it is too small."""
     if len(sample) < FEWEST_EXAMPLES:
         return None
-    pool, position = _pool(sample, plan)
-    plan = replace(plan, vocabularies={})
+    plan = retrainer.plan
+    pool, position = _pool(retrainer.usable(sample), plan)
+    retrainer = replace(retrainer, plan=replace(plan, vocabularies={}))
     points = []
     for share in _SHARES:
         parts = [position < share]
         if len(pool) < _REPEATED_BELOW:
             parts.append(position >= 1 - share)
-        if all(_can_train_on(part, len(plan.labels)) for part in parts):
-            accuracies = [_accuracy(plan, pool, part, tick) for part in parts]
+        if all(_can_train_on(part, pool, len(plan.labels)) for part in parts):
+            accuracies = [_accuracy(retrainer, pool, part) for part in parts]
             points.append(
                 Point(examples=round(fmean(part.sum() for part in parts)), accuracy=fmean(accuracies))
             )
@@ -95,10 +96,11 @@ def _pool(sample: Table, plan: Plan) -> tuple[Table, np.ndarray]:
     return pool, position[folds.aligned.groups[rows]]
 
 
-def _can_train_on(part: np.ndarray, labels: int) -> bool:
-    return _FEWEST_A_LABEL * labels <= part.sum() < len(part)
+def _can_train_on(part: np.ndarray, pool: Table, labels: int) -> bool:
+    return part.sum() >= _FEWEST_A_LABEL * labels and pool.typical[~part].sum() >= _FEWEST_TESTED
 
 
-def _accuracy(plan: Plan, pool: Table, part: np.ndarray, tick: Tick) -> float:
+def _accuracy(retrainer: Retrainer, pool: Table, part: np.ndarray) -> float:
     training = pool.take(np.flatnonzero(part))
-    return evaluation.accuracy_of(judge_retrained(plan, training, pool.take(np.flatnonzero(~part)), tick))
+    test = retrainer.testable(pool.take(np.flatnonzero(~part)))
+    return evaluation.accuracy_of(retrainer.judge(training, test))

@@ -3,9 +3,8 @@
 from typing import TypedDict
 
 from classifier.bayes import evaluation
-from classifier.bayes.assessment.retraining import judge_retrained
-from classifier.bayes.counts import Plan
-from classifier.bayes.progress import Tick
+from classifier.bayes.assessment.retraining import Retrainer
+from classifier.bayes.chance import wilson
 from classifier.bayes.table import Table
 
 NEWEST_SHARE = 0.2
@@ -27,8 +26,11 @@ class Newest(TypedDict):
     is_worse: bool
 
 
-def measure(plan: Plan, sample: Table, shuffled: float, tick: Tick) -> Newest | None:
-    """Splits the dated examples at a moment. None without a date column, or too few on either side."""
+def measure(retrainer: Retrainer, sample: Table, shuffled: float) -> Newest | None:
+    """Splits the dated examples at a moment, and tests the typical ones from then on.
+
+    None without a date column, or with too few on either side.
+    """
     moments = sample.moments()
     if moments is None or sample.date_column is None:
         return None
@@ -41,10 +43,13 @@ def measure(plan: Plan, sample: Table, shuffled: float, tick: Tick) -> Newest | 
     newest = sample.take((moments >= since).arg_true().to_numpy())
     if len(older) < len(newest):
         return None
-    judged = judge_retrained(plan, older, newest, tick)
+    newest = retrainer.testable(newest)
+    if len(newest) < FEWEST_NEWEST:
+        return None
+    judged = retrainer.judge(older, newest)
     right = judged.select(evaluation.IS_RIGHT.sum()).item()
     accuracy = right / len(newest)
-    interval = evaluation.wilson(right, len(newest))
+    interval = wilson(right, len(newest))
     return Newest(
         column=sample.date_column,
         since=since.date().isoformat(),

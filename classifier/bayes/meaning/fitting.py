@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from classifier.bayes import evaluation, formulas
+from classifier.bayes import evaluation, formulas, leave_one_out
 from classifier.bayes.meaning import bell_curves, encoders, factor, inputs, weighing
 from classifier.bayes.meaning.factor import Meaning
+from classifier.bayes.meaning.refitting import Refitter
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress
 from classifier.bayes.table import Table
@@ -34,6 +36,7 @@ class Judged:
     judged: pl.DataFrame
     suspected: pl.DataFrame
     vectors: pl.DataFrame | None = None
+    refitter: Refitter | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class _Encoded:
     table: Table
     truth: np.ndarray
     groups: np.ndarray
+    leaving: sparse.csr_array
     is_drawn: np.ndarray  # at random, and not to fill up a rare label
     texts: Sequence[str]
     known: np.ndarray
@@ -84,7 +88,9 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
     )
     rows, before = _among(words_alone.judged, examples)
     log_shares = formulas.log(np.array(model.examples) / sum(model.examples))
-    fit = weighing.fit(log_shares, _evidence(model, before), held_out[rows], examples.truth[rows])
+    fit = weighing.fit(
+        log_shares, _evidence(model, before, examples.leaving[rows]), held_out[rows], examples.truth[rows]
+    )
     if not fit.is_useful:
         note = "Meaning is left out, as it added next to nothing to the words on held-out examples."
         if encoder.name == encoders.DEFAULT:
@@ -100,7 +106,8 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
     def judge_again(frame: pl.DataFrame) -> pl.DataFrame:
         rows, frame = _among(frame, examples)
         scores = formulas.log_priors(replace(weighted, biases=(0.0,) * len(model.labels)))
-        scores = scores + fit.words * _evidence(model, frame) + fit.meaning * held_out[rows]
+        scores = scores + fit.words * _evidence(model, frame, examples.leaving[rows])
+        scores += fit.meaning * held_out[rows]
         verdicts = formulas.decide(scores, frame["informed"].to_numpy() | known[rows])
         judged = evaluation.judge(weighted, examples.table.take(rows), scores, verdicts)
         return judged.with_columns(familiarity=nearness[rows])
@@ -110,10 +117,11 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
     note = (
         f"Meaning, from the pretrained encoder {encoder.name}: accuracy "
         f"{evaluation.accuracy_of(before):.1%} → {evaluation.accuracy_of(judged):.1%} "
-        f"on {judged.height:,} held-out examples. Its weight is {fit.meaning:.3g}, "
+        f"on {evaluation.fair_test(judged).height:,} held-out examples. Its weight is {fit.meaning:.3g}, "
         f"and the other weights are multiplied by {fit.words:.3g}."
     )
-    return _noted(Judged(weighted, words, judged, suspected, _vector_frame(examples)), note)
+    refitter = Refitter(examples.table.frame["number"], examples.vectors, known, fit)
+    return _noted(Judged(weighted, words, judged, suspected, _vector_frame(examples), refitter), note)
 
 
 def _noted(result: Judged, note: str) -> Judged:
@@ -144,7 +152,10 @@ def _encode(
         encoded.update(zip(some, encode(some), strict=True))
     vectors = np.array([encoded[text] for text in texts], float)
     known = np.array([bool(text) for text in texts])
-    return _Encoded(table, truth[chosen], groups[order[chosen]], is_drawn[chosen], texts, known, vectors)
+    leaving = leave_one_out.leaving_counts(groups[order], truth, len(model.labels))[np.flatnonzero(chosen)]
+    return _Encoded(
+        table, truth[chosen], groups[order[chosen]], leaving, is_drawn[chosen], texts, known, vectors
+    )
 
 
 def _rank_in_label(truth: np.ndarray) -> np.ndarray:
@@ -159,9 +170,9 @@ def _among(judged: pl.DataFrame, examples: _Encoded) -> tuple[np.ndarray, pl.Dat
     return both["place"].to_numpy().astype(int), both
 
 
-def _evidence(model: Model, judged: pl.DataFrame) -> np.ndarray:
-    """The held-out scores without the prior. A label with a prior of 0 gets 0."""
-    log_priors = formulas.log_priors(model) - np.array(model.biases or 0.0)
+def _evidence(model: Model, judged: pl.DataFrame, leaving: sparse.csr_array) -> np.ndarray:
+    """The held-out scores without the priors that they started from. A label with a prior of 0 gets 0."""
+    log_priors = leave_one_out.log_priors(model, leaving) - np.array(model.biases or 0.0)
     possible = np.isfinite(log_priors)
     return np.where(possible, judged["scores"].to_numpy() - np.where(possible, log_priors, 0.0), -np.inf)
 

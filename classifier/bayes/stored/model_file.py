@@ -11,6 +11,7 @@ import ijson
 import polars as pl
 from pydantic import BaseModel, Field, StrictInt, StrictStr, TypeAdapter, ValidationError
 
+from classifier.bayes.dial import NEVER
 from classifier.bayes.model_checks import LABEL_INDEXES, unusable
 from classifier.bayes.stored.shapes import PositiveCount, Weight
 from classifier.bayes.training import MOST_LABELS
@@ -40,7 +41,7 @@ _SECOND_HALF = rb"\\udc00"
 class Head(BaseModel, strict=True):
     name: str
     version: int | None = None
-    threshold: float = Field(0.0, ge=0, le=1)
+    threshold: float = Field(0.0, ge=0, le=NEVER)
     model: dict[str, Any]
 
 

@@ -84,20 +84,21 @@ def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tun
         if len(fitter.model.parts) > 1:
             by_column.append(own.score_by_column(full, np.flatnonzero(inside)))
     judged = pl.concat(by_all_weights).sort("number")
-    by_textbook = _judge_textbook(folds, textbook, tick)
+    tested = evaluation.fair_test(judged)
+    by_textbook = evaluation.fair_test(_judge_textbook(folds, textbook, tick))
 
     accuracy = evaluation.accuracy_of(judged)
     before_weights = evaluation.accuracy_of(pl.concat(by_shared_weights))
     notes = [
         f"A weight for each feature: accuracy {before_weights:.1%} → {accuracy:.1%} "
-        f"on {judged.height:,} examples that had no part in tuning."
+        f"on {tested.height:,} examples that had no part in tuning."
     ]
     both = f"Textbook {evaluation.accuracy_of(by_textbook):.1%}, Tuned {accuracy:.1%}"
     if counts.examples.sum() == len(sample):
         notes.append(f"In all, on those examples: {both}.")
     beaten = ""
-    if evaluation.is_clearly_better(_is_right(by_textbook), _is_right(judged)):
-        beaten = f"Tuning did worse than the plain formulas on {judged.height:,} held-out examples ({both})."
+    if evaluation.is_clearly_better(_is_right(by_textbook), _is_right(tested)):
+        beaten = f"Tuning did worse than the plain formulas on {tested.height:,} held-out examples ({both})."
 
     model, tallies = fitter.fit_whole()
     model = replace(model, notes=(*model.notes, *notes))

@@ -56,7 +56,7 @@ def _model_of(job: Job, dataset: Dataset | None) -> Classifier:
         return found
     name = job.params["name"]
     return model_named(name, dataset, job.team) or Classifier.objects.create(
-        team=job.team, name=name, dataset=dataset, stage=Stage.BUILDING
+        team=job.team, name=name, dataset=dataset, stage=Stage.BUILDING, dial_is_automatic=dataset is not None
     )
 
 
@@ -145,6 +145,8 @@ def publish(version: Version, opinion: quality_gate.Opinion | None = None) -> No
     version.classifier = classifier
     version.number = classifier.last_number
     version.stage = Stage.READY
+    if classifier.dataset_id is not None:
+        version.threshold = thresholds.least_for(version)
     version.save()
 
     if classifier.live is None or classifier.live.pruned:  # An erasure can leave it unable to answer.
@@ -223,7 +225,9 @@ def make_live(version: Version) -> None:
 
 def set_live(classifier: Classifier, version: Version) -> None:
     """Store the live version of a locked model. Any doubt was about the one before, and is settled."""
-    classifier.threshold = thresholds.work_out(classifier, version)
+    setting = thresholds.work_out(classifier, version)
+    classifier.target_accuracy = setting.target
+    classifier.threshold = setting.threshold
     classifier.live = version
     classifier.doubted = None
-    classifier.save(update_fields=["live", "pinned", "threshold", "doubted"])
+    classifier.save(update_fields=["live", "pinned", "target_accuracy", "threshold", "doubted"])

@@ -1,25 +1,18 @@
 """Starting a model's inbox, and its settings."""
 
-from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from classifier import bayes
+from classifier.bayes.dial import TARGETS, first_target
 from classifier.errors import Refusal
 from classifier.models import Classifier, Delivery, Inbox, Stage, Submission
 from classifier.models.quick_reads import rows_of
 from classifier.services import message_deletion
 from classifier.services.classifiers import dial, retraining, versions
 
-# The targets that a new inbox tries for its dial, and the share of messages that it hopes to decide.
-TARGETS = (0.95, 0.9, 0.85, 0.8)
-USEFUL_SHARE = 0.5
-# A handful of examples that are all right says little of the next message.
-_FEWEST_TESTED = 20
 MOST_DAYS = 36_500
 
 
@@ -40,9 +33,9 @@ def start(classifier: Classifier) -> str:
         try_the_dial(classifier)
         if classifier.dataset_id is not None:
             retraining.switch(classifier, True)
-    if not _has_a_dial(classifier):
-        lowest = TARGETS[-1]
-        return f"Messages will wait in Unsure: the model is not known to be right {lowest:.0%} of the time."
+    if is_on_hold(classifier):
+        target = classifier.target_accuracy or TARGETS[-1]
+        return f"Messages will wait in Unsure: the model is not known to be right {target:.0%} of the time."
     if classifier.target_accuracy is None:
         return "Messages that the model is not sure of will wait in Unsure."
     return (
@@ -57,17 +50,23 @@ def try_the_dial(classifier: Classifier) -> None:
     versions.lock(classifier)
     if classifier.target_accuracy is None and (target := _target_in_reach(classifier)):
         dial.turn(classifier, target)
-    if _has_a_dial(classifier):
-        lift_hold(classifier)
+    if _has_a_target(classifier):
+        Inbox.objects.filter(classifier=classifier).lift_hold()
 
 
 def is_on_hold(classifier: Classifier) -> bool:
-    """Whether all of the model's answers wait in Unsure, because it reaches none of the targets."""
-    return not _has_a_dial(classifier) and any(inbox.on_hold for inbox in rows_of(Inbox, classifier.pk))
+    """Whether all of the model's answers wait in Unsure, because it is not known to reach a target."""
+    if dial.decides_nothing(classifier):
+        return True
+    return not _has_a_target(classifier) and any(inbox.on_hold for inbox in rows_of(Inbox, classifier.pk))
 
 
+@transaction.atomic
 def lift_hold(classifier: Classifier) -> None:
-    """Let the model sort, and have it sort the messages that were held."""
+    """Let the model sort, and have it sort the messages that were held. A dial in the way is turned off."""
+    versions.lock(classifier)
+    if dial.decides_nothing(classifier) or (classifier.dial_is_automatic and is_on_hold(classifier)):
+        dial.turn(classifier, None)
     Inbox.objects.filter(classifier=classifier).lift_hold()
 
 
@@ -101,28 +100,15 @@ def delete_expired() -> None:
             message_deletion.delete(older_than(inbox.classifier, inbox.keep_days))
 
 
-def _has_a_dial(classifier: Classifier) -> bool:
-    """An uploaded model has no target, but may have come with a threshold."""
-    return classifier.target_accuracy is not None or classifier.threshold > 0
+def _has_a_target(classifier: Classifier) -> bool:
+    """An uploaded model has none, but may have come with the threshold that met one."""
+    return classifier.target_accuracy is not None or (
+        classifier.dataset_id is None and dial.is_on(classifier)
+    )
 
 
 def _target_in_reach(classifier: Classifier) -> float | None:
     if classifier.live is None:
         return None
     report = classifier.live.evaluations.filter(file_name="").values_list("report", flat=True).first()
-    if not report or report["examples"] < _FEWEST_TESTED:
-        return None
-    return _best_target(report)
-
-
-def _best_target(report: Mapping[str, Any]) -> float | None:
-    """The highest target that decides a useful share or, failing that, the one that decides the most."""
-    lowest_in_reach = None
-    for target in TARGETS:
-        point = bayes.dial_at(report, target)
-        if point is None:
-            continue
-        if point.decided >= USEFUL_SHARE:
-            return target
-        lowest_in_reach = target
-    return lowest_in_reach
+    return first_target(report) if report else None

@@ -1,7 +1,18 @@
 """The dial's one rule: below which probability a version's answers are unsure."""
 
-from classifier import bayes
+from dataclasses import dataclass
+
+from classifier.bayes import dial
+from classifier.bayes.formulas import EVEN_ODDS
 from classifier.models import Classifier, Version
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The target that a version is held to, if any, and the threshold that follows."""
+
+    target: float | None
+    threshold: float
 
 
 def threshold_of(classifier: Classifier, version: Version) -> float:
@@ -11,20 +22,41 @@ def threshold_of(classifier: Classifier, version: Version) -> float:
     """
     if classifier.live_id == version.pk:
         return classifier.threshold
-    return work_out(classifier, version)
+    return work_out(classifier, version).threshold
 
 
-def work_out(classifier: Classifier, version: Version) -> float:
-    """The threshold that the dial, as it is set, gives this version.
+def work_out(classifier: Classifier, version: Version) -> Setting:
+    """What the dial, as it is set, gives this version. One that cannot reach the target decides nothing."""
+    target = classifier.target_accuracy
+    is_automatic = classifier.dial_is_automatic and _is_tuned(version)
+    if classifier.dial_is_automatic and not is_automatic and not hasattr(classifier, "inbox"):
+        target = None  # Textbook has a dial only if a person or an inbox asks for one
+    report = None
+    if target or is_automatic:
+        report = version.evaluations.filter(file_name="").values_list("report", flat=True).first()
+    if report is None:
+        return Setting(target, _own_threshold(classifier, version))
 
-    A version that cannot reach the target comes as near as it can. With no target, an uploaded version
-    has the threshold that it came with, unless the dial has been turned off since.
-    """
-    if classifier.target_accuracy:
-        estimate = version.evaluations.filter(file_name="").values_list("report", flat=True).first()
-        if estimate and estimate["dial"]:
-            best = max(point["accuracy"] for point in estimate["dial"])
-            return bayes.threshold_for(estimate, min(classifier.target_accuracy, best))
+    if is_automatic:
+        target = dial.raised_target(report, target) if target else dial.first_target(report)
+    if target is None:
+        is_untested = report["examples"] < dial.FEWEST_TESTED
+        return Setting(None, dial.LOWEST_TUNED if is_untested else dial.NEVER)
+    point = dial.dial_at(report, target)
+    return Setting(target, point.threshold if point else dial.NEVER)
+
+
+def least_for(version: Version) -> float:
+    """The threshold that no setting lowers. A Tuned answer that is more likely wrong than right is unsure."""
+    return EVEN_ODDS if _is_tuned(version) else 0.0
+
+
+def _own_threshold(classifier: Classifier, version: Version) -> float:
+    """An uploaded version has the threshold that it came with, unless the dial has been turned off since."""
     if (version.number or 0) <= classifier.dial_off_through:
-        return 0.0
+        return min(version.threshold, least_for(version))
     return version.threshold
+
+
+def _is_tuned(version: Version) -> bool:
+    return version.settings.get("preset") == "tuned"

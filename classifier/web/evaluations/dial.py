@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 from django import forms
@@ -8,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access, bayes
 from classifier.bayes import familiarity
+from classifier.bayes.dial import FEWEST_TESTED, TARGETS, assured, highest_assured
 from classifier.errors import Refusal
 from classifier.models import Classifier, Role
 from classifier.services.classifiers import dial
@@ -39,7 +41,8 @@ def trade(request: Request, model: Classifier, report: figures.Report) -> dict[s
         "passed_on": point and 1 - point.decided,
         "decided": decided,
         "is_rough": 0 < decided < FEW_DECIDED,
-        "best": max(each["accuracy"] for each in report["dial"]),
+        "leans_on_model": point and assured(round(point.accuracy * decided), max(decided, 1)) < target,
+        "best": math.floor(highest_assured(report) * 100) / 100,
         "chart": figures.dial_chart(report, point),
     }
 
@@ -48,9 +51,13 @@ def setting(model: Classifier, report: figures.Report) -> dict[str, Any]:
     """What the dial, as it is set, does to the examples of this report."""
     target = model.target_accuracy
     return {
+        "is_on": dial.is_on(model),
         "percent": target and f"{target * 100:g}",
         "point": next((each for each in report["dial"] if each["threshold"] >= model.threshold), None),
-        "is_short": target and bayes.dial_at(report, target) is None,
+        "decides_nothing": dial.decides_nothing(model),
+        "is_untested": model.dial_is_automatic and not target and not dial.decides_nothing(model),
+        "fewest_tested": FEWEST_TESTED,
+        "lowest_target": TARGETS[-1],
     }
 
 
@@ -67,6 +74,8 @@ def set_dial(request: Request, pk: int) -> HttpResponse:
 
 
 def confirmation(model: Classifier) -> str:
+    if model.target_accuracy is None and model.threshold:
+        return "The dial is off: only an answer that is more likely wrong than right is marked unsure."
     if model.target_accuracy is None:
         return "The dial is off: no answer is marked unsure."
     done = f"The dial is set to {model.target_accuracy * 100:g}%."

@@ -13,12 +13,7 @@ from classifier.web.repair import cards
 PER_PAGE = 25
 MOST_MOVES = 8
 EFFECTS = {"fixed": "Now right", "broken": "Now wrong", "other": "Wrong in another way"}
-# Title, the report's name for it, and whether more is better.
-SCORES = [
-    ("Accuracy", "accuracy", True),
-    ("Macro-F1", "macro_f1", True),
-    ("Calibration error", "calibration_error", False),
-]
+SCORES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1", "calibration_error": "Calibration error"}
 
 
 def compare(request: Request, pk: int) -> HttpResponse:
@@ -43,7 +38,7 @@ def compare(request: Request, pk: int) -> HttpResponse:
         after=after,
         pair=[before, after],
         numbers=model.versions.ready().order_by("-number").values_list("number", flat=True),
-        scores=[score(title, name, rising, earlier, later) for title, name, rising in SCORES],
+        scores=[score(name, verdicts, earlier, later) for name in SCORES],
         settings=[(name, old.get(name, "–"), new.get(name, "–")) for name in old | new],
         moves=comparing.f1_moves(earlier, later)[:MOST_MOVES] if earlier and later else [],
         **(changed_verdicts(request, verdicts, after) if verdicts else {}),
@@ -51,11 +46,14 @@ def compare(request: Request, pk: int) -> HttpResponse:
     )
 
 
-def score(title: str, name: str, rising: bool, *both: comparing.Report | None) -> dict[str, Any]:
+def score(name: str, verdicts: comparing.Verdicts | None, *both: comparing.Report | None) -> dict[str, Any]:
+    """Only accuracy is tested against chance, so only that can be called better or worse."""
     before, after = (report[name] if report else None for report in both)
     points = None if before is None or after is None else round(100 * (after - before), 1)
-    is_better = points and (points > 0) == rising
-    return {"title": title, "before": before, "after": after, "points": points, "is_better": is_better}
+    is_better = None
+    if points and name == "accuracy" and verdicts and verdicts.beyond_chance:
+        is_better = points > 0
+    return {"title": SCORES[name], "before": before, "after": after, "points": points, "is_better": is_better}
 
 
 def settings_of(version: Version) -> dict[str, str]:

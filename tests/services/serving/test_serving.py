@@ -32,13 +32,13 @@ def document(version):
 
 
 def test_a_version_that_cannot_reach_the_target_still_shows_its_calculation(signed_in, model):
-    dial.turn(model, 0.97)
+    dial.turn(model, 0.94)
     surely_wrong = (" ".join(tickets.TOPICS["delivery"] * 3), "login")
     build.dataset(model.team, [("text", "label"), *[surely_wrong] * 5], "tickets")
     model = build.model(model.dataset)
     worse = model.live
     as_live = model.threshold
-    assert max(point["accuracy"] for point in evaluations.held_out(worse).report["dial"]) < 0.97
+    assert max(point["accuracy"] for point in evaluations.held_out(worse).report["dial"]) < 0.94
     pinning.pin(model.versions.get(number=1))
 
     page = signed_in("viewer").get(reverse("model", args=[model.pk]), {"text": "please", "version": 2})
@@ -47,7 +47,7 @@ def test_a_version_that_cannot_reach_the_target_still_shows_its_calculation(sign
 
 
 def test_a_version_that_is_not_live_is_downloaded_with_the_threshold_it_would_have(cast, model):
-    dial.turn(model, 0.97)
+    dial.turn(model, 0.94)
     as_live = model.threshold
     model = build.model(model.dataset, alpha=2)
     older = document(model.versions.get(number=1))
@@ -56,7 +56,7 @@ def test_a_version_that_is_not_live_is_downloaded_with_the_threshold_it_would_ha
 
 
 def test_an_uploaded_models_dial_stays_off_until_another_file_comes_with_one(cast, model):
-    dial.turn(model, 0.97)
+    dial.turn(model, 0.94)
     content = document(model.live)
     load(cast.other_team, content)
     copied = load(cast.other_team, content).classifier

@@ -169,7 +169,7 @@ def test_a_date_is_never_listed_as_left_out(editor, team):
     assert "Left out" not in editor.get(reverse("columns", args=[model.pk])).text
 
 
-def test_with_meaning_the_figures_say_that_they_lack_it_and_the_text_must_stay(editor, team):
+def test_with_meaning_the_columns_say_that_they_lack_it_and_the_text_must_stay(editor, team):
     rows = [("text", "plan", "label")]
     rows += [(text, "ab"[row % 2], label) for row, (text, label) in enumerate(tickets.rows()[1:31])]
     with using(Toy()):
@@ -179,7 +179,7 @@ def test_with_meaning_the_figures_say_that_they_lack_it_and_the_text_must_stay(e
 
     for address in (reverse("evaluation", args=[model.pk]), reverse("column", args=[model.pk, 0])):
         assert "That does not count meaning." in editor.get(address).text
-    assert "The curve does not count meaning." in editor.get(reverse("evaluation", args=[model.pk])).text
+    assert "The curve does not count meaning." not in editor.get(reverse("evaluation", args=[model.pk])).text
 
 
 def test_a_number_with_no_blanks_shows_its_curves_and_divides_nothing(model, editor):

@@ -171,10 +171,10 @@ def test_the_dial_previews_the_trade_without_changing_anything(signed_in, model)
 
 
 def test_the_dial_makes_doubtful_answers_unsure_until_it_is_turned_off(editor, model):
-    assert "The dial is set to 97%" in turn(editor, model, target=97).text
+    assert "The dial is set to 94%" in turn(editor, model, target=94).text
     outcomes = evaluations.outcomes(evaluations.held_out(model.live))
     decided = outcomes.filter(outcomes["probability"] >= model.threshold)
-    assert (decided["label"] == decided["predicted"]).mean() >= 0.97
+    assert (decided["label"] == decided["predicted"]).mean() >= 0.94
     assert classifying.answer(model, ["please"], explain=False)["status"] == "unsure"
     turn(editor, model, off=1)
     assert (model.target_accuracy, model.threshold) == (None, 0)
@@ -182,7 +182,7 @@ def test_the_dial_makes_doubtful_answers_unsure_until_it_is_turned_off(editor, m
 
 
 def test_a_target_out_of_reach_is_refused_with_the_best_that_can_be_had(editor, model):
-    assert "100% right cannot be reached" in look(editor, model, target=100).text
+    assert "100% right is out of reach" in look(editor, model, target=100).text
     assert "choose a lower target" in turn(editor, model, target=100).text
     assert model.target_accuracy is None
 
@@ -193,16 +193,16 @@ def test_a_target_that_is_no_percentage_is_refused(editor, model, target):
     assert model.target_accuracy is None
 
 
-def test_a_new_version_that_cannot_reach_the_target_still_goes_live_and_says_so(editor, model):
-    turn(editor, model, target=97)
+def test_a_new_version_that_cannot_reach_the_target_decides_nothing_and_says_so(editor, model):
+    turn(editor, model, target=94)
     surely_wrong = (" ".join(tickets.TOPICS["delivery"] * 3), "login")
     build.dataset(model.team, [("text", "label"), *[surely_wrong] * 5], "tickets")
     model = build.model(model.dataset)
     dial = evaluations.held_out(model.live).report["dial"]
-    best = max(dial, key=lambda point: point["accuracy"])
-    assert best["accuracy"] < 0.97
-    assert (model.live.number, model.threshold) == (2, best["threshold"])
-    assert "cannot reach that" in look(editor, model).text
+    assert max(point["accuracy"] for point in dial) < 0.94
+    assert model.live.number == 2
+    assert classifying.answer(model, ["invoice refund " * 50], explain=False)["status"] == "unsure"
+    assert "this version is not known to reach that" in look(editor, model).text
 
 
 def test_it_takes_an_editor_to_set_the_dial_or_test_a_file(signed_in, model):

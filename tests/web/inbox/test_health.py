@@ -38,8 +38,8 @@ def test_a_new_inbox_starts_with_the_dial_on(ticket_model, signed_in):
         reverse("form_settings", args=[ticket_model.pk]), {"title": "T"}, follow=True
     )
     ticket_model.refresh_from_db()
-    assert ticket_model.target_accuracy == 0.95
-    assert "aims to be right on 95%" in page.text
+    assert ticket_model.target_accuracy == 0.9
+    assert "aims to be right on 90%" in page.text
     assert receive(ticket_model, "invoice refund").tray == "new"
     dial.turn(ticket_model, None)
     receive(ticket_model, "invoice refund")
@@ -47,7 +47,7 @@ def test_a_new_inbox_starts_with_the_dial_on(ticket_model, signed_in):
     assert ticket_model.target_accuracy is None
 
 
-@pytest.mark.parametrize(("each", "target"), [(5, None), (9, None), (10, 0.95)])
+@pytest.mark.parametrize(("each", "target"), [(5, None), (9, None), (10, 0.9)])
 def test_a_handful_of_examples_that_are_all_right_promises_nothing(team, each, target):
     rows = [(f"{label} {letter * 3}", label) for label in ("good", "bad") for letter in "abcdefghij"[:each]]
     model = build.model(build.dataset(team, [("text", "label"), *rows]))

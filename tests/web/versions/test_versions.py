@@ -110,6 +110,17 @@ def test_comparing_shows_the_settings_and_the_verdicts_that_changed(editor, team
     assert "same verdict on all 95" in editor.get(url, {"before": 2, "after": 2}).text
 
 
+def test_a_difference_that_could_be_chance_is_called_neither_better_nor_worse(editor, team):
+    dataset = build.dataset(team, tickets.rows())
+    build.model(dataset)
+    url = reverse("compare_versions", args=[build.model(dataset, stop_words=["invoice", "refund"]).pk])
+    for versions in ({"before": 1, "after": 2}, {"before": 2, "after": 1}):
+        page = editor.get(url, versions)
+        assert "That could be chance" in page.text
+        assert f"{page.context['scores'][0]['points']:+.1f} points</span>" in page.text
+        assert "points, " not in page.text
+
+
 def test_a_renamed_model_retrains_under_its_new_name(editor, model):
     post(editor, "rename_model", model, name=" reviews ")
     assert build.finished(training.retrain(model, user=None)).classifier == model
