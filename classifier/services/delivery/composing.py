@@ -6,6 +6,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils.text import Truncator
 
+from classifier.bayes.explain import meaning_term
 from classifier.errors import Refusal
 from classifier.models import Delivery, Submission
 from classifier.services.data import label_book
@@ -144,6 +145,8 @@ def _why(submission: Submission, reasons: list[str]) -> str:
     if submission.decided_by is None and submission.possible_rule_phrase:
         found = _contains(submission, submission.possible_rule_phrase)
         return f"{found} That is a rule's phrase, in words that may not be a customer's."
+    if reasons == [meaning_term.NAME]:
+        return "What counted most: its meaning."
     return f"What counted most: {quoted}." if reasons else ""
 
 

@@ -7,8 +7,11 @@ from django.urls import reverse
 
 from classifier import bayes
 from classifier.bayes.meaning import encoders
+from classifier.models import Submission
 from classifier.services.classifiers import dial
 from classifier.services.data import examples
+from classifier.services.delivery import composing
+from classifier.services.inbox import receiving
 from classifier.web.calculations import verdict
 from tests.bayes.cast import TEXT
 from tests.support import build, tickets
@@ -109,3 +112,13 @@ def test_what_meaning_decided_has_that_one_reason_on_the_page_and_in_a_file():
                     assert (names == ["(meaning)"]) == (shown.cause == "meaning")
                 causes.add(shown.cause)
     assert causes >= {"meaning", "words"}
+
+
+def test_a_delivery_says_that_meaning_decided(model):
+    message = receiving.Message(Submission.Source.API, {"text": "postman shipment"})
+    submission = receiving.receive(model, message).submission
+    reasons = composing._reasons(submission)
+    assert (reasons, composing._why(submission, reasons)) == (
+        ["(meaning)"],
+        "What counted most: its meaning.",
+    )
