@@ -98,7 +98,7 @@ def copy(
     examples: ExampleQuerySet, made: Change, label: Combinable, origin: Combinable | str = "origin"
 ) -> int:
     """Add a successor of each of these rows under this revision, in one statement."""
-    kept = ("dataset_id", "number", "cells_json", "written_json")
+    kept = ("dataset_id", "number", "cells_json", "written_json", "sender", "message_digest")
     successors = examples.values_list(*kept, label, origin, Value(made.revision))
     select, params = successors.query.sql_with_params()
     target = f"{Example._meta.db_table} ({', '.join(kept)}, label, origin, added)"
