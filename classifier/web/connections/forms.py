@@ -59,7 +59,7 @@ class DestinationForm(forms.Form):
         if destination is None:
             kinds = [(kind, title) for kind, title in KINDS if kind != Kind.MAIL or settings.EMAIL_URL]
             self._offer("kind", kinds)
-            self.initial |= {"kind": kinds[0][0], "withdrawals": True}
+            self.initial.update(kind=kinds[0][0], withdrawals=True)
             return
         del self.fields["kind"]
         self.initial = {
