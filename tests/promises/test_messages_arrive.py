@@ -14,13 +14,14 @@ from tests.support.servers import wait_for
 from tests.support.sites import PASSWORD, Site
 from tests.support.visitors import Visitor
 
+pytestmark = pytest.mark.slow
+
 SET_UP = f"""
 from classifier.services.inbox import inboxes, public_forms
 from classifier.services.operations import installation
 from classifier.services.people import teams, tokens
 from tests.support import build
 
-pytestmark = pytest.mark.slow
 installation.migrate()
 ada = User.objects.create_user("ada", password={PASSWORD!r})
 team = teams.create("Support", owner=ada)
