@@ -52,7 +52,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and (error.filename or not failures.is_lack_of_space(error)):
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     if folder := failures.find_full_folder():
-        return f"The disk that holds {folder} is full. Free some space, then try again."
+        return failures.FULL_DISK.format(folder)
     if failures.is_lack_of_space(error):
         return failures.NO_SPACE
     reason = str(error).strip()

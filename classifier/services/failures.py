@@ -13,6 +13,7 @@ from django.db import InterfaceError, OperationalError, connection
 from classifier.errors import Refusal
 
 NO_SPACE = "There was no space left to write to. Nothing was changed. Free some space, then retry."
+FULL_DISK = "The disk that holds {} is full. Free some space."
 PROBE_BYTES = 256 * 1024
 
 

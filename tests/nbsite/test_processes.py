@@ -1,13 +1,18 @@
 """`serve` and its children, when one of them freezes or dies, or the disk is full."""
 
+import errno
 import os
 import resource
 import signal
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from classifier.services import failures
+from classifier.services.background import heartbeats
 from tests.support.servers import wait_for
 from tests.support.sites import Site, web_processes
 from tests.support.visitors import Visitor
@@ -54,6 +59,19 @@ def test_a_start_with_no_space_names_the_disk(tmp_path):
             timeout=600,
         )
     assert done.returncode == 1
-    assert (
-        done.stderr == f"The disk that holds {tmp_path / 'data'} is full. Free some space, then try again.\n"
-    )
+    assert done.stderr == f"The disk that holds {tmp_path / 'data'} is full. Free some space.\n"
+
+
+def test_background_work_that_fails_on_a_full_disk_names_it(settings, monkeypatch, caplog):
+    def no_space(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def beat():
+        stop.set()
+        no_space()
+
+    stop = threading.Event()
+    monkeypatch.setattr(failures.tempfile, "TemporaryFile", no_space)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(heartbeats.repeat, beat, stop=stop, at_once=True, seconds=0).result()
+    assert caplog.messages == [f"The disk that holds {settings.DATA_DIR} is full. Free some space."]

@@ -13,6 +13,7 @@ from django.urls import reverse
 from classifier.errors import Refusal
 from classifier.management.base import PlainCommand
 from classifier.management.workers import Workers
+from classifier.services import failures
 from classifier.services.background import broker
 from classifier.services.operations import installation, sweep
 from nbsite import server
@@ -40,7 +41,7 @@ class Command(PlainCommand):
             address, port = reserved.getsockname()[:2]
             installation.migrate()
             broker.prepare()
-            warn_of_settings()
+            warn_of_trouble()
 
         def when_ready() -> None:
             if not options["no_sweep"]:
@@ -75,12 +76,14 @@ def _name_in_addresses(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def warn_of_settings() -> None:
-    """Log each setting that works, but probably not as the operator meant."""
+def warn_of_trouble() -> None:
+    """Log what lets the site start, but not work as the operator meant."""
+    if folder := failures.find_full_folder():
+        log.warning(failures.FULL_DISK.format(folder))
     if settings.HTTPS and not settings.TRUSTED_PROXY:
         log.warning(
             "Set CLEARBAYES_TRUSTED_PROXY to your proxy's address. "
-            "Without it, all visitors share that one address in the limits on sign-ins and forms."
+            "Without it, all visitors share that one address in the limits on public forms."
         )
     if not installation.shares_secret_key():
         log.warning(

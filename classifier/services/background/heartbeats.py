@@ -38,7 +38,9 @@ def repeat(beat: Callable[[], object], *, stop: threading.Event, at_once: bool, 
 
 
 def _report(error: Exception) -> None:
-    if failures.is_outage(error):
+    if folder := failures.find_full_folder():
+        log.warning(failures.FULL_DISK.format(folder))
+    elif failures.is_outage(error):
         log.warning("The database is not answering (see DATABASE_URL). Trying again until it does.")
     else:
         log.error("A background step failed, and will be tried again", exc_info=error)
