@@ -174,6 +174,10 @@ class Submission(models.Model):
     probability = models.FloatField(null=True, blank=True)
     familiar = models.BooleanField(null=True, blank=True)
     answer = models.JSONField(null=True, blank=True)
+    read = models.TextField(null=True, blank=True, help_text="The text that the model read, after cutting.")
+    cut_in_doubt = models.BooleanField(
+        null=True, blank=True, help_text="Words that were cut on a guess would change the model's label."
+    )
 
     # Where it is now. Only services.inbox.moves changes these.
     tray = models.CharField(max_length=10, choices=Tray, default=Tray.UNSURE)

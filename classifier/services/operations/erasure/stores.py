@@ -134,7 +134,7 @@ APPS_WITHOUT_TEAMS_TEXT = ("auth", "contenttypes", "axes")
 # Fields that are not searched. Each heading says why.
 NOT_SEARCHED = {
     "They go with a row above, or are rewritten with it": {
-        "classifier.Submission": ("search_text", "answer"),
+        "classifier.Submission": ("search_text", "answer", "read"),
         "classifier.Change": ("details",),
         "classifier.Delivery": ("rule_phrase", "problem"),
         "admin.LogEntry": ("object_repr", "change_message"),
