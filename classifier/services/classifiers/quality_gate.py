@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from classifier import bayes
 from classifier.bayes.assessment import gate
@@ -116,7 +116,7 @@ def ask_live_version(version: Version) -> Opinion | None:
         return None
     later = Q(added__gt=live.revision) | Q(added__in=live.open_revisions)
     new = version.training_examples().filter(later).exclude(origin__in=NOT_TYPICAL)
-    new = new.exclude(number__in=live.training_examples().values("number"))
+    new = new.filter(~Exists(live.training_examples().filter(number=OuterRef("number"))))
     size = new.count()
     if size < gate.SMALLEST_BATCH:
         return None
