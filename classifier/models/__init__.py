@@ -5,6 +5,7 @@ from classifier.models.erasures import ErasedDigest, Erasure
 from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
 from classifier.models.kept_labels import KeptLabel
 from classifier.models.mailboxes import Mailbox, SeenMail
+from classifier.models.originals import Original
 from classifier.models.pauses import Pause
 from classifier.models.queues import Claim, Handout, Ranking, Skip
 from classifier.models.receipts import Receipt
@@ -38,6 +39,7 @@ __all__ = [
     "Mailbox",
     "Membership",
     "Origin",
+    "Original",
     "Pause",
     "PublicForm",
     "Ranking",

@@ -81,6 +81,7 @@ class PublicForm(models.Model):
     )
     redirect_url = models.URLField(max_length=1000, blank=True)
     shows_verdict = models.BooleanField(default=False)
+    takes_files = models.BooleanField(default=False)
     is_open = models.BooleanField(default=True)
     created = models.DateTimeField(auto_now_add=True)
 
@@ -162,6 +163,12 @@ class Submission(models.Model):
     extras = models.JSONField(default=dict, blank=True)
     order = models.JSONField(
         default=list, blank=True, help_text="The names as they came. PostgreSQL reorders an object's keys."
+    )
+    attachments = models.JSONField(
+        null=True, blank=True, help_text="Each one's name, type and size. Null if no original is kept."
+    )
+    is_echo = models.BooleanField(
+        null=True, blank=True, help_text="One of our deliveries caused it, so only a person may send it on."
     )
     search_text = models.TextField(blank=True, help_text="Every value, with case and spacing evened out.")
     created = models.DateTimeField(auto_now_add=True)

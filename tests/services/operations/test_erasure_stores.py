@@ -10,7 +10,8 @@ CAN_HOLD_TEXT = (models.CharField, models.TextField, models.JSONField, models.Bi
 
 
 def test_every_field_that_can_hold_text_is_on_one_list():
-    searched = [stores.EXAMPLES, stores.MESSAGES, *stores.DELETED, *stores.BLANKED, *stores.SHOWN_ONLY]
+    searched = [stores.EXAMPLES, stores.MESSAGES, stores.ORIGINALS]
+    searched += [*stores.DELETED, *stores.BLANKED, *stores.SHOWN_ONLY]
     tables = [(store.table, store.fields) for store in searched]
     tables += [table for group in stores.NOT_SEARCHED.values() for table in group.items()]
     listed = sorted(f"{table}.{field}" for table, fields in tables for field in fields)

@@ -75,6 +75,7 @@ MESSAGES = Store(
     "classifier__team",
     ("fields", "extras", "order", "sender", "external_id", "rule_phrase", "possible_rule_phrase"),
 )
+ORIGINALS = Store("original", "classifier.Original", "submission__classifier__team", ("search_text", "file"))
 
 # A row that holds the phrase is deleted.
 SAVED_CALCULATIONS = Store("saved calculation", "classifier.SavedInput", "classifier__team", ("cells",))
@@ -134,7 +135,7 @@ APPS_WITHOUT_TEAMS_TEXT = ("auth", "contenttypes", "axes")
 # Fields that are not searched. Each heading says why.
 NOT_SEARCHED = {
     "They go with a row above, or are rewritten with it": {
-        "classifier.Submission": ("search_text", "answer", "read"),
+        "classifier.Submission": ("attachments", "search_text", "answer", "read"),
         "classifier.Change": ("details",),
         "classifier.Delivery": ("rule_phrase", "problem"),
         "admin.LogEntry": ("object_repr", "change_message"),
