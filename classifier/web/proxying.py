@@ -20,7 +20,7 @@ class ProxyMiddleware(MiddlewareMixin):
         # So a proxy that does not give the scheme cannot cause an endless redirect to https.
         if settings.HTTPS:
             meta["wsgi.url_scheme"] = "https"
-        meta["PEER_ADDR"] = meta["REMOTE_ADDR"] = meta["REMOTE_ADDR"].removeprefix(IPV4_IN_IPV6)
+        meta["PEER_ADDR"] = meta["REMOTE_ADDR"] = meta.get("REMOTE_ADDR", "").removeprefix(IPV4_IN_IPV6)
         if _is_from_trusted_proxy(request):
             meta["REMOTE_ADDR"] = _forwarded_address(request) or meta["PEER_ADDR"]
             scheme = meta.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip(' "').lower()
