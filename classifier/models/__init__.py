@@ -1,4 +1,5 @@
 from classifier.models.classifiers import Classifier, Evaluation, Version
+from classifier.models.conversations import Conversation, MailId
 from classifier.models.datasets import Change, Dataset, Example, Label, Origin
 from classifier.models.deliveries import Delivery, Destination
 from classifier.models.erasures import ErasedDigest, Erasure
@@ -21,6 +22,7 @@ __all__ = [
     "Change",
     "Claim",
     "Classifier",
+    "Conversation",
     "Dataset",
     "Delivery",
     "Destination",
@@ -36,6 +38,7 @@ __all__ = [
     "KeptLabel",
     "Label",
     "Lane",
+    "MailId",
     "Mailbox",
     "Membership",
     "Origin",

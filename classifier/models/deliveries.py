@@ -149,6 +149,7 @@ class Delivery(models.Model):
         indexes = [
             models.Index(fields=["state", "destination", "next_attempt", "id"], name="deliveries_in_turn"),
             models.Index(fields=["submission", "destination", "state"], name="deliveries_by_message"),
+            models.Index(fields=["key"], name="deliveries_by_key"),
         ]
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ from django.db import models
 from django.urls import reverse
 
 from classifier.models.classifiers import Classifier, Version
+from classifier.models.conversations import Conversation
 from classifier.models.datasets import LABEL_LENGTH, Label
 from classifier.models.teams import User
 
@@ -186,6 +187,11 @@ class Submission(models.Model):
         null=True, blank=True, help_text="Words that were cut on a guess would change the model's label."
     )
 
+    # Its place among its replies.
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="messages")
+    is_inherited = models.BooleanField(default=False, help_text="It goes where its conversation goes.")
+    is_entry = models.BooleanField(default=True, help_text="It stands for its conversation in the trays.")
+
     # Where it is now. Only services.inbox.moves changes these.
     tray = models.CharField(max_length=10, choices=Tray, default=Tray.UNSURE)
     sorted_label = _label_reference("None while it is unsure.")
@@ -216,14 +222,16 @@ class Submission(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["classifier", "id"], name="submissions_by_model"),
-            models.Index(fields=["classifier", "tray", "id"], name="submissions_by_tray"),
-            models.Index(fields=["classifier", "tray", "sorted_label", "id"], name="submissions_by_label"),
+            models.Index(fields=["classifier", "id", "is_entry"], name="submissions_by_model"),
+            models.Index(fields=["classifier", "tray", "id", "is_entry"], name="submissions_by_tray"),
+            models.Index(
+                fields=["classifier", "tray", "sorted_label", "id", "is_entry"], name="submissions_by_label"
+            ),
             # It holds all that the inbox's health is counted from, so that counting reads no message.
             models.Index(
                 fields=[
                     *("classifier", "created", "tray", "status", "sorted_label", "predicted_label"),
-                    *("rule_phrase", "spot_check", "settled"),
+                    *("rule_phrase", "spot_check", "settled", "is_inherited"),
                 ],
                 name="submissions_by_time",
             ),

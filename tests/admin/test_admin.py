@@ -48,7 +48,7 @@ UNLISTED = {
     *("Label", "KeptLabel", "Claim", "Handout", "Skip"),  # of a dataset
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
     "SeenMail",  # of a mailbox
-    "Original",  # of a message
+    *("Original", "Conversation", "MailId"),  # of a message
     *("Upload", "Receipt"),
 }
 
