@@ -6,6 +6,7 @@ python -m benchmarks.labelling FOLDER, where FOLDER has the public datasets.
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -33,7 +34,7 @@ def main(folder: Path, draws: int, vectors: Path | None) -> None:
             print(f"Of {len(rows)} versions, {len(met)} decided anything and {sum(met)} met their target.")
 
 
-def label_a_pile(queues: data.Dataset, draw: int, has_meaning: bool) -> Iterator[dict[str, float | None]]:
+def label_a_pile(queues: data.Dataset, draw: int, has_meaning: bool) -> Iterator[dict[str, Any]]:
     """Label what the queue hands out, with the right labels, and train after each round."""
     from classifier.models import Role, Token
     from classifier.services.background import heartbeats
@@ -61,8 +62,9 @@ def label_a_pile(queues: data.Dataset, draw: int, has_meaning: bool) -> Iterator
         suggestions.prepare(version, dataset, user=None)
         build.run_jobs()
 
-        report = evaluations.require_held_out(version).report
-        everything = evaluations.outcomes(evaluations.require_held_out(version))
+        estimate = evaluations.require_held_out(version)
+        report = estimate.report
+        everything = evaluations.outcomes(estimate)
         point = bayes.dial_at(report, model.target_accuracy) if model.target_accuracy else None
         answers = bayes.predict(version.model, fresh, classifying.words_for(version, fresh), model.threshold)
         is_right = answers["label"].eq_missing(fresh.frame["label"])

@@ -89,6 +89,7 @@ class Version(Staged):
     cache_generation = models.PositiveIntegerField(
         default=0, help_text="Raised to empty every process's cache."
     )
+    # What applies with no target. For a Tuned version that was trained here, it is even odds.
     threshold = models.FloatField(default=0.0, help_text="The one that an uploaded version came with.")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from django.db import connection
 from django.db.models import Avg, BigIntegerField, F
 from django.db.models.functions import Cast, Length
@@ -59,3 +60,12 @@ def tables(
 def sampled(examples: ExampleQuerySet, share: float) -> ExampleQuerySet:
     """About this share of the examples, spread evenly. Every nth would miss labels that take turns."""
     return examples.alias(scattered=SCATTERED).filter(scattered__lt=math.floor(PRIME * share))
+
+
+def first_scattered(last_number: int, count: int) -> list[int]:
+    """The numbers that come first by `SCATTERED`, in no order, without reading any example."""
+    numbers = np.arange(1, last_number + 1)
+    if count >= last_number:
+        return numbers.tolist()
+    places = numbers * _GOLDEN % PRIME
+    return numbers[places <= np.partition(places, count)[count]].tolist()

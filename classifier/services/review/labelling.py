@@ -74,7 +74,7 @@ def _take(
     token_id: int | None = None,
     in_order: bool = False,
 ) -> list[Example]:
-    own = dataset.claims.filter(user=user, token_id=token_id)
+    own = dataset.claims.filter(Q(user=user, token_id=token_id))
     # Ranking can take a while, so it is done before anything is locked.
     hardest = _hardest(dataset, version, count, user) if version and not in_order else []
     with transaction.atomic():
@@ -116,7 +116,7 @@ def _mix(dataset: Dataset, free: ExampleQuerySet, hardest: Sequence[int], count:
         is_drawn = random_draws.is_due(handed_out + place) or not hard
         turns.append(None if is_drawn else hard.pop(0))
     others = free.exclude(number__in=[number for number in turns if number])
-    drawn = random_draws.upcoming(others, turns.count(None))
+    drawn = random_draws.upcoming(dataset, others, turns.count(None))
     chosen = {}
     for number in turns:
         if number:

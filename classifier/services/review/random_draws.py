@@ -9,18 +9,23 @@ from classifier.models.datasets import ExampleQuerySet
 from classifier.services.data import batches
 
 ONE_IN = 5
-MOST_RESERVED = 2_000
+MOST_RESERVED = 1_000
+LOOKED_AHEAD = 5_000
 
 
-def upcoming(waiting: ExampleQuerySet, count: int) -> list[int]:
+def upcoming(dataset: Dataset, waiting: ExampleQuerySet, count: int) -> list[int]:
     """The numbers of the next examples to draw."""
-    shuffled = waiting.order_by(batches.SCATTERED, "number")
-    return list(shuffled.values_list("number", flat=True)[:count])
+    shuffled = waiting.order_by(batches.SCATTERED, "number").values_list("number", flat=True)
+    if dataset.unlabelled > LOOKED_AHEAD:  # Sorting them all would be slow, and the front is usually enough.
+        front = batches.first_scattered(dataset.last_number, LOOKED_AHEAD)
+        if len(found := list(shuffled.filter(number__in=front)[:count])) == count:
+            return found
+    return list(shuffled[:count])
 
 
 def reserved(dataset: Dataset, waiting: ExampleQuerySet) -> list[int]:
     """The numbers that the draws will reach, and that must not be handed out as hard meanwhile."""
-    return upcoming(waiting, min(dataset.unlabelled // ONE_IN, MOST_RESERVED))
+    return upcoming(dataset, waiting, min(dataset.unlabelled // ONE_IN, MOST_RESERVED))
 
 
 def is_due(handed_out: int) -> bool:

@@ -6,11 +6,11 @@ from django.db import connection
 from django.utils import timezone
 
 from classifier.errors import Conflict
-from classifier.models import Claim, Dataset, Job, Ranking, Skip
+from classifier.models import Claim, Dataset, Handout, Job, Ranking, Skip
 from classifier.services.background import heartbeats
 from classifier.services.data import examples
 from classifier.services.operations import deletion
-from classifier.services.review import labelling, suggestions
+from classifier.services.review import labelling, random_draws, suggestions
 from tests.support import build
 from tests.support.datasets import example
 
@@ -90,11 +90,19 @@ def test_a_new_example_takes_its_place_in_the_order(waiting, cast):
     assert labelling.take_next(waiting, cast.labeller, version) == new
 
 
+@pytest.mark.parametrize("count", [3, 30])
+def test_a_large_pile_is_drawn_from_in_the_same_order_without_being_sorted(movies, monkeypatch, count):
+    examples.add(movies, [([f"text {n}"], None) for n in range(100)], user=None)
+    sorted_whole = random_draws.upcoming(movies, labelling.unlabelled(movies), count)
+    monkeypatch.setattr(random_draws, "LOOKED_AHEAD", 10)
+    assert random_draws.upcoming(movies, labelling.unlabelled(movies), count) == sorted_whole
+
+
 def test_deleting_a_dataset_removes_its_queue(waiting, cast):
     labelling.take_next(waiting, cast.editor, build.model(waiting).live)
     labelling.skip(waiting, cast.labeller, 5)
     deletion.delete_dataset(waiting)
-    assert [model.objects.count() for model in (Claim, Skip, Ranking)] == [0, 0, 0]
+    assert [model.objects.count() for model in (Claim, Handout, Skip, Ranking)] == [0, 0, 0, 0]
 
 
 @pytest.mark.django_db(transaction=True)
