@@ -15,6 +15,7 @@ import polars as pl
 from benchmarks import harness
 from benchmarks.accuracy import data, meaning
 from classifier import bayes
+from classifier.bayes import dial
 from classifier.bayes.assessment import gate
 
 HEADER = ("text", "label")
@@ -22,7 +23,6 @@ PARTS = ("words", "meaning", "disk")
 SIZES = (70, 430)
 BATCH_SHARE = 0.3
 POOL = 2_000  # messages that each draw takes its examples and batches from
-TARGET = 0.95
 STORED = 600
 
 Rows = list[tuple[str, str]]
@@ -55,8 +55,9 @@ def batches_for(live: bayes.Trained, pool: Rows, new_topic: Rows, size: int, see
 
 
 def is_held(live: bayes.Trained, old: Rows, batch: Rows, settings: bayes.Settings) -> bool:
-    """Whether a retraining with the batch fails any of the gate's tests."""
+    """Whether a retraining with the batch fails any of the gate's tests, with the dial as it starts."""
     before = live.evaluation
+    target = dial.first_target(before.report)
     table = table_of(old + batch)
     after = bayes.train(table, settings, assess=False).evaluation
     new = table.frame[len(old) :].select("number", "label", batch=1)
@@ -64,7 +65,7 @@ def is_held(live: bayes.Trained, old: Rows, batch: Rows, settings: bayes.Setting
     return bool(
         gate.accuracy_loss(before.outcomes, after.outcomes)
         or gate.contradiction(weighed, after.outcomes)
-        or gate.fewer_decided(before, after, TARGET)
+        or (target and gate.fewer_decided(before, after, target))
     )
 
 
