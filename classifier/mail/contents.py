@@ -30,6 +30,7 @@ class Mail:
     `cc` holds bare addresses. `message_id`, `in_reply_to` and `references` have their angle brackets.
     `is_automatic` is true of a program's answer to a mail, such as an out-of-office reply or a bounce.
     `headers` holds each header's first value, under its name in lower case.
+    `digest` identifies the mail by what its sender wrote, so it outlasts a move between servers.
     """
 
     sender_name: str
@@ -45,6 +46,7 @@ class Mail:
     references: tuple[str, ...]
     is_automatic: bool
     headers: dict[str, str]
+    digest: str
 
     @property
     def text(self) -> str:

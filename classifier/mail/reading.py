@@ -1,154 +1,116 @@
-"""A whole mail (RFC 822), taken apart into who sent it, its text and the names of its attachments."""
+"""A whole mail (RFC 822), taken apart into who sent it, its text and its files."""
 
-import codecs
-import email
-import email.policy
-import re
+import hashlib
+import mimetypes
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from email.errors import MessageError
-from email.message import EmailMessage
-from email.utils import getaddresses
-from typing import cast
 
+from classifier import charsets
 from classifier.errors import Refusal
-from classifier.mail import markup
+from classifier.mail import bodies, customers, headers, mime, robots
 from classifier.mail.contents import Attachment, Mail
 
-# Python parses a header in time that grows with the square of its length.
-_LONGEST_HEADER = 2_000
-_MOST_PARTS = 1_000
 # Besides its own error, Python's parser raises these on some malformed headers.
-_DAMAGE = (MessageError, ValueError, LookupError, AttributeError, TypeError, RecursionError)
+DAMAGE = (MessageError, ValueError, LookupError, AttributeError, TypeError, RecursionError)
+
+_LONGEST_HEADER = 2_000
+_LONGEST_LIST_OF_ADDRESSES = 20_000
+_LONGEST_FILE_NAME = 255
 _MAIL_HEADERS = {"from", "to", "subject", "date", "message-id", "received", "content-type"}
-_AUTOMATIC_HEADERS = {"x-autoreply", "x-autorespond"}
-_AUTOMATIC_PRECEDENCES = {"auto_reply", "bulk", "junk"}
+_IDENTIFYING_HEADERS = ("message-id", "from", "reply-to", "date", "subject")
 _FORWARD_MARK = "---------- Forwarded message ----------"
-_MESSAGE_ID = re.compile(r"<[^<>\s]+>")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-class _BoundedPolicy(email.policy.EmailPolicy):
-    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
-        name, value = super().header_source_parse(sourcelines)
-        # Python does not decode a body whose transfer encoding has a space beside it.
-        return name, value[:_LONGEST_HEADER].strip()
 
 
 def read(raw: bytes) -> Mail:
-    """Take a mail apart. Raises Refusal for bytes that are no mail, or are too damaged to read."""
+    """Take a mail apart. Raises Refusal for bytes that are no mail, past a limit, or too damaged to read."""
     try:
-        parsed = email.message_from_bytes(raw.removeprefix(codecs.BOM_UTF8), policy=_BoundedPolicy())
-        return _take_apart(cast(EmailMessage, parsed))
-    except _DAMAGE:
+        root = mime.parse(raw)
+        if not _is_mail(root):
+            raise Refusal("This is not a mail: it does not begin with headers such as From and Subject.")
+        return _take_apart(root)
+    except DAMAGE:
         raise Refusal("This mail is too damaged to read.") from None
 
 
-def _take_apart(message: EmailMessage) -> Mail:
-    headers = _headers(message)
-    if _MAIL_HEADERS.isdisjoint(headers):
-        raise Refusal("This is not a mail: it does not begin with headers such as From and Subject.")
-    if sum(1 for _ in message.walk()) > _MOST_PARTS:
-        raise Refusal(f"This mail has more than {_MOST_PARTS:,} parts.")
-    sender_name, sender_address = _first_address(headers.get("from", ""))
-    _, reply_address = _first_address(headers.get("reply-to", ""))
+def _is_mail(root: mime.Part) -> bool:
+    return not _MAIL_HEADERS.isdisjoint(root.headers)
+
+
+def _take_apart(root: mime.Part) -> Mail:
+    encoding = bodies.encoding_of(root)
+
+    def written(name: str) -> str:
+        return charsets.decode(b", ".join(root.headers.get(name, [])), encoding)
+
+    def people(name: str) -> list[headers.Person]:
+        return headers.people(written(name)[:_LONGEST_LIST_OF_ADDRESSES])
+
+    def addresses(name: str) -> list[str]:
+        return [person.address for person in people(name)]
+
+    readable = {headers.storable(name): _readable(root.header(name), encoding) for name in root.headers}
+    body = bodies.find(root)
+    files = [(part, _enclosed_mail(part)) for part in body.files]
+    forwards = [forward for _, forward in files if forward]
+    sender = next(iter(people("from")), headers.Person("", ""))
+    addressing = customers.Addressing(readable, addresses, body.text, [each.reply_to for each in forwards])
     return Mail(
-        sender_name=sender_name,
-        sender_address=sender_address,
-        reply_to=reply_address or sender_address,
-        subject=headers.get("subject", ""),
-        body="\n\n".join(filter(None, _texts(message))),
-        html=_html(message),
-        attachments=tuple(_attachments(message)),
-        cc=tuple(address for _, address in getaddresses([headers.get("cc", "")]) if "@" in address),
-        in_reply_to=next(iter(_MESSAGE_ID.findall(headers.get("in-reply-to", ""))), ""),
-        references=tuple(_MESSAGE_ID.findall(headers.get("references", ""))),
-        message_id=headers.get("message-id", ""),
-        is_automatic=_is_automatic(message, headers, sender_address),
-        headers=headers,
+        sender_name=sender.name,
+        sender_address=sender.address,
+        reply_to=customers.reply_address(addressing),
+        cc=tuple(dict.fromkeys(addresses("cc"))),
+        subject=readable.get("subject", ""),
+        body="\n\n".join(filter(None, [body.text, *map(_as_forward, forwards)])),
+        html=body.html,
+        attachments=tuple(_attachments(files, encoding)),
+        message_id=next(iter(headers.message_ids(written("message-id"))), readable.get("message-id", "")),
+        in_reply_to=next(iter(headers.message_ids(written("in-reply-to"))), ""),
+        references=tuple(headers.message_ids(written("references"))),
+        is_automatic=robots.is_robots(readable, sender=sender.address, body=body.text),
+        headers=readable,
+        digest=_digest(root),
     )
 
 
-def _headers(message: EmailMessage) -> dict[str, str]:
-    """Each header on one line. A malformed one is left out, so that the rest of the mail is still read."""
-    headers: dict[str, str] = {}
-    for name, raw_value in message.raw_items():
-        with suppress(*_DAMAGE):
-            value = str(message.policy.header_fetch_parse(name, raw_value))
-            headers.setdefault(_storable(name.lower()), _storable(" ".join(value.split())))
-    return headers
+def _readable(value: bytes, encoding: str) -> str:
+    return headers.readable(charsets.decode(value[:_LONGEST_HEADER], encoding))
 
 
-def _first_address(header: str) -> tuple[str, str]:
-    """The name and the address, or two blanks."""
-    found = (pair for pair in getaddresses([header]) if "@" in pair[1])
-    return next(found, ("", ""))
+def _enclosed_mail(part: mime.Part) -> Mail | None:
+    return _take_apart(part.enclosed) if part.enclosed and _is_mail(part.enclosed) else None
 
 
-def _is_automatic(message: EmailMessage, headers: dict[str, str], sender_address: str) -> bool:
-    return (
-        not headers.get("auto-submitted", "no").lower().startswith("no")
-        or headers.get("precedence", "").lower() in _AUTOMATIC_PRECEDENCES
-        or not _AUTOMATIC_HEADERS.isdisjoint(headers)
-        or headers.get("return-path") == "<>"
-        or message.get_content_type() == "multipart/report"
-        or sender_address.lower().startswith("mailer-daemon@")
-    )
+def _as_forward(mail: Mail) -> str:
+    sender = headers.Person(mail.sender_name, mail.sender_address)
+    return f"{_FORWARD_MARK}\nFrom: {sender}\nSubject: {mail.subject}\n\n{mail.body}".strip()
 
 
-def _texts(part: EmailMessage) -> Iterator[str]:
-    """The texts that a mail program would show, in order. A mail forwarded as an attachment is one."""
-    content_type = part.get_content_type()
-    children = cast(list[EmailMessage], part.get_payload() if part.is_multipart() else [])
-    if content_type == "message/rfc822" and children:
-        yield f"{_FORWARD_MARK}\nSubject: {_headers(children[0]).get('subject', '')}"
-        yield from _texts(children[0])
-    elif content_type == "multipart/alternative":
-        # The plainest form comes first, though some programs leave it empty.
-        forms = (list(filter(None, _texts(child))) for child in children)
-        yield from next(filter(None, forms), [])
-    elif children:
-        for child in children:
-            yield from _texts(child)
-    elif _is_attachment(part):
-        return
-    elif content_type == "text/html":
-        yield markup.to_text(_decoded(part))
-    elif content_type.startswith(("text/", "multipart/")):  # a multipart whose boundary is missing is text
-        yield _decoded(part).strip()
+def _attachments(files: list[tuple[mime.Part, Mail | None]], encoding: str) -> Iterator[Attachment]:
+    for part, forward in files:
+        content_id = _readable(part.header("content-id"), encoding).strip("<>")
+        yield Attachment(
+            name=_readable(bodies.file_name(part), encoding) or _invented_name(part, forward),
+            content_type=part.content_type,
+            content=part.content,
+            content_id=content_id,
+            is_inline=not part.is_attached and (bool(content_id) or part.content_type.startswith("image/")),
+        )
+        if forward:
+            yield from (replace(each, is_from_forward=True) for each in forward.attachments)
 
 
-def _is_attachment(part: EmailMessage) -> bool:
-    return part.is_attachment() or bool(part.get_filename())
+def _invented_name(part: mime.Part, forward: Mail | None) -> str:
+    if forward:
+        return f"{forward.subject or 'Forwarded mail'}"[: _LONGEST_FILE_NAME - len(".eml")] + ".eml"
+    return "Unnamed" + (mimetypes.guess_extension(part.content_type) or "")
 
 
-def _decoded(part: EmailMessage) -> str:
-    content = cast(bytes, part.get_payload(decode=True))
-    try:
-        text = content.decode(part.get_content_charset("utf-8"), errors="replace")
-    except LookupError:  # such as "unknown-8bit", which mail servers write
-        text = content.decode(errors="replace")
-    return _storable(text.replace("\r\n", "\n"))
+def _digest(root: mime.Part) -> str:
+    """Stored digests are compared with this, so it must not change, or depend on how a mail is read.
 
-
-def _html(message: EmailMessage) -> str:
-    part = message.get_body(preferencelist=["html"])
-    return _decoded(cast(EmailMessage, part)) if part else ""
-
-
-def _attachments(message: EmailMessage) -> Iterator[Attachment]:
-    for part in message.walk():
-        if _is_attachment(part):
-            inner = cast(list[EmailMessage], part.get_payload()) if part.is_multipart() else []
-            yield Attachment(
-                name=_storable(part.get_filename() or f"Unnamed ({part.get_content_type()})"),
-                content_type=part.get_content_type(),
-                content=bytes(inner[0]) if inner else cast(bytes, part.get_payload(decode=True)),
-                content_id=str(part.get("content-id", "")).strip("<> "),
-                is_inline=not part.is_attachment(),
-            )
-
-
-def _storable(text: str) -> str:
-    """PostgreSQL stores no NUL, and UTF-8 no lone surrogate."""
-    return _SURROGATE.sub("\ufffd", text.replace("\0", ""))
+    It leaves out what servers add or alter on the way: other headers, boundaries, transfer encodings, spaces.
+    """
+    written = [root.header(name) for name in _IDENTIFYING_HEADERS] + [part.content for part in root.leaves()]
+    each = (hashlib.sha256(piece.translate(None, b" \t\r\n")).digest() for piece in written)
+    return hashlib.sha256(b"".join(each)).hexdigest()

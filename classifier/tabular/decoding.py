@@ -8,31 +8,17 @@ from functools import partial
 from itertools import filterfalse, islice
 from typing import BinaryIO
 
-import chardet
-
+from classifier import charsets
 from classifier.errors import Refusal
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import quote
 
 BLOCK = 16 * 1024  # small, so that a stray byte further on makes one bad row and not a wrong guess
 
-# What spreadsheets and editors save. Among all that chardet knows, it takes English with ’ or € in cp1252
-# for a Mac or DOS code page, and some plain ASCII for UTF-7.
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("mac-roman", "cp850", "koi8-r", "cp932", "euc-jp", "cp949", "gb18030", "big5"),
-)
-
-
-def encoding_of(data: bytes) -> str:
-    """The encoding of some text. What chardet takes for no text is read as UTF-8, and fails row by row."""
-    return chardet.detect(data, include_encodings=ENCODINGS, compat_names=False)["encoding"] or "utf-8"
-
 
 def detect(file: BinaryIO) -> str:
     """The encoding of a file, which may be far too large to give to chardet whole."""
-    return encoding_of(_sample(file))
+    return charsets.guess(_sample(file))
 
 
 def _sample(file: BinaryIO) -> bytes:

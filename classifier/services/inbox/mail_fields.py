@@ -1,7 +1,5 @@
 """Sharing a mail's parts out among a model's columns."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 
 from django.conf import settings
@@ -30,7 +28,7 @@ def split(mail: Mail, columns: Sequence[Column]) -> tuple[dict[str, str], dict[s
     whole = mail.body if subject_column else mail.text
     text = whole.encode()[: settings.MAX_CELL_BYTES].decode(errors="ignore")
     fields = {body_column.name if body_column else "Text": text}
-    extras = {"From": _sender(mail), "To": mail.headers.get("to", "")}
+    extras = {"From": _sender(mail), "To": mail.headers.get("to", ""), "Cc": ", ".join(mail.cc)}
     if subject_column:
         fields[subject_column.name] = mail.subject
     else:
@@ -41,16 +39,6 @@ def split(mail: Mail, columns: Sequence[Column]) -> tuple[dict[str, str], dict[s
     if text != whole:
         extras["Not kept"] = f"The last {len(whole) - len(text):,} characters, which are past the size limit."
     return fields, extras
-
-
-def digest(mail: Mail) -> str:
-    """Identify a mail by what its sender wrote, as a move between servers may add headers.
-
-    Mails that were seen or erased are known by it, so it must give the same in every release.
-    """
-    names = [file.name for file in mail.attachments]
-    written = [mail.message_id, mail.sender_address, mail.headers.get("date"), mail.text, names]
-    return hashlib.sha256(json.dumps(written).encode()).hexdigest()
 
 
 def _named(columns: Sequence[Column], names: Sequence[str]) -> Column | None:

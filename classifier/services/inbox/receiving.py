@@ -11,6 +11,7 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, PublicForm, Submission
 from classifier.models.submissions import EXTERNAL_ID_LENGTH
 from classifier.services import cleaning
+from classifier.services.delivery import by_mail
 from classifier.services.inbox import erased_messages, inboxes, mail_fields, sorting
 from classifier.services.submissions import contents
 
@@ -70,8 +71,8 @@ def receive_mail(
     read = mail.read(raw)
     digest_of_bytes = hashlib.sha256(raw).hexdigest()
     own_id = external_id or f"mail-{digest_of_bytes}"
-    if find(classifier, own_id) is None:  # A mail that the API took before 0.3.0 has only this digest.
-        erased_messages.require_not_erased(classifier, [digest_of_bytes])
+    if find(classifier, own_id) is None:  # A mail that was taken before 0.3.0 has only these digests.
+        erased_messages.require_not_erased(classifier, [digest_of_bytes, *mail.old_digests(raw)])
     fields, extras = mail_fields.split(read, contents.columns(classifier))
     message = Message(
         source=source,
@@ -79,8 +80,9 @@ def receive_mail(
         extras=extras,
         sender=contents.address_in(read.reply_to),
         external_id=own_id,
-        mail_digest=mail_fields.digest(read),
-        is_set_aside=read.is_automatic,  # Delivering an automatic reply could draw another, for ever.
+        mail_digest=read.digest,
+        # Delivering an automatic reply, or another inbox's delivery, could draw another, for ever.
+        is_set_aside=read.is_automatic or by_mail.OWN_HEADER.lower() in read.headers,
     )
     return receive(classifier, message)
 

@@ -18,7 +18,7 @@ from classifier.models import Lane, Mailbox, Stage, Submission, Worker
 from classifier.services import failures, outbound
 from classifier.services.background import kinds, leases
 from classifier.services.delivery import by_mail
-from classifier.services.inbox import erased_messages, mail_fields, receiving
+from classifier.services.inbox import erased_messages, receiving
 from classifier.services.mailboxes import accounts, imap
 
 BETWEEN_CHECKS = timedelta(minutes=1)
@@ -124,8 +124,8 @@ def _take_or_leave_out(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
 
 def _take(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
     read = mail.read(raw)
-    digest = mail_fields.digest(read)
-    if by_mail.OWN_HEADER.lower() in read.headers or mailbox.seen.filter(digest=digest).exists():
+    digest = read.digest
+    if by_mail.OWN_HEADER.lower() in read.headers or _was_read(mailbox, [digest, *mail.old_digests(raw)]):
         return
     if not erased_messages.is_from_before_an_erasure(mailbox.classifier, read, entry.arrived):
         with suppress(erased_messages.Erased):
@@ -133,6 +133,12 @@ def _take(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
                 mailbox.classifier, raw, source=Submission.Source.MAILBOX, external_id=f"mail-{digest}"
             )
     mailbox.seen.create(digest=digest, uid=entry.uid, arrived=entry.arrived)
+
+
+def _was_read(mailbox: Mailbox, digests: list[str]) -> bool:
+    return mailbox.seen.filter(digest__in=digests).exists() or any(
+        receiving.find(mailbox.classifier, f"mail-{digest}") for digest in digests[1:]
+    )
 
 
 def _leave_out(mailbox: Mailbox, entry: imap.Entry, problem: str) -> None:

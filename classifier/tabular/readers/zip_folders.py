@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 from zipfile import ZipFile, ZipInfo
 
+from classifier import charsets
 from classifier.errors import Refusal
 from classifier.tabular import decoding
 from classifier.tabular.layout import Choices
@@ -185,5 +186,5 @@ def _paths(members: list[ZipInfo]) -> list[str]:
     raw = {
         each: each.filename.encode("cp437", "replace") for each in members if not each.flag_bits & UTF8_NAME
     }
-    encoding = decoding.encoding_of(b"\n".join(raw.values()))
+    encoding = charsets.guess(b"\n".join(raw.values()))
     return [raw[each].decode(encoding, "replace") if each in raw else each.filename for each in members]

@@ -6,10 +6,9 @@ import importlib
 import pytest
 from django.apps import apps
 
-from classifier import mail
 from classifier.models import ErasedDigest, Example, Role, Submission
 from classifier.services import message_deletion
-from classifier.services.inbox import decisions, erased_messages, mail_fields, receiving
+from classifier.services.inbox import decisions, erased_messages, receiving
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
 from tests.support import build
@@ -68,12 +67,16 @@ def test_a_program_that_repeats_an_erased_submission_is_told_so(team, movie_mode
     assert call("post", "/models/movies/submissions", {**body, "external_id": "T-2"}).status_code == 201
 
 
-def test_a_mails_digest_is_what_earlier_releases_stored():
+def test_a_mail_that_an_earlier_release_read_from_a_mailbox_stays_out(team, movie_model):
     written = (
         b'["<1@example.org>", "ann@example.org", "Mon, 02 Mar 2026 09:15:00 +0000", '
         b'"Any news?\\n\\nA good film.", []]'
     )
-    assert mail_fields.digest(mail.read(MAIL)) == hashlib.sha256(written).hexdigest()
+    hand_in(movie_model, MAIL)
+    Submission.objects.update(mail_digest=hashlib.sha256(written).hexdigest())
+    erase(team)
+    with pytest.raises(erased_messages.Erased):
+        hand_in(movie_model, MAIL, "T-9")
 
 
 def test_an_upgrade_gives_stored_examples_the_senders_of_their_messages(team, movie_model):

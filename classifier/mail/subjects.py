@@ -1,0 +1,31 @@
+"""What mail programs put before a subject."""
+
+import re
+
+_TAGS = re.compile(r"(?:\s*(?:\[[^\[\]]*\]|\*+[^*]+\*+|(?:ext|external|extern|externe):))*\s*", re.IGNORECASE)
+_FORWARD = re.compile(
+    r"(?:fwd?|tr|wg|rv|enc|i|vb|vl|vs|pd|doorst|ilt|továbbítás|пересл|转发|轉寄|転送|전달) ?[:：]",
+    re.IGNORECASE,
+)
+_REPLY = re.compile(r"(?:re|aw|sv|antw|r|res|odp|ynt|回复|答复|回覆) ?[:：]", re.IGNORECASE)
+
+
+def untagged(subject: str) -> str:
+    """Take off what gateways and lists put first.
+
+    >>> untagged("[EXTERNAL] ***SPAM*** FW: Help")
+    'FW: Help'
+    """
+    return _TAGS.sub("", subject, count=1)
+
+
+def forwarded(subject: str) -> str | None:
+    """Give the subject of the mail that is forwarded, or None if this is not a forward's subject."""
+    subject = untagged(subject)
+    mark = _FORWARD.match(subject)
+    return untagged(subject[mark.end() :]) if mark else None
+
+
+def is_reply(subject: str) -> bool:
+    """Tell whether a subject begins as a reply's does."""
+    return _REPLY.match(untagged(subject)) is not None
