@@ -88,7 +88,7 @@ class RuleAdmin(Deletable):
 class SubmissionAdmin(Deletable):
     visible = Q(classifier__stage=Stage.READY)
     related = ["classifier"]
-    heavy = ["fields", "extras", "order", "search_text", "answer", "classifier__settings"]
+    heavy = ["fields", "extras", "order", "search_text", "answer", "read", "classifier__settings"]
     list_display = ["__str__", "classifier", "source", "excerpt", "tray", "predicted", "label", "created"]
     list_filter = [by_team("classifier__team"), "source", "created"]
     search_fields = ["search_text"]

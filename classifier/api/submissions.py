@@ -79,6 +79,7 @@ class StoredSubmission(BaseModel):
     sender: str | None = Field(description="The reply address.")
     fields: dict[str, str]
     extras: dict[str, str]
+    read: str | None = Field(description="The text that the model read, after any cutting. Null until then.")
     label: str | None = Field(description="Where it is sorted now. Null while it is unsure.")
     decided_by: Submission.Decider | None
     rule_phrase: str | None = Field(description="The phrase that a rule found in it.")

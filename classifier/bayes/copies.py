@@ -55,12 +55,12 @@ class Aligned:
         return replace(model, counted=tuple(counted)), aligned
 
 
-def align(sample: Table, cuts_mail: bool = False) -> Aligned:
+def align(sample: Table, cutting: Recipe | None = None) -> Aligned:
     """Groups a sample's copies and near-copies, and makes the near-copies exact.
 
-    To a model that `cuts_mail`, mails that differ only in their markup, quotes or signatures are copies.
+    Mails that differ only in what the recipe `cutting` leaves out, such as quotes or signatures, are copies.
     """
-    groups = copy_groups(_as_messages(sample) if cuts_mail else sample)
+    groups = copy_groups(_as_messages(sample, cutting) if cutting and cutting.cuts_mail else sample)
     repeats = np.flatnonzero(groups != np.arange(len(sample)))
     cells = sample.frame.select(map(str, feature_columns(sample.columns)))
     changed = repeats[(cells[repeats].to_struct().ne_missing(cells[groups[repeats]].to_struct())).to_numpy()]
@@ -98,8 +98,7 @@ def copy_groups(table: Table) -> np.ndarray:
     return np.where(has_text, firsts, alone)
 
 
-def _as_messages(table: Table) -> Table:
-    recipe = Recipe(cuts_mail=True)
+def _as_messages(table: Table, recipe: Recipe) -> Table:
     texts = [table.cells(index) for index, column in enumerate(table.columns) if column.is_text]
     return Table(table.columns, table.frame.with_columns(messages(cells, recipe) for cells in texts))
 

@@ -49,9 +49,13 @@ class Plan:
     vocabularies: Mapping[int, pl.Series] = field(default_factory=dict)
 
     @property
-    def cuts_mail(self) -> bool:
-        """Whether only the message is read of a mail."""
-        return any(reading.recipe.cuts_mail for reading in self.readings if reading.recipe)
+    def cutting(self) -> Recipe:
+        """A recipe that cuts a mail as the text columns do. All of them cut alike."""
+        return next((reading.recipe for reading in self.readings if reading.recipe), Recipe())
+
+    def as_textbook(self) -> "Plan":
+        """The plan that tuning began from."""
+        return textbook_plan(self.columns, self.labels, self.settings, self.cutting.recurring_lines)
 
     def to_bytes(self) -> bytes:
         """Pack the plan, for the workers that count with it."""
@@ -209,7 +213,12 @@ def truth_of(table: Table, plan: Plan) -> np.ndarray:
     return truth
 
 
-def textbook_plan(columns: tuple[Column, ...], labels: tuple[str, ...], settings: Settings) -> Plan:
+def textbook_plan(
+    columns: tuple[Column, ...],
+    labels: tuple[str, ...],
+    settings: Settings,
+    recurring_lines: tuple[str, ...] = (),
+) -> Plan:
     """Reads every column as the settings say, and where they are silent as a textbook would."""
     alpha = 1.0 if settings.alpha is None else settings.alpha
     event = settings.event_model or "multinomial"
@@ -218,7 +227,8 @@ def textbook_plan(columns: tuple[Column, ...], labels: tuple[str, ...], settings
         pairs=settings.pairs,
         presence=presence,
         stop_words=tuple(settings.stop_words),
-        cuts_mail=settings.preset == "tuned" and not settings.whole_text,
+        cuts_mail=settings.cuts_mail,
+        recurring_lines=recurring_lines,
     )
     readings = []
     gaussians = []

@@ -64,6 +64,11 @@ class Settings:
             changes.setdefault("meaning", None)
         return replace(self, **changes)
 
+    @property
+    def cuts_mail(self) -> bool:
+        """Whether only the message itself is read of a mail."""
+        return self.preset == "tuned" and not self.whole_text
+
     def to_json(self) -> dict[str, Any]:
         """Give the settings as they are stored, and as the API takes them."""
         return {**vars(self), "stop_words": list(self.stop_words), "left_out": list(self.left_out)}

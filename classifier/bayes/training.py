@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import copies, evaluation, familiarity, leave_one_out, vocabulary
+from classifier.bayes import copies, evaluation, familiarity, leave_one_out, recurring_lines, vocabulary
 from classifier.bayes import counts as counting
 from classifier.bayes.assessment import column_scores, report
 from classifier.bayes.counts import Counts, Inputs, Plan
@@ -64,15 +64,17 @@ def train(
     progress: Progress | None = None,
     encode: Encode | None = None,
     assess: bool = True,
+    known_lines: Sequence[str] = (),
 ) -> Trained:
     """Trains on a table in memory. `progress(step, done, total)` may raise to cancel.
 
     For meaning, `encode` may stand in for the encoder's own method, to reuse vectors that were kept.
     Without `assess`, the report has no learning curve, newest rows or figures for the columns.
+    `known_lines` are as for `plan`.
     """
     progress = progress or quiet
     table = table.labelled().leaving_out(settings.left_out)
-    chosen = plan(table, table.frame["label"].unique().to_list(), settings, progress)
+    chosen = plan(table, table.frame["label"].unique().to_list(), settings, progress, known_lines)
     if chosen.tuned or len(table.pieces(chosen.readings)) > 1:
         return _finish(
             counting.count(table, chosen, progress), chosen, table, progress, encode=encode, assess=assess
@@ -83,13 +85,23 @@ def train(
     return _finish(counts, chosen, table, progress, inputs, encode=encode, assess=assess)
 
 
-def plan(sample: Table, labels: Iterable[str], settings: Settings, progress: Progress | None = None) -> Plan:
-    """Decides what to count. `labels` are all that have examples in the whole dataset."""
+def plan(
+    sample: Table,
+    labels: Iterable[str],
+    settings: Settings,
+    progress: Progress | None = None,
+    known_lines: Sequence[str] = (),
+) -> Plan:
+    """Decides what to count. `labels` are all that have examples in the whole dataset.
+
+    `known_lines` are the digests of recurring lines that were found elsewhere, such as in an inbox.
+    """
     names = tuple(sorted(set(labels)))
     sample = sample.leaving_out(settings.left_out)
     _check(sample.columns, names, settings)
     settings, notes = _settle_meaning(settings, sample.columns, progress or quiet)
-    textbook = counting.textbook_plan(sample.columns, names, settings)
+    lines = recurring_lines.learn(sample, known_lines) if settings.cuts_mail else ()
+    textbook = counting.textbook_plan(sample.columns, names, settings, lines)
     if settings.preset == "textbook":
         return textbook
     tuned = tuning.plan(sample.labelled(), textbook, progress or quiet)
@@ -177,7 +189,7 @@ def _finish(
             "There is nothing to learn from: the examples have no words, values or varying numbers."
         )
     truth = counting.truth_of(sample, plan)
-    aligned = copies.align(sample, plan.cuts_mail)
+    aligned = copies.align(sample, plan.cutting)
     if len(aligned.changed):
         inputs = None
     leaving = leave_one_out.leaving_counts(aligned.groups, truth, len(plan.labels))
@@ -188,7 +200,7 @@ def _finish(
         if recount is None and counts.examples.sum() == len(sample):
             recount = partial(counting.count, sample, progress=progress)
         if tuned.beaten and recount:
-            textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
+            textbook = plan.as_textbook()
             note = f"{tuned.beaten} So this version uses Textbook's settings."
             textbook = replace(textbook, notes=(note, *missing_encoder_notes(plan.notes)))
             return _finish(recount(textbook), textbook, sample, progress, encode=encode, assess=assess)

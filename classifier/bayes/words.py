@@ -5,6 +5,7 @@ tilde, with < and > for the ends of its word: `good`, `very good`, `~<goo`.
 
 A version splits texts for good by the tokeniser that it was trained with, so use its recipe's `split`.
 Tokeniser 2 differs from 1 only in overlooking characters that leave a word the same word.
+Tokeniser 3 splits as 2 does. It cuts a mail by other rules, and gives an encoder no web addresses.
 """
 
 import hashlib
@@ -21,8 +22,9 @@ import regex
 from pydantic import Field, PositiveInt
 
 from classifier import mail
+from classifier.mail import links, old_rules, recurring
 
-TOKENISER = 2
+TOKENISER = 3
 LONGEST_FEATURE = 200
 BOOLEANS = ("TRUE", "FALSE", "True", "False")  # as Excel and pandas spell the true and false of JSON
 LONGEST_WORD = 99  # so that a pair fits in a feature
@@ -49,7 +51,8 @@ _JOINER_IN_ALPHABET = r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{Join_Control}+"
 _OVERLOOKED = regex.compile(
     "|".join([_INVISIBLE, _ARABIC_TATWEEL_OR_VOWEL, _HEBREW_POINT, _JOINER_IN_ALPHABET]), regex.V1
 )
-_RUNS = {1: _RUN, 2: _RUN_WITHOUT_LAST_JOINER}
+_RUNS = {1: _RUN, 2: _RUN_WITHOUT_LAST_JOINER, 3: _RUN_WITHOUT_LAST_JOINER}
+_LAST_WITH_OLD_RULES = 2
 _ASCII = {False: re.compile(ASCII_WORD), True: re.compile(ASCII_WORD + ASCII_PUNCTUATION)}
 _NUMBER = re.compile(NUMBER)
 # A translation that lower-cases the bytes of words, and turns all others into spaces.
@@ -61,6 +64,7 @@ class Recipe:
     """Which features a text gives. `ends` pairs the first and last word with the text's ends.
 
     With `cuts_mail`, only the message itself is read: no markup, quoted thread, signature or disclaimer.
+    `recurring_lines` are the digests of lines that training found to be such.
     """
 
     pairs: bool = False
@@ -71,6 +75,11 @@ class Recipe:
     stop_words: tuple[str, ...] = ()
     tokeniser: PositiveInt = TOKENISER
     cuts_mail: bool = False
+    recurring_lines: tuple[Annotated[str, Field(max_length=recurring.DIGEST_LENGTH)], ...] = ()
+
+    @cached_property
+    def _learnt(self) -> frozenset[str]:
+        return frozenset(self.recurring_lines)
 
     @cached_property
     def stopped(self) -> frozenset[str]:
@@ -79,11 +88,20 @@ class Recipe:
 
     def cut(self, text: str) -> mail.Cut:
         """Part a text into what is read and what is left out."""
-        return mail.cut(text) if self.cuts_mail else mail.Cut(text)
+        if not self.cuts_mail:
+            return mail.Cut(text)
+        if self.tokeniser <= _LAST_WITH_OLD_RULES:
+            return old_rules.cut(text)
+        return mail.cut(text, self._learnt)
 
     def message(self, text: str) -> str:
         """Give the part of a text that is read."""
         return self.cut(text).message
+
+    def for_encoder(self, text: str) -> str:
+        """Give what an encoder reads of a text. A few web addresses would use up all of its tokens."""
+        message = self.message(text)
+        return message if self.tokeniser <= _LAST_WITH_OLD_RULES else links.without_any(message)
 
     def split(self, text: str) -> list[str]:
         """Split the part of a text that is read into its words, stop words included."""

@@ -1,6 +1,7 @@
 """HTML as the plain text that a mail program would send with it.
 
 Quoted blocks get "> " and a marked signature gets "-- ", so that one set of rules cuts both forms.
+The rules of every tokeniser read through `is_html` and `to_text`, so what those give must not change.
 """
 
 import re
@@ -12,6 +13,12 @@ from lxml import etree
 _TAGS = "html|body|div|p|span|table|td|blockquote|a|b|i|em|strong|font|ul|ol|li|h[1-6]|pre"
 # One opening tag is not enough: a person may well write "the <div> is missing".
 _MARKUP = re.compile(rf"</(?:{_TAGS})>|<br ?/?>|<!doctype html|<html[ >]|\A\s*<p>", re.IGNORECASE)
+# A page may come below a subject. One that was cut short does not end with a tag, so it must say what it is.
+_PAGE = re.compile(
+    r"(?:[^<\n]*\n)?\s*<(?:!doctype html|html[ >]|[a-z!?].*>\s*\Z)|\s*<p>", re.IGNORECASE | re.DOTALL
+)
+_FORMATTED = re.compile(rf"<br ?/?>|[^\s>] ?</(?:{_TAGS})>", re.IGNORECASE)
+_NO_FORMATTING_TAG = re.compile(rf"<(?!/?(?:{_TAGS}|br|tr|tbody|u|img)(?:\s[^<>]*|/)?>)", re.IGNORECASE)
 _HIDDEN_STYLE = re.compile(r"display: ?none", re.IGNORECASE)
 _INDENT_STYLE = re.compile(r"border: ?none", re.IGNORECASE)  # Gmail indents with a blockquote
 _SIGNATURE_MARKS = {"gmail_signature", "moz-signature", "protonmail_signature_block", "Signature"}
@@ -29,6 +36,23 @@ _DEEPEST_QUOTE = 8
 def is_html(text: str) -> bool:
     """Tell whether a text is HTML, and not prose that mentions a tag."""
     return "<" in text and _MARKUP.search(text) is not None
+
+
+def shown(text: str) -> str:
+    """Give a page as a browser would show it. Prose loses its formatting, but no tag that it mentions.
+
+    >>> shown("The tag <script> is <b>gone</b>"), shown("Why is <div></div> blank?")
+    ('The tag <script> is gone', 'Why is <div></div> blank?')
+    """
+    if not is_html(text):
+        return text
+    if _PAGE.match(text):
+        return to_text(text)
+    if not _FORMATTED.search(text):
+        return text
+    page = "<pre>" + _NO_FORMATTING_TAG.sub("&lt;", text)
+    plain = to_text(page)
+    return text if plain == page else plain
 
 
 def to_text(html: str) -> str:

@@ -1,7 +1,4 @@
-"""What mail programs and people write around a message, in English, French, German and Spanish.
-
-Each pattern but the disclaimer's is tried only on a short line, which bounds its cost.
-"""
+"""The few words that structure cannot stand in for. Most are tried only on a short line, for speed."""
 
 import re
 
@@ -10,115 +7,88 @@ def _any_of(*phrases: str, template: str = "(?:{})") -> re.Pattern[str]:
     return re.compile(template.format("|".join(phrases)), re.IGNORECASE)
 
 
-# Quoted threads
+# Subjects. A gateway may put a tag such as "[EXTERNAL]" first.
 
-ATTRIBUTION = _any_of(
-    r"On .*\bwrote ?:",
-    r"Le .*\ba écrit ?:",
-    r"Am .*\bschrieb\b.*:",
-    r"El .*\bescribió ?:",
-    r"\d{4}-\d\d-\d\d \d.*> ?:",
-    r".*(?:\bschrieb am |\bwrote on |\ba écrit le |\bescribió el ).*:",
-)
-BARE_ATTRIBUTION = _any_of(r".*\b(?:wrote|writes|a écrit|schrieb|escribió) ?:", r"Quoting .*:")
-DATE_OR_ADDRESS = re.compile(r"\d[:h]\d\d|\b(?:19|20)\d\d\b|\w@\w")
-ORIGINAL_MARK = _any_of(
-    "original message",
-    "message d['’]origine",
-    "message original",
-    "ursprüngliche nachricht",
-    "original-?nachricht",
-    "mensaje original",
-    template=r"[-_]{{2,}} ?(?:{}) ?[-_]{{2,}}",
-)
-RULE = re.compile(r"[-_=*]{5,}")
-
-_HEADER = r"\*{{0,2}}(?:{}) ?:\*{{0,2}} ?(.*)"
-FROM_HEADER = _any_of("from", "de", "von", template=_HEADER)
-SUBJECT_HEADER = _any_of("subject", "objet", "sujet", "betreff", "asunto", template=_HEADER)
-OTHER_HEADER = _any_of(
-    *("sent", "date", "to", "cc", "bcc", "reply-to", "importance", "attachments"),
-    *("envoyé", "à", "pour", "répondre à", "copie à"),
-    *("gesendet", "datum", "an", "kopie", "antwort an"),
-    *("enviado(?: el)?", "fecha", "para", "responder a"),
-    template=_HEADER,
+SUBJECT_PREFIX = re.compile(
+    r"(?:(?:\[[^\]]*\]|\([^)]*\)|\*+[\w ]+\*+|\w{3,10}:)[ :-]*){0,3}?"
+    r"(?:(?P<reply>re|aw|sv|antw|odp|res|rif|r|ynt|vá|отв|回复|回覆|答复|返信|회신)"
+    r"|(?P<forward>fwd?|tr|wg|rv|vs|vb|vl|doorst|enc|pd|i|ilt|пересл|转发|轉寄|転送|전달))"
+    r"(?:\[\d+\])? ?[:：]",
+    re.IGNORECASE,
 )
 
-# Forwarded messages
+# Earlier mails
 
+ADDRESS = re.compile(r"[<(\[] ?(?:mailto:)?[^\s<>@]{1,64}@[^\s<>]{1,255} ?[>)\]]")
+TIME = re.compile(r"(?<!\d)\d{1,2}[:.h]\d\d(?!\d)")
+DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d|\d{1,2}[/.-]\d{1,2}[/.-]\d\d)(?!\d)")
+WROTE = _any_of(
+    r"\b(?:wrote|writes|écrit|schrieb|escribió|escreveu|scritto|schreef|skrev|kirjoitti|naps?i?s?a[lł]a?)\b",
+    "писал|пишет|写道",
+)
+FIELD = re.compile(r"\*{0,2}(?P<name>[^\W\d][\w -]{0,20}?) ?[:：]\*{0,2} ?(?P<value>.*)")
+FROM = _any_of("from|de|von|van|fra|från|da|od|от|lähettäjä|发件人|差出人")
+SUBJECT = _any_of(
+    "subject|objet|sujet|betreff|asunto|assunto", "onderwerp|emne|ämne|oggetto|temat|aihe|тема|主题|件名"
+)
+DIVIDER = re.compile(r"[-_=]{2,}(?: ?[^\W\d_][\w '’-]{0,40}? ?[-_=]{2,})?")
 FORWARD_MARK = _any_of(
-    "(?:begin )?forwarded message",
-    "(?:début du )?message (?:transféré|réexpédié)",
-    "(?:anfang der )?weitergeleiteten? nachricht",
-    "(?:inicio del )?mensaje reenviado",
-    template=r"-* ?(?:{}) ?:? ?-*",
+    "forwarded|transféré|réexpédié|weitergeleitete|reenviado|doorgestuurd|videresend|vidarebefordra",
+    "inoltrato|encaminhada",
+    template=r"[- ]*(?:\w+ ){{0,3}}(?:{})\w*(?: \w+)? ?(?::|-+)",
 )
-FORWARD_SUBJECT = _any_of("fwd?", "tr", "wg", "rv", template=r"(?:{}) ?:")
-COVER_NOTE = _any_of(
-    *("fyi", "see below", "(?:mail|message|email|note|request|complaint) below", "forward(?:ing|ed)"),
-    *("pour info(?:rmation)?", "ci-dessous", "transfère"),
-    *("zur (?:info|information|kenntnis)", "siehe unten", "weitergeleitet"),
-    *("para (?:tu|su) información", "ver abajo", "reenvío"),
+# A note that says the earlier mail is what matters, or holds the sender's answers.
+POINTER = _any_of(
+    r"(?:see|answer|repl|comment|respon|e?mail|message|request|complaint)\w* (?:\w+ ){0,4}"
+    r"(?:below|in-? ?line|in (?:red|blue|green|bold|cap\w+|italics))",
+    "fyi|forward(?:ing|ed)|ci-dessous|pour info|siehe unten|zur (?:info|kenntnis)|ver abajo|zie hieronder",
     template=r"\b(?:{})\b",
 )
+INITIALS = re.compile(r"\[(?:[A-Z]{2,3}|[A-Z][a-z]+(?: [A-Z][a-z]+)?):?\]:? +\w")
 
 # Signatures
 
-SIGNATURE_MARK = re.compile(r"--|__")
-_CLOSINGS = (
-    r"(?:with )?(?:(?:best|kind|kindest|warm|warmest) )?regards",
-    r"(?:many |with )?thanks(?: again| in advance| a lot| (?:and|&) (?:best |kind )?regards)?",
-    r"thank you(?: very much| in advance)?",
-    r"(?:all the )?best(?: wishes)?",
-    r"(?:yours )?(?:sincerely|faithfully|truly)(?: yours)?",
-    "cheers|respectfully|warmly",
-    r"(?:bien |très )?(?:cordialement|sincèrement|amicalement)",
-    r"(?:sincères |meilleures )?salutations(?: distinguées)?",
-    r"bien à (?:vous|toi)|bonne journée|cdlt|merci(?: beaucoup| d['’]avance| par avance)?",
-    r"(?:danke und |vielen dank und )?(?:mit )?(?:freundliche|beste|herzliche|viele|liebe|schöne)[nm]? "
-    r"gr[üu]e?(?:ß|ss)(?:en?)?",
-    r"gr[üu](?:ß|ss)e?|mfg|vg|lg|vielen dank(?: im voraus)?|danke",
-    r"(?:un |gracias y )?(?:cordial )?saludos?(?: cordiale?s?)?",
-    r"atentamente|cordialmente|un abrazo|(?:muchas )?gracias(?: de antemano)?",
+GREETING = _any_of(
+    r"hi|hello|hey|dear|good \w+|bonjour|hallo|guten \w+|sehr geehrte\w?|hola|hej|beste",
+    template=r"(?:{})(?:(?: [\w./]+){{0,4}} ?,|(?: \w+)? ?[!.:]?)",
 )
 # The first group is whatever follows on the same line, such as a name.
-CLOSING = _any_of(*_CLOSINGS, template=r"(?:{})(?:[,.!]*|, ?(.+))")
-_DEVICE = (
-    r"\b(?:iphone|ipad|android|samsung|galaxy|huawei|pixel|blackberry|smartphone|handy|m[oó][bv]ile?"
-    r"|outlook|yahoo|proton ?mail|(?:mail|courrier|correo) (?:for|pour|für|para) windows)\b"
+CLOSING = _any_of(
+    "regards|wishes|thanks|thank you|best|sincerely|faithfully|cheers|cordialement|salutations|merci",
+    r"gr[üu]e?(?:ß|ss)e?n?|danke?|saludos?|atentamente|gracias|groet(?:en)?|hilsen|hälsningar|saluti",
+    template=r"(?:(?:with|all the|best|kind\w*|warm\w*|many|yours|thanks (?:and|&)|bien|mit|met|med|un"
+    r"|freundlichen?|beste|viele\w?|liebe|v\w+l[ij]+[gk]\w?) ){{0,3}}(?:{})"
+    r"(?: again| in advance| very much)?(?:[,.!]*|, ?(.+))",
 )
 SENT_FROM = _any_of(
-    rf"(?:sent|envoyé|enviado|gesendet) (?:from|with|via|de|depuis|à partir de|desde|von|mit) "
-    rf".{{0,20}}{_DEVICE}.{{0,30}}",
-    rf"(?:diese nachricht wurde )?von .{{0,20}}{_DEVICE}.{{0,40}}gesendet\.?",
-    r"(?:get|télécharger|obtenir|obtener) outlook (?:for|pour|para) (?:ios|android).*",
-    r"outlook für (?:ios|android) (?:herunterladen|beziehen).*",
+    r"(?:sent|get|envoyé|enviado|von) (?:\w+ ){0,4}(?:iphone|ipad|android|galaxy|samsung|outlook|yahoo"
+    r"|mail for windows)(?: \w+){0,3}\.?"
 )
-CONTACT = re.compile(r"\w@\w|www\.|https?://|\d(?:[ .()/-]{0,2}\d){7}")
-POSTSCRIPT = re.compile(r"(?i:p\.? ?[sd]|also|btw|by the way|übrigens|au fait|por cierto)\b")
-_I_OR_MY = r"[Mm]y|[Jj]e|[Jj]['’]ai|[Mm]on|ma|mes|[Ii]ch|[Mm]eine?[nmr]?|[Mm]is?|[Tt]engo"
-FIRST_PERSON = re.compile(rf"\b(?:I['’]|I [a-z]|(?:{_I_OR_MY}) [^\W\d]{{2}})")
+CONTACT = re.compile(r"\w@\w|www\.|https?://|(?:\+|\b0|\()\d(?:[ .()/-]{0,2}\d){7}")
+FIRST_PERSON = re.compile(
+    r"\b(?:I['’]|I [a-z]|i (?:am|have|was|need)\b|[Jj]['’]ai"
+    r"|(?:[Mm]y|[Jj]e|[Mm]on|ma|mes|[Ii]ch|[Mm]eine?[nmr]?|[Mm]is?|[Tt]engo|[Ii]k|[Mm]ijn) [^\W\d]{2})"
+)
+AFTERTHOUGHT = _any_of(r"p\.? ?[sd]\b|also\b|btw\b|by the way\b|(?:message|comments?) ?:")
 
-# Disclaimers. One speaks of the mail itself, and has two of the legal phrases.
+# Notices. A disclaimer speaks of the mail itself, and to a reader whom the sender does not know.
 
 THIS_MAIL = _any_of(
-    r"this (?:e-?mail|message|communication|transmission)",
-    r"(?:ce|le présent|cet) (?:message|courriel|e-?mail|mail)",
-    r"dieser? (?:e-?mail|nachricht)",
-    r"(?:este|el presente) (?:mensaje|correo|e-?mail)",
+    r"\b(?:this|ce|cet|dieser?|este) "
+    r"(?:e-?mail|mess?age|communication|courriel|nachricht|mensaje|correo)"
 )
-LEGAL_PHRASE = _any_of(
-    *("confidential", "privileged", "intended (?:recipient|solely|only)", "addressee", "in error"),
-    *("by mistake", "notify the sender", "prohibited", "unauthori[sz]ed (?:use|review|copying|disclosure)"),
-    *("viruses", "liability", "originated from outside", "do not click links"),
-    *("confidentie", "destinataire", "par erreur", "expéditeur", "interdite"),
-    *("vertraulich", "adressat", "irrtümlich", "den absender", "nicht gestattet", "geschützte"),
-    *("confidencial", "destinatario", "por error", "remitente", "prohibid"),
+UNKNOWN_READER = _any_of(
+    r"if you (?:are not|(?:have )?received)|intended (?:solely|only) for",
+    "si vous n|wenn sie nicht|si (?:lo ha|no es)",
 )
-FOOTER = _any_of(
-    r"(?:please )?consider the environment before printing",
-    r".{0,80}\bregistered in (?:england|scotland)\b",
-    r"pensez à l['’]environnement avant",
-    r"bitte denken sie an die umwelt",
-    r"antes de imprimir este",
+BANNER = _any_of(
+    r"(?:caution|warning|attention|external)\b.{0,70}\b(?:from outside|external (?:e-?mail|sender|source))",
+    r"(?:external (?:e-?mail|sender)\W+)?this (?:e-?mail|message) .{0,40}outside .{0,12}(?:organi|company)",
+    r"external (?:e-?mail|sender) ?(?:[:.!\]]|$)",
+    r"[\w '’]{0,50}n['’]t often get e-?mail from",
+    template=r"\W*(?:{})",
+)
+BANNER_ADVICE = _any_of(
+    r"(?:please )?(?:do not|don['’]t|never|be|use|learn why) "
+    r".*(?:link|attachment|sender|important)"
 )

@@ -88,7 +88,7 @@ def _pool(sample: Table, plan: Plan) -> tuple[Table, np.ndarray]:
         sample = sample.take(
             np.sort(np.random.default_rng(0).choice(len(sample), _MOST_POOLED, replace=False))
         )
-    folds = Folds.from_sample(sample, plan.labels, plan.cuts_mail)
+    folds = Folds.from_sample(sample, plan.labels, plan.cutting)
     rows = folds.affordable(np.ones(len(sample), bool), **_POOL)
     pool = folds.aligned.original.take(rows)
     middle = (pl.int_range(pl.len()) + 0.5) / pl.len()

@@ -36,7 +36,7 @@ class Retrainer:
         plan = self.plan
         counted = counts.count(training, plan)
         if plan.tuned:
-            folds = Folds.from_sample(training, plan.labels, plan.cuts_mail)
+            folds = Folds.from_sample(training, plan.labels, plan.cutting)
             model, tallies = Fitter.from_counts(folds, plan, counted, self.tick).fit_whole()
         else:
             model, tallies = counts.build_model(counted, plan)

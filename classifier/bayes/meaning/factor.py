@@ -143,7 +143,7 @@ def _unpack(spelled: str, dtype: np.dtype, dimensions: int) -> np.ndarray:
 
 
 def _without(recipe: Recipe, cell: str, removed: Collection[str]) -> str:
-    text = recipe.message(cell).strip()[:LONGEST_TEXT]
+    text = recipe.for_encoder(cell).strip()[:LONGEST_TEXT]
     if not removed:
         return text
     kept = []

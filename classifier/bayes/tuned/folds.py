@@ -9,6 +9,7 @@ from scipy import sparse
 
 from classifier.bayes import copies, leave_one_out
 from classifier.bayes.table import Table, feature_columns
+from classifier.bayes.words import Recipe
 
 FOLDS = 5
 NESTED_EXAMPLES = 2_500
@@ -43,9 +44,9 @@ class Folds:
     alignment: copies.Aligned | None = None
 
     @classmethod
-    def from_sample(cls, sample: Table, labels: tuple[str, ...], cuts_mail: bool = False) -> "Folds":
+    def from_sample(cls, sample: Table, labels: tuple[str, ...], cutting: Recipe | None = None) -> "Folds":
         """Shuffles the sample and deals it out, label by label, so that every fold has its share of each."""
-        aligned = copies.align(sample.take(sample.shuffled_rows()), cuts_mail)
+        aligned = copies.align(sample.take(sample.shuffled_rows()), cutting)
         table = aligned.table
         truth = table.label_indexes(labels)
         groups = aligned.groups

@@ -49,7 +49,7 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
     """Chooses how to read each column. Where it cannot tune, it gives Textbook's plan with a note."""
     if textbook.settings.alpha == 0:
         return replace(textbook, notes=("Tuning needs α above 0, so this version uses Textbook's settings.",))
-    folds = Folds.from_sample(sample, textbook.labels, textbook.cuts_mail)
+    folds = Folds.from_sample(sample, textbook.labels, textbook.cutting)
     fewest = max(FEWEST_EXAMPLES, FEWEST_A_LABEL * len(textbook.labels))
     if folds.distinct < fewest:
         note = (
@@ -64,8 +64,8 @@ def plan(sample: Table, textbook: Plan, progress: Progress) -> Plan:
 
 def finish(counts: Counts, plan: Plan, sample: Table, progress: Progress) -> Tuned:
     """Judges the tuning on folds that it never saw, then fits the model's weights on the whole sample."""
-    folds = Folds.from_sample(sample, plan.labels, plan.cuts_mail)
-    textbook = counting.textbook_plan(plan.columns, plan.labels, plan.settings)
+    folds = Folds.from_sample(sample, plan.labels, plan.cutting)
+    textbook = plan.as_textbook()
     ticks_a_fold = _TICKS_TO_WEIGH
     if folds.nested:
         ticks_a_fold += _TICKS_TO_CHOOSE

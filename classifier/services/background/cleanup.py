@@ -1,5 +1,6 @@
 """Removing, in short steps, what was deleted and what failed jobs left behind. None of it is visible."""
 
+import copy
 import re
 import time
 from collections.abc import Iterator
@@ -84,10 +85,15 @@ def steps() -> Iterator[None]:
 
 
 def remove_learning(version: Version) -> Iterator[None]:
-    """Remove a version's vectors, those among its totals too, and last its word counts."""
+    """Remove a version's vectors, the vectors and digests among its totals, and last its word counts."""
     yield from bulk.delete(ExampleVector.objects.filter(version=version))
-    if meaning := version.model_json.get("meaning"):
-        emptied = {**version.model_json, "meaning": {**meaning, "slopes": "", "landmarks": ""}}
+    emptied = copy.deepcopy(version.model_json)
+    if meaning := emptied.get("meaning"):
+        meaning |= {"slopes": "", "landmarks": ""}
+    for part in emptied.get("counted", ()):
+        if recipe := part["reading"].get("recipe"):
+            recipe.pop("recurring_lines", None)
+    if emptied != version.model_json:
         Version.objects.filter(pk=version.pk).update(model_json=emptied)
     yield from bulk.delete(WordCount.objects.filter(version=version))
 

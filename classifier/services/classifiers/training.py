@@ -20,7 +20,7 @@ from classifier.models import Classifier, Dataset, Job, User, Version
 from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
-from classifier.services.classifiers import vectors, versions
+from classifier.services.classifiers import senders_lines, vectors, versions
 from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
 
@@ -184,9 +184,11 @@ def run(attempt: Attempt) -> None:
     sample = sample_of(version, dataset.columns, room)
     is_split = shards.are_possible(attempt) and version.size > min(2 * site.SHARD_EXAMPLES, room)
     encode = vectors.Memory(version).encode
+    lines = senders_lines.learn(version, dataset.columns, settings)
     if version.size <= room and not is_split:
-        return store(attempt, version, bayes.train(sample, settings, attempt.progress, encode))
-    plan = bayes.plan(sample, labels, settings, attempt.progress)
+        trained = bayes.train(sample, settings, attempt.progress, encode, known_lines=lines)
+        return store(attempt, version, trained)
+    plan = bayes.plan(sample, labels, settings, attempt.progress, lines)
     if is_split:
         return split(attempt, plan, dataset.last_number, room)
     count_all = partial(count, attempt, version, numbers=range(1, dataset.last_number + 1), room=room)

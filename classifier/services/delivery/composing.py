@@ -104,7 +104,7 @@ def _reasons(submission: Submission) -> list[str]:
         model = live_models.numbered(submission.classifier, submission.version.number or 0)
         if model is None:
             return []
-        calculation = classifying.ask(model, contents.cells_for_model(submission, model.columns))
+        calculation = classifying.ask(model, contents.cells_for_model(submission, model.version.model))
     except Refusal:
         return []
     return [reason.name for reason in calculation.reasons()]
@@ -125,6 +125,8 @@ def _verdict(delivery: Delivery, submission: Submission, label: str) -> str:
             return f"The model {model} sorted this as {label} ({_chance(submission)})."
     if submission.possible_rule_phrase:
         return f"A rule may apply to this, so it waits for a person in the inbox of {model}."
+    if submission.cut_in_doubt:
+        return f"Its label depends on which words are the sender's, so it waits in the inbox of {model}."
     unsure = f"The model {model} is unsure of this."
     if submission.predicted:
         return f"{unsure} It leans to {submission.predicted} ({_chance(submission)})."

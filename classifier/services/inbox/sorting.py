@@ -12,6 +12,7 @@ from django.utils import timezone
 from classifier.models import Inbox, Stage, Submission
 from classifier.services.inbox import claims, inboxes, moves, rules
 from classifier.services.serving import batch_answers, live_models
+from classifier.services.serving.live_models import Live
 from classifier.services.submissions import contents
 
 WITH_A_LEADER = ("ok", "unsure")
@@ -69,20 +70,38 @@ def _ask_the_model(submission: Submission) -> dict[str, Any]:
 def _answer_fields(submission: Submission) -> dict[str, Any]:
     model = live_models.live_model(submission.classifier)
     version = model.version
-    [answer] = batch_answers.answer_together(model, [contents.cells_for_model(submission, model.columns)])
+    cells = contents.cells_for_model(submission, version.model)
+    cuts = contents.cuts(version.model, cells)
+    [answer] = batch_answers.answer_together(model, [cells])
     del answer["model"]  # which may be renamed
-    if answer["status"] == "ok" and inboxes.is_on_hold(submission.classifier):
+    is_in_doubt = answer["status"] == "ok" and _guesses_matter(submission, model, answer["label"])
+    if is_in_doubt or (answer["status"] == "ok" and inboxes.is_on_hold(submission.classifier)):
         answer["status"] = "unsure"
     leader = answer["label"] if answer["status"] in WITH_A_LEADER else None
     return {
         "version": version,
         "answer": answer,
+        "read": "\n\n".join(cut.message for cut in cuts.values() if cut.message),
+        "cut_in_doubt": is_in_doubt,
         "status": answer["status"],
         "familiar": answer.get("familiar"),
         "predicted": leader,
         "predicted_label_id": version.label_id(leader) if leader else None,
         "probability": answer["probabilities"].get(leader),
     }
+
+
+def _guesses_matter(submission: Submission, model: Live, label: str) -> bool:
+    """Whether the model would give another label with the words that were cut on a guess."""
+    cells = list(contents.cells_of(submission, model.columns))
+    cuts = contents.cuts(model.version.model, cells)
+    if not any(cut.guesses for cut in cuts.values()):
+        return False
+    for column, cut in cuts.items():
+        words = " ".join([cut.message, *cut.guesses]).split()
+        cells[column] = " ".join(words)[: contents.MOST_READ]  # No line is cut from a text of one line.
+    [fuller] = batch_answers.answer_together(model, [cells])
+    return fuller["label"] != label
 
 
 def _decide(submission: Submission, answered: dict[str, Any]) -> dict[str, Any]:

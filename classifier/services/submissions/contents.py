@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from classifier import mail
+from classifier import bayes, mail
 from classifier.columns import Cells, Column, features_among
 from classifier.errors import Refusal
 from classifier.models import Classifier, Submission
@@ -62,9 +63,15 @@ def cells_of(submission: Submission, wanted: Sequence[Column]) -> Cells:
     return [_fitted(column, values.get(column.name)) for column in wanted]
 
 
-def cells_for_model(submission: Submission, wanted: Sequence[Column]) -> Cells:
+def cells_for_model(submission: Submission, model: bayes.Model) -> Cells:
     """The cells that a model is asked about, which hold only the beginning of a very long text."""
-    return [cell and _beginning(cell) for cell in cells_of(submission, wanted)]
+    recipe = next((reading.recipe for reading in model.texts), None) or bayes.Recipe()
+    return [cell and _beginning(cell, recipe) for cell in cells_of(submission, model.columns)]
+
+
+def cuts(model: bayes.Model, cells: Cells) -> dict[int, mail.Cut]:
+    """By column, what a model reads of each text and what it leaves out."""
+    return {each.column: each.recipe.cut(cells[each.column] or "") for each in model.texts if each.recipe}
 
 
 def is_read_in_part(submission: Submission) -> bool:
@@ -107,11 +114,11 @@ def sender_among(values: Mapping[str, str]) -> str:
     return next(filter(None, addresses), "")
 
 
-def _beginning(text: str) -> str:
+def _beginning(text: str, recipe: bayes.Recipe) -> str:
     """A long text first loses its markup and quoted thread, which could fill all that the model reads."""
     if len(text) <= MOST_READ:
         return text
-    return mail.cut(text).message[:MOST_READ]
+    return replace(recipe, cuts_mail=True).message(text)[:MOST_READ]
 
 
 def _fitted(column: Column, value: str | None) -> str | None:

@@ -111,7 +111,7 @@ def _doubtful_cuts(submission: Submission) -> Iterator[tuple[str, str]]:
                     field,
                     "\n".join(line for line in removal.text.splitlines() if not _is_name(line, names)),
                 )
-            elif removal.part == "disclaimer" or _may_be_forwarded(removal, subject):
+            elif removal.part in ("disclaimer", "long address") or _may_be_forwarded(removal, subject):
                 yield field, removal.text
 
 

@@ -24,6 +24,7 @@ def describe(submission: Submission, site: str = "", book: LabelBook | None = No
         "sender": submission.sender or None,
         "fields": {name: text for name, text in sent if name in submission.fields},
         "extras": {name: submission.extras[name] for name, _ in sent if name in submission.extras},
+        "read": submission.read,
         "label": book.name(submission.sorted_label_id),
         "decided_by": submission.decided_by,
         "rule_phrase": submission.rule_phrase or None,

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from classifier import mail
 from classifier.errors import Refusal
+from classifier.mail import evidence
 from classifier.tabular import decoding
 from classifier.tabular.limits import Limits, size
 from classifier.tabular.readers import mail_tags
@@ -66,7 +67,8 @@ def examples(file: BinaryIO, label: str, limits: Limits) -> Iterator[list[str]]:
             reason = str(refusal).rstrip(".")
             yield Broken([raw[:200].decode(errors="replace")], reason[0].lower() + reason[1:])
         else:
-            yield [read.text, read.sender_address, read.headers.get("date", ""), label or _tags(read)]
+            text = evidence.text_to_store(read, with_subject=True)
+            yield [text, read.sender_address, read.headers.get("date", ""), label or _tags(read)]
 
 
 def _messages(file: BinaryIO, limits: Limits) -> Iterator[bytes]:

@@ -37,7 +37,7 @@ def named_in(query: QueryDict, version: Version) -> Source | None:
     columns = version.model.columns
     pk = int(key) if key.isascii() and key.isdecimal() and len(key) <= _MOST_DIGITS else 0
     if name == "message" and (message := model.submissions.filter(pk=pk).first()):
-        return Source(name, key, links.as_asked(columns, contents.cells_for_model(message, columns)))
+        return Source(name, key, links.as_asked(columns, contents.cells_for_model(message, version.model)))
     if name == "example" and (example := Example.objects.filter(dataset=model.dataset_id, pk=pk).first()):
         return Source(name, key, links.as_asked(columns, example.cells))
     if name == "saved" and key.isalnum() and (saved := model.saved_inputs.filter(digest=key).first()):

@@ -99,7 +99,7 @@ def _explanation(model: Classifier, shown: Submission) -> Summary | None:
     if version is None or not _has_counts(version):
         return None
     version.classifier = model
-    cells = contents.cells_for_model(shown, version.model.columns)
+    cells = contents.cells_for_model(shown, version.model)
     # The dial may have moved since; the page repeats what was decided then.
     try:
         return summarise(version, cells, shown, threshold=1.0 if shown.status == "unsure" else 0.0)

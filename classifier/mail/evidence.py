@@ -1,0 +1,68 @@
+"""Writing what a mail's headers prove into its text.
+
+The text is stored, becomes an example, is exported and is classified again, all without its headers. So
+where it would be misread alone, it gets the marks that another mail program would have given it.
+"""
+
+import re
+
+from classifier.mail import cutting, threads
+from classifier.mail.contents import Mail
+from classifier.mail.cutting import Kind
+from classifier.mail.lines import Line, join, kept, read_lines
+
+_FORWARD_MARK = "---------- Forwarded message ----------"
+_ATTRIBUTION = "Earlier Mail wrote:"
+_ANY_PREFIX = re.compile(r"[^\W\d]{1,3} ?[:：]")
+
+
+def kind_of(mail: Mail) -> Kind:
+    """Tell a reply from a forward and a new mail. A forward has `In-Reply-To` too, so the subject leads."""
+    by_subject = cutting.kind_by_subject(mail.subject)
+    if by_subject != "unknown" or _ANY_PREFIX.match(mail.subject):
+        return by_subject
+    return "reply" if mail.in_reply_to or mail.references else "new"
+
+
+def text_to_store(mail: Mail, *, with_subject: bool) -> str:
+    """Give the mail's body, below its subject if that is wanted, so that it is cut as its headers say."""
+    text = mail.text if with_subject else mail.body
+    lines = read_lines(text)
+    kind = kind_of(mail)
+    apparent = cutting.kind_by_subject(join(kept(lines)[:1]))
+    earlier = threads.find_earlier(lines, is_reply="reply" in (kind, apparent))
+    if earlier is None or kind in (apparent, "unknown"):
+        return text
+    above, below = lines[: earlier.start], lines[earlier.start :]
+    without_subject = [Line.read(""), *lines[1:]] if with_subject and mail.subject else lines
+    if cutting.is_passed_on(without_subject, earlier, kind):
+        if not earlier.is_introduced or cutting.is_passed_on(lines, earlier, apparent):
+            return text
+        return join([*above, Line.read(_FORWARD_MARK), *below])
+    if kind != "reply" or earlier.may_be_prose:
+        return text
+    if not earlier.is_quoted:
+        return join([*above, *(Line.read(f"> {line.text}".rstrip()) for line in below)])
+    if threads.find_earlier(lines, is_reply=False) == earlier:
+        return text
+    return join([*above, Line.read(_ATTRIBUTION), *below])
+
+
+def split_quote(body: str, *, is_reply: bool) -> tuple[str, str]:
+    r"""Part a body into what its sender wrote, signature and all, and the quote that a page may fold.
+
+    Nothing is folded on a guess, and a forwarded mail is not a quote.
+
+    >>> split_quote("Still lost.\n\nBo <bo@example.org> wrote:\nIt was sent.", is_reply=True)
+    ('Still lost.', 'Bo <bo@example.org> wrote:\nIt was sent.')
+    """
+    lines = read_lines(body)
+    kind: Kind = "reply" if is_reply else "unknown"
+    earlier = threads.find_earlier(lines, is_reply=is_reply)
+    if earlier is None or cutting.is_passed_on(lines, earlier, kind):
+        return body, ""
+    cutting.mark_earlier(lines, earlier, kind)
+    if any(line.is_guess for line in lines):
+        return body, ""
+    own = join(line for line in lines if not line.cut_as)
+    return own.strip(), join(line for line in lines if line.cut_as).strip()
