@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.conf import settings
 
 from classifier.columns import Column
-from classifier.mail import Mail
+from classifier.mail import Mail, evidence
 from classifier.services.submissions import contents
 
 BODY_NAMES = ("text", "body", "message", "content")
@@ -25,7 +25,7 @@ def split(mail: Mail, columns: Sequence[Column]) -> tuple[dict[str, str], dict[s
     body_column = _named(others, BODY_NAMES) or next(iter(others), None)
     sender_column = _named([column for column in columns if column != body_column], SENDER_NAMES)
 
-    whole = mail.body if subject_column else mail.text
+    whole = evidence.text_to_store(mail, with_subject=subject_column is None)
     text = whole.encode()[: settings.MAX_CELL_BYTES].decode(errors="ignore")
     fields = {body_column.name if body_column else "Text": text}
     extras = {"From": _sender(mail), "To": mail.headers.get("to", ""), "Cc": ", ".join(mail.cc)}
