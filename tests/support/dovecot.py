@@ -94,6 +94,8 @@ def mail(body, subject="A question", sender="Ann <ann@example.org>", **headers):
 class Dovecot(servers.Server):
     STOP = signal.SIGTERM
 
+    extra_settings = ""
+
     def start(self):
         program = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin")
         if not program:
@@ -123,7 +125,7 @@ class Dovecot(servers.Server):
             group=grp.getgrgid(account.pw_gid).gr_name,
             login_user="dovenull" if os.geteuid() == 0 else account.pw_name,
         )
-        (self.folder / "dovecot.conf").write_text(text)
+        (self.folder / "dovecot.conf").write_text(text + self.extra_settings)
 
     def connect(self):
         context = ssl.create_default_context()
@@ -147,16 +149,28 @@ class User:
             client.authenticate("PLAIN", lambda _: f"\0{self.name}\0{PASSWORD}".encode())
             yield client
 
-    def receive(self, *mails, folder="INBOX", when=None):
+    def receive(self, *mails, folder="INBOX", when=None, flags=None):
         with self.session() as client:
             client.create(encode_folder(folder))
             for each in mails:
-                assert client.append(encode_folder(folder), None, when, bytes(each))[0] == "OK"
+                assert client.append(encode_folder(folder), flags, when, bytes(each))[0] == "OK"
 
     def unread(self):
         with self.session() as client:
             client.select(readonly=True)
             return len(client.search(None, "UNSEEN UNDELETED")[1][0].split())
+
+    @contextlib.contextmanager
+    def unreadable(self, words):
+        """Make FETCH fail for the mails that hold these words, as a failing disk does."""
+        maildir = self.server.folder / "mail" / self.name / "Maildir"
+        paths = [path for path in maildir.glob("[cn][ue][rw]/*") if words.encode() in path.read_bytes()]
+        assert paths
+        for path in paths:
+            path.chmod(0)
+        yield
+        for path in maildir.glob("[cn][ue][rw]/*"):
+            path.chmod(0o600)
 
     def renumber(self):
         """Lose the folder's index, as a restored server does, so that it gets a new UIDVALIDITY."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from enum import StrEnum
 
 from django.db import transaction
-from django.db.models import Min, QuerySet
+from django.db.models import Count, Min, QuerySet
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from classifier.errors import Refusal
@@ -20,6 +22,14 @@ ENCRYPTED_AS = "a mailbox's password"
 UNREADABLE = (
     "Its password was stored under another CLEARBAYES_SECRET_KEY, and cannot be read. Enter it again."
 )
+
+
+class EarlierMail(StrEnum):
+    """What to take of the mail that is already in a folder to which a mailbox is changed."""
+
+    NONE = "none"
+    SINCE_CONNECTED = "since"
+    ALL = "all"
 
 
 def add(
@@ -44,8 +54,11 @@ def add(
     return mailbox
 
 
-def change(mailbox: Mailbox, account: imap.Account) -> None:
-    """Store new settings, once signing in with them has worked. A blank password keeps the stored one."""
+def change(mailbox: Mailbox, account: imap.Account, *, earlier_mail: EarlierMail | None = None) -> None:
+    """Store new settings, once signing in with them has worked. A blank password keeps the stored one.
+
+    A change to another folder or account is refused if that holds mail and `earlier_mail` is not given.
+    """
     is_same_account = (account.host, account.port, account.username) == (
         mailbox.host,
         mailbox.port,
@@ -57,11 +70,26 @@ def change(mailbox: Mailbox, account: imap.Account) -> None:
             raise BadField("password", "Enter the password again, as the server or the username has changed.")
         account = replace(account, password=account_of(mailbox).password)
     _require_new(mailbox.classifier.mailboxes.exclude(pk=mailbox.pk), account)
-    _look(mailbox.classifier, account)
+    began = timezone.now().replace(microsecond=0)
+    size, uid_validity, newest_uid = _look(mailbox.classifier, account)
     changes = {**_stored(account), "problem": "", "next_check": timezone.now()}
-    if not is_same_account or account.folder != mailbox.folder:
-        changes["uid_validity"] = 0  # Its numbers mean nothing in another folder.
-    _row(mailbox).update(**changes)
+    if is_same_account and _folder_key(account.folder) == _folder_key(mailbox.folder):
+        _row(mailbox).update(**changes)
+        return
+    if size and earlier_mail is None:
+        raise BadField(
+            "earlier_mail", f"That folder holds {size:,} mail{pluralize(size)}. Choose what to take."
+        )
+    if earlier_mail == EarlierMail.ALL:
+        changes.update(last_uid=0, recheck_through=0, wanted_since=None)
+    elif earlier_mail == EarlierMail.SINCE_CONNECTED:
+        since = mailbox.wanted_since or mailbox.created
+        changes.update(last_uid=0, recheck_through=newest_uid, wanted_since=since)
+    else:
+        changes.update(last_uid=newest_uid, recheck_through=0, wanted_since=began)
+    with transaction.atomic():
+        _row(mailbox).update(**changes, uid_validity=uid_validity, tries=0)
+        forget_left_out(mailbox)  # Their numbers mean nothing in another folder.
 
 
 def try_out(mailbox: Mailbox) -> int:
@@ -102,6 +130,16 @@ def read_left_out_again(mailbox: Mailbox) -> None:
         )
 
 
+def forget_left_out(mailbox: Mailbox) -> None:
+    """Stop listing, and stop trying, the mails that could not be read."""
+    left_out(mailbox).delete()
+
+
+def with_mail_left_out(candidates: QuerySet[Mailbox]) -> QuerySet[Mailbox]:
+    """Pick the mailboxes with mail that could not be read, which `left_out` counts."""
+    return candidates.filter(seen__digest="").annotate(left_out=Count("seen")).select_related("classifier")
+
+
 def troubled(candidates: QuerySet[Mailbox]) -> QuerySet[Mailbox]:
     """Pick the mailboxes that ought to be read, and whose last check failed."""
     failing = candidates.filter(is_paused=False, classifier__stage=Stage.READY).exclude(problem="")
@@ -125,6 +163,10 @@ def _look(classifier: Classifier, account: imap.Account) -> tuple[int, int, int]
         raise Refusal(f"Too many attempts at once. Try again in {seconds} seconds.")
     with imap.open_folder(account, seconds=TEST_SECONDS) as folder:
         return folder.size, folder.uid_validity, folder.newest_uid()
+
+
+def _folder_key(name: str) -> str:
+    return "INBOX" if name.upper() == "INBOX" else name  # Only this name is the same in any case.
 
 
 def _require_new(others: QuerySet[Mailbox], account: imap.Account) -> None:

@@ -1,4 +1,7 @@
-"""Reading one folder of an IMAP account. It is opened read-only: no mail is marked, moved or deleted."""
+"""Reading one folder of an IMAP account. It is opened read-only: no mail is marked, moved or deleted.
+
+imap-tools' own client cannot serve: its public interface opens its own socket, and fetches only whole mails.
+"""
 
 import imaplib
 import re
@@ -10,13 +13,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from django.conf import settings
 from imap_tools.utils import encode_folder
 
 from classifier.services import outbound
 
-# Of a larger mail only the beginning is fetched, which is where its text is.
-MOST_BYTES = 30 * 1024 * 1024
 LONGEST_LINE = 1_000_000
+MOST_CHARACTERS_QUOTED = 300
+NO_OAUTH = "If it takes only OAuth, forward its mail to a mailbox that takes a password."
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Entry:
 
     uid: int
     arrived: datetime
+    is_deleted: bool = False
 
 
 class Folder:
@@ -43,9 +48,8 @@ class Folder:
         self.client = client
         status, sizes = client.select(encode_folder(name).decode(), readonly=True)
         if status != "OK":
-            raise outbound.Unreachable(
-                f"The account has no folder “{name}”, or may not read it.", field="folder"
-            )
+            problem = f"The account has no folder “{name}”, or may not read it."
+            raise outbound.Unreachable(problem + _quotation(sizes[-1]), field="folder")
         self.size = _number(sizes)
         self.uid_validity = _number(client.response("UIDVALIDITY")[1])
 
@@ -54,37 +58,40 @@ class Folder:
         return max((entry.uid for entry in self._list("*")), default=0)
 
     def entries_after(self, uid: int) -> list[Entry]:
-        """List the mails with a higher UID, in order."""
+        """List the mails with a higher UID, in order, without those that someone has flagged as deleted."""
         # A range that ends in * always holds the last mail, even if that is below its start.
-        entries = [entry for entry in self._list(f"{uid + 1}:*") if entry.uid > uid]
+        entries = [entry for entry in self._list(f"{uid + 1}:*") if entry.uid > uid and not entry.is_deleted]
         return sorted(entries, key=lambda entry: entry.uid)
 
     def fetch(self, uid: int) -> bytes | None:
-        """Fetch a whole mail, or give None if it has been removed since it was listed."""
-        parts = self._ask(str(uid), f"(BODY.PEEK[]<0.{MOST_BYTES}>)")
-        bodies = [part[1] for part in parts if isinstance(part, tuple)]
-        if bodies:
-            return bodies[0]
-        return b"" if self._list(str(uid)) else None
+        """Fetch a mail, up to one byte past the size limit, or give None if it has been removed."""
+        try:
+            parts = self._ask(str(uid), f"(BODY.PEEK[]<0.{settings.MAX_MAIL_BYTES + 1}>)")
+            bodies = [part[1] for part in parts if isinstance(part, tuple)]
+            if not bodies and self._list(str(uid)):
+                raise _not_handed_over(None)
+        except (imaplib.IMAP4.error, OSError):
+            raise _not_handed_over(_farewell(self.client)) from None
+        return bodies[0] if bodies else None
 
     def _list(self, uids: str) -> list[Entry]:
         if not self.size:
             return []
         entries = []
-        for line in self._ask(uids, "(UID INTERNALDATE)"):
+        for line in self._ask(uids, "(UID INTERNALDATE FLAGS)"):
             # The server may put in lines of its own, about flags that someone else has changed.
             if (
                 isinstance(line, bytes)
                 and b"INTERNALDATE" in line
                 and (uid := re.search(rb"UID (\d+)", line))
             ):
-                entries.append(Entry(int(uid[1]), _arrival(line)))
+                entries.append(Entry(int(uid[1]), _arrival(line), is_deleted=b"\\deleted" in line.lower()))
         return entries
 
     def _ask(self, uids: str, items: str) -> list[Any]:
         status, parts = self.client.uid("FETCH", uids, items)
         if status != "OK":
-            raise outbound.Unreachable("The mail server would not hand over a mail.")
+            raise _not_handed_over(parts[-1])
         return parts
 
 
@@ -100,7 +107,7 @@ class _Client(imaplib.IMAP4):
         self.reader = self.connection.makefile("rb")
 
     def read(self, size: int) -> bytes:
-        if size > MOST_BYTES:
+        if size > settings.MAX_MAIL_BYTES + 1:
             raise self.abort("more than was asked for")
         return self.reader.read(size)
 
@@ -119,18 +126,24 @@ class _Client(imaplib.IMAP4):
 def open_folder(account: Account, *, seconds: float) -> Iterator[Folder]:
     """Sign in and open the folder, for at most so many seconds. Any failure is an `outbound.Unreachable`."""
     with outbound.connect(account.host, account.port, tls=True, seconds=seconds) as connection:
+        client = _greeted(connection, account.host)
         try:
-            client = _Client(connection)
-            try:
-                _sign_in(client, account)
-                yield Folder(client, account.folder)
-            finally:
-                with suppress(imaplib.IMAP4.error, OSError):
-                    client.logout()
+            _sign_in(client, account)
+            yield Folder(client, account.folder)
         except imaplib.IMAP4.error:
-            raise outbound.Unreachable(
-                f"{account.host} closed the connection, or did not answer in IMAP."
-            ) from None
+            raise _broken_off(account.host, _farewell(client, account.password)) from None
+        finally:
+            with suppress(imaplib.IMAP4.error, OSError):
+                client.logout()
+
+
+def _greeted(connection: socket.socket, host: str) -> imaplib.IMAP4:
+    try:
+        return _Client(connection)
+    except imaplib.IMAP4.error as error:
+        greeting = error.args[0]
+        is_turned_away = isinstance(greeting, bytes) and greeting.startswith(b"* BYE")
+        raise _broken_off(host, greeting.removeprefix(b"* BYE") if is_turned_away else None) from None
 
 
 def _sign_in(client: imaplib.IMAP4, account: Account) -> None:
@@ -141,10 +154,49 @@ def _sign_in(client: imaplib.IMAP4, account: Account) -> None:
             client.login(_quoted(account.username), account.password)
     except imaplib.IMAP4.abort:
         raise
-    except (imaplib.IMAP4.error, UnicodeEncodeError):
-        raise outbound.Unreachable(
-            f"{account.host} refused the username or the password.", field="password"
-        ) from None
+    except UnicodeEncodeError:
+        problem = f"{account.host} takes no username or password with letters beyond ASCII."
+        raise outbound.Unreachable(problem + _advice(client), field="password") from None
+    except imaplib.IMAP4.error as error:
+        raise _sign_in_refusal(client, account, _as_text(error.args[0], account.password)) from None
+
+
+def _sign_in_refusal(client: imaplib.IMAP4, account: Account, words: str) -> outbound.Unreachable:
+    if "[AUTHENTICATIONFAILED]" in words:
+        problem = f"{account.host} refused the username or the password.{_quotation(words)}"
+        return outbound.Unreachable(problem, field="password")
+    is_busy = "[UNAVAILABLE]" in words or "[LIMIT]" in words
+    advice = "" if is_busy else _advice(client)
+    return outbound.Unreachable(f"{account.host} refused the sign-in.{_quotation(words)}{advice}")
+
+
+def _advice(client: imaplib.IMAP4) -> str:
+    return f" {NO_OAUTH}" if "AUTH=XOAUTH2" in client.capabilities else ""
+
+
+def _broken_off(host: str, words: bytes | str | None) -> outbound.Unreachable:
+    doubt = "" if words else ", or did not answer in IMAP"
+    return outbound.Unreachable(f"{host} closed the connection{doubt}.{_quotation(words)}")
+
+
+def _not_handed_over(words: bytes | str | None) -> outbound.Unreachable:
+    return outbound.Unreachable(f"The mail server would not hand over a mail.{_quotation(words)}")
+
+
+def _farewell(client: imaplib.IMAP4, password: str = "") -> str:
+    """Give what the server said as it closed the connection, if anything."""
+    return _as_text(client.response("BYE")[1][-1], password)
+
+
+def _as_text(words: bytes | str | None, password: str = "") -> str:
+    """A server may repeat the password in its refusal, and no page may show that."""
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words or ""
+    return text.replace(password, "…") if password else text
+
+
+def _quotation(words: bytes | str | None) -> str:
+    printable = "".join(filter(str.isprintable, _as_text(words)[:MOST_CHARACTERS_QUOTED])).strip()
+    return f" It said: “{printable}”" if printable else ""
 
 
 def _quoted(text: str) -> str:

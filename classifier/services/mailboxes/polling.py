@@ -2,24 +2,22 @@
 
 A mail is stored before the mailbox's place moves past it, so none is lost. It is known by its contents as
 well as by its UID, so none arrives twice when a worker dies in between or the server numbers them afresh.
+One that keeps failing is left out, so that it blocks no other, and is tried again at the end of each turn.
 """
 
 import logging
 import time
-from contextlib import suppress
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from classifier import mail
 from classifier.errors import Refusal
-from classifier.models import Lane, Mailbox, Stage, Submission, Worker
+from classifier.models import Lane, Mailbox, Stage, Worker
 from classifier.services import failures, outbound
 from classifier.services.background import kinds, leases
-from classifier.services.delivery import by_mail
-from classifier.services.inbox import erased_messages, receiving
-from classifier.services.mailboxes import accounts, imap
+from classifier.services.mailboxes import accounts, imap, taking
 
 BETWEEN_CHECKS = timedelta(minutes=1)
 # Long enough that a wrong password does not get the account locked.
@@ -28,6 +26,7 @@ TURN_SECONDS = 20
 CONNECTION_SECONDS = 300
 MOST_TRIES = 3
 KEEPS_FAILING = f"Fetching it failed {MOST_TRIES} times."
+STOPS_THE_WORKER = "The worker stopped while it was reading this mail."
 
 log = logging.getLogger(__name__)
 
@@ -69,12 +68,14 @@ def _due() -> QuerySet[Mailbox]:
 
 def _take_turn(mailbox: Mailbox) -> bool:
     """Give whether mail is left for another turn."""
+    wait = AFTER_A_FAILURE
     try:
         with imap.open_folder(accounts.account_of(mailbox), seconds=CONNECTION_SECONDS) as folder:
-            has_more = _read_new_mail(mailbox, folder)
+            wait = BETWEEN_CHECKS
+            deadline = time.monotonic() + TURN_SECONDS
+            has_more = _read_new_mail(mailbox, folder, deadline) or _read_unfetched(mailbox, folder, deadline)
     except outbound.Unreachable as failure:
         now = timezone.now()
-        wait = BETWEEN_CHECKS if mailbox.tries else AFTER_A_FAILURE
         _save(mailbox, checked=now, problem=str(failure), next_check=now + wait)
         return False
     now = timezone.now()
@@ -82,25 +83,46 @@ def _take_turn(mailbox: Mailbox) -> bool:
     return has_more
 
 
-def _read_new_mail(mailbox: Mailbox, folder: imap.Folder) -> bool:
+def _read_new_mail(mailbox: Mailbox, folder: imap.Folder, deadline: float) -> bool:
     if folder.uid_validity != mailbox.uid_validity:
         newest = folder.newest_uid()
         accounts.left_out(mailbox).delete()
         _save(mailbox, uid_validity=folder.uid_validity, last_uid=0, tries=0, recheck_through=newest)
     entries = [entry for entry in folder.entries_after(mailbox.last_uid) if _is_wanted(mailbox, entry)]
-    deadline = time.monotonic() + TURN_SECONDS
     for entry in entries:
-        # Counted beforehand, so that even a mail that kills the worker is passed over in the end.
-        _save(mailbox, tries=mailbox.tries + 1)
-        if mailbox.tries > MOST_TRIES:
-            _leave_out(mailbox, entry, KEEPS_FAILING)
-        elif (raw := folder.fetch(entry.uid)) is not None:
-            _take_or_leave_out(mailbox, entry, raw)
-        _save(mailbox, last_uid=entry.uid, tries=0)
+        _read_next(mailbox, folder, entry)
         if time.monotonic() > deadline:
             return True
     if mailbox.last_uid < mailbox.recheck_through:
         _save(mailbox, last_uid=mailbox.recheck_through)
+    return False
+
+
+def _read_next(mailbox: Mailbox, folder: imap.Folder, entry: imap.Entry) -> None:
+    # Counted beforehand, so that even a mail that kills the worker is passed over in the end.
+    _save(mailbox, tries=mailbox.tries + 1)
+    try:
+        problem = STOPS_THE_WORKER if mailbox.tries > MOST_TRIES else _read(mailbox, folder, entry)
+    except outbound.Unreachable as failure:
+        if mailbox.tries == MOST_TRIES:
+            _move_past(mailbox, entry, f"{KEEPS_FAILING} {failure}")
+        raise
+    _move_past(mailbox, entry, problem)
+
+
+def _read_unfetched(mailbox: Mailbox, folder: imap.Folder, deadline: float) -> bool:
+    """Try again the mails that could not be fetched. One that still fails goes last, and ends the turn."""
+    for row in accounts.left_out(mailbox).filter(problem__startswith=KEEPS_FAILING).order_by("pk"):
+        entry = imap.Entry(row.uid, row.arrived)
+        _leave_out(mailbox, entry, STOPS_THE_WORKER)
+        try:
+            problem = _read(mailbox, folder, entry)
+        except outbound.Unreachable as failure:
+            _leave_out(mailbox, entry, f"{KEEPS_FAILING} {failure}")
+            return False
+        _leave_out(mailbox, entry, problem)
+        if time.monotonic() > deadline:
+            return True
     return False
 
 
@@ -110,41 +132,36 @@ def _is_wanted(mailbox: Mailbox, entry: imap.Entry) -> bool:
     return entry.arrived >= mailbox.wanted_since
 
 
-def _take_or_leave_out(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
+def _read(mailbox: Mailbox, folder: imap.Folder, entry: imap.Entry) -> str:
+    """Take a mail in, and give what is wrong with it, if anything. Trouble that may pass is Unreachable."""
+    raw = folder.fetch(entry.uid)
     try:
-        _take(mailbox, entry, raw)
+        if raw is not None:
+            taking.take(mailbox, entry, raw)
     except Refusal as refusal:
-        _leave_out(mailbox, entry, str(refusal))
+        return str(refusal)
     except Exception as error:
         if failures.is_outage(error) or failures.is_lack_of_space(error):
-            raise
+            raise outbound.Unreachable(failures.explain(error)) from error
         log.exception("Mail %s of mailbox %s met an error", entry.uid, mailbox.pk)
-        _leave_out(mailbox, entry, failures.explain(error))
+        return failures.explain(error)
+    return ""
 
 
-def _take(mailbox: Mailbox, entry: imap.Entry, raw: bytes) -> None:
-    read = mail.read(raw)
-    digest = read.digest
-    if by_mail.OWN_HEADER.lower() in read.headers or _was_read(mailbox, [digest, *mail.old_digests(raw)]):
-        return
-    if not erased_messages.is_from_before_an_erasure(mailbox.classifier, read, entry.arrived):
-        with suppress(erased_messages.Erased):
-            receiving.receive_mail(
-                mailbox.classifier, raw, source=Submission.Source.MAILBOX, external_id=f"mail-{digest}"
-            )
-    mailbox.seen.create(digest=digest, uid=entry.uid, arrived=entry.arrived)
+@transaction.atomic
+def _move_past(mailbox: Mailbox, entry: imap.Entry, problem: str) -> None:
+    if problem:
+        _leave_out(mailbox, entry, problem)
+    _save(mailbox, last_uid=entry.uid, tries=0)
 
 
-def _was_read(mailbox: Mailbox, digests: list[str]) -> bool:
-    return mailbox.seen.filter(digest__in=digests).exists() or any(
-        receiving.find(mailbox.classifier, f"mail-{digest}") for digest in digests[1:]
-    )
-
-
+@transaction.atomic
 def _leave_out(mailbox: Mailbox, entry: imap.Entry, problem: str) -> None:
-    mailbox.seen.get_or_create(
-        digest="", uid=entry.uid, defaults={"arrived": entry.arrived, "problem": problem}
-    )
+    """List a mail as left out for this reason. With no reason, take it off the list."""
+    _save(mailbox, tries=0)
+    accounts.left_out(mailbox).filter(uid=entry.uid).delete()
+    if problem:
+        mailbox.seen.create(digest="", uid=entry.uid, arrived=entry.arrived, problem=problem)
 
 
 def _save(mailbox: Mailbox, **changes: object) -> None:

@@ -8,6 +8,7 @@ from classifier.models.mailboxes import IMAP_PORT, NAME_LENGTH
 from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery import destinations
 from classifier.services.mailboxes import imap
+from classifier.services.mailboxes.accounts import EarlierMail
 
 Kind = Destination.Kind
 
@@ -117,6 +118,19 @@ class MailboxForm(forms.Form):
         required=False,
         help_text="It is sorted and delivered like new mail.",
     )
+    earlier_mail = forms.TypedChoiceField(
+        label="If this is another folder or account, the mail that is already there",
+        choices=[
+            (EarlierMail.NONE, "Leave it"),
+            (EarlierMail.SINCE_CONNECTED, "Take what has arrived since this mailbox was connected"),
+            (EarlierMail.ALL, "Take all of it"),
+        ],
+        coerce=EarlierMail,
+        empty_value=None,
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="What is taken is sorted and delivered like new mail. No mail arrives twice.",
+    )
 
     def __init__(self, mailbox: Mailbox | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -125,6 +139,8 @@ class MailboxForm(forms.Form):
             self.initial = {name: getattr(mailbox, name) for name in ("host", "port", "username", "folder")}
             self.fields["password"].required = False
             self.fields["password"].help_text = "Leave this blank to keep the stored one."
+        else:
+            del self.fields["earlier_mail"]
 
     def account(self) -> imap.Account:
         data = self.cleaned_data

@@ -49,7 +49,7 @@ def edit(request: Request, pk: int, mailbox_pk: int) -> HttpResponse:
     form = MailboxForm(mailbox, **posted(request))
     if form.is_valid():
         with refusals_on(form):
-            accounts.change(mailbox, form.account())
+            accounts.change(mailbox, form.account(), earlier_mail=form.cleaned_data["earlier_mail"])
             messages.success(request, "Signing in worked, and the mailbox is saved.")
             return redirect("mailboxes", pk)
     left_out = accounts.left_out(mailbox)
@@ -85,8 +85,12 @@ def pause(request: Request, pk: int, mailbox_pk: int) -> HttpResponse:
 @require_POST
 def read_again(request: Request, pk: int, mailbox_pk: int) -> HttpResponse:
     mailbox = _editable(request, pk, mailbox_pk)
-    accounts.read_left_out_again(mailbox)
-    messages.info(request, "They will be tried again at the mailbox's next check.")
+    if "dismiss" in request.POST:
+        accounts.forget_left_out(mailbox)
+        messages.info(request, "They are no longer listed or tried.")
+    else:
+        accounts.read_left_out_again(mailbox)
+        messages.info(request, "They will be tried again at the mailbox's next check.")
     return redirect(mailbox)
 
 

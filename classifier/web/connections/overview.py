@@ -1,9 +1,10 @@
 from django.http import HttpResponse
 
 from classifier import access
-from classifier.models import PublicForm, Role
+from classifier.models import Classifier, PublicForm, Role
 from classifier.services.data import label_book
 from classifier.services.delivery import deliveries, destinations
+from classifier.services.inbox import set_aside
 from classifier.services.mailboxes import accounts
 from classifier.web.pages import Request, page
 
@@ -23,4 +24,6 @@ def overview(request: Request, pk: int) -> HttpResponse:
         serves_unsure=any(each.unsure for each in stored),
         failing_destinations=deliveries.troubled(model.destinations.all()),
         failing_mailboxes=accounts.troubled(model.mailboxes.all()),
+        incomplete_mailboxes=accounts.with_mail_left_out(model.mailboxes.all()),
+        much_set_aside=set_aside.large_shares(Classifier.objects.filter(pk=model.pk)),
     )

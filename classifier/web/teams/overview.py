@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from classifier import access
 from classifier.models import Destination, Evaluation, Mailbox, Role
 from classifier.services.delivery import deliveries
+from classifier.services.inbox import set_aside
 from classifier.services.mailboxes import accounts
 from classifier.web.pages import Request, page
 from classifier.web.teams import last_team
@@ -45,5 +46,7 @@ def team(request: Request, slug: str) -> HttpResponse:
         models=models.annotate(accuracy=Subquery(estimate)),
         failing_destinations=deliveries.troubled(Destination.objects.filter(classifier__team=team)),
         failing_mailboxes=accounts.troubled(Mailbox.objects.filter(classifier__team=team)),
+        incomplete_mailboxes=accounts.with_mail_left_out(Mailbox.objects.filter(classifier__team=team)),
+        much_set_aside=set_aside.large_shares(team.classifiers.ready()),
         running=running,
     )

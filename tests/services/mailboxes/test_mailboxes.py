@@ -1,6 +1,8 @@
 """Mailboxes, read from a real Dovecot."""
 
+import contextlib
 import dataclasses
+import errno
 from datetime import UTC, datetime
 
 import pytest
@@ -8,10 +10,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.errors import Refusal
+from classifier.mail import old_digests, stand_ins
 from classifier.models import Delivery, Mailbox, Submission
-from classifier.services import outbound
 from classifier.services.delivery import destinations
-from classifier.services.inbox import decisions, receiving
+from classifier.services.inbox import decisions, erased_messages, receiving
 from classifier.services.mailboxes import accounts, imap, polling
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
@@ -53,6 +55,10 @@ def poll():
     for pk in Mailbox.objects.values_list("pk", flat=True):
         polling.check(pk)
     return [each.subject for each in Submission.objects.order_by("pk")]
+
+
+def team_page(signed_in, mailbox):
+    return signed_in("viewer").get(mailbox.classifier.team.get_absolute_url()).text
 
 
 def test_new_mail_arrives_once_and_stays_unread_on_the_server(model, user, account):
@@ -134,34 +140,174 @@ def test_a_broken_mail_blocks_no_other_and_is_listed(mailbox, user, signed_in):
     page = signed_in("editor").get(mailbox.get_absolute_url()).text
     assert "1 mail could not be read" in page
     assert "This is not a mail" in page
+    assert "could not read 1 mail in" in team_page(signed_in, mailbox)
+    signed_in("editor").post(f"{mailbox.get_absolute_url()}read-again/", {"dismiss": ""})
+    assert "could not read" not in team_page(signed_in, mailbox)
 
 
-def test_a_mail_that_cannot_be_fetched_is_passed_over_and_can_be_tried_again(
+def test_nothing_is_left_out_when_fetching_fails_for_seven_polls(mailbox, user, signed_in):
+    user.receive(*(mail("great", subject) for subject in ("One", "Two", "Three")))
+    with user.unreadable("great"):
+        for _ in range(7):
+            assert poll() == []
+            assert "would not hand over a mail. It said: “" in team_page(signed_in, mailbox)
+    assert sorted(poll()) == ["One", "Three", "Two"]
+    assert not accounts.left_out(mailbox).exists()
+    assert str(mailbox) not in team_page(signed_in, mailbox)
+
+
+def test_a_mail_that_cannot_be_fetched_blocks_no_other_and_arrives_when_it_can(mailbox, user, signed_in):
+    user.receive(mail("great", "Awkward"), mail("great", "Sound"))
+    with user.unreadable("Awkward"):
+        assert [poll() for _ in range(polling.MOST_TRIES + 1)][-2:] == [[], ["Sound"]]
+        assert "could not read 1 mail in" in team_page(signed_in, mailbox)
+    assert poll() == ["Sound", "Awkward"]
+    assert not accounts.left_out(mailbox).exists()
+
+
+def test_a_full_disk_leaves_nothing_out(mailbox, user, monkeypatch):
+    def find_no_space(*args, **kwargs):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    user.receive(mail("great", "Waiting"))
+    with monkeypatch.context() as patch:
+        patch.setattr(receiving, "receive_mail", find_no_space)
+        assert poll() == []
+        assert "no space left" in Mailbox.objects.get().problem
+        assert [poll() for _ in range(polling.MOST_TRIES + 1)][-1] == []
+    assert poll() == ["Waiting"]
+
+
+def test_a_mail_that_kills_the_worker_is_passed_over_and_can_be_tried_again(
     mailbox, user, monkeypatch, signed_in
 ):
-    fetch = imap.Folder.fetch
-
-    def fail_the_first(folder, uid):
-        if uid == 1:
-            raise outbound.Unreachable("It broke.")
-        return fetch(folder, uid)
+    def die(*args, **kwargs):
+        raise SystemExit
 
     user.receive(mail("great", "Awkward"), mail("great", "Sound"))
     with monkeypatch.context() as patch:
-        patch.setattr(imap.Folder, "fetch", fail_the_first)
-        assert [poll() for _ in range(polling.MOST_TRIES + 1)][-2:] == [[], ["Sound"]]
+        patch.setattr(receiving, "receive_mail", die)
+        for _ in range(polling.MOST_TRIES):
+            with pytest.raises(SystemExit):
+                poll()
+    assert poll() == ["Sound"]
     signed_in("editor").post(f"{mailbox.get_absolute_url()}read-again/")
     assert poll() == ["Sound", "Awkward"]
     assert not accounts.left_out(mailbox).exists()
 
 
-def test_of_a_huge_mail_the_beginning_is_read(mailbox, user, monkeypatch):
-    monkeypatch.setattr(imap, "MOST_BYTES", 2_000)
-    huge = mail("a great film", "Huge")
+def test_a_mail_past_the_size_limit_arrives_with_its_text_and_a_note_for_its_files(mailbox, user, settings):
+    fitting, huge = mail("a great film", "Fits"), mail("a great café", "Huge")
+    fitting.add_attachment(bytes(5_000), "video", "mp4", filename="clip.mp4")
     huge.add_attachment(bytes(50_000), "video", "mp4", filename="film.mp4")
-    user.receive(huge)
-    assert poll() == ["Huge"]
-    assert "a great film" in Submission.objects.get().fields["text"]
+    settings.MAX_MAIL_BYTES = len(bytes(fitting).replace(b"\n", b"\r\n"))
+    user.receive(fitting, huge)
+    assert poll() == ["Fits", "Huge"]
+    user.renumber()
+    assert poll() == ["Fits", "Huge"]
+    first, second = Submission.objects.order_by("pk")
+    assert [file_names(first), file_names(second)] == [["clip.mp4"], [stand_ins.NOTE_NAME]]
+    assert (second.fields["text"], second.sender) == ("Huge\n\na great café", "ann@example.org")
+
+
+def file_names(submission):
+    return submission.extras["Attachments"].split("\n")
+
+
+def test_mail_flagged_as_deleted_is_skipped(mailbox, user):
+    user.receive(mail("great", "Binned"), flags=r"(\Seen \Deleted)")
+    user.receive(mail("great", "Read"), flags=r"(\Seen)")
+    assert poll() == ["Read"]
+
+
+def test_two_customers_who_send_a_form_the_same_words_at_once_are_two_messages(mailbox, user):
+    same = (
+        b"From: www@example.com\r\nDate: Mon, 02 Mar 2026 09:15:00 +0000\r\nSubject: Form\r\n\r\nCall me.\r\n"
+    )
+    user.receive(b"Reply-To: ann@example.org\r\n" + same, b"Reply-To: bob@example.org\r\n" + same)
+    assert poll() == ["Form", "Form"]
+    assert {each.sender for each in Submission.objects.all()} == {"ann@example.org", "bob@example.org"}
+
+
+def test_mail_that_a_release_misread_does_not_arrive_again_or_come_back(model, user, account):
+    def misread(subject):
+        return b"Subject: %s\r\nContent-Type: text/plain; charset=us-ascii\r\n\r\ncaf\xc3\xa9\r\n" % subject
+
+    seen, stored, erased = (old_digests(misread(each))[0] for each in (b"Seen", b"Stored", b"Erased"))
+    mailbox = accounts.add(model, account, with_earlier_mail=True)
+    mailbox.seen.create(digest=seen, uid=1, arrived=LONG_AGO)
+    as_stored = receiving.Message(
+        "mailbox", {"text": "caf"}, {"Subject": "Stored"}, external_id=f"mail-{stored}"
+    )
+    receiving.receive(model, as_stored)
+    erased_messages.remember(model.team, [erased])
+    user.receive(*map(misread, (b"Seen", b"Stored", b"Erased", b"New")))
+    assert poll() == ["Stored", "New"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "taken"), [("none", []), ("since", ["Lately"]), ("all", ["Old", "Lately"])]
+)
+def test_changing_the_folder_asks_about_its_old_mail(mailbox, user, account, signed_in, answer, taken):
+    Mailbox.objects.update(wanted_since=LONG_AGO.replace(year=2021))
+    user.receive(mail("great", "Old"), folder="Other", when=LONG_AGO)
+    user.receive(mail("great", "Lately"), folder="Other", when=LONG_AGO.replace(year=2022))
+    editor, typed = signed_in("editor"), {**dataclasses.asdict(account), "folder": "Other", "password": ""}
+    assert "That folder holds 2 mails." in editor.post(mailbox.get_absolute_url(), typed).text
+    assert Mailbox.objects.get().folder == "INBOX"
+    editor.post(mailbox.get_absolute_url(), {**typed, "earlier_mail": answer})
+    user.receive(mail("great", "New"), folder="Other")
+    assert poll() == [*taken, "New"]
+
+
+def test_another_teams_delivery_is_recorded_and_goes_no_further(
+    model, mailbox, user, cast, mail_server, work
+):
+    theirs = build.model(build.dataset(cast.other_team))
+    for each in (model, theirs):
+        destinations.add(each, kind="mail", address=user.name, labels=["Positive", "Negative"], unsure=True)
+    receiving.receive_mail(theirs, bytes(mail("great", "Theirs")), source="api")
+    work()
+    user.receive(*mail_server.mails)
+    poll()
+    work()
+    assert model.submissions.get().tray == Submission.Tray.SET_ASIDE
+    assert len(mail_server.mails) == 1
+
+
+def test_the_team_is_told_while_much_is_set_aside(mailbox, user, signed_in):
+    user.receive(mail("great"), *(mail("I am away", "Automatic reply: Your card") for _ in range(2)))
+    poll()
+    assert "set aside" not in team_page(signed_in, mailbox)
+    user.receive(mail("I am away", "Automatic reply: Your card"))
+    poll()
+    assert "3 are set aside" in team_page(signed_in, mailbox)
+    user.receive(*(mail("great") for _ in range(12)))
+    poll()
+    assert "set aside" not in team_page(signed_in, mailbox)
+
+
+def test_a_refusal_for_the_connection_limit_is_in_the_servers_words(mailbox, user):
+    with contextlib.ExitStack() as stack:
+        for _ in range(10):  # Dovecot's default limit
+            stack.enter_context(user.session())
+        poll()
+    problem = Mailbox.objects.get().problem
+    assert "Maximum number of connections" in problem
+    assert "password" not in problem
+
+
+def test_a_server_that_wants_oauth_says_so(model, account):
+    server = dovecot.Dovecot()
+    server.extra_settings = "auth_mechanisms = xoauth2\n"
+    try:
+        server.start()
+        with pytest.raises(Refusal, match=r"It said: “.*mechanism.*only OAuth"):
+            accounts.add(model, dataclasses.replace(account, port=server.port, password="sesame"))
+        with pytest.raises(Refusal, match="only OAuth"):
+            accounts.add(model, dataclasses.replace(account, port=server.port))
+    finally:
+        server.close()
 
 
 def test_our_own_mail_and_automatic_replies_start_no_loop(model, mailbox, user, mail_server, work):
