@@ -32,6 +32,7 @@ LONGEST_SENDER = 1_000
 
 _UNSEEN = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _NAMED_ADDRESS = re.compile(r"[^<>\r\n]*<([^<>]+)>")
+_OTHER_LETTER_BEFORE_THE_AT = re.compile(r"(?![\0-\x7f])[\w\u0300-\u036f\u0900-\u0e7f](?=.*@)")
 _NAME_SEPARATORS = re.compile(r"[\s_-]+")
 
 
@@ -102,7 +103,8 @@ def address_in(text: str) -> str:
     named = _NAMED_ADDRESS.fullmatch(text.strip())
     address = named[1] if named else text.strip()
     try:
-        validate_email(address)
+        # Django takes other scripts only after the @.
+        validate_email(_OTHER_LETTER_BEFORE_THE_AT.sub("a", address))
     except ValidationError:
         return ""
     return address if len(address) <= ADDRESS_LENGTH else ""

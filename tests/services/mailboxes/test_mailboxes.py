@@ -214,6 +214,15 @@ def file_names(submission):
     return submission.extras["Attachments"].split("\n")
 
 
+def test_a_mail_keeps_an_international_sender_and_those_who_were_copied(mailbox, user):
+    user.receive(
+        "From: Jörg [Shop] <jörg@müller.example>\r\nCc: Bo <bo@example.org>\r\n\r\ngreat\r\n".encode()
+    )
+    poll()
+    stored = Submission.objects.get()
+    assert (stored.sender, stored.extras["Cc"]) == ("jörg@müller.example", "bo@example.org")
+
+
 def test_mail_flagged_as_deleted_is_skipped(mailbox, user):
     user.receive(mail("great", "Binned"), flags=r"(\Seen \Deleted)")
     user.receive(mail("great", "Read"), flags=r"(\Seen)")
