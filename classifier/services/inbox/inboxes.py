@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.bayes.dial import TARGETS, first_target
@@ -14,6 +14,7 @@ from classifier.services import message_deletion
 from classifier.services.classifiers import dial, retraining, versions
 
 MOST_DAYS = 36_500
+DAYS_TO_READ = 7
 
 
 def start(classifier: Classifier) -> str:
@@ -86,11 +87,16 @@ def keep_for(classifier: Classifier, days: int | None) -> None:
 def older_than(classifier: Classifier, days: int) -> QuerySet[Submission]:
     """The messages that an inbox which keeps them for so many days would delete.
 
-    One that is still unsure or undelivered has reached nobody, so it stays whatever its age.
+    One that is still unsure or undelivered has reached nobody, so it stays whatever its age. One that has
+    only just been sorted or delivered stays for long enough to be read.
     """
-    old = classifier.submissions.filter(created__lt=timezone.now() - timedelta(days=days))
-    owed = Delivery.objects.undelivered().filter(submission=OuterRef("pk"))
-    return old.exclude(tray=Submission.Tray.UNSURE).exclude(Exists(owed))
+    now = timezone.now()
+    lately = now - timedelta(days=min(days, DAYS_TO_READ))
+    its_deliveries = Delivery.objects.filter(submission=OuterRef("pk"))
+    has_just_arrived = Exists(its_deliveries.filter(state=Delivery.State.DELIVERED, last_attempt__gte=lately))
+    is_open = Q(tray=Submission.Tray.UNSURE) | Q(tray=Submission.Tray.SORTED, settled__gte=lately)
+    old = classifier.submissions.filter(created__lt=now - timedelta(days=days))
+    return old.exclude(is_open).exclude(Exists(its_deliveries.undelivered())).exclude(has_just_arrived)
 
 
 def delete_expired() -> None:

@@ -18,7 +18,7 @@ class KeepingForm(forms.Form):
         required=False,
         min_value=1,
         max_value=inboxes.MOST_DAYS,
-        help_text="Leave it blank to keep them all.",
+        help_text="Leave it blank to keep them all. One that is still unsure or undelivered stays.",
     )
 
 

@@ -39,6 +39,26 @@ def test_retention_spares_a_message_until_it_is_decided_and_delivered(movie_mode
     assert not Submission.objects.exists()
 
 
+def test_an_old_message_that_is_sorted_or_delivered_at_last_stays_long_enough_to_be_read(movie_model):
+    sorted_late, delivered_late = (
+        receiving.receive(movie_model, receiving.Message("api", {"text": text})).submission
+        for text in ("good", "great")
+    )
+    decisions.mark_done(delivered_late, user=None)
+    connections.failed_delivery(delivered_late)
+    inboxes.keep_for(movie_model, 30)
+    Submission.objects.update(created=timezone.now() - timedelta(days=40))
+
+    def left_after(days):
+        then = timezone.now() - timedelta(days=days)
+        Submission.objects.filter(pk=sorted_late.pk).update(tray=Submission.Tray.SORTED, settled=then)
+        Delivery.objects.update(state=Delivery.State.DELIVERED, last_attempt=then)
+        inboxes.delete_expired()
+        return Submission.objects.count()
+
+    assert [left_after(days) for days in (0, 6, 8)] == [2, 2, 0]
+
+
 def test_only_the_sites_own_upgrade_backups_expire_and_after_a_month(db, settings, tmp_path):
     settings.DATA_DIR = tmp_path
     folder = tmp_path / "backups"
