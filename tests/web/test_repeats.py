@@ -20,7 +20,8 @@ from classifier.services import receipts
 from classifier.services.background import cleanup
 from classifier.services.inbox import public_forms, sorting
 from classifier.services.people import invitations, teams
-from classifier.web.repeats import outcomes, tickets
+from classifier.web.repeats import outcomes, routes, tickets
+from tests.promises.routes import PAGES
 from tests.support import build
 from tests.support.datasets import example
 from tests.support.sites import PASSWORD
@@ -322,3 +323,31 @@ def test_a_pasted_form_takes_a_message_once_from_each_visitor(form_address, tick
 def test_a_program_may_post_the_same_message_twice(form_address):
     double_click(Client(), form_address, {"text": "good"})
     assert Submission.objects.count() == 2
+
+
+def test_counting_what_a_form_would_change_holds_no_other_writer_up(transactional_db, owner, movie_model):
+    dataset = movie_model.dataset_id
+    questions = {
+        reverse("change_examples", args=[dataset], query={"q": "good"}): {
+            "action": "delete",
+            "everything": "on",
+        },
+        reverse("inbox_settings", args=[movie_model.pk]): {"keep_days": 30},
+    }
+    hidden = drawn(owner, "/new-team/")
+    for url, typed in questions.items():
+        counted_in_a_transaction = []
+
+        def watch(execute, sql, *more, seen=counted_in_a_transaction):
+            if "COUNT(" in sql:
+                seen.append(connection.in_atomic_block)
+            return execute(sql, *more)
+
+        with connection.execute_wrapper(watch):
+            owner.post(url, hidden | typed)
+        assert set(counted_in_a_transaction) == {False}, url
+
+
+def test_every_route_that_is_treated_specially_exists():
+    named = routes.SLOW | routes.NO_TICKET | routes.USED_UP
+    assert {name for name in named if not name.startswith("admin:")} <= set(PAGES)

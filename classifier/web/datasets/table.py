@@ -15,6 +15,7 @@ from classifier.web.datasets.forms import BulkForm, SearchForm, valid
 from classifier.web.datasets.notices import lead_on
 from classifier.web.hidden_words import HiddenWords
 from classifier.web.pages import Request, page
+from classifier.web.repeats import tickets
 
 REFUSED = "refused_change"  # in the session: what the table's form held, until the table is shown again
 
@@ -66,6 +67,7 @@ def change_many(request: Request, pk: int) -> HttpResponse:
             if data["action"] == "delete"
             else large_changes.Relabel(chosen, label)
         )
+        tickets.spend(request)
         return lead_on(request, large_changes.make(dataset, asked_for, user=request.user), back)
     except Refusal as refusal:
         messages.error(request, str(refusal))

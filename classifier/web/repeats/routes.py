@@ -18,7 +18,7 @@ SLOW = {
     *("mailboxes", "mailbox", "mailbox_test"),
     # They sort messages, or read many examples.
     *("submission", "inbox_change", "labelling", "repair_label", "decide_suspect"),
-    *("rules", "rule", "undo", "delete_duplicates"),
+    *("rules", "rule", "undo", "delete_duplicates", "change_examples", "inbox_settings"),
     # They delete many rows, in short transactions.
     *("team_delete", "delete_dataset", "delete_model", "inbox_delete", "destination_delete"),
     *("delete_version", "prune_version", "prune_older_versions"),
