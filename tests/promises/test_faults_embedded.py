@@ -106,8 +106,8 @@ def test_a_dataset_deleted_while_it_trains_leaves_nothing(trial):
     worker = trial.caught()
     trial.ada.post(f"/datasets/{dataset}/settings/delete/", {"name": "doomed"})
     worker.release()
-    assert "was deleted" in trial.failed(job)
-    assert "deleted" in trial.failed(trial.retry(job))
+    assert "was deleted" in trial.failed(job, offers_retry=False)
+    assert "deleted" in trial.failed(trial.retry(job), offers_retry=False)  # as from an older page
     wait_for(lambda: not trial.id_of("dataset", "doomed") and not trial.id_of("classifier", "doomed"))
 
 

@@ -135,13 +135,13 @@ class Trial(Site):
         assert found["state"] == "done", found["message"]
         return found
 
-    def failed(self, job):
-        """Its reason, which its page shows beside a Retry button."""
+    def failed(self, job, offers_retry=True):
+        """Its reason, which its page shows beside a Retry button unless that would be of no use."""
         found = self.ended(job)
         page = self.ada.get(f"/jobs/{job}/").text
         assert found["state"] == "failed"
         assert found["message"] in page
-        assert "<button>Retry</button>" in page
+        assert ("<button>Retry</button>" in page) == offers_retry
         return found["message"]
 
     def retry(self, job):
