@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.actions import delete_selected as confirm_deletion
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.utils import unquote
+from django.contrib.admin.views.main import SEARCH_VAR, ChangeList
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,7 @@ from django.utils.http import urlencode
 
 from classifier.errors import Refusal
 from classifier.models import Team
+from classifier.web.hidden_words import HiddenWords, lead_to_search
 
 MOST_LISTED = 10_000
 MOST_ACTED_ON = 500
@@ -37,6 +39,14 @@ class Capped(Paginator):
     @property
     def is_capped(self) -> bool:
         return self.count == MOST_LISTED
+
+
+class HiddenSearchList(ChangeList):
+    """A search may be for a customer's words, so they are hidden in the address and in every link."""
+
+    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet:
+        self.query = HiddenWords(None).reveal(request.GET, SEARCH_VAR).get(SEARCH_VAR, "")
+        return super().get_queryset(request, exclude_parameters)
 
 
 class Listing(admin.ModelAdmin):
@@ -58,6 +68,9 @@ class Listing(admin.ModelAdmin):
         rows = super().get_queryset(request).filter(self.visible).defer(*self.heavy)
         return rows.select_related(*self.related) if self.related else rows
 
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return HiddenSearchList
+
     def get_view_on_site_url(self, obj: Any = None) -> str | None:
         return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None
 
@@ -71,6 +84,8 @@ class Listing(admin.ModelAdmin):
         return False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if SEARCH_VAR in request.POST:
+            return lead_to_search(request, request.path, HiddenWords(None))
         context = {"title": str(self.opts.verbose_name_plural).capitalize(), **(extra_context or {})}
         return self.showing_refusals(super().changelist_view, request, context)
 

@@ -7,7 +7,8 @@ from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from classifier.admin.base import Listing, Recent
+from classifier.admin.base import HiddenSearchList, Listing, Recent
+from classifier.web.hidden_words import HiddenWords
 
 SEARCHED_AT_ONCE = 20_000
 
@@ -30,8 +31,16 @@ class Parent(Recent):
         return queryset.filter(**{self.path: self.chosen()}) if offered else queryset.none()
 
 
-class KeyedList(ChangeList):
+class KeyedList(HiddenSearchList):
     model_admin: "Keyed"
+
+    def get_filters(self, request: HttpRequest) -> Any:
+        """A page may begin after a word, which its address hides."""
+        filters, has_filters, lookups, *rest = super().get_filters(request)
+        place = f"{self.model_admin.key}__gt"
+        if place in lookups:
+            lookups[place] = [HiddenWords(None).reveal(request.GET, place)[place]]
+        return filters, has_filters, lookups, *rest
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet) -> list[Any]:
         return [self.model_admin.key]
@@ -57,6 +66,8 @@ class KeyedList(ChangeList):
         place = f"{field}__{after}"
         self.filter_params.pop(place, None)
         self.first_link = self.get_query_string() if self.params.pop(place, None) else None
+        if isinstance(last, str):
+            last = HiddenWords(None).hide(last)
         self.next_link = None if last is None else self.get_query_string({place: last})
 
 

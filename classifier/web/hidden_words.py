@@ -7,7 +7,7 @@ They can be read only on their own team's pages, and only until that team's next
 import re
 from functools import cached_property
 
-from django.http import HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
@@ -25,9 +25,12 @@ LONGEST_SEARCH = 500
 
 
 class HiddenWords:
-    """Hides and reveals one team's words, at the cost of one query at most. Make one for each request."""
+    """Hides and reveals one team's words, at the cost of one query at most. Make one for each request.
 
-    def __init__(self, team_id: int) -> None:
+    The admin's words are of no one team, so any team's erasure makes them unreadable.
+    """
+
+    def __init__(self, team_id: int | None) -> None:
         self._team_id = team_id
 
     def hide(self, words: str) -> str:
@@ -51,7 +54,9 @@ class HiddenWords:
 
     @cached_property
     def _purpose(self) -> str:
-        erasures = Erasure.objects.filter(team_id=self._team_id).order_by("-pk")
+        erasures = Erasure.objects.order_by("-pk")
+        if self._team_id is not None:
+            erasures = erasures.filter(team_id=self._team_id)
         return f"addresses of team {self._team_id} after erasure {erasures.values_list('pk').first()}"
 
 
@@ -62,7 +67,11 @@ def search(request: Request, slug: str) -> HttpResponse:
     path = request.POST.get("to", "")
     if not path.startswith("/") or not url_has_allowed_host_and_scheme(path, allowed_hosts=None):
         raise Refusal("This search does not say which page it is for.")
-    words = HiddenWords(team.pk)
+    return lead_to_search(request, path, HiddenWords(team.pk))
+
+
+def lead_to_search(request: HttpRequest, path: str, words: HiddenWords) -> HttpResponse:
+    """Lead to the page at `path`, with the posted fields as its query and the search box's words hidden."""
     query = QueryDict(mutable=True)
     for name in request.POST:
         value = cleaning.storable(request.POST.get(name, ""))

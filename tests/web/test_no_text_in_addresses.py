@@ -4,8 +4,10 @@ import html
 import re
 
 import pytest
+from django.test import Client
 from django.urls import reverse
 
+from classifier.admin import base, site
 from classifier.models import Erasure, SavedInput, Submission
 from classifier.services.inbox import decisions, receiving
 from tests.support import build
@@ -109,3 +111,35 @@ def test_another_team_cannot_read_a_search(model, team, cast, editor, signed_in)
 @pytest.mark.parametrize("page", ["", "//elsewhere.example/", "https://elsewhere.example/", "home"])
 def test_a_search_leads_only_to_this_site(team, editor, page):
     assert editor.post(reverse("search", args=[team.slug]), {"to": page}).status_code == 400
+
+
+@pytest.mark.parametrize("table", ["submission", "example", "wordcount"])
+def test_the_admin_hides_its_searches_too(model, message, team, admin_user, table):
+    admin = Client(enforce_csrf_checks=True)
+    admin.force_login(admin_user)
+    page = reverse(f"admin:classifier_{table}_changelist")
+    form = re.search(r'role="search" method="post">.*?</form>', admin.get(page).text, re.DOTALL)[0]
+    hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form))
+    address = admin.post(page, {**hidden, "q": NAME})["Location"]
+    found = admin.get(address)
+    plain = admin.get(page, {"q": NAME})
+    assert list(found.context["cl"].result_list) == list(plain.context["cl"].result_list) != []
+    assert f'value="{NAME}"' in found.text
+    assert not [each for each in [address, *addresses(found)] if NAME in each]
+    Erasure.objects.create(team=team)
+    assert admin.get(address).status_code == 400
+
+
+def test_the_admin_pages_through_words_without_naming_them(model, admin_client, monkeypatch):
+    monkeypatch.setattr(base.Listing, "list_per_page", 1)
+    words, link = [], ""
+    while link is not None:
+        listed = admin_client.get(reverse("admin:classifier_wordcount_changelist") + link).context["cl"]
+        words += [row.word for row in listed.result_list]
+        link = listed.next_link
+        assert f"={words[-1]}" not in (link or "")
+    assert words == sorted(model.live.word_counts.values_list("word", flat=True))
+
+
+def test_every_list_in_the_admin_takes_a_posted_search():
+    assert all(isinstance(each, base.Listing) for each in site._registry.values() if each.search_fields)
