@@ -19,6 +19,7 @@ CONTACT_NAMES = contents.SENDER_FIELD_NAMES | {
     for name in (*_NAMES, *_ADDRESSES)
     for prefix in ("", "your", "yourfull", "customer", "contact")
 }
+_MAY_NAME_THE_MESSAGE = ("email", "mail", "reply")
 
 # These are tried on text that has been evened out.
 _MAIL_ADDRESS = re.compile(r"[a-z0-9._%+-]{1,64}@[a-z0-9.-]{1,253}")
@@ -95,8 +96,11 @@ def _passage(submission: Submission, field: str, text: str) -> Passage:
 
 
 def _is_contact(submission: Submission, field: str) -> bool:
-    """A message's only column is its text, even if it is called `email`."""
-    return contents.name_key(field) in CONTACT_NAMES and list(submission.fields) != [field]
+    """A column that is called `email` or `reply` may be the message itself, as may an only column."""
+    name = contents.name_key(field)
+    if name in _MAY_NAME_THE_MESSAGE and field in submission.fields:
+        return bool(contents.address_in(submission.fields[field]))
+    return name in CONTACT_NAMES and list(submission.fields) != [field]
 
 
 def _doubtful_cuts(submission: Submission) -> Iterator[tuple[str, str]]:

@@ -162,6 +162,17 @@ def test_a_word_in_a_name_or_an_address_sets_off_no_rule(send, legal, text, extr
     assert verdict(send(text, **extras)) == ("Positive", "model")
 
 
+@pytest.mark.parametrize(
+    ("email", "is_found"), [("My solicitor will write.", True), ("Solicitor <solicitor@firm.example>", False)]
+)
+def test_a_column_called_email_is_searched_unless_it_holds_an_address(team, email, is_found):
+    rows = [("subject", "email", "label"), ("hello", "good film", "Positive"), ("hi", "bad film", "Negative")]
+    model = build.model(build.dataset(team, rows, "mails"))
+    rules.add(model, ["solicitor"], "Legal", user=None)
+    message = receiving.Message("api", {"subject": "hello", "email": email})
+    assert (receiving.receive(model, message).submission.decided_by == "rule") == is_found
+
+
 @pytest.mark.parametrize("phrase", ["ann@firm.example", "@firm.example", "firm.example", "Ann Lee"])
 def test_a_rule_can_name_a_sender_and_its_reason_names_the_field(send, movie_model, signed_in, phrase):
     rules.add(movie_model, [phrase], "Legal", user=None)
