@@ -1,5 +1,6 @@
 """A version's evaluations: its own held-out estimate, and the job that tests it on a file."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +9,7 @@ import polars as pl
 
 from classifier import bayes, tabular
 from classifier.bayes.evaluation import fair_test
+from classifier.columns import Cells
 from classifier.errors import Refusal
 from classifier.models import Evaluation, Job, Upload, User, Version
 from classifier.services import uploads
@@ -58,6 +60,15 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 def outcomes(evaluation: Evaluation) -> pl.DataFrame:
     """Read an evaluation's row for each example. A test file's has `cells` too, for the rows that it kept."""
     return comparing.read_outcomes(evaluation)
+
+
+def kept_cells(evaluation: Evaluation, number: int) -> Cells | None:
+    """Give the cells of a test file's row, if the evaluation has kept them."""
+    rows = outcomes(evaluation)
+    if "cells" not in rows.columns:
+        return None
+    kept = rows.filter(pl.col("number") == number)["cells"].drop_nulls()
+    return json.loads(kept[0]) if len(kept) else None
 
 
 def cell(evaluation: Evaluation, label: str, predicted: str | None) -> pl.DataFrame:

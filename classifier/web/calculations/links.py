@@ -1,6 +1,7 @@
 """The addresses of calculations, and of the examples behind a count. None holds an input's text."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from urllib.parse import quote_plus
 
@@ -16,15 +17,27 @@ Query = list[tuple[str, str]]
 Tracer = Callable[[int, str, str], str]
 
 
-def calculation_url(version: Version, cells: Cells, source: Submission | Example | None = None) -> str:
+@dataclass(frozen=True)
+class TestedRow:
+    """A row of a test file, which its evaluation has kept."""
+
+    evaluation_id: int
+    number: int
+
+
+def calculation_url(
+    version: Version, cells: Cells, source: Submission | Example | TestedRow | None = None
+) -> str:
     """The page that works these cells through on this version. They follow `version.model.columns`.
 
-    The address names the message or example that they come from. Cells with no such `source` are stored
-    for a day or two, so make their link afresh for each page and never store it.
+    The address names the message, example or row that they come from. Cells with no such `source` are
+    stored for a day or two, so make their link afresh for each page and never store it.
     """
     cells = as_asked(version.model.columns, cells)
     if source is None:
         query = [("saved", saved_inputs.lend(version.classifier, cells).digest)]
+    elif isinstance(source, TestedRow):
+        query = [("row", f"{source.evaluation_id}-{source.number}")]
     else:
         query = [("message" if isinstance(source, Submission) else "example", str(source.pk))]
     if any("\n" in cell for cell in cells if cell):

@@ -1,17 +1,19 @@
-"""What an address names in place of an input's text: a message, an example or a saved input."""
+"""What an address names in place of an input's text: a message, an example, a tested row or a saved input."""
 
 from dataclasses import dataclass
 
 from django.http import QueryDict
 
 from classifier.columns import Cells
-from classifier.models import Example, Version
+from classifier.models import Evaluation, Example, Version
+from classifier.services.classifiers import evaluations
 from classifier.services.submissions import contents
 from classifier.web.calculations import links
 
 GONE = {
     "message": "The message that this link named has been deleted.",
     "example": "The example that this link named is no longer stored.",
+    "row": "The test file that this link named has been deleted.",
     "saved": "The text that this link named is no longer stored. Open it again from its own page.",
 }
 _MOST_DIGITS = 18
@@ -35,11 +37,24 @@ def named_in(query: QueryDict, version: Version) -> Source | None:
     key = query.get(name, "")
     model = version.classifier
     columns = version.model.columns
-    pk = int(key) if key.isascii() and key.isdecimal() and len(key) <= _MOST_DIGITS else 0
+    pk = _whole_number(key)
     if name == "message" and (message := model.submissions.filter(pk=pk).first()):
         return Source(name, key, links.as_asked(columns, contents.cells_for_model(message, version.model)))
     if name == "example" and (example := Example.objects.filter(dataset=model.dataset_id, pk=pk).first()):
         return Source(name, key, links.as_asked(columns, example.cells))
+    if name == "row" and (cells := _tested_row(version, key)):
+        return Source(name, key, links.as_asked(columns, cells))
     if name == "saved" and key.isalnum() and (saved := model.saved_inputs.filter(digest=key).first()):
         return Source(name, key, links.as_asked(columns, saved.cells), expires=saved.expires is not None)
     return Source(name, key)
+
+
+def _tested_row(version: Version, key: str) -> Cells | None:
+    evaluation_id, _, number = key.partition("-")
+    tests = Evaluation.objects.filter(version__classifier=version.classifier_id).exclude(file_name="")
+    evaluation = tests.filter(pk=_whole_number(evaluation_id)).first()
+    return evaluations.kept_cells(evaluation, _whole_number(number)) if evaluation else None
+
+
+def _whole_number(text: str) -> int:
+    return int(text) if text.isascii() and text.isdecimal() and len(text) <= _MOST_DIGITS else 0

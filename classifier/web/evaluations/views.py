@@ -14,6 +14,7 @@ from classifier import access, tabular
 from classifier.models import Evaluation, Role, Version
 from classifier.services import uploads
 from classifier.services.classifiers import evaluations
+from classifier.web.calculations.links import TestedRow
 from classifier.web.evaluations import choosing, coach, columns, dial, figures
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repair import cards
@@ -103,9 +104,12 @@ def confusion(request: Request, pk: int) -> HttpResponse:
 def cards_for(version: Version, evaluation: Evaluation, rows: list[dict[str, Any]]) -> list[cards.Card]:
     if not evaluation.file_name:
         return cards.training_cards(version, {row["number"]: row for row in rows})
-    made = [cards.card(version, row["number"], json.loads(row["cells"])) for row in rows]
-    for card, row in zip(made, rows, strict=True):
+    made = []
+    for row in rows:
+        origin = TestedRow(evaluation.pk, row["number"])
+        card = cards.card(version, row["number"], json.loads(row["cells"]), origin)
         card.facts = row
+        made.append(card)
     return made
 
 

@@ -11,7 +11,7 @@ from classifier.models import Example, Version
 from classifier.services.data import label_book
 from classifier.services.review import provenance, tracing
 from classifier.services.review.provenance import Provenance
-from classifier.web.calculations.links import calculation_url
+from classifier.web.calculations.links import TestedRow, calculation_url
 
 EXCERPT = 600
 LEAD_IN = 120
@@ -43,8 +43,8 @@ def card(
     version: Version,
     number: int,
     cells: Cells,
+    origin: Example | TestedRow,
     traced: tracing.Count | None = None,
-    example: Example | None = None,
 ) -> Card:
     shown: list[Cell] = []
     for index, (column, text) in enumerate(zip(version.model.columns, cells, strict=False)):
@@ -55,7 +55,7 @@ def card(
                 text = traced.recipe.message(text) if traced.recipe else text
                 places = tracing.places(traced, text)
             shown.append(Cell(column.name, column.is_text, list(excerpt(text, places))))
-    return Card(number, shown, None if version.pruned else calculation_url(version, cells, example))
+    return Card(number, shown, None if version.pruned else calculation_url(version, cells, origin))
 
 
 def training_cards(
@@ -64,7 +64,7 @@ def training_cards(
     """A card for each example number in `facts`, in its order."""
     sources = provenance.trace_examples(version, list(facts))
     learnt = [sources[number].then for number in facts if number in sources]
-    cards = [card(version, example.number, example.cells, traced, example) for example in learnt]
+    cards = [card(version, example.number, example.cells, example, traced) for example in learnt]
     today = label_book.read(version.classifier).names_for(version)
     for each in cards:
         each.source = sources[each.number]

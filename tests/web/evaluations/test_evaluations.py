@@ -5,10 +5,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from classifier.models import Evaluation, Job, Upload
+from classifier.models import Evaluation, Job, SavedInput, Upload
 from classifier.services.classifiers import evaluation_files, evaluations, pinning
 from classifier.services.serving import classifying
 from tests.support import build, tickets
+from tests.support.reading import links_to
 
 TEST_ROWS = [
     ("text", "label"),
@@ -121,6 +122,19 @@ def test_a_test_files_cells_open_its_rows(editor, model):
     assert "courier &lt;b&gt;tracking&lt;/b&gt;" in text
     assert "Line 4" in text
     assert ">Relabel<" not in text
+
+
+def test_a_test_files_row_is_linked_without_a_copy_that_would_outlast_it(editor, model, movie_model):
+    evaluation = evaluated(editor, model)
+    query = {"test": evaluation.pk, "label": "login", "predicted": "delivery"}
+    [link] = links_to(editor.get(reverse("confusion", args=[model.pk]), query), "?row=")
+    assert "courier &lt;b&gt;tracking&lt;/b&gt;" in editor.get(link).text
+    assert not SavedInput.objects.exists()
+    assert "courier" not in editor.get(movie_model.get_absolute_url(), {"row": f"{evaluation.pk}-4"}).text
+    for key in ("", "x", f"{evaluation.pk}-{10**17}"):
+        assert "that this link named" in editor.get(model.get_absolute_url(), {"row": key}).text
+    evaluations.delete(evaluation)
+    assert "The test file that this link named has been deleted" in editor.get(link).text
 
 
 def test_only_so_many_rows_of_a_cell_are_kept_and_the_page_says_so(editor, model, monkeypatch):
