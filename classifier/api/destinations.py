@@ -69,8 +69,6 @@ def add_destination(request: Request, name: str, body: NewDestination) -> Status
     """
     model = auth.classifier(request, name)
     site = request.build_absolute_uri("/").rstrip("/")
-    if body.labels:
-        body.labels = list(map(label_book.read(model).present_name, body.labels))
     book = label_book.read(model)
     labels = body.labels and [book.present_name(label) for label in body.labels]
     destination, secret = destinations.add(
