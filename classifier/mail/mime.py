@@ -64,11 +64,11 @@ class Part:
 
 def parse(raw: bytes) -> Part:
     """Take a mail apart, with the mails that it encloses and whatever a signature wraps."""
-    return _parse(raw, _Totals(), level=0)
+    return _parse(raw, Totals(), level=0)
 
 
 @dataclass
-class _Totals:
+class Totals:
     """How much of each limit a mail has used so far."""
 
     parts: int = 0
@@ -98,11 +98,11 @@ class _Totals:
 class _Policy(Compat32):
     """Leaves headers as they were written. Python's newer policy is slow, and drops what it cannot parse."""
 
-    totals: _Totals | None = None
+    totals: Totals | None = None
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         header = "".join(line.rstrip("\r\n") for line in sourcelines)
-        cast(_Totals, self.totals).add_header(header)
+        cast(Totals, self.totals).add_header(header)
         name, _, value = header.partition(":")
         if name.lower().startswith("content-"):
             value = value[:_LONGEST_PARAMETERS]
@@ -114,7 +114,7 @@ class _Policy(Compat32):
 
 
 class _Message(Message):
-    def __init__(self, totals: _Totals, level: int, policy: Compat32) -> None:
+    def __init__(self, totals: Totals, level: int, policy: Compat32) -> None:
         super().__init__(policy)
         self.totals = totals
         self.level = level
@@ -134,7 +134,7 @@ class _Message(Message):
         return named[0] if named else "text/plain"
 
 
-def _parse(raw: bytes, totals: _Totals, level: int) -> Part:
+def _parse(raw: bytes, totals: Totals, level: int) -> Part:
     raw = raw.removeprefix(codecs.BOM_UTF8)
     most = MOST_HEADER_KB * 1024
     if len(raw) > most and _HEADER_START.match(raw) and not _BLANK_LINE.search(raw, 0, most):
@@ -155,11 +155,11 @@ def _as_part(message: _Message) -> Part:
         children = tuple(map(_as_part, cast(list[_Message], message.get_payload())))
         return Part(headers, content_type, parameters, is_attached, b"", children)
     content = cast(bytes, message.get_payload(decode=True))
-    name = parameters.get("filename", parameters.get("name", b"")).lower()
-    is_signed = content_type in _SIGNED_TYPES or name == b"smime.p7m"
+    file_name = parameters.get("filename", parameters.get("name", b"")).lower()
+    is_signed = content_type in _SIGNED_TYPES or file_name == b"smime.p7m"
     if is_signed and (signed := _signed_content(content)):
         return Part(headers, "multipart/mixed", {}, False, b"", (_parse_within(message, signed),))
-    is_mail = content_type in _MAIL_TYPES or name.endswith(b".eml")
+    is_mail = content_type in _MAIL_TYPES or file_name.endswith(b".eml")
     enclosed = _parse_within(message, content) if is_mail else None
     return Part(headers, content_type, parameters, is_attached, content, enclosed=enclosed)
 
@@ -172,7 +172,11 @@ def _parse_within(message: _Message, raw: bytes) -> Part:
 def _parameters(message: _Message) -> dict[str, bytes]:
     parameters = {}
     for header in ("content-type", "content-disposition"):
-        for name, value in message.get_params([], header):
+        try:
+            written = message.get_params([], header)
+        except TypeError:  # Python fails on a parameter that is given both whole and in pieces.
+            continue
+        for name, value in written:
             if isinstance(value, tuple):  # RFC 2231
                 label, _, text = value
                 parameters[name.lower()] = charsets.decode(text.encode("latin-1"), label or "").encode()

@@ -14,10 +14,12 @@ from email.headerregistry import HeaderRegistry
 from email.message import EmailMessage
 from email.utils import getaddresses
 from functools import cache
-from typing import cast
+from typing import Any, cast
 
+from classifier.errors import Refusal
 from classifier.mail import markup
 from classifier.mail.headers import storable
+from classifier.mail.mime import Totals
 from classifier.mail.reading import DAMAGE
 
 _LONGEST_HEADER = 2_000
@@ -25,19 +27,32 @@ _LONGEST_HEADER = 2_000
 
 def old_digests(raw: bytes) -> list[str]:
     """Give the digest of a mail that `read` has accepted, or none if those releases could not read it."""
-    policy = _Policy(header_factory=cache(HeaderRegistry()))
+    # This parser can find parts where the present one found none, so it needs the limits too.
+    policy = _Policy(header_factory=cache(HeaderRegistry())).clone(totals=Totals())  # type: ignore[call-arg]
     try:
-        parsed = email.message_from_bytes(raw.removeprefix(codecs.BOM_UTF8), policy=policy)
+        parsed = email.message_from_bytes(raw.removeprefix(codecs.BOM_UTF8), _Message, policy=policy)
         written = _written(cast(EmailMessage, parsed))
-    except DAMAGE:
+    except (Refusal, *DAMAGE):
         return []
     return [hashlib.sha256(json.dumps(written).encode()).hexdigest()]
 
 
 class _Policy(email.policy.EmailPolicy):
+    totals: Totals | None = None
+
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
+        cast(Totals, self.totals).add_header(value[:_LONGEST_HEADER])
         return name, value[:_LONGEST_HEADER].strip()
+
+
+class _Message(EmailMessage):
+    level = 0
+
+    def attach(self, payload: Any) -> None:
+        payload.level = self.level + 1
+        cast(Totals, cast(_Policy, self.policy).totals).add_part(payload.level)
+        super().attach(payload)
 
 
 def _written(message: EmailMessage) -> list[object]:

@@ -31,6 +31,12 @@ def test_a_mail_that_was_misread_has_the_digest_that_the_release_gave_it(raw, as
     assert mail.old_digests(raw) == [as_released]
 
 
+def test_parts_that_only_the_old_parser_finds_are_limited_too():
+    raw = b"Content-Type: message/delivery-status\n\n" + b"Action: failed\n\n" * 100_000
+    assert mail.read(raw).attachments
+    assert mail.old_digests(raw) == []
+
+
 def test_the_present_digest_never_changes():
     assert mail.read(QUOTED).digest == "91987390965144d8afabafc433f3a2609cd7ec98bd4622baafe30d5581f2d6ef"
 

@@ -128,6 +128,7 @@ def of_parts(*parts, content_type="multipart/mixed"):
             "Lost\n\nit",
             ["ATT01.txt"],
         ),
+        (["\nLost", "Content-Type: image/png; name*=a; name*0=a\n\nPNG"], "Lost", ["Unnamed.png"]),
         (["\nLost", "Content-Type: application/pdf\n\n%PDF"], "Lost", ["Unnamed.pdf"]),
         (["\nLost", 'Content-Type: image/png; name="à.png"\n\nPNG'], "Lost", ["à.png"]),
     ],
