@@ -18,9 +18,9 @@ from typing import Any, cast
 
 from classifier.errors import Refusal
 from classifier.mail import markup
-from classifier.mail.headers import storable
-from classifier.mail.mime import Totals
 from classifier.mail.reading import DAMAGE
+from classifier.mail.reading.headers import storable
+from classifier.mail.reading.mime import Totals
 
 _LONGEST_HEADER = 2_000
 

@@ -6,7 +6,7 @@ That a program sent a mail is not enough: forms, lists and forwarding rules all 
 import re
 from collections.abc import Mapping
 
-from classifier.mail import subjects
+from classifier.mail.reading import subjects
 
 _ANSWER_HEADERS = {"x-autoreply", "x-autorespond", "x-autoresponder", "x-failed-recipients"}
 _ANSWER = "|".join(

@@ -8,8 +8,8 @@ from email.errors import MessageError
 
 from classifier import charsets
 from classifier.errors import Refusal
-from classifier.mail import bodies, customers, headers, mime, robots
 from classifier.mail.contents import Attachment, Mail
+from classifier.mail.reading import bodies, customers, headers, mime, robots
 
 # Besides its own error, Python's parser raises these on some malformed headers.
 DAMAGE = (MessageError, ValueError, LookupError, AttributeError, TypeError, RecursionError)

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 
 from classifier import charsets
-from classifier.mail import headers, markup
-from classifier.mail.mime import Part
+from classifier.mail import markup
+from classifier.mail.reading import headers
+from classifier.mail.reading.mime import Part
 
 _TEXT_TYPES = {"text/plain", "text/html", "text/enriched", "text/markdown"}
 # Exchange makes such a file of the text that follows a picture.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from classifier.mail import headers, subjects
+from classifier.mail.reading import headers, subjects
 
 _SEARCHED_CHARACTERS = 20_000
 _MOST_FORWARDS = 10
