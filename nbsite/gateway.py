@@ -91,7 +91,9 @@ class Gateway:
         if not declared and not is_chunked:
             return True
         is_small = declared <= REQUEST_BYTES_IN_MEMORY and not is_chunked
-        limit = REQUEST_BYTES_IN_MEMORY if is_small else self.body_limit(path)
+        limit = REQUEST_BYTES_IN_MEMORY
+        if not is_small:  # In a thread, since a public form's limit is in the database.
+            limit = await asyncio.get_running_loop().run_in_executor(self.threads, self.body_limit, path)
         if declared > limit:
             return False
         length = 0

@@ -16,6 +16,7 @@ from classifier.api import (
     classify,
     datasets,
     destinations,
+    downloads,
     errors,
     examples,
     labelling,
@@ -71,7 +72,19 @@ api = Api(
     docs_decorator=require_safe,
 )
 errors.handle(api)
-for area in (classify, models, datasets, examples, labelling, training, submissions, rules, destinations):
+AREAS = (
+    classify,
+    models,
+    datasets,
+    examples,
+    labelling,
+    training,
+    submissions,
+    downloads,
+    rules,
+    destinations,
+)
+for area in AREAS:
     api.add_router("", area.router)
 
 

@@ -7,11 +7,13 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
+from django.db import InterfaceError, OperationalError, close_old_connections
 from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, ResolverMatch, resolve
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.middleware import HtmxDetails
 
+from classifier.services.inbox import form_files, public_forms
 from classifier.web import errors
 from classifier.web.middleware import SignInMiddleware
 
@@ -21,6 +23,7 @@ ANONYMOUS_BYTES = 256 * KILOBYTE
 # For the other fields of a form with a file.
 FORM_ALLOWANCE = KILOBYTE * KILOBYTE
 FILE_ROUTES = {"upload", "classify_file", "evaluate_file"}
+MAIL_ROUTE = "submit"
 API = "api/"
 PUBLIC_FORMS = "f/"
 
@@ -34,11 +37,24 @@ class Limit:
 
 
 def bytes_allowed(path: str) -> int:
-    """Give the longest body that the server should read for this path."""
+    """Give the longest body that the server should read for this path. It is asked before the request."""
     try:
-        return limit_of(resolve(path)).bytes
+        route = resolve(path)
     except Resolver404:
         return ANONYMOUS_BYTES
+    if not route.route.startswith(PUBLIC_FORMS):
+        return limit_of(route).bytes
+    close_old_connections()
+    return of_public_form(route.kwargs["key"])
+
+
+def of_public_form(key: str) -> int:
+    """Give the longest post to a form. In an outage any may take files, so that its text is shown again."""
+    try:
+        form = public_forms.with_key(key)
+    except (OperationalError, InterfaceError):
+        return settings.MAX_SUBMISSION_BYTES + settings.MAX_FORM_FILES_BYTES
+    return form_files.longest_post(form) if form else settings.MAX_SUBMISSION_BYTES
 
 
 def limit_of(route: ResolverMatch) -> Limit:
@@ -46,6 +62,9 @@ def limit_of(route: ResolverMatch) -> Limit:
     ordinary = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if route.route.startswith(PUBLIC_FORMS):
         return Limit(settings.MAX_SUBMISSION_BYTES, None)
+    if route.route.startswith(API) and route.url_name == MAIL_ROUTE:
+        most = settings.MAX_MAIL_BYTES
+        return Limit(most, f"The body is larger than the limit of {_size(most)} for a mail.")
     if route.route.startswith(API):
         return Limit(ordinary, f"The body is larger than the limit of {_size(ordinary)}. Send it in parts.")
     if route.url_name in FILE_ROUTES:

@@ -20,7 +20,7 @@ from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
 from classifier.services.serving import saved_inputs
-from tests.support import build, connections, encoders, tickets
+from tests.support import build, connections, encoders, tickets, whole_mails
 from tests.support.sites import PASSWORD
 
 ORDERS = [
@@ -80,6 +80,7 @@ def with_text(team, ada):
     )
     connections.failed_delivery(tuned.submissions.first())
     connections.unreadable_mailbox(tuned)
+    whole_mails.receive(tuned, whole_mails.rich())
 
 
 def with_columns(team, ada):

@@ -162,6 +162,8 @@ PAGES = {
     "rule": Route("model rule", get=EDITOR, post=EDITOR, data={"contains": "good", "label": "label_name"}),
     "rule_move": Route("model rule", post=EDITOR, data={"to": "1"}),
     "rule_delete": Route("model rule", post=EDITOR),
+    "submission_original": Route("model mail", get=VIEWER),
+    "submission_attachment": Route("model mail 0", get=VIEWER),
     "submission_hold": Route("model submission", post=LABELLER),
     "submission": Route("model submission", get=VIEWER, post=LABELLER, data={"label": "label_name"}),
     # Mailboxes and destinations
@@ -214,6 +216,8 @@ API = {
     "list_submissions": ("get", "name", VIEWER, None),
     "read_submission": ("get", "name submission", VIEWER, None),
     "review_submission": ("patch", "name submission", LABELLER, {"label": "new"}),
+    "download_original": ("get", "name mail", VIEWER, None),
+    "download_attachment": ("get", "name mail 0", VIEWER, None),
     "list_rules": ("get", "name", EDITOR, None),
     "add_rule": ("post", "name", EDITOR, {"contains": ["good"], "label": "new"}),
     "delete_rule": ("delete", "name rule", EDITOR, None),

@@ -10,7 +10,7 @@ from classifier.services.inbox import public_forms, rules
 from classifier.services.operations import installation
 from classifier.services.people import invitations, tokens
 from classifier.services.serving import saved_inputs
-from tests.support import build, connections
+from tests.support import build, connections, whole_mails
 
 MARKUP = "<script x='\"&>"
 
@@ -54,6 +54,9 @@ def furnish(team, owner, secret):
         "form_key": form.key,
         "rule": rules.add(model, [f"good {mark}"], yes, user=owner).pk,
         "submission": public_forms.submit(form, {"text": f"good {mark}", mark: mark}).pk,
+        "mail": whole_mails.receive(
+            model, whole_mails.plain(f"good {mark}", [(mark, "text/html", mark.encode())])
+        ).pk,
     }
     delivery = connections.failed_delivery(model.submissions.get(pk=things["submission"]), mark)
     return things | {

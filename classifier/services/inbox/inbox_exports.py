@@ -3,6 +3,7 @@
 import hashlib
 import json
 import tempfile
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,14 +15,18 @@ from classifier import tabular
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Classifier, Job, PublicForm, Submission, User
+from classifier.services import originals
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import column_edits, label_book, revisions
-from classifier.services.files.exports import FORMATS
-from classifier.services.inbox import label_sync
+from classifier.services.files import exports
+from classifier.services.inbox import label_sync, long_cells
 from classifier.services.inbox.trays import Selection
 from classifier.services.submissions import contents
 
+ARCHIVE = "zip"
+ARCHIVE_NAME = f"inbox.{ARCHIVE}"
+FORMATS = {**exports.FORMATS, ARCHIVE: "ZIP"}
 MOST_AT_ONCE = 2_000
 ROWS_PER_READ = 200
 # Senders can make names up, so only the commonest of those that the form does not know get a column.
@@ -44,9 +49,9 @@ class Params:
     selection: Selection
 
 
-def is_large(submissions: QuerySet[Submission]) -> bool:
-    """Whether these are too many to write while a request waits."""
-    return submissions[MOST_AT_ONCE:].exists()
+def is_large(submissions: QuerySet[Submission], format: str) -> bool:
+    """Whether these may be too much to write while a request waits, as even a few originals can be."""
+    return format == ARCHIVE or submissions[MOST_AT_ONCE:].exists()
 
 
 def start(classifier: Classifier, selection: Selection, format: str, *, user: User | None) -> Job:
@@ -91,12 +96,37 @@ def write(
 ) -> int:
     """Write the messages, oldest first, and give how many there were."""
     ids = list(submissions.order_by("pk").values_list("pk", flat=True))
+    if format == ARCHIVE:
+        _write_archive(classifier, ids, file, watcher)
+    else:
+        _write_table(classifier, ids, file, format, watcher)
+    return len(ids)
+
+
+def _write_archive(
+    classifier: Classifier, ids: Sequence[int], file: BinaryIO, watcher: Watcher | None
+) -> None:
+    """The table, and each original under its message's number."""
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open("inbox.csv", "w", force_zip64=True) as table:
+            _write_table(classifier, ids, cast(BinaryIO, table), "csv", watcher)
+        for row in _read(ids, ("pk", "attachments"), "Adding the originals", watcher):
+            if row["attachments"] is not None and (content := originals.content(row["pk"])):
+                archive.writestr(f"originals/{row['pk']}.eml", content)
+
+
+def _write_table(
+    classifier: Classifier, ids: Sequence[int], file: BinaryIO, format: str, watcher: Watcher | None
+) -> None:
     names = _sent_names(classifier, ids, watcher)
     columns = [Column(name, "number" if name in NUMBERS else "text") for name in ABOUT]
     columns += [Column(f"{name} (sent)" if name in ABOUT + AFTER else name, "text") for name in names]
     columns += [Column(name, "text") for name in AFTER]
-    tabular.write(file, format, columns, rows_of(classifier, ids, names, watcher))
-    return len(ids)
+    rows = rows_of(classifier, ids, names, watcher)
+    if format == "xlsx" and (spares := long_cells.spare_columns(rows_of(classifier, ids, names, watcher))):
+        columns = long_cells.widened(columns, spares)
+        rows = (long_cells.spread(row, spares) for row in rows)
+    tabular.write(file, format, columns, rows)
 
 
 def rows_of(

@@ -2,16 +2,17 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 
 from classifier import mail
 from classifier.errors import Refusal
 from classifier.models import Classifier, PublicForm, Submission
 from classifier.models.submissions import EXTERNAL_ID_LENGTH
-from classifier.services import cleaning
-from classifier.services.delivery import by_mail
+from classifier.services import cleaning, originals
+from classifier.services.delivery import loops
 from classifier.services.inbox import erased_messages, inboxes, mail_fields, sorting
 from classifier.services.submissions import contents
 
@@ -27,7 +28,9 @@ class Message:
     external_id: str | None = None
     form: PublicForm | None = None
     is_set_aside: bool = False
+    is_echo: bool = False
     mail_digest: str | None = None
+    original: originals.Draft | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Arrival:
 def receive(classifier: Classifier, message: Message) -> Arrival:
     """Store a message, then sort it. Call this outside any transaction, so that storing commits first."""
     arrival = store(classifier, message)
-    if arrival.is_new:
+    if arrival.is_new and not message.is_echo:
         sorting.try_to_sort(arrival.submission)
     return arrival
 
@@ -57,6 +60,8 @@ def store(classifier: Classifier, message: Message) -> Arrival:
     try:
         with transaction.atomic():
             submission.save()
+            if message.original:
+                originals.assign(message.original, submission)
     except IntegrityError:
         if earlier := find(classifier, message.external_id):
             return Arrival(earlier, is_new=False)
@@ -68,11 +73,17 @@ def receive_mail(
     classifier: Classifier, raw: bytes, *, source: str, external_id: str | None = None
 ) -> Arrival:
     """Take in a whole mail. Without an external id its digest is one, so the same mail arrives only once."""
+    if len(raw) > settings.MAX_MAIL_BYTES:
+        limit = settings.MAX_MAIL_BYTES // settings.MEGABYTE
+        raise Refusal(f"This mail is larger than the limit of {limit} MB.")
     read = mail.read(raw)
     digest_of_bytes = hashlib.sha256(raw).hexdigest()
     own_id = external_id or f"mail-{digest_of_bytes}"
-    if find(classifier, own_id) is None:  # A mail that was taken before 0.3.0 has only these digests.
-        erased_messages.require_not_erased(classifier, [digest_of_bytes, *mail.old_digests(raw)])
+    if earlier := find(classifier, own_id):
+        return Arrival(earlier, is_new=False)
+    # A mail that was taken before 0.3.0 has only the other digests.
+    erased_messages.require_not_erased(classifier, [read.digest, digest_of_bytes, *mail.old_digests(raw)])
+    is_echo = loops.is_echo(classifier, raw, read)
     fields, extras = mail_fields.split(read, contents.columns(classifier))
     message = Message(
         source=source,
@@ -81,10 +92,11 @@ def receive_mail(
         sender=contents.address_in(read.reply_to),
         external_id=own_id,
         mail_digest=read.digest,
-        # Delivering an automatic reply, or another inbox's delivery, could draw another, for ever.
-        is_set_aside=read.is_automatic or by_mail.OWN_HEADER.lower() in read.headers,
+        is_set_aside=read.is_automatic or is_echo,  # Delivering either could draw another, for ever.
+        is_echo=is_echo,
     )
-    return receive(classifier, message)
+    with originals.written(raw, read) as original:
+        return receive(classifier, replace(message, original=original))
 
 
 def find(classifier: Classifier, external_id: str | None) -> Submission | None:
@@ -115,6 +127,8 @@ def _as_submission(classifier: Classifier, message: Message) -> Submission:
         external_id=message.external_id,
         mail_digest=message.mail_digest,
         sender=message.sender,
+        attachments=message.original.attachments if message.original else None,
+        is_echo=message.is_echo,
         fields=fields,
         extras=extras,
         order=[*fields, *extras],

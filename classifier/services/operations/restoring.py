@@ -22,7 +22,7 @@ from django.utils import timezone
 
 from classifier.errors import Refusal
 from classifier.models import Job, Pause, Worker, bulk
-from classifier.services import failures
+from classifier.services import failures, originals
 from classifier.services.background import jobs
 from classifier.services.operations import installation, migrating, pausing
 from classifier.services.operations.backups import FLEETING, FORMAT, MANIFEST, Contents, Watcher
@@ -52,6 +52,7 @@ def restore(
                 undo.pop_all()
         migrating.bring_up_to_date()
         pausing.pause()
+        _match_originals(replace)
     if not resume:
         pausing.put_off_retraining()
     # Their workers and their messages were left behind.
@@ -116,6 +117,14 @@ def _store_files(archive: zipfile.ZipFile, names: list[str], undo: ExitStack) ->
         if not default_storage.exists(name):
             with archive.open(f"files/{name}") as file:
                 undo.callback(default_storage.delete, default_storage.save(name, File(file)))
+
+
+def _match_originals(has_replaced: bool) -> None:
+    """Leave no message without its file, and no file of a message that was replaced."""
+    originals.forget_missing()
+    if has_replaced:
+        for name in originals.unnamed_files():
+            default_storage.delete(name)
 
 
 def _load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any], watcher: Watcher) -> None:

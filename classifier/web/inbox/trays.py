@@ -58,7 +58,7 @@ def export(request: Request, pk: int) -> HttpResponseBase:
     selection = filters.selection_in(request, model)
     label_sync.catch_up(model)
     submissions = selection.messages(model, label_book.read(model))
-    if inbox_exports.is_large(submissions):
+    if inbox_exports.is_large(submissions, format):
         return redirect(inbox_exports.start(model, selection, format, user=request.user))
     file = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115  (the response closes it)
     inbox_exports.write(model, submissions, file, format)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from classifier.web.inbox import bulk, reviewing, rules, settings, trays, unfamiliar
+from classifier.web.inbox import bulk, downloads, reviewing, rules, settings, trays, unfamiliar
 
 urlpatterns = [
     path("models/<int:pk>/inbox/", trays.inbox, name="inbox"),
@@ -10,6 +10,14 @@ urlpatterns = [
     path("models/<int:pk>/inbox/next/", reviewing.take_next, name="inbox_next"),
     path("models/<int:pk>/inbox/<int:submission_pk>/", reviewing.submission, name="submission"),
     path("models/<int:pk>/inbox/<int:submission_pk>/hold/", reviewing.hold, name="submission_hold"),
+    path(
+        "models/<int:pk>/inbox/<int:submission_pk>/original/", downloads.original, name="submission_original"
+    ),
+    path(
+        "models/<int:pk>/inbox/<int:submission_pk>/attachments/<int:number>/",
+        downloads.attachment,
+        name="submission_attachment",
+    ),
     path("models/<int:pk>/inbox/unfamiliar/", unfamiliar.pile, name="inbox_unfamiliar"),
     path("models/<int:pk>/inbox/settings/", settings.settings, name="inbox_settings"),
     path("models/<int:pk>/inbox/settings/lift-hold/", settings.lift_hold, name="inbox_lift_hold"),

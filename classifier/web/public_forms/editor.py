@@ -5,9 +5,10 @@ from typing import Any
 
 from django import forms
 from django.core.validators import URLValidator
+from django.utils.functional import lazy
 
 from classifier.models import Classifier, PublicForm
-from classifier.services.inbox import form_inputs, public_forms
+from classifier.services.inbox import form_files, form_inputs, public_forms
 from classifier.services.inbox.form_inputs import HONEYPOT, Input
 from classifier.services.submissions import contents
 
@@ -56,6 +57,11 @@ class SettingsForm(forms.Form):
         required=False,
         help_text="That input is checked, and gets an e-mail keyboard. Replies to a delivered mail go to it.",
     )
+    takes_files = forms.BooleanField(
+        label="Let the sender attach files",
+        required=False,
+        help_text=lazy(lambda: f"Up to {form_files.limits()}. They are kept, and delivered.", str)(),
+    )
     shows_verdict = forms.BooleanField(
         label="Tell the sender which label it was given",
         required=False,
@@ -103,7 +109,7 @@ class SettingsForm(forms.Form):
     def fields_to_store(self) -> dict[str, Any]:
         """The `PublicForm`'s fields. What is set for a column that the model lacks today is kept."""
         data = self.cleaned_data
-        plain = ("title", "introduction", "extra_fields", "shows_verdict", "redirect_url")
+        plain = ("title", "introduction", "extra_fields", "takes_files", "shows_verdict", "redirect_url")
         options = {column.name: data[name] for name, column in self.categories.items()}
         return {
             **{name: data[name] for name in plain},

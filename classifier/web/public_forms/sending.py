@@ -1,5 +1,6 @@
 """What a visitor sees. None of it shows the team's words or counts, and no failure loses what they wrote."""
 
+import hashlib
 import logging
 from dataclasses import dataclass, field
 
@@ -18,8 +19,9 @@ from classifier.errors import Refusal
 from classifier.models import PublicForm, Submission
 from classifier.services import failures, rate_limits, receipts
 from classifier.services.data import label_book
-from classifier.services.inbox import form_inputs, public_forms, receiving, sorting
+from classifier.services.inbox import form_files, form_inputs, public_forms, receiving, sorting
 from classifier.services.inbox.form_inputs import HONEYPOT, Input
+from classifier.web import body_limits
 from classifier.web.public_forms import posts
 from classifier.web.public_forms.inputs import shown
 from classifier.web.repeats import tickets
@@ -57,6 +59,8 @@ class _Visit:
             "inputs": shown(self.inputs, self.typed, mistakes),
             "honeypot": HONEYPOT,
             "problem": problem,
+            "file_limits": form_files.limits(),
+            "had_files": bool(self.post.files),
             "can_be_sent": status not in (404, 410),
         }
         return HttpResponse(render_to_string("public_forms/form.html", context), status=status)
@@ -99,11 +103,11 @@ def _form_or_404(key: str) -> PublicForm:
 
 def _take_post(request: HttpRequest, key: str) -> HttpResponse:
     visit = _Visit(request)
-    length = request.headers.get("Content-Length", "")
-    is_too_long = length.isdecimal() and int(length) > settings.MAX_SUBMISSION_BYTES
+    is_too_long = _is_too_long(request, key)
     if not is_too_long:
         visit.post = posts.read(request)
-        visit.ticket = tickets.of_visitor(request, visit.post.pairs)
+        files = [(file.name, hashlib.sha256(file.content).hexdigest()) for file in visit.post.files]
+        visit.ticket = tickets.of_visitor(request, [*visit.post.pairs, *files])
     try:
         if repeat := _thank_again(visit):
             return repeat
@@ -111,9 +115,8 @@ def _take_post(request: HttpRequest, key: str) -> HttpResponse:
         if not form.is_open:
             return visit.show("This form is closed, so what you wrote was not received.", 410)
         visit.inputs = form_inputs.inputs_of(form)
-        if is_too_long:
-            limit = settings.MAX_SUBMISSION_BYTES // 1024
-            return visit.show(f"That is over the limit of {limit} KB. Go back and shorten it.", 413)
+        if is_too_long or visit.post.text_bytes > settings.MAX_SUBMISSION_BYTES:
+            return visit.show(_past_the_limit(form), 413)
         return _receive(visit, form)
     except Http404:
         return visit.show("This form has moved or been removed, so what you wrote was not received.", 404)
@@ -129,6 +132,20 @@ def _take_post(request: HttpRequest, key: str) -> HttpResponse:
         return response
 
 
+def _is_too_long(request: HttpRequest, key: str) -> bool:
+    length = request.headers.get("Content-Length", "")
+    if not length.isdecimal() or int(length) <= settings.MAX_SUBMISSION_BYTES:
+        return False
+    return not posts.may_have_files(request) or int(length) > body_limits.of_public_form(key)
+
+
+def _past_the_limit(form: PublicForm) -> str:
+    limit = f"{settings.MAX_SUBMISSION_BYTES // 1024} KB"
+    if form.takes_files:
+        return f"That is over the limit of {limit} of text and {form_files.limits()}. Go back and send less."
+    return f"That is over the limit of {limit}. Go back and shorten it."
+
+
 def _receive(visit: _Visit, form: PublicForm) -> HttpResponse:
     if seconds := rate_limits.count_request(
         f"form:{form.pk}:{visit.request.META['REMOTE_ADDR']}", settings.FORM_RATE
@@ -138,11 +155,12 @@ def _receive(visit: _Visit, form: PublicForm) -> HttpResponse:
         return response
     if visit.post.problem:
         raise Refusal(visit.post.problem)
+    form_files.check(form, visit.post.files)
     typed = visit.typed
     if len(typed) > len(visit.inputs) + MOST_EXTRAS:
         raise Refusal(f"This form takes at most {MOST_EXTRAS} fields beyond its own.")
-    message = public_forms.message_from(form, typed, visit.inputs)
-    with transaction.atomic():
+    checked = public_forms.message_from(form, typed, visit.inputs)
+    with form_files.kept_with(checked, visit.post.files) as message, transaction.atomic():
         if visit.ticket and not receipts.spend(visit.ticket) and (repeat := _thank_again(visit)):
             return repeat
         submission = receiving.store(form.classifier, message).submission

@@ -32,6 +32,7 @@ OUT_OF_REACH = (
     "Backups, exports and models that were downloaded earlier.",
     "A backup that the site made before an upgrade, which it deletes after "
     f"{installation.UPGRADE_BACKUP_LIFE.days} days.",
+    "A message that names the person only inside a picture, a PDF or another attachment that is not text.",
     "Messages that were already delivered, and the mails that are still in a mailbox.",
     "Members' own accounts, and whatever a PostgreSQL server or the disk itself keeps of deleted data.",
 )

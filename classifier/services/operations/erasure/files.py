@@ -2,15 +2,17 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, BinaryIO, cast
 
 from django.core.files.storage import default_storage
 
+from classifier.mail import all_texts as mail_texts
 from classifier.models import Job
-from classifier.services import cleaning
+from classifier.services import cleaning, originals
 from classifier.services.background import cleanup
 from classifier.services.inbox import inbox_exports
 from classifier.services.operations.erasure import stores
@@ -54,7 +56,9 @@ def downloads_holding(scope: Scope, found: Records, searched: set[str] | None = 
             continue
         searched.add(job.output.name)
         holds = scope.holds_phrase_or_copy if _is_written_from(job, found) else scope.phrase.is_in
-        if texts := _first_match(job.output.name, job.output_name, holds):
+        is_archive = job.kind == inbox_exports.JOB.name and job.output_name == inbox_exports.ARCHIVE_NAME
+        read = _texts_of_archive if is_archive else _texts_of_table
+        if texts := _first_match(job.output.name, job.output_name, holds, read):
             holding.append(HoldingFile(job.pk, job.output_name, scope.phrase.excerpt(texts)))
     return holding
 
@@ -64,6 +68,9 @@ def delete_strays(phrase: Phrase) -> None:
     for stored_name in cleanup.stray_files(older_than=_TIME_TO_STORE_A_FILE):
         if _first_match(stored_name, "", phrase.is_in):
             default_storage.delete(stored_name)
+    for stored_name in originals.unnamed_files():
+        if phrase.is_in(mail_texts.of_bytes(originals.content_of_file(stored_name) or b"")):
+            default_storage.delete(stored_name)
 
 
 def _is_written_from(job: Job, found: Records) -> bool:
@@ -72,7 +79,28 @@ def _is_written_from(job: Job, found: Records) -> bool:
     return job.dataset_id in found.examples
 
 
-def _first_match(stored_name: str, name: str, holds: Callable[[Any], bool]) -> list[str] | None:
+def _texts_of_table(file: BinaryIO, name: str) -> Iterator[list[str]]:
+    return all_texts.read(file, name, cleaning.for_files())
+
+
+def _texts_of_archive(file: BinaryIO, name: str) -> Iterator[list[str]]:
+    """An inbox's export with its originals, whose text may be encoded."""
+    with zipfile.ZipFile(file) as archive:
+        for member in archive.namelist():
+            if member.endswith(".eml"):
+                yield mail_texts.of_bytes(archive.read(member))
+                continue
+            with archive.open(member) as packed, tempfile.TemporaryFile() as table:
+                shutil.copyfileobj(packed, table)
+                yield from _texts_of_table(cast(BinaryIO, table), member)
+
+
+def _first_match(
+    stored_name: str,
+    name: str,
+    holds: Callable[[Any], bool],
+    read: Callable[[BinaryIO, str], Iterator[list[str]]] = _texts_of_table,
+) -> list[str] | None:
     if holds(name):
         return [name]
     with tempfile.TemporaryFile() as file:
@@ -81,4 +109,4 @@ def _first_match(stored_name: str, name: str, holds: Callable[[Any], bool]) -> l
                 shutil.copyfileobj(stored, file)
         except FileNotFoundError:  # Its job has just finished with it.
             return None
-        return next(filter(holds, all_texts.read(cast(BinaryIO, file), name, cleaning.for_files())), None)
+        return next(filter(holds, read(cast(BinaryIO, file), name)), None)

@@ -123,12 +123,19 @@ def _found(store: Store, scope: Scope, ids: Collection[int], most_shown: int | N
         rows = store.rows(scope.team).filter(pk__in=some)
         texts = dict(store.texts(rows))
         for row in rows.filter(pk__in=texts):
+            if store is stores.MESSAGES and not scope.phrase.is_in(texts[row.pk]):
+                texts[row.pk] = [texts[row.pk], _texts_of_original(scope.team, row.pk)]
             title = f"{capfirst(store.noun)} {row.pk}"
             address = row.get_absolute_url() if hasattr(row, "get_absolute_url") else ""
             shown.append(
                 Holding(key_of(store.noun, row.pk), title, scope.phrase.excerpt(texts[row.pk]), address)
             )
     return Found(store.noun, len(ids), shown)
+
+
+def _texts_of_original(team: Team, submission_id: int) -> list[object]:
+    rows = stores.ORIGINALS.rows(team).filter(submission=submission_id)
+    return [texts for _, texts in stores.ORIGINALS.texts(rows)]
 
 
 def _uploaded_models_that_know(team: Team, phrase: Phrase) -> list[Classifier]:

@@ -23,7 +23,7 @@ class Records:
 def holding(scope: Scope) -> Records:
     """Find the examples and messages to erase. Keeping either of a pair keeps both."""
     examples = _examples_holding(scope)
-    messages = set(stores.MESSAGES.holding(scope.team, scope.phrase.is_in))
+    messages = set(stores.MESSAGES.holding(scope.team, scope.phrase.is_in)) | _with_original_holding(scope)
     for dataset_id, numbers in examples_made_from(messages).items():
         examples[dataset_id] |= numbers
     messages |= _sources_of(examples)
@@ -81,6 +81,13 @@ def _examples_holding(scope: Scope) -> Numbers:
             if (dataset_id, added) not in unfinished:
                 examples[dataset_id].add(number)
     return examples
+
+
+def _with_original_holding(scope: Scope) -> set[int]:
+    messages: set[int] = set()
+    for ids in in_batches(stores.ORIGINALS.holding(scope.team, scope.phrase.is_in)):
+        messages.update(Submission.objects.filter(original__in=ids).values_list("pk", flat=True))
+    return messages
 
 
 def _sources_of(examples: Numbers) -> set[int]:

@@ -13,7 +13,9 @@ import polars as pl
 from django.apps import apps
 from django.db.models import Q, QuerySet
 
+from classifier.mail import all_texts
 from classifier.models import Job, Team
+from classifier.services import originals
 
 _ROWS_AT_ONCE = 2_000
 
@@ -24,6 +26,12 @@ def _as_stored(*values: Any) -> Any:
 
 def _example_texts(sender: str | None, *spellings: str | None) -> Any:
     return sender, [json.loads(row) for row in spellings if row]
+
+
+def _original_texts(search_text: str | None, file: str) -> Any:
+    if search_text is not None:
+        return search_text
+    return all_texts.of_bytes(originals.content_of_file(file) or b"")
 
 
 def _test_file_rows(file_name: str, report: Any, outcomes: bytes) -> Any:
@@ -75,7 +83,14 @@ MESSAGES = Store(
     "classifier__team",
     ("fields", "extras", "order", "sender", "external_id", "rule_phrase", "possible_rule_phrase"),
 )
-ORIGINALS = Store("original", "classifier.Original", "submission__classifier__team", ("search_text", "file"))
+ORIGINALS = Store(
+    "original",
+    "classifier.Original",
+    "submission__classifier__team",
+    ("search_text", "file"),
+    _original_texts,
+    rows_at_once=200,
+)
 
 # A row that holds the phrase is deleted.
 SAVED_CALCULATIONS = Store("saved calculation", "classifier.SavedInput", "classifier__team", ("cells",))
