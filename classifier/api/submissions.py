@@ -71,6 +71,13 @@ class StoredAnswer(Answer):
     version: int | None  # type: ignore[assignment]
 
 
+class StoredAttachment(BaseModel):
+    name: str
+    type: str = Field(description="As its sender gave it.")
+    size: int = Field(description="In bytes.")
+    url: str = Field(description="It takes a viewer's token.")
+
+
 class StoredSubmission(BaseModel):
     id: int
     external_id: str | None
@@ -79,6 +86,7 @@ class StoredSubmission(BaseModel):
     sender: str | None = Field(description="The reply address.")
     fields: dict[str, str]
     extras: dict[str, str]
+    attachments: list[StoredAttachment]
     read: str | None = Field(description="The text that the model read, after any cutting. Null until then.")
     label: str | None = Field(description="Where it is sorted now. Null while it is unsure.")
     decided_by: Submission.Decider | None
@@ -125,7 +133,7 @@ def submit(request: Request, name: str, external_id: str | None = None) -> HttpR
     model = auth.classifier(request, name)
     if request.content_type == MAIL_TYPE:
         arrival = receiving.receive_mail(
-            model, request.body, source=Submission.Source.API, external_id=external_id
+            model, request.read(), source=Submission.Source.API, external_id=external_id
         )
     else:
         arrival = _receive_json(request, model, external_id or None)

@@ -1,11 +1,16 @@
 """Handing a mail to the site's own mail server, and saying why it was not taken."""
 
+import re
 import smtplib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parseaddr
 
 from django.conf import settings
 from django.core import mail
 from django.core.mail.backends import smtp
+from django.core.mail.backends.base import BaseEmailBackend
+from django.utils.encoding import punycode
 from django.utils.text import Truncator
 
 from classifier.services import cleaning, outbound
@@ -16,15 +21,46 @@ ACCEPT_SECONDS = 600
 GREETING_SECONDS = 60
 MOST_QUOTED = 300
 _FIRST_PERMANENT_CODE = 500
+_TOO_MUCH_DATA = 552
+# RFC 3463 has two codes for a mail that is too long. Some servers only say so.
+_TOO_LARGE = re.compile(r"\b5\.(3\.4|2\.3)\b|too (large|big|long)|size (limit|exceed)", re.IGNORECASE)
+
+
+class TooLarge(outbound.Rejected):
+    """The server may take a smaller mail."""
+
+
+class NeedsAscii(outbound.Rejected):
+    """The server takes no address that is not in ASCII."""
 
 
 def send(message: mail.EmailMessage) -> None:
     """Send a mail. Raises `outbound.Rejected` for a 5xx reply, and `outbound.Unreachable` for the rest."""
+    with _connection() as backend:
+        backend.send_messages([message])
+
+
+def send_written(content: bytes, recipient: str) -> None:
+    """Send a mail that is already written out, to one recipient whatever its headers say."""
+    name, _, domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")
+    with _connection() as backend:
+        if isinstance(backend, smtp.EmailBackend) and backend.connection:
+            options = [] if content.isascii() else ["SMTPUTF8", "BODY=8BITMIME"]
+            try:
+                backend.connection.sendmail(f"{name}@{punycode(domain)}", [recipient], content, options)
+            except smtplib.SMTPNotSupportedError:
+                raise NeedsAscii(f"The mail server takes no address such as {recipient}.") from None
+        else:  # consolemail://
+            backend.send_messages([mail.EmailMessage(body=content.decode(), to=[recipient])])
+
+
+@contextmanager
+def _connection() -> Iterator[BaseEmailBackend]:
     backend = mail.get_connection(timeout=GREETING_SECONDS)
     try:
         backend.open()
         _wait_up_to(ACCEPT_SECONDS, backend)
-        backend.send_messages([message])
+        yield backend
     except OSError as error:
         raise _explained(error) from None
     finally:
@@ -62,5 +98,10 @@ def _reply(to_what: str, code: int, words: bytes | str) -> outbound.Unreachable:
     text = words.decode(errors="replace") if isinstance(words, bytes) else words
     quoted = Truncator(" ".join(cleaning.storable(text).split())).chars(MOST_QUOTED)
     opening = f"The mail server's answer {to_what}".strip()
-    kind = outbound.Rejected if code >= _FIRST_PERMANENT_CODE else outbound.Unreachable
-    return kind(f"{opening} was “{code} {quoted}”.")
+    return _kind_of(code, text)(f"{opening} was “{code} {quoted}”.")
+
+
+def _kind_of(code: int, text: str) -> type[outbound.Unreachable]:
+    if code < _FIRST_PERMANENT_CODE:
+        return outbound.Unreachable
+    return TooLarge if code == _TOO_MUCH_DATA or _TOO_LARGE.search(text) else outbound.Rejected

@@ -35,7 +35,7 @@ ROUTES = [
 
 @pytest.mark.parametrize(("method", "route", "needed", "body"), ROUTES)
 def test_each_route_admits_its_role_and_no_other_team(cast, team, movie_model, method, route, needed, body):
-    path = route.format(name="movies", number=1, id=id_for(route, movie_model))
+    path = route.format(name="movies", number=1, n=0, id=id_for(route, movie_model))
     assert fault(holding(None)(method, path, body)) == (401, None)
     for role in tokens.ROLES:
         status = caller(team, role)(method, path, body).status_code

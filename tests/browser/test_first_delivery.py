@@ -43,11 +43,11 @@ def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
         wait_for(lambda: len(server.mails) == 2, "the message")
         body = server.mails[1].get_content()
         assert MESSAGE in body
-        assert "What counted most" in body
+        assert "Correct it:" in body
 
         lead.goto(re.search(r"http://\S+", body)[0])
         expect(lead.get_by_role("heading", name="Where it was sent")).to_be_visible()
         lead.keyboard.press("/")
         lead.keyboard.type("Complaints\n")
         wait_for(lambda: len(server.mails) == 3, "the correction")
-        assert server.mails[2]["Subject"].startswith("[Complaints]")
+        assert server.mails[2]["X-ClearBayes-Label"] == "Complaints"

@@ -110,7 +110,7 @@ def test_a_form_post_an_api_call_and_a_mail_each_reach_their_destination(desk, d
 
         mail = desk.mail_server.mails[0]
         assert (mail["To"], mail["Reply-To"]) == ("billing@example.org", "bo@example.org")
-        assert mail["Subject"] == "[Billing] my invoice is wrong"
+        assert (mail["Subject"], mail["X-ClearBayes-Label"]) == ("my invoice is wrong", "Billing")
         data = Webhook(secret).verify(program.taken[0].body, program.taken[0].headers)["data"]
         assert (data["id"], data["label"], data["reasons"]) == (by_api, "Delivery", ["parcel"])
         assert "where is my parcel" in desk.ada.get(data["url"].removeprefix(desk.site.address)).text

@@ -8,6 +8,7 @@ from classifier.models import Role
 from classifier.services.delivery import destinations
 from classifier.services.inbox import receiving, rules
 from classifier.services.people import tokens
+from tests.support import whole_mails
 
 
 def caller(team, role=Role.VIEWER, user=None):
@@ -27,6 +28,8 @@ def holding(secret):
 
 def id_for(route, model):
     """The id of a thing of this model's that the route can name."""
+    if "/attachments" in route or "/original" in route:
+        return whole_mails.receive(model, whole_mails.rich()).pk
     if "/submissions" in route:
         return receiving.receive(model, receiving.Message("api", {"text": "good"})).submission.pk
     if "/destinations" in route:

@@ -44,9 +44,11 @@ class MailServer:
     """`mails` holds what it took. While `refusal` is an SMTP reply, it takes nothing.
 
     `recipient_refusal` is its reply to RCPT, and it waits `delay` seconds before it says that it has a mail.
+    `options` are aiosmtpd's, for a server in the clear.
     """
 
-    def __init__(self, scheme="smtp"):
+    def __init__(self, scheme="smtp", **options):
+        self.options = options
         self.scheme = scheme
         self.port = servers.free_port()
         self.mails = []
@@ -56,7 +58,7 @@ class MailServer:
         self.delay = 0
 
     def __enter__(self):
-        options = {}
+        options = self.options
         if self.scheme == "smtp+tls":
             options = {"tls_context": server_context(), "require_starttls": True, "auth_required": True}
         if self.scheme == "smtp+ssl":

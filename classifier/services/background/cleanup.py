@@ -31,7 +31,7 @@ from classifier.models import (
     Worker,
     bulk,
 )
-from classifier.services import message_deletion, uploads
+from classifier.services import message_deletion, originals, uploads
 from classifier.services.background import broker, shards
 
 FILE_LIFE = timedelta(days=7)
@@ -63,6 +63,7 @@ def steps() -> Iterator[None]:
         yield from _discard_change(change)
     for classifier in Classifier.objects.filter(DELETING).only("pk"):
         yield from message_deletion.delete_in_steps(classifier.submissions.all())
+    yield from originals.remove_unowned_in_steps()
     for version in Version.objects.filter(DELETING | BUILDING & ABANDONED).only("pk"):
         yield from remove_learning(version)
         version.delete()

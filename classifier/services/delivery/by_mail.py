@@ -1,21 +1,17 @@
-"""Delivering as a plain-text mail, through the site's own mail server."""
+"""Delivering as a mail, through the site's own mail server."""
 
 from collections.abc import Sequence
-from email.utils import parseaddr
+from dataclasses import replace
 
 from django.conf import settings
-from django.core.mail import EmailMessage
-from django.core.mail.message import sanitize_address
-from django.utils.text import Truncator
 
 from classifier.errors import Refusal
 from classifier.services import outbound, site_mail
+from classifier.services.delivery import mail_headers
+from classifier.services.delivery.mail_copy import Copy
 from classifier.services.delivery.notices import Notice
 from classifier.services.submissions import contents
 
-# A mailbox passes over any mail with this header, or a delivery to it would go round for ever.
-OWN_HEADER = "X-ClearBayes-Delivery"
-SUBJECT_CHARACTERS = 120
 NO_SERVER = "This site has no mail server. Whoever runs it can name one in CLEARBAYES_EMAIL_URL."
 
 
@@ -24,7 +20,8 @@ def clean_address(typed: str) -> str:
     if not settings.EMAIL_URL:
         raise Refusal(NO_SERVER)
     address = contents.address_in(typed)
-    if not _fits_a_header(address) or typed.count("@") > 1:
+    in_a_header = mail_headers.address(address)
+    if not in_a_header or not in_a_header.isascii() or typed.count("@") > 1:
         raise Refusal("Give one mail address, such as billing@example.org.")
     return address
 
@@ -33,53 +30,19 @@ def send(notice: Notice, address: str, secrets: Sequence[str]) -> None:
     """Hand the notice to the mail server. Every attempt has the same Message-ID."""
     if not settings.EMAIL_URL:
         raise outbound.Unreachable(NO_SERVER)
-    site_mail.send(_as_mail(notice, address))
+    _offer(Copy(notice, notice.read_original(), mail_headers.address(address) or address))
 
 
-def _as_mail(notice: Notice, address: str) -> EmailMessage:
-    headers = {
-        "Message-ID": _message_id(notice.key),
-        "Auto-Submitted": "auto-generated",
-        "X-Auto-Response-Suppress": "All",
-        OWN_HEADER: notice.key,
-    }
-    if notice.withdraws:
-        headers["In-Reply-To"] = headers["References"] = _message_id(notice.withdraws)
-    reply_to = [notice.reply_to] if _fits_a_header(notice.reply_to) else []
-    return EmailMessage(_subject(notice), _body(notice), to=[address], reply_to=reply_to, headers=headers)
-
-
-def _message_id(key: str) -> str:
-    _, sender = parseaddr(settings.DEFAULT_FROM_EMAIL)
-    return f"<{key}@{sender.rpartition('@')[2]}>"
-
-
-def _subject(notice: Notice) -> str:
-    """One line, in which nothing reads as a control character or as an encoded word."""
-    words = f"[{notice.tray}] {notice.subject[: 2 * SUBJECT_CHARACTERS]}".split()
-    printable = "".join(filter(str.isprintable, " ".join(words)))
-    return Truncator(printable.replace("=?", "= ?")).chars(SUBJECT_CHARACTERS)
-
-
-def _body(notice: Notice) -> str:
-    """Our part comes first, so that a sender cannot put a verdict or a link of their own above it."""
-    lines = [
-        f"{notice.verdict} {notice.why}".strip(),
-        f"{notice.link_text}: {notice.link}",
-        "",
-        "The message:" if notice.withdraws else "What was sent:",
-    ]
-    for name, text in notice.values:
-        separator = "\n" if "\n" in text else " "
-        lines += ["", f"{name}:{separator}{text}"]
-    return "\n".join(lines) + "\n"
-
-
-def _fits_a_header(address: str) -> bool:
-    if not address or "=?" in address:
-        return False
+def _offer(copy: Copy) -> None:
+    """Send the fullest copy that the server takes."""
     try:
-        sanitize_address(address, "utf-8")
-    except ValueError:
-        return False
-    return True
+        site_mail.send_written(copy.as_bytes(), copy.recipient)
+    except site_mail.NeedsAscii:
+        if not copy.has_utf8_addresses:
+            raise
+        _offer(replace(copy, has_utf8_addresses=False))
+    except site_mail.TooLarge:
+        smaller = copy.smaller()
+        if smaller is None:
+            raise
+        _offer(smaller)

@@ -16,8 +16,11 @@ MOST_CHARACTERS = 3_000
 # Slack's limit for an incoming webhook is one message a second.
 SECONDS_BETWEEN = 1
 SHORT_VALUE = 200
+MOST_FILES = 5
+NAME_CHARACTERS = 40
 HINT_CHARACTERS = 4
 WORD_JOINER = "\u2060"
+_NOT_IN_A_LINK = re.compile(r"[^\w .-]")
 _MENTION = re.compile(r"(?<![\w.])@(?=\w)")
 
 
@@ -39,10 +42,20 @@ def text_of(notice: Notice) -> str:
     Long values come last, so that cutting the notice short loses no address or order number.
     """
     values = sorted(notice.values, key=lambda value: len(value[1]) > SHORT_VALUE)
+    files = notice.attachments[:MOST_FILES]
     reply_to = f"Reply to: {notice.reply_to}" if notice.reply_to else ""
     lines = [reply_to, notice.why, *(f"{name}: {text}" for name, text in values)]
     written = Truncator(_inert("\n".join(filter(None, lines)))).chars(MOST_CHARACTERS)
-    return f"{_inert(notice.verdict)}\n```\n{written}\n```\n<{notice.link}|{notice.link_text}>"
+    links = [f"<{link}|Download {_as_link_text(name)}>" for name, link in files]
+    if more := len(notice.attachments) - len(files):
+        links.append(f"{more} more in the inbox")
+    links.append(f"<{notice.link}|{notice.link_text}>")
+    return f"{_inert(notice.verdict)}\n```\n{written}\n```\n{' · '.join(links)}"
+
+
+def _as_link_text(name: str) -> str:
+    """Only letters, digits and a few marks, so that a file's name cannot end its link or begin another."""
+    return Truncator(_NOT_IN_A_LINK.sub("_", name)).chars(NAME_CHARACTERS)
 
 
 def _inert(text: str) -> str:

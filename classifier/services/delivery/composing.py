@@ -1,6 +1,8 @@
 """Putting together what a delivery says, from its message and its verdict."""
 
 import copy
+from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.urls import reverse
@@ -8,7 +10,8 @@ from django.utils.text import Truncator
 
 from classifier.bayes.explain import meaning_term
 from classifier.errors import Refusal
-from classifier.models import Delivery, Submission
+from classifier.models import Delivery, Destination, Submission
+from classifier.services import originals
 from classifier.services.data import label_book
 from classifier.services.delivery import destinations
 from classifier.services.delivery.notices import Notice
@@ -20,6 +23,7 @@ TEST_TEXT = "This is a test. Messages for this destination will arrive like this
 SUREST_SHOWN = 0.99
 # Enough of a withdrawn message to know it by.
 REMINDER_CHARACTERS = 120
+MOST_THREADED = 20
 
 
 def compose(delivery: Delivery) -> Notice:
@@ -47,6 +51,9 @@ def compose(delivery: Delivery) -> Notice:
         reply_to=submission.sender,
         link=data["url"],
         data=data,
+        short_verdict=_short_verdict(delivery, tray),
+        attachments=_download_links(submission, site),
+        **_for_threading(delivery, submission),
     )
 
 
@@ -56,7 +63,6 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
     book = label_book.read(classifier)
     was = book.name(delivery.label_id)
     now = book.name(submission.sorted_label_id)
-    arrived = destinations.last_arrival(delivery)
     subject = Truncator(submission.subject or submission.summary).chars(REMINDER_CHARACTERS)
     reminders = {"From": submission.sender, "About": subject}
     link = site + submission.get_absolute_url()
@@ -64,10 +70,10 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
         key=delivery.key,
         event=delivery.event,
         time=delivery.created,
-        tray=f"No longer {was}",
-        verdict=f"Do not answer this: a person moved it from {was} to {now}, in the inbox of “{classifier}”.",
+        tray=was or "",
+        verdict=f"Do not answer this: it has moved from {was} to {now}, in the inbox of “{classifier}”.",
         why="",
-        subject=subject,
+        subject=submission.subject or submission.summary,
         values=[(name, text) for name, text in reminders.items() if text],
         reply_to="",
         link=link,
@@ -78,8 +84,43 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
             "moved_to": now,
             "url": link,
         },
-        withdraws=arrived.key if arrived else "",
+        short_verdict=f"Do not answer this: it has moved from {was} to {now}. Open it:",
+        **_for_threading(delivery, submission),
     )
+
+
+def _short_verdict(delivery: Delivery, label: str) -> str:
+    """It names no model, probability, rule or reason."""
+    match delivery.event:
+        case Delivery.Event.TEST:
+            return "A test. Open the inbox:"
+        case Delivery.Event.UNSURE:
+            return "Not sorted yet. Sort it:"
+        case Delivery.Event.CORRECTED:
+            return f"Now sorted as {label}. Correct it:"
+    return f"Sorted as {label}. Correct it:"
+
+
+def _download_links(submission: Submission, site: str) -> list[tuple[str, str]]:
+    ids = [submission.classifier_id, submission.pk]
+    files = enumerate(submission.attachments or ())
+    return [(file["name"], site + reverse("submission_attachment", args=[*ids, n])) for n, file in files]
+
+
+def _for_threading(delivery: Delivery, submission: Submission) -> dict[str, Any]:
+    """The fields of a notice from which a mail is rebuilt, and put in its thread."""
+    if delivery.destination.kind != Destination.Kind.MAIL or delivery.submission is None:
+        return {}
+    messages = Submission.objects.filter(conversation=submission.conversation_id or 0, pk__lt=submission.pk)
+    earlier = list(messages.order_by("-pk").values_list("pk", flat=True)[:MOST_THREADED])
+    return {
+        "is_a_mail": submission.source != Submission.Source.FORM,
+        "read_original": partial(originals.read, submission),
+        "keys_of_message": [
+            each.key for each in destinations.arrivals(delivery.destination, [submission.pk])
+        ],
+        "keys_of_conversation": [each.key for each in destinations.arrivals(delivery.destination, earlier)],
+    }
 
 
 def _as_it_stood(delivery: Delivery) -> Submission:
@@ -96,6 +137,8 @@ def _as_it_stood(delivery: Delivery) -> Submission:
 
 def _reasons(submission: Submission) -> list[str]:
     """Name the rule's phrase, or what most moved the model. A person or a pruned version gives none."""
+    if submission.is_inherited:
+        return []
     if submission.decided_by == Submission.Decider.RULE:
         return [submission.rule_phrase]
     if submission.decided_by == Submission.Decider.PERSON or submission.version is None:
@@ -114,7 +157,9 @@ def _verdict(delivery: Delivery, submission: Submission, label: str) -> str:
     model = f"“{submission.classifier}”"
     if delivery.event == Delivery.Event.TEST:
         return f"A test from the model {model}."
-    if delivery.event == Delivery.Event.CORRECTED:
+    if submission.is_inherited and submission.decided_by:
+        return f"This went to {label} with its conversation, in the inbox of {model}."
+    if delivery.event == Delivery.Event.CORRECTED and submission.decided_by == Submission.Decider.PERSON:
         return f"A person corrected this to {label}, in the inbox of {model}."
     match submission.decided_by:
         case Submission.Decider.PERSON:
@@ -127,6 +172,8 @@ def _verdict(delivery: Delivery, submission: Submission, label: str) -> str:
         return f"A rule may apply to this, so it waits for a person in the inbox of {model}."
     if submission.cut_in_doubt:
         return f"Its label depends on which words are the sender's, so it waits in the inbox of {model}."
+    if submission.is_inherited:
+        return f"This waits for a person with its conversation, in the inbox of {model}."
     unsure = f"The model {model} is unsure of this."
     if submission.predicted:
         return f"{unsure} It leans to {submission.predicted} ({_chance(submission)})."
@@ -141,6 +188,8 @@ def _chance(submission: Submission) -> str:
 
 
 def _why(submission: Submission, reasons: list[str]) -> str:
+    if submission.is_inherited:
+        return ""
     quoted = ", ".join(f"“{reason}”" for reason in reasons)
     if submission.decided_by == Submission.Decider.RULE:
         return _contains(submission, submission.rule_phrase)

@@ -189,12 +189,18 @@ def one_for_each_recipient(candidates: Sequence[Destination]) -> list[Destinatio
 
 def last_arrival(delivery: Delivery) -> Delivery | None:
     """Find the newest delivery of the same message that has reached the same recipient."""
-    log = Delivery.objects.filter(submission=delivery.submission_id).select_related("destination")
-    reader = recipient(delivery.destination)
+    arrived = arrivals(delivery.destination, [delivery.submission_id] if delivery.submission_id else [])
+    return arrived[-1] if arrived else None
+
+
+def arrivals(destination: Destination, submission_ids: Sequence[int]) -> list[Delivery]:
+    """List the deliveries of these messages that have reached a destination's recipient, oldest first."""
+    log = Delivery.objects.filter(submission__in=submission_ids).select_related("destination")
+    reader = recipient(destination)
     arrived = [
         each for each in log if each.state == State.DELIVERED and recipient(each.destination) == reader
     ]
-    return max(arrived, key=lambda each: each.pk, default=None)
+    return sorted(arrived, key=lambda each: each.pk)
 
 
 def _whole_address(destination: Destination) -> str | None:

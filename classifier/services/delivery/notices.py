@@ -1,9 +1,11 @@
 """What a delivery says, whichever way it goes: the message, the verdict, its reasons and a link."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from classifier.mail import Mail
 from classifier.models import Delivery
 
 
@@ -22,8 +24,20 @@ class Notice:
     reply_to: str
     link: str
     data: dict[str, Any]
-    # Of a withdrawal: the key of the delivery that it takes back.
-    withdraws: str = ""
+    # What a customer may see, when a colleague's reply quotes it. The link follows.
+    short_verdict: str
+    # Each file's name, and the link at which a member downloads it.
+    attachments: list[tuple[str, str]] = field(default_factory=list)
+    is_a_mail: bool = False
+    read_original: Callable[[], Mail | None] = lambda: None
+    # The deliveries that have reached the same recipient, oldest first: of this message, and of those before.
+    keys_of_message: list[str] = field(default_factory=list)
+    keys_of_conversation: list[str] = field(default_factory=list)
+
+    @property
+    def is_withdrawal(self) -> bool:
+        """Whether it tells the recipient to stand down."""
+        return self.event == Delivery.Event.WITHDRAWN
 
     @property
     def link_text(self) -> str:

@@ -37,7 +37,8 @@ def split(mail: Mail, columns: Sequence[Column]) -> tuple[dict[str, str], dict[s
         fields[sender_column.name] = mail.sender_address
     extras["Attachments"] = "\n".join(file.name for file in mail.attachments[:MOST_ATTACHMENTS_NAMED])
     if text != whole:
-        extras["Not kept"] = f"The last {len(whole) - len(text):,} characters, which are past the size limit."
+        rest = f"The last {len(whole) - len(text):,} characters"
+        extras["Not kept"] = f"{rest} are past the size limit for this text, and only in the original mail."
     return fields, extras
 
 

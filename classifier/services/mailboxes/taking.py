@@ -7,7 +7,7 @@ from django.conf import settings
 from classifier import mail
 from classifier.mail import stand_ins
 from classifier.models import Delivery, Mailbox, Submission
-from classifier.services.delivery import by_mail
+from classifier.services.delivery import loops
 from classifier.services.inbox import erased_messages, receiving
 from classifier.services.mailboxes import imap
 
@@ -48,7 +48,7 @@ def _external_id(digest: str) -> str:
 
 def _is_own_delivery(mailbox: Mailbox, read: mail.Mail) -> bool:
     """The inbox has this message already. Any other inbox's delivery is new to it, and is set aside."""
-    key = read.headers.get(by_mail.OWN_HEADER.lower())
+    key = read.headers.get(loops.OWN_HEADER.lower())
     return bool(key) and Delivery.objects.filter(destination__classifier=mailbox.classifier, key=key).exists()
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.conf import settings
+from django.urls import reverse
 
 from classifier.models import Submission
 from classifier.services.data import label_book
@@ -25,6 +26,7 @@ def describe(submission: Submission, site: str = "", book: LabelBook | None = No
         "fields": {name: text for name, text in sent if name in submission.fields},
         "extras": {name: submission.extras[name] for name, _ in sent if name in submission.extras},
         "read": submission.read,
+        "attachments": _attachments(submission, site or settings.PUBLIC_URL),
         "label": book.name(submission.sorted_label_id),
         "decided_by": submission.decided_by,
         "rule_phrase": submission.rule_phrase or None,
@@ -32,6 +34,19 @@ def describe(submission: Submission, site: str = "", book: LabelBook | None = No
         "answer": _answer(submission),
         "url": (site or settings.PUBLIC_URL) + submission.get_absolute_url(),
     }
+
+
+def _attachments(submission: Submission, site: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": file["name"],
+            "type": file["type"],
+            "size": file["size"],
+            "url": site
+            + reverse("api:download_attachment", args=[submission.classifier.name, submission.pk, n]),
+        }
+        for n, file in enumerate(submission.attachments or ())
+    ]
 
 
 def _answer(submission: Submission) -> dict[str, Any] | None:

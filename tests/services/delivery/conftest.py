@@ -33,8 +33,13 @@ def arrived(receiver):
 
 
 def mailed(server):
-    """Each mail's recipient, and what stands in brackets in its subject."""
-    return [(mail["To"].partition("@")[0], mail["Subject"][1:].partition("]")[0]) for mail in server.mails]
+    """Each mail's recipient, and its label."""
+    return [(mail["To"].partition("@")[0], tray_of(mail)) for mail in server.mails]
+
+
+def tray_of(mail):
+    is_withdrawal = mail["X-ClearBayes-Event"] == "submission.withdrawn"
+    return ("No longer " if is_withdrawal else "") + mail["X-ClearBayes-Label"]
 
 
 def correct(submission, label):

@@ -53,7 +53,7 @@ def test_a_correction_tells_the_first_desk_to_stand_down(desks, submit, work, ma
     assert mailed(mail_server) == [("good", "Positive"), ("good", "No longer Positive"), ("bad", "Negative")]
     first, notice, _ = mail_server.mails
     assert (notice["In-Reply-To"], notice["Reply-To"]) == (first["Message-ID"], None)
-    assert notice.get_content().startswith("Do not answer this: a person moved it from Positive to Negative")
+    assert notice.get_content().startswith("Do not answer this: it has moved from Positive to Negative")
     assert "ann@example.org" in notice.get_content()
 
 

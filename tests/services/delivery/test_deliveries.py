@@ -264,11 +264,11 @@ def test_a_mail_goes_to_one_address_with_the_sender_to_reply_to(model, mail_serv
         "ann@example.org",
         None,
     )
-    assert mail["Subject"].strip() == "[Positive] Très bien Bcc: eve@example.org = ?utf-8?q?x=0Ay?="
+    assert mail["Subject"].strip() == "Très bien Bcc: eve@example.org = ?utf-8?q?x=0Ay?="
     assert mail["Message-ID"] == f"<{Delivery.objects.get().key}@example.org>"
-    assert (mail.get_content_type(), mail["Auto-Submitted"]) == ("text/plain", "auto-generated")
+    assert (mail.get_content_type(), mail["Auto-Submitted"]) == ("text/plain", None)
     body = mail.get_content().replace("\r\n", "\n")
-    assert body.startswith("The model “movies” sorted this as Positive (67%). What counted most: “great”.")
+    assert body.startswith("Sorted as Positive. Correct it: https://")
     assert f"https://bayes.example.org{submission.get_absolute_url()}" in body
     assert "a <b>great</b> film\n.\nreally" in body
 
