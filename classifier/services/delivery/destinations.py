@@ -90,7 +90,7 @@ def change(
 ) -> int:
     """Change what a destination is sent and, unless `address` is blank, where.
 
-    The waiting deliveries that it still takes follow it. Gives how many others were cancelled.
+    The waiting and failed deliveries that it still takes follow it. Gives how many others were cancelled.
     """
     before = copy.copy(destination)
     destination.name = _clean_name(name)
@@ -109,6 +109,7 @@ def change(
     cancelled = sum(_like(each, owed).update(state=State.CANCELLED, problem=NOT_TAKEN) for each in unwanted)
     if _whole_address(destination) != _whole_address(before):
         row.update(not_before=None, test_problem="")
+        owed.filter(state=State.FAILED).exclude(event=Event.TEST).update(state=State.WAITING)
         _try_afresh(destination)
     return cancelled
 

@@ -42,7 +42,8 @@ def edit(request: Request, pk: int, destination_pk: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             cancelled = destinations.change(destination, **form.choices())
-            messages.success(request, "The destination is saved.")
+            still_paused = " It stays paused until you resume it." if destination.is_paused else ""
+            messages.success(request, f"The destination is saved.{still_paused}")
             if cancelled:
                 messages.warning(
                     request,

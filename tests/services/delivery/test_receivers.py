@@ -167,6 +167,22 @@ def test_a_mail_servers_own_words_are_kept_and_a_5xx_is_not_repeated(
     assert len(mail_server.mails) == 1
 
 
+def test_mending_a_refused_address_sends_what_it_refused(desk, submit, work, mail_server):
+    destination = desk("biling")
+    mail_server.recipient_refusal = "550 5.1.1 No such user"
+    submit("great")
+    deliveries.send_test(destination)
+    work()
+    mail_server.recipient_refusal = None
+    destinations.change(destination, address="biling@example.org", labels=None, unsure=False, name="Billing")
+    work()
+    assert not mail_server.mails
+    destinations.change(destination, address="billing@example.org", labels=None, unsure=False)
+    work()
+    assert [mail["To"] for mail in mail_server.mails] == ["billing@example.org"]
+    assert not Delivery.objects.in_trouble().exists()
+
+
 def test_a_mismatch_over_starttls_is_named(desk, submit, work, settings):
     desk()
     settings.EMAIL_USE_TLS = True
