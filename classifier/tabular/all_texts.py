@@ -2,16 +2,19 @@
 
 import html
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import BinaryIO
+from itertools import chain
+from typing import BinaryIO, cast
 
 from classifier.errors import Refusal
-from classifier.tabular import formats
+from classifier.mail import all_texts as mail_texts
+from classifier.tabular import decoding, formats
 from classifier.tabular.layout import Choices
 from classifier.tabular.limits import Limits
-from classifier.tabular.readers import archives, packed, parquet
+from classifier.tabular.readers import archives, mails, packed, parquet
 
 _TAG = re.compile("<[^<>]*>")
 # Blocks are cut after one of these, so that no word or tag is cut in two.
@@ -47,8 +50,27 @@ def _own_text(file: BinaryIO, limits: Limits) -> Iterator[str]:
     if start in formats.ZIP:
         yield from _members_text(file, limits)
     elif not start.startswith(parquet.SIGN):
-        content = packed.unpacked(file, limits) if start.startswith(packed.SIGN) else file
-        yield from _decoded(iter(partial(content.read, archives.BLOCK), b""))
+        is_packed = start.startswith(packed.SIGN)
+        yield from _decoded(_blocks(file, is_packed, limits))
+        yield from _mails_text(_blocks(file, is_packed, limits), limits)
+
+
+def _blocks(file: BinaryIO, is_packed: bool, limits: Limits) -> Iterator[bytes]:
+    file.seek(0)
+    content = packed.unpacked(file, limits) if is_packed else file
+    return iter(partial(content.read, archives.BLOCK), b"")
+
+
+def _mails_text(blocks: Iterator[bytes], limits: Limits) -> Iterator[str]:
+    """If the blocks are a mail or a mailbox, yield what its encodings hide, such as its attachments."""
+    first = next(blocks, b"")
+    if not mails.recognises(first[: decoding.BLOCK]):
+        return
+    with tempfile.TemporaryFile() as whole:
+        whole.writelines(chain([first], blocks))
+        whole.seek(0)
+        for raw in mails.raw_mails(cast(BinaryIO, whole), limits):
+            yield from mail_texts.of_bytes(raw)
 
 
 def _members_text(file: BinaryIO, limits: Limits) -> Iterator[str]:
@@ -59,6 +81,7 @@ def _members_text(file: BinaryIO, limits: Limits) -> Iterator[str]:
         with suppress(Refusal):
             for text in _decoded(archives.blocks(archive, member, limits)):
                 yield html.unescape(_TAG.sub(" | ", text)) if is_markup else text
+            yield from _mails_text(archives.blocks(archive, member, limits), limits)
 
 
 def _decoded(blocks: Iterable[bytes]) -> Iterator[str]:

@@ -60,7 +60,7 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
 
 def examples(file: BinaryIO, label: str, limits: Limits) -> Iterator[list[str]]:
     """The cells of each mail in the file. Without a label, a mail's own tags give it one."""
-    for raw in _messages(file, limits):
+    for raw in raw_mails(file, limits):
         try:
             read = mail.read(raw)
         except Refusal as refusal:
@@ -71,8 +71,11 @@ def examples(file: BinaryIO, label: str, limits: Limits) -> Iterator[list[str]]:
             yield [text, read.sender_address, read.headers.get("date", ""), label or _tags(read)]
 
 
-def _messages(file: BinaryIO, limits: Limits) -> Iterator[bytes]:
-    """The standard `mailbox` module needs a file on disk, and cuts a mail at any line that starts "From"."""
+def raw_mails(file: BinaryIO, limits: Limits) -> Iterator[bytes]:
+    """Yield the bytes of each mail in a mailbox, or of a single mail.
+
+    The standard `mailbox` module needs a file on disk, and cuts a mail at any line that starts "From".
+    """
     most = 4 * limits.row_bytes  # most of a large mail is attachments, which are not kept
     message = bytearray()
     for line in _lines(file, most):

@@ -156,14 +156,25 @@ def as_parquet(text):
     return file.getvalue()
 
 
-def as_zipped_mail(text, place):
+def as_mail(text, place):
     mail = EmailMessage()
     mail["From"] = "someone@example.net"
     mail["Cc"] = text if place == "header" else "other@example.net"
     mail.set_content(text if place == "body" else "Hello", cte="base64")
+    if place == "attachment":
+        mail.add_attachment(f"Write to {text} today", filename="note.txt", cte="base64")
+    return bytes(mail)
+
+
+def as_mailbox(text):
+    separator = b"From someone@example.net Mon Mar  4 10:00:00 2024\n"
+    return b"".join(separator + as_mail(each, "attachment") for each in ("nobody", text))
+
+
+def as_zipped_mail(text, place):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("billing/1.eml", bytes(mail))
+        archive.writestr("billing/1.eml", as_mail(text, place))
     return file.getvalue()
 
 
@@ -176,6 +187,9 @@ FILES = {
     "rows.parquet": lambda text: as_parquet(f"{text} "),
     "body.zip": lambda text: as_zipped_mail(text, "body"),
     "header.zip": lambda text: as_zipped_mail(text, "header"),
+    "attachment.zip": lambda text: as_zipped_mail(text, "attachment"),
+    "attachment.mbox": as_mailbox,
+    "attachment.mbox.gz": lambda text: gzip.compress(as_mailbox(text)),
     "unreadable.pdf": lambda text: f"%PDF-1.4 ({text})".encode(),
 }
 
