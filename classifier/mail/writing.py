@@ -89,7 +89,7 @@ def with_text(text: str) -> EmailMessage:
     return message
 
 
-def add_files(message: EmailMessage, parts: list[MIMEPart]) -> None:
+def add_files(message: MIMEPart, parts: list[MIMEPart]) -> None:
     """Put these parts after the mail's body."""
     if parts:
         message.make_mixed()

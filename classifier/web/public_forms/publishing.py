@@ -32,7 +32,12 @@ def settings(request: Request, pk: int) -> HttpResponse:
 def _address_and_snippet(request: Request, published: PublicForm) -> dict[str, Any]:
     address = site_address(request) + published.get_absolute_url()
     inputs = shown(form_inputs.inputs_of(published), {})
-    context = {"address": address, "form": published, "inputs": inputs, "honeypot": form_inputs.HONEYPOT}
+    context = {
+        "address": address,
+        "takes_files": published.takes_files,
+        "inputs": inputs,
+        "honeypot": form_inputs.HONEYPOT,
+    }
     # A plain string, so that the page escapes it again and shows it as text.
     return {"address": address, "snippet": render_to_string("public_forms/snippet.html", context).strip()}
 
