@@ -20,7 +20,7 @@ from django.utils.http import urlencode
 
 from classifier.errors import Refusal
 from classifier.models import Team
-from classifier.web.hidden_words import HiddenWords, lead_to_search
+from classifier.web.hidden_words import HiddenWords
 
 MOST_LISTED = 10_000
 MOST_ACTED_ON = 500
@@ -84,8 +84,6 @@ class Listing(admin.ModelAdmin):
         return False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        if SEARCH_VAR in request.POST:
-            return lead_to_search(request, request.path, HiddenWords(None))
         context = {"title": str(self.opts.verbose_name_plural).capitalize(), **(extra_context or {})}
         return self.showing_refusals(super().changelist_view, request, context)
 

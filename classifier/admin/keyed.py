@@ -36,7 +36,8 @@ class KeyedList(HiddenSearchList):
 
     def get_filters(self, request: HttpRequest) -> Any:
         """A page may begin after a word, which its address hides."""
-        filters, has_filters, lookups, *rest = super().get_filters(request)
+        found: Any = super().get_filters(request)
+        filters, has_filters, lookups, *rest = found
         place = f"{self.model_admin.key}__gt"
         if place in lookups:
             lookups[place] = [HiddenWords(None).reveal(request.GET, place)[place]]

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from classifier.models import Delivery, Job, Mailbox, Team, Worker
 from classifier.services.mailboxes import accounts
 from classifier.services.operations import pausing
+from classifier.web import hidden_words
 
 
 def queue() -> dict[str, Any]:
@@ -54,7 +55,11 @@ class Site(admin.AdminSite):
         return request.user.is_active and request.user.is_superuser
 
     def get_urls(self) -> list[Any]:
-        return [path("resume/", self.admin_view(resume), name="resume"), *super().get_urls()]
+        return [
+            path("resume/", self.admin_view(resume), name="resume"),
+            path("search/", self.admin_view(hidden_words.admin_search), name="search"),
+            *super().get_urls(),
+        ]
 
     def autocomplete_view(self, request: HttpRequest) -> Any:
         return Suggestions.as_view(admin_site=self)(request)

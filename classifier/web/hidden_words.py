@@ -64,14 +64,19 @@ class HiddenWords:
 def search(request: Request, slug: str) -> HttpResponse:
     """Take any search form, and lead to its page, `to`, with the form's fields as the query."""
     team = access.team(request.user, slug, Role.VIEWER)
+    return _lead_to_results(request, HiddenWords(team.pk))
+
+
+@require_POST
+def admin_search(request: HttpRequest) -> HttpResponse:
+    """Do the same for a list in the admin."""
+    return _lead_to_results(request, HiddenWords(None))
+
+
+def _lead_to_results(request: HttpRequest, words: HiddenWords) -> HttpResponse:
     path = request.POST.get("to", "")
     if not path.startswith("/") or not url_has_allowed_host_and_scheme(path, allowed_hosts=None):
         raise Refusal("This search does not say which page it is for.")
-    return lead_to_search(request, path, HiddenWords(team.pk))
-
-
-def lead_to_search(request: HttpRequest, path: str, words: HiddenWords) -> HttpResponse:
-    """Lead to the page at `path`, with the posted fields as its query and the search box's words hidden."""
     query = QueryDict(mutable=True)
     for name in request.POST:
         value = cleaning.storable(request.POST.get(name, ""))

@@ -49,7 +49,8 @@ UNLISTED = {
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
     "SeenMail",  # of a mailbox
     *("Original", "Conversation", "MailId"),  # of a message
-    *("Upload", "Receipt"),
+    "ErasedDigest",  # of a team's erasures
+    *("Upload", "Receipt", "Pause"),
 }
 
 

@@ -118,9 +118,9 @@ def test_the_admin_hides_its_searches_too(model, message, team, admin_user, tabl
     admin = Client(enforce_csrf_checks=True)
     admin.force_login(admin_user)
     page = reverse(f"admin:classifier_{table}_changelist")
-    form = re.search(r'role="search" method="post">.*?</form>', admin.get(page).text, re.DOTALL)[0]
+    form = re.search(r'role="search" method="post".*?</form>', admin.get(page).text, re.DOTALL)[0]
     hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form))
-    address = admin.post(page, {**hidden, "q": NAME})["Location"]
+    address = admin.post(reverse("admin:search"), {**hidden, "q": NAME})["Location"]
     found = admin.get(address)
     plain = admin.get(page, {"q": NAME})
     assert list(found.context["cl"].result_list) == list(plain.context["cl"].result_list) != []

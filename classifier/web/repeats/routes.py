@@ -1,7 +1,7 @@
 """The routes whose posts are not simply run in one transaction with their ticket."""
 
 # These post at every key press, and store nothing.
-ONLY_CALCULATE = {"playground", "search", "erasure_search"}
+ONLY_CALCULATE = {"playground", "search", "admin:search", "erasure_search"}
 # A reset link has an allowance of its own, and must be sent again if its mail failed. A hold is only renewed.
 # Try it stores its input under a digest, so twice is once.
 NO_TICKET = {*ONLY_CALCULATE, "model", "password_reset", "submission_hold"}
