@@ -1,4 +1,4 @@
-"""The tutorial's walk from nothing to a first delivered message."""
+"""The tutorial's walk from nothing to a first delivered message, and a first message with files."""
 
 import re
 
@@ -7,8 +7,15 @@ from playwright.sync_api import expect
 from tests.browser import steps
 from tests.support import smtp
 from tests.support.servers import wait_for
+from tests.support.whole_mails import PDF, png
 
 MESSAGE = "I was charged twice for my order"
+PUBLISH = """
+from classifier.services.inbox import public_forms
+from tests.support import build
+model = build.model(build.dataset(Team.objects.create(name="Films", slug="films")))
+print(public_forms.publish(model, title="Write to us", takes_files=True).get_absolute_url(), model.pk)
+"""
 
 
 def is_there(link):
@@ -51,3 +58,28 @@ def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
         lead.keyboard.type("Complaints\n")
         wait_for(lambda: len(server.mails) == 3, "the correction")
         assert server.mails[2]["X-ClearBayes-Label"] == "Complaints"
+
+
+def test_a_visitors_picture_is_shown_and_their_pdf_can_be_downloaded(site, new_page):
+    form, model = site.python(PUBLISH).split()
+    lead = new_page()
+    steps.sign_in(lead, site.serve("--workers", 0))
+    customer = new_page()
+    customer.goto(site.address + form)
+    customer.locator("textarea").fill("A great film")
+    pdf = PDF * 4_000  # past the limit of a form that takes no files
+    customer.get_by_label("Files").set_input_files(
+        [
+            {"name": "screen.png", "mimeType": "image/png", "buffer": png(900, 400)},
+            {"name": "Invoice 7.pdf", "mimeType": "application/pdf", "buffer": pdf},
+        ]
+    )
+    steps.press(customer, "Send")
+    expect(customer).to_have_url(re.compile("/thanks/"))
+
+    lead.goto(f"{site.address}/models/{model}/inbox/1/")
+    expect(lead.locator(".attachments img")).to_have_js_property("naturalWidth", 900)
+    with lead.expect_download() as started:
+        lead.get_by_role("link", name="Invoice 7.pdf").click()
+    assert (started.value.suggested_filename, started.value.path().read_bytes()) == ("Invoice 7.pdf", pdf)
+    steps.check_page(lead)
