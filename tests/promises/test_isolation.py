@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 import pytest
+from django.core.files.storage import FileSystemStorage
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
@@ -34,6 +35,12 @@ def ours(team, cast):
 @pytest.fixture
 def theirs(cast):
     return worlds.furnish(cast.other_team, cast.outsider, THEIRS)
+
+
+@pytest.fixture(autouse=True)
+def keep_files(monkeypatch):
+    """Each request is rolled back, which would not bring back the files that it deleted."""
+    monkeypatch.setattr(FileSystemStorage, "delete", lambda storage, name: None)
 
 
 def attempt(send, before):

@@ -351,3 +351,20 @@ def test_counting_what_a_form_would_change_holds_no_other_writer_up(transactiona
 def test_every_route_that_is_treated_specially_exists():
     named = routes.SLOW | routes.NO_TICKET | routes.USED_UP
     assert {name for name in named if not name.startswith("admin:")} <= set(PAGES)
+
+
+@pytest.mark.parametrize("is_from_the_list", [False, True])
+def test_the_admin_removes_rows_and_files_only_once_their_deletion_has_committed(
+    transactional_db, admin_user, movie_model, monkeypatch, is_from_the_list
+):
+    in_a_transaction = []
+    monkeypatch.setattr(cleanup, "clear", lambda seconds: in_a_transaction.append(connection.in_atomic_block))
+    admin = browser_of(admin_user)
+    url = reverse("admin:classifier_classifier_delete", args=[movie_model.pk])
+    data = drawn(admin, url, post="yes")
+    if is_from_the_list:
+        url = reverse("admin:classifier_classifier_changelist")
+        data |= {"action": "delete_selected", "_selected_action": movie_model.pk}
+    first, again = double_click(admin, url, data)
+    assert first["Location"] == again["Location"]
+    assert in_a_transaction == [False]

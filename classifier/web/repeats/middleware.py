@@ -43,7 +43,7 @@ class RepeatMiddleware:
         if request.sending is None:
             return None
         request.sending.has_reached_view = True
-        if request.resolver_match.view_name not in routes.SLOW:
+        if not routes.is_slow(request, request.resolver_match.view_name):
             try:
                 tickets.spend(request)
             except (Conflict, OperationalError, InterfaceError) as error:

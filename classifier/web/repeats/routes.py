@@ -1,5 +1,7 @@
 """The routes whose posts are not simply run in one transaction with their ticket."""
 
+from django.http import HttpRequest
+
 # These post at every key press, and store nothing.
 ONLY_CALCULATE = {"playground", "search", "admin:search", "erasure_search"}
 # A reset link has an allowance of its own, and must be sent again if its mail failed. A hold is only renewed.
@@ -29,3 +31,9 @@ USED_UP = {
     *("setup", "invitation", "preview", "classify_upload"),
     *("delete_dataset", "delete_model", "member_remove", "team_leave"),
 }
+
+
+def is_slow(request: HttpRequest, route: str) -> bool:
+    """Tell whether a post is one of `SLOW`, or a deletion in the admin, which removes rows and files."""
+    is_deletion = route.endswith("_delete") or request.POST.get("action") == "delete_selected"
+    return route in SLOW or (route.startswith("admin:") and is_deletion)
