@@ -6,7 +6,7 @@ python -m benchmarks.inbox
 import statistics
 import time
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from benchmarks import corpus, harness
@@ -61,9 +61,25 @@ def copy_messages(model: Any, size: int) -> None:
         with connection.cursor() as cursor:
             cursor.execute(f"{copy} WHERE classifier_id = %s ORDER BY id LIMIT %s", [model.pk, missing])
     first = model.submissions.earliest("pk").pk
+    give_conversations(model, first)
     for day in range(DAYS):
         ids = (first + size * day // DAYS, first + size * (day + 1) // DAYS)
         model.submissions.filter(pk__range=ids).update(created=timezone.now() - timedelta(DAYS - 1 - day))
+
+
+def give_conversations(model: Any, first: int) -> None:
+    """Give each copy a conversation of its own, except that every fifth follows the one before."""
+    from django.db.models import F
+
+    from classifier.models import Conversation
+
+    made = Conversation.objects.bulk_create(
+        Conversation(classifier=model) for _ in range(model.submissions.count())
+    )
+    model.submissions.update(conversation=F("pk") - first + made[0].pk)
+    numbered = model.submissions.alias(place=(F("pk") - first) % 5)
+    numbered.filter(place=3).update(is_entry=False)
+    numbered.filter(place=4).update(conversation=F("conversation") - 1, is_inherited=True)
 
 
 def page_costs(client: Any, model: Any) -> dict[str, float]:
@@ -71,6 +87,7 @@ def page_costs(client: Any, model: Any) -> dict[str, float]:
 
     inbox = model.inbox.get_absolute_url()
     newest = model.submissions.filter(tray="unsure").latest("pk").get_absolute_url()
+    week_ago = date.today() - timedelta(days=7)
     sorted_tray = f"{inbox}?tray=new"
     client.get(sorted_tray)
     cache.clear()
@@ -79,6 +96,8 @@ def page_costs(client: Any, model: Any) -> dict[str, float]:
         "The inbox": median(lambda: client.get(sorted_tray)),
         "Its history, counted afresh": processor_milliseconds(lambda: client.get(f"{inbox}?history")),
         "Its 300th page": median(lambda: client.get(inbox, {"tray": "all", "page": 300})),
+        "To check": median(lambda: client.get(inbox, {"tray": "check"})),
+        "The last week's messages": median(lambda: client.get(inbox, {"tray": "all", "since": week_ago})),
         "An open message": median(lambda: client.get(newest)),
         "Taking the next message": median(lambda: client.post(f"{inbox}next/?tray=unsure")),
         "A search that finds nothing": median(lambda: client.get(inbox, {"tray": "all", "search": "no no"})),

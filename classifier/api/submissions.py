@@ -81,6 +81,7 @@ class StoredAttachment(BaseModel):
 class StoredSubmission(BaseModel):
     id: int
     external_id: str | None
+    conversation: int = Field(description="An id that a mail shares with its replies.")
     source: Submission.Source
     received: str
     sender: str | None = Field(description="The reply address.")
@@ -90,6 +91,7 @@ class StoredSubmission(BaseModel):
     read: str | None = Field(description="The text that the model read, after any cutting. Null until then.")
     label: str | None = Field(description="Where it is sorted now. Null while it is unsure.")
     decided_by: Submission.Decider | None
+    inherited: bool = Field(description="Whether `label` and `decided_by` are its conversation's.")
     rule_phrase: str | None = Field(description="The phrase that a rule found in it.")
     tray: Submission.Tray
     answer: StoredAnswer | None = Field(description="The model's own answer. Null until it has given one.")
@@ -151,7 +153,7 @@ def list_submissions(request: Request, name: str, paging: Query[SubmissionPaging
     model = auth.classifier(request, name)
     label_sync.catch_up(model)
     book = label_book.read(model)
-    found = trays.Selection(paging.tray).messages(model, book).filter(pk__gt=paging.after).order_by("pk")
+    found = model.submissions.filter(trays.in_tray(paging.tray), pk__gt=paging.after).order_by("pk")
     if paging.label is not None:
         found = found.filter(sorted_label__in=trays.identities(book, paging.label))
     if paging.unlabelled:
@@ -176,7 +178,7 @@ def read_submission(request: Request, name: str, id: int) -> HttpResponse:
 
 @router.patch("/models/{name}/submissions/{id}", response=StoredSubmission, auth=auth.LABELLER)
 def review_submission(request: Request, name: str, id: int, body: Review) -> HttpResponse:
-    """Confirm or correct it, as a review in the inbox does. Needs a labeller's token."""
+    """Confirm or correct it with its conversation, as in the inbox. Needs a labeller's token."""
     submission = _stored(request, name, id)
     has_seen_label = body.seen_tray in (None, submission.tray)
     with blaming("label", conflict="seen_tray"):

@@ -188,7 +188,7 @@ class Submission(models.Model):
     )
 
     # Its place among its replies.
-    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="messages")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
     is_inherited = models.BooleanField(default=False, help_text="It goes where its conversation goes.")
     is_entry = models.BooleanField(default=True, help_text="It stands for its conversation in the trays.")
 
@@ -210,8 +210,6 @@ class Submission(models.Model):
     label = models.CharField(max_length=LABEL_LENGTH, null=True, blank=True, help_text="A member's decision.")
     reviewed_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     example_number = models.PositiveIntegerField(null=True, blank=True)
-    held_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
-    held_until = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [

@@ -6,7 +6,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from classifier.models import Submission, bulk
-from classifier.services import originals
+from classifier.services import conversation_entries, originals
+
+MESSAGES_AT_ONCE = 500
 
 
 def delete_in_steps(submissions: QuerySet[Submission]) -> Iterator[None]:
@@ -14,7 +16,9 @@ def delete_in_steps(submissions: QuerySet[Submission]) -> Iterator[None]:
 
     Their originals are left with no message, which has the sweep remove them.
     """
-    yield from bulk.delete(submissions)
+    while _delete_some(submissions) == MESSAGES_AT_ONCE:
+        bulk.give_way()
+        yield
 
 
 def delete(submissions: QuerySet[Submission]) -> int:
@@ -24,6 +28,21 @@ def delete(submissions: QuerySet[Submission]) -> int:
         pass
     transaction.on_commit(_remove_originals, robust=True)
     return count
+
+
+@transaction.atomic
+def _delete_some(submissions: QuerySet[Submission]) -> int:
+    """A conversation goes with its last message."""
+    conversation_ids = dict(submissions.order_by().values_list("pk", "conversation")[:MESSAGES_AT_ONCE])
+    affected = set(conversation_ids.values())
+    conversation_entries.lock(affected)
+    # One that was split off or merged meanwhile is now in another conversation.
+    doomed = Submission.objects.filter(pk__in=conversation_ids)
+    moved_to = set(doomed.values_list("conversation", flat=True)) - affected
+    conversation_entries.lock(moved_to)
+    doomed.only("pk").delete()
+    conversation_entries.refresh(affected | moved_to)
+    return len(conversation_ids)
 
 
 def _remove_originals() -> None:

@@ -75,6 +75,7 @@ def test_the_releases_form_and_submissions_carry_on(tmp_path):
         ("new", "login", "model"),
         ("new", "delivery", "model"),
     ]
+    assert len({each["conversation"] for each in after["items"]}) == 5
     sorted_one = after["items"][1]
     assert (sorted_one["sender"], list(sorted_one["extras"])) == ("ann@example.org", ["zip", "Reply address"])
     assert sorted_one["answer"]["probabilities"] == {"billing": 0.99}

@@ -83,7 +83,7 @@ def mail(body, subject="A question", sender="Ann <ann@example.org>", **headers):
         "From": sender,
         "Subject": subject,
         "Date": formatdate(),
-        "Message-ID": make_msgid(domain="x.example"),
+        "Message_ID": make_msgid(domain="x.example"),
     }
     for name, value in (known | headers).items():
         message[name.replace("_", "-")] = value

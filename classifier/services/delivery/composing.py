@@ -62,7 +62,8 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
     classifier = delivery.destination.classifier
     book = label_book.read(classifier)
     was = book.name(delivery.label_id)
-    now = book.name(submission.sorted_label_id)
+    label = book.name(submission.sorted_label_id)
+    now = label or "Unsure"  # A reply that was split off may have no label.
     subject = Truncator(submission.subject or submission.summary).chars(REMINDER_CHARACTERS)
     reminders = {"From": submission.sender, "About": subject}
     link = site + submission.get_absolute_url()
@@ -81,7 +82,7 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
             "id": submission.pk,
             "external_id": submission.external_id,
             "moved_from": was,
-            "moved_to": now,
+            "moved_to": label,
             "url": link,
         },
         short_verdict=f"Do not answer this: it has moved from {was} to {now}. Open it:",
@@ -111,7 +112,7 @@ def _for_threading(delivery: Delivery, submission: Submission) -> dict[str, Any]
     """The fields of a notice from which a mail is rebuilt, and put in its thread."""
     if delivery.destination.kind != Destination.Kind.MAIL or delivery.submission is None:
         return {}
-    messages = Submission.objects.filter(conversation=submission.conversation_id or 0, pk__lt=submission.pk)
+    messages = Submission.objects.filter(conversation=submission.conversation_id, pk__lt=submission.pk)
     earlier = list(messages.order_by("-pk").values_list("pk", flat=True)[:MOST_THREADED])
     return {
         "is_a_mail": submission.source != Submission.Source.FORM,
@@ -126,7 +127,13 @@ def _for_threading(delivery: Delivery, submission: Submission) -> dict[str, Any]
 def _as_it_stood(delivery: Delivery) -> Submission:
     classifier = delivery.destination.classifier
     if delivery.submission is None:
-        return Submission(pk=0, classifier=classifier, fields={"text": TEST_TEXT}, created=delivery.created)
+        return Submission(
+            pk=0,
+            conversation_id=0,
+            classifier=classifier,
+            fields={"text": TEST_TEXT},
+            created=delivery.created,
+        )
     submission = copy.copy(delivery.submission)
     submission.classifier = classifier
     submission.sorted_label_id = delivery.label_id

@@ -6,9 +6,10 @@ from django.db.models import QuerySet
 from classifier.columns import without_numbers
 from classifier.errors import Conflict, Refusal
 from classifier.models import Classifier, Dataset, Example, Label, Origin, Submission, User
-from classifier.services import cleaning, message_deletion
+from classifier.services import cleaning, conversation_entries, message_deletion
 from classifier.services.data import examples, label_book, labels, revisions
 from classifier.services.inbox import erased_messages, moves, sorting
+from classifier.services.inbox.replies import conversations, mail_threads
 from classifier.services.submissions import contents
 
 Tray = Submission.Tray
@@ -31,34 +32,42 @@ def review(
     user: User | None,
     teach: bool = True,
     seen_tray: str | None = None,
+    seen_up_to: int | None = None,
 ) -> str:
-    """Confirm or correct a message, add it to the dataset, and give the name of its label.
+    """Confirm or correct a message with its conversation, add it to the dataset, and give its label's name.
 
     `seen` and `seen_tray` are its `label` and tray as the member saw them: no decision is overwritten unseen.
+    A reply that is newer than the message `seen_up_to` gets the label, but stays open.
     Without `teach` it makes no example, though one that it made earlier is still relabelled.
+    Of a reply that follows another message, it is that other which becomes the example.
     """
     classifier = submission.classifier
     dataset = classifier.dataset
     if dataset:
         revisions.lock(dataset)
-    current = _locked(submission)
-    chosen = _label_meant(classifier, current, label, declare=not (teach and dataset))
+    current, messages = locked(submission)
+    leader = conversations.leader_of(current, messages)
+    teach = teach and may_teach(current, leader)
+    chosen = _label_meant(classifier, leader, label, declare=not (teach and dataset))
     who = current.reviewed_by or "Someone"
     if current.tray == Tray.DONE and seen_tray != Tray.DONE:
         raise Conflict(f"{who} marked this message as done first. Your choice was not saved.")
-    would_teach = teach and is_kept_out(current)
+    would_teach = teach and is_kept_out(leader)
     is_repeat = current.reviewed_by == user and current.label == chosen.name and not would_teach
-    if current.label != seen and not is_repeat:
+    was_reviewed_since = current.tray == Tray.REVIEWED and seen_tray in OPEN_TRAYS
+    if (current.label != seen or was_reviewed_since) and not is_repeat:
         what = label_book.read(classifier).name(current.sorted_label_id)
         raise Conflict(f"{who} labelled this message {what} first. Your choice was not saved.")
     if current.tray == Tray.SET_ASIDE:
         raise Refusal("This is in the tray Set aside. Say that it is not a robot's first.")
 
-    example_number = current.example_number
-    if dataset and (teach or example_of(current)):
-        example_number = teach_example(dataset, current, chosen.name, user).number
+    example_number = leader.example_number
+    if dataset and (teach or example_of(leader)):
+        example_number = teach_example(dataset, leader, chosen.name, user).number
     moves.move(
-        current,
+        leader,
+        leads=True,
+        seen_up_to=seen_up_to or messages[-1].pk,
         tray=Tray.REVIEWED,
         sorted_label_id=chosen.pk,
         decided_by=Submission.Decider.PERSON,
@@ -69,15 +78,19 @@ def review(
     return chosen.name
 
 
+def may_teach(submission: Submission, leader: Submission) -> bool:
+    """Whether reviewing a message may make an example of the one that it follows.
+
+    A new reply does not undo a person's choice to keep that one out of the dataset.
+    """
+    is_reopened = submission.tray in OPEN_TRAYS and leader.tray not in OPEN_TRAYS
+    return not leader.is_inherited and not is_reopened
+
+
 def is_kept_out(submission: Submission) -> bool:
     """Whether a person dealt with the message and chose not to add it to the dataset."""
     is_decided = submission.tray in (Tray.REVIEWED, Tray.DONE)
     return is_decided and submission.example_number is None and submission.classifier.dataset_id is not None
-
-
-def suggestion(submission: Submission) -> int | None:
-    """The label that confirming would give: the one it is sorted under, or else the model's best guess."""
-    return submission.sorted_label_id or submission.predicted_label_id
 
 
 def example_of(submission: Submission) -> Example | None:
@@ -110,28 +123,45 @@ def teach_example(dataset: Dataset, submission: Submission, label: str, user: Us
 
 
 @transaction.atomic
-def mark_done(submission: Submission, *, user: User | None) -> bool:
-    """Take a message out of Unsure or Sorted with its label as it is, teaching nothing. Gives if it moved."""
-    current = _locked(submission)
-    return current.tray in OPEN_TRAYS and moves.move(current, tray=Tray.DONE, reviewed_by=user)
+def mark_done(submission: Submission, *, user: User | None, seen_up_to: int | None = None) -> bool:
+    """Take a conversation out of Unsure or Sorted with its label as it is. Gives whether it moved.
+
+    It teaches nothing. A reply that is newer than the message `seen_up_to` stays open.
+    """
+    current, messages = locked(submission)
+    if current.tray not in OPEN_TRAYS:
+        return False
+    for each in messages:
+        if each.tray in OPEN_TRAYS and each.pk <= (seen_up_to or messages[-1].pk):
+            moves.move_alone(each, {"tray": Tray.DONE, "reviewed_by": user})
+    conversation_entries.mark_entry(messages)
+    return True
 
 
 @transaction.atomic
 def reopen(submission: Submission) -> bool:
-    """Put a message that was marked done back where it was. Gives whether it moved."""
-    current = _locked(submission)
-    tray = Tray.SORTED if current.sorted_label_id else Tray.UNSURE
-    return current.tray == Tray.DONE and moves.move(current, tray=tray, reviewed_by=None)
+    """Put a conversation that was marked done back where it was. Gives whether it moved."""
+    current, messages = locked(submission)
+    if current.tray != Tray.DONE:
+        return False
+    for each in messages:
+        if each.tray == Tray.DONE:
+            tray = Tray.SORTED if each.sorted_label_id else Tray.UNSURE
+            moves.move_alone(each, {"tray": tray, "reviewed_by": None})
+    conversation_entries.mark_entry(messages)
+    return True
 
 
 def release(submission: Submission) -> bool:
     """Take a message out of the tray Set aside and sort it. Gives whether it was there."""
     if submission.tray != Tray.SET_ASIDE:
         return False
-    is_released = moves.move(submission, tray=Tray.UNSURE, status=Submission.WAITING)
-    if is_released:
-        sorting.try_to_sort(submission)
-    return is_released
+    with transaction.atomic():
+        if not moves.move(submission, tray=Tray.UNSURE, status=Submission.WAITING):
+            return False
+        mail_threads.join(submission)
+    sorting.try_to_sort(submission)
+    return True
 
 
 def delete(submissions: QuerySet[Submission]) -> int:
@@ -139,12 +169,12 @@ def delete(submissions: QuerySet[Submission]) -> int:
     return message_deletion.delete(submissions)
 
 
-def _locked(submission: Submission) -> Submission:
-    current = Submission.objects.select_for_update(no_key=True).filter(pk=submission.pk).first()
-    if current is None:
+def locked(submission: Submission) -> tuple[Submission, list[Submission]]:
+    """Lock a message's conversation. Give the message as it now stands, and all of them, oldest first."""
+    messages = conversations.lock(submission)
+    if not messages:
         raise Gone
-    current.classifier = submission.classifier
-    return current
+    return messages[messages.index(submission)], messages
 
 
 def _label_meant(classifier: Classifier, submission: Submission, label: str | Label, declare: bool) -> Label:

@@ -70,6 +70,8 @@ class Health:
         self.kept = cached_counts.CachedCounts(classifier)
         self.now = timezone.now()
         self.messages = classifier.submissions.exclude(tray=Tray.SET_ASIDE)
+        # A reply that follows its conversation says nothing about the model.
+        self.judged = self.messages.filter(is_inherited=False)
 
     @cached_property
     def sizes(self) -> trays.Sizes:
@@ -78,14 +80,14 @@ class Health:
 
     @property
     def waiting(self) -> int:
-        """The messages in Unsure."""
+        """The conversations in Unsure."""
         return self.sizes.trays[Tray.UNSURE]
 
     @cached_property
     def waiting_a_week_ago(self) -> int:
-        """The messages that were in Unsure then, and have not been deleted since."""
+        """The conversations that were in Unsure then, and have not been deleted since."""
         then = self.now - WEEK
-        waited = self.messages.filter(Q(settled=None) | Q(settled__gt=then), created__lte=then)
+        waited = self.judged.filter(Q(settled=None) | Q(settled__gt=then), created__lte=then)
         return self.kept.get("waited", waited.count)
 
     @property
@@ -96,19 +98,19 @@ class Health:
     @cached_property
     def this_week(self) -> Period:
         """The last seven days. Their agreement is with the live version."""
-        recent = self.messages.filter(created__gt=self.now - WEEK)
+        recent = self.judged.filter(created__gt=self.now - WEEK)
         return self._period("this week", recent, of_live_version=True)
 
     @cached_property
     def last_week(self) -> Period:
         """The seven days before those."""
         ends = self.now - WEEK
-        return self._period("last week", self.messages.filter(created__gt=ends - WEEK, created__lte=ends))
+        return self._period("last week", self.judged.filter(created__gt=ends - WEEK, created__lte=ends))
 
     @cached_property
     def ever(self) -> Period:
         """Every message that the inbox holds."""
-        return self._period("ever", self.messages)
+        return self._period("ever", self.judged)
 
     @cached_property
     def days(self) -> list[date]:

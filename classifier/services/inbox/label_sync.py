@@ -102,7 +102,7 @@ def _split(relabellings: list[Relabelling]) -> tuple[list[Relabelling], list[Rel
 def _correct(classifier: Classifier, correction: Relabelling) -> None:
     unchanged = classifier.submissions.filter(pk=correction.submission_id, sorted_label=correction.before)
     if submission := unchanged.first():
-        moves.move(submission, sorted_label_id=correction.label.pk, label=correction.label.name)
+        moves.move(submission, leads=True, sorted_label_id=correction.label.pk, label=correction.label.name)
 
 
 def _relabel_quietly(relabellings: list[Relabelling]) -> None:
@@ -113,5 +113,9 @@ def _relabel_quietly(relabellings: list[Relabelling]) -> None:
         for start in range(0, len(ids), IDS_PER_WRITE):
             unchanged = Submission.objects.filter(
                 pk__in=ids[start : start + IDS_PER_WRITE], sorted_label=before
+            )
+            in_the_same = Submission.objects.filter(conversation__in=unchanged.values("conversation"))
+            in_the_same.filter(is_inherited=True, sorted_label=before).update(
+                sorted_label=label, label=label.name
             )
             unchanged.update(sorted_label=label, label=label.name)

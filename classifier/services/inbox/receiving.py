@@ -1,7 +1,7 @@
 """Receiving a message. It is stored first and sorted second, so no failure to sort loses it."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from django.conf import settings
@@ -14,6 +14,7 @@ from classifier.models.submissions import EXTERNAL_ID_LENGTH
 from classifier.services import cleaning, originals
 from classifier.services.delivery import loops
 from classifier.services.inbox import erased_messages, inboxes, mail_fields, sorting
+from classifier.services.inbox.replies import mail_threads
 from classifier.services.submissions import contents
 
 
@@ -30,6 +31,8 @@ class Message:
     is_set_aside: bool = False
     is_echo: bool = False
     mail_digest: str | None = None
+    message_id: str = ""
+    answered_ids: Sequence[str] = ()
     original: originals.Draft | None = None
 
 
@@ -59,9 +62,14 @@ def store(classifier: Classifier, message: Message) -> Arrival:
         inboxes.start(classifier)
     try:
         with transaction.atomic():
+            submission.conversation = classifier.conversations.create()
             submission.save()
             if message.original:
                 originals.assign(message.original, submission)
+            if message.message_id or message.answered_ids:
+                mail_threads.record(submission, message.message_id, message.answered_ids)
+                if not message.is_set_aside:
+                    mail_threads.join(submission)
     except IntegrityError:
         if earlier := find(classifier, message.external_id):
             return Arrival(earlier, is_new=False)
@@ -92,6 +100,8 @@ def receive_mail(
         sender=contents.address_in(read.reply_to),
         external_id=own_id,
         mail_digest=read.digest,
+        message_id=read.message_id,
+        answered_ids=mail_threads.answered_by(read),
         is_set_aside=read.is_automatic or is_echo,  # Delivering either could draw another, for ever.
         is_echo=is_echo,
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Rule, Submission, User
@@ -38,7 +39,7 @@ class Preview:
     matched: int
     taken_earlier: int
     moved: int
-    newest: list[Submission]
+    newest: QuerySet[Submission]
 
 
 def first_match(submission: Submission) -> Match | None:
@@ -118,7 +119,7 @@ def preview(classifier: Classifier, phrases: Sequence[str], label: str, rule: Ru
         elif wanted is None or book.current(submission.sorted_label_id) != wanted:
             moved += 1
     newest = classifier.submissions.filter(pk__in=matched[:SHOWN_IN_A_PREVIEW]).order_by("-pk")
-    return Preview(searched, len(matched), taken_earlier, moved, list(newest))
+    return Preview(searched, len(matched), taken_earlier, moved, newest)
 
 
 def clean_phrases(typed: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Sorting a message: by the first rule that matches it, or else by the model's answer."""
+"""Sorting a message: by the first rule that matches, else with its conversation, else by the model."""
 
 import logging
 import random
@@ -6,11 +6,13 @@ import time
 from datetime import timedelta
 from typing import Any
 
+from django.db import transaction
 from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from classifier.models import Inbox, Stage, Submission
 from classifier.services.inbox import claims, inboxes, moves, rules
+from classifier.services.inbox.replies import conversations, mail_threads
 from classifier.services.serving import batch_answers, live_models
 from classifier.services.serving.live_models import Live
 from classifier.services.submissions import contents
@@ -29,12 +31,10 @@ def try_to_sort(submission: Submission) -> None:
     try:
         if submission.tray == Submission.Tray.SET_ASIDE:
             _rescue(submission)
-            return
-        changes = _ask_the_model(submission)
-        if submission.tray == Submission.Tray.UNSURE:
-            changes |= _decide(submission, changes)
-        if changes:
-            moves.move(submission, **changes)
+        elif submission.is_inherited:
+            _sort_with_its_conversation(submission)
+        else:
+            _sort_by_itself(submission)
     except Exception as error:
         log.error("Submission %s could not be sorted yet: %s", submission.pk, type(error).__name__)
 
@@ -54,6 +54,49 @@ def sort_waiting() -> None:
         if inbox.sorted_by_id != inbox.classifier.live_id:
             _begin_sorting_again(inbox)
         _sort_some_again(inbox)
+
+
+def _sort_by_itself(submission: Submission) -> None:
+    answered = _ask_the_model(submission)
+    decided = _decide(submission, answered) if submission.tray == Submission.Tray.UNSURE else {}
+    if answered or decided:
+        moves.move(submission, leads="decided_by" in decided, **(answered | decided))
+
+
+def _sort_with_its_conversation(submission: Submission) -> None:
+    """The model's answer is stored, for the API and in case it is split off, but does not decide."""
+    unsorted = submission.conversation.messages.filter(is_inherited=False, status=Submission.WAITING)
+    for leader in unsorted.filter(tray=Submission.Tray.UNSURE):  # It arrived at the same moment.
+        leader.classifier = submission.classifier
+        _sort_by_itself(leader)
+    answered = _ask_the_model(submission)
+    decided = _decide(submission, answered)
+    with transaction.atomic():
+        messages = conversations.lock(submission)
+        if not any(each == submission and each.is_inherited for each in messages):
+            return  # It has been deleted or split off.
+        submission.refresh_from_db(fields=[*moves.STANDING, "settled"])
+        if submission.tray != Submission.Tray.UNSURE:
+            answered["familiar"] = None
+            moves.move(submission, **answered)
+        elif _stands_alone(submission, decided, messages):
+            moves.move(submission, leads=True, is_inherited=False, **(answered | decided))
+        else:
+            source = conversations.label_source(messages)
+            moves.move(submission, **(answered | conversations.following(source, submission)))
+
+
+def _stands_alone(submission: Submission, decided: dict[str, Any], messages: list[Submission]) -> bool:
+    """A rule applies to any mail. A first mail that comes late leads, if only the model has had a say."""
+    if "rule_phrase" in decided or "possible_rule_phrase" in decided:
+        return True
+    if mail_threads.is_reply(submission):
+        return False
+    source = conversations.label_source(messages)
+    if source is None:
+        return True
+    is_untouched = source.decided_by == Submission.Decider.MODEL and source.tray == Submission.Tray.SORTED
+    return is_untouched and "decided_by" in decided
 
 
 def _ask_the_model(submission: Submission) -> dict[str, Any]:
@@ -145,7 +188,7 @@ def _rescue(submission: Submission) -> None:
         return
     recent = submission.classifier.submissions.filter(created__gte=timezone.now() - BETWEEN_RESCUES)
     is_repeat = recent.filter(sender=submission.sender, possible_rule_phrase__isnull=False).exists()
-    changes = {"tray": Submission.Tray.UNSURE, "status": Submission.WAITING}
+    changes: dict[str, Any] = {"tray": Submission.Tray.UNSURE, "status": Submission.WAITING}
     # A message is delivered to Unsure when it stops waiting for its answer, so one that never waits is not.
     answered = _ask_the_model(submission) if is_repeat else {}
     if (
@@ -168,7 +211,7 @@ def _begin_sorting_again(inbox: Inbox) -> None:
 def _sort_some_again(inbox: Inbox) -> None:
     """Work down the Unsure tray for a moment, leaving alone the messages that people have open."""
     unsure = inbox.classifier.submissions.filter(tray=Submission.Tray.UNSURE, pk__lt=inbox.sort_again_below)
-    newest_first = unsure.filter(claims.is_free()).order_by("-pk")
+    newest_first = unsure.filter(claims.is_free(), is_inherited=False).order_by("-pk")
     deadline = time.monotonic() + SECONDS_FOR_EACH_INBOX
     reached = inbox.sort_again_below
     while reached and time.monotonic() < deadline:

@@ -1,10 +1,10 @@
-"""Finding messages: the trays, their sizes, and searching and filtering within them."""
+"""Finding conversations: the trays, their sizes, and searching and filtering within them."""
 
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.models import Classifier, Label, Submission
@@ -18,13 +18,13 @@ TO_CHECK = "check"
 EVERYTHING = "all"
 NAMES = (*Tray.values, TO_CHECK, EVERYTHING)
 
-# A tray, a label's identity, and the number of messages that have both.
+# A tray, a label's identity, and the number of conversations that have both.
 Group = tuple[str, int | None, int]
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Some of an inbox's messages. In Unsure, `label` is the model's best guess."""
+    """Some of an inbox's conversations. In Unsure, `label` is the model's best guess."""
 
     tray: str = EVERYTHING
     label: str | None = None
@@ -39,28 +39,58 @@ class Selection:
         """Whether it narrows the tray by anything but a label."""
         return self != Selection(self.tray, self.label)
 
-    def messages(self, classifier: Classifier, book: LabelBook) -> QuerySet[Submission]:
-        """The selected messages, newest first."""
-        found = classifier.submissions.filter(_in_tray(self.tray)).order_by("-pk")
-        if self.label is not None:
-            field = "predicted_label" if self.tray == Tray.UNSURE else "sorted_label"
-            found = found.filter(**{f"{field}__in": identities(book, self.label)})
-        if words := contents.even_out(self.search):
-            found = found.filter(search_text__contains=words)
-        if self.source:
-            found = found.filter(source=self.source)
-        if self.since:
-            found = found.filter(created__gte=moment(self.since, time.min))
-        if self.until:
-            found = found.filter(created__lte=moment(self.until, time.max))
-        if self.unfamiliar:
-            found = found.filter(familiar=False)
+    def entries(self, classifier: Classifier, book: LabelBook) -> QuerySet[Submission]:
+        """The message that stands for each selected conversation, newest first.
+
+        A search or a filter selects a conversation if any of its messages matches.
+        """
+        found = classifier.submissions.filter(is_entry=True).order_by("-pk")
+        if self.tray != TO_CHECK:
+            found = found.filter(in_tray(self.tray))
+        if self.label is not None and self.tray != Tray.UNSURE:
+            found = found.filter(sorted_label__in=identities(book, self.label))
+        if indexed := self._indexed_conditions(book):
+            found = found.filter(
+                conversation__in=classifier.submissions.filter(indexed).values("conversation")
+            )
+        if unindexed := self._unindexed_conditions():
+            in_the_same = Submission.objects.filter(conversation=OuterRef("conversation"))
+            found = found.filter(Exists(in_the_same.filter(unindexed)))
         return found
+
+    def messages(self, classifier: Classifier, book: LabelBook) -> QuerySet[Submission]:
+        """Every message of the selected conversations, newest first."""
+        return whole_conversations(self.entries(classifier, book))
+
+    def _indexed_conditions(self, book: LabelBook) -> Q:
+        conditions = in_tray(TO_CHECK) if self.tray == TO_CHECK else Q()
+        if self.label is not None and self.tray == Tray.UNSURE:
+            guesses = identities(book, self.label)
+            conditions &= Q(tray=Tray.UNSURE, is_inherited=False, predicted_label__in=guesses)
+        if self.since:
+            conditions &= Q(created__gte=moment(self.since, time.min))
+        if self.until:
+            conditions &= Q(created__lte=moment(self.until, time.max))
+        if self.unfamiliar:
+            conditions &= Q(familiar=False)
+        return conditions
+
+    def _unindexed_conditions(self) -> Q:
+        """These are tried on one conversation after another, until a page is full."""
+        conditions = Q(source=self.source) if self.source else Q()
+        if words := contents.even_out(self.search):
+            conditions &= Q(search_text__contains=words)
+        return conditions
+
+
+def whole_conversations(messages: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Widen some messages to all those of their conversations, newest first."""
+    return Submission.objects.filter(conversation__in=messages.values("conversation")).order_by("-pk")
 
 
 @dataclass(frozen=True)
 class Sizes:
-    """The number of messages in each tray, and under each label within Sorted.
+    """The number of conversations in each tray, and under each label within Sorted.
 
     The `approximate` trays are large, and may have been counted some minutes ago.
     """
@@ -86,7 +116,7 @@ def sizes(classifier: Classifier, book: LabelBook) -> Sizes:
         if tray == Tray.SORTED and (label := book.current(label_id)):
             sorted_by_label[label] += size
     trays[EVERYTHING] = trays.total() - trays[Tray.SET_ASIDE]
-    trays[TO_CHECK] = classifier.submissions.filter(_in_tray(TO_CHECK)).count()
+    trays[TO_CHECK] = classifier.submissions.filter(in_tray(TO_CHECK)).count()
     return Sizes(trays, sorted_by_label, approximate=large | {EVERYTHING} if large else set())
 
 
@@ -96,7 +126,7 @@ def moment(day: date, clock: time) -> datetime:
 
 
 def _groups(classifier: Classifier, names: list[str]) -> list[Group]:
-    in_trays = classifier.submissions.filter(tray__in=names)
+    in_trays = classifier.submissions.filter(tray__in=names, is_entry=True)
     return list(in_trays.values_list("tray", "sorted_label").annotate(size=Count("*")))
 
 
@@ -107,7 +137,8 @@ def _large_trays(groups: list[Group]) -> set[str]:
     return {tray for tray, size in totals.items() if size > cached_counts.LARGE}
 
 
-def _in_tray(name: str) -> Q:
+def in_tray(name: str) -> Q:
+    """The condition that a message itself is in a tray."""
     if name == TO_CHECK:
         return Q(tray=Tray.SORTED, spot_check=True)
     if name in Tray.values:

@@ -20,6 +20,7 @@ def describe(submission: Submission, site: str = "", book: LabelBook | None = No
     return {
         "id": submission.pk,
         "external_id": submission.external_id,
+        "conversation": submission.conversation_id,
         "source": submission.source,
         "received": submission.created.isoformat(timespec="seconds"),
         "sender": submission.sender or None,
@@ -29,6 +30,7 @@ def describe(submission: Submission, site: str = "", book: LabelBook | None = No
         "attachments": _attachments(submission, site or settings.PUBLIC_URL),
         "label": book.name(submission.sorted_label_id),
         "decided_by": submission.decided_by,
+        "inherited": submission.is_inherited,
         "rule_phrase": submission.rule_phrase or None,
         "tray": submission.tray,
         "answer": _answer(submission),

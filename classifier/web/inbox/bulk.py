@@ -14,10 +14,11 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Busy, Conflict, Refusal
 from classifier.models import Classifier, Label, Role, Submission
-from classifier.services import cleaning
+from classifier.services import cleaning, conversation_entries
 from classifier.services.data import label_book
 from classifier.services.data.revisions import counted
-from classifier.services.inbox import claims, decisions
+from classifier.services.inbox import claims, decisions, trays
+from classifier.services.inbox.replies import conversations
 from classifier.web.inbox import filters, label_question, listing
 from classifier.web.pages import Request, page
 
@@ -32,13 +33,14 @@ Action = Callable[[Submission], bool]
 @require_POST
 def change(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.LABELLER)
-    ticked = list(_ticked(request, model).order_by("pk"))
+    ticked = list(_ticked(request, model).select_related("conversation__held_by").order_by("pk"))
     if not ticked:
         messages.warning(request, "Tick some messages first.")
         return _back(request, model)
     if request.POST.get("action") == "label" and (question := label_question.ask(request, model)):
         return question
     did, action = _action(request, model)
+    noun = _noun_for(ticked)
     changed = 0
     reasons = []
     for submission in ticked:
@@ -50,10 +52,10 @@ def change(request: Request, pk: int) -> HttpResponse:
             if isinstance(refusal, Busy) or not isinstance(refusal, Conflict):
                 break
     if changed:
-        messages.success(request, did.format(counted(changed, "message")))
+        messages.success(request, did.format(counted(changed, noun)))
     if left := len(ticked) - changed:
         why = " ".join(list(dict.fromkeys(reasons))[-MOST_REASONS:])
-        messages.warning(request, f"Left alone: {counted(left, 'message')}. {why}")
+        messages.warning(request, f"Left alone: {counted(left, noun)}. {why}")
     return _back(request, model)
 
 
@@ -62,16 +64,20 @@ def delete(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     selection = filters.selection_in(request, model)
     newest = next(iter(filters.whole_numbers(request.POST.getlist("all_up_to"))), None)
-    doomed = _ticked(request, model)
-    if newest:  # so not those that arrived after the list was drawn
-        doomed = selection.messages(model, label_book.read(model)).filter(pk__lte=newest)
+    confirmed = request.POST.get("counted")
+    if newest:  # so not those that arrived, or were answered, after the list was drawn
+        listed = selection.entries(model, label_book.read(model)).filter(pk__lte=newest)
+        doomed = trays.whole_conversations(listed)
+    elif confirmed is None:
+        doomed = trays.whole_conversations(_ticked(request, model))
+    else:
+        doomed = model.submissions.filter(pk__in=_confirmed_ids(request))
     ids = list(doomed.order_by("pk").values_list("pk", flat=True))
     if not ids:
         messages.warning(request, "Nothing was deleted: no message was ticked, or they have already gone.")
         return _back(request, model)
     # A tray gains and loses messages while a person reads the question. Ticked ones are named one by one.
     digest = hashlib.sha256(str(ids).encode()).hexdigest()
-    confirmed = request.POST.get("counted")
     if confirmed is None or (newest and confirmed != digest):
         return page(
             request,
@@ -97,23 +103,44 @@ def _ticked(request: Request, model: Classifier) -> QuerySet[Submission]:
     return model.submissions.filter(pk__in=ids)
 
 
+def _confirmed_ids(request: Request) -> list[int]:
+    """The question names its messages in one field, as conversations can hold more than a form has fields."""
+    return filters.whole_numbers(" ".join(request.POST.getlist("submission")).split())
+
+
+def _noun_for(ticked: list[Submission]) -> str:
+    in_all = conversation_entries.messages_in([each.conversation_id for each in ticked]).count()
+    return "conversation" if in_all > len(ticked) else "message"
+
+
 def _action(request: Request, model: Classifier) -> tuple[str, Action]:
     """What the pressed button does to each message, with the sentence that reports it."""
     user = request.user
     book = label_book.read(model)
     typed = cleaning.storable(request.POST.get("label", ""))
 
+    def seen_up_to(submission: Submission) -> int | None:
+        return next(iter(filters.whole_numbers(request.POST.getlist(f"newest-{submission.pk}"))), None)
+
     def review(submission: Submission, label: str | Label, seen: str | None) -> bool:
         seen_tray = request.POST.get(f"tray-{submission.pk}")
-        return bool(decisions.review(submission, label, seen=seen, seen_tray=seen_tray, user=user))
+        newest = seen_up_to(submission)
+        return bool(
+            decisions.review(submission, label, seen=seen, seen_tray=seen_tray, seen_up_to=newest, user=user)
+        )
+
+    def mark_done(submission: Submission) -> bool:
+        return decisions.mark_done(submission, user=user, seen_up_to=seen_up_to(submission))
 
     def confirm(submission: Submission) -> bool:
         """With the label that the list showed, even if a new version has sorted it otherwise since."""
         shown = filters.whole_numbers(request.POST.getlist(f"suggested-{submission.pk}"))
-        label = book.current(shown[0] if shown else decisions.suggestion(submission))
+        conversation = list(conversation_entries.messages_in([submission.conversation_id]))
+        label = book.current(shown[0] if shown else conversations.suggestion(submission, conversation))
         if label is None:
             raise Conflict("A message has no label to confirm.")
-        return review(submission, label, seen=None)
+        was_open = request.POST.get(f"tray-{submission.pk}") in decisions.OPEN_TRAYS
+        return review(submission, label, seen=request.POST.get(f"seen-{submission.pk}") if was_open else None)
 
     def give_label(submission: Submission) -> bool:
         return review(submission, typed, seen=request.POST.get(f"seen-{submission.pk}") or None)
@@ -124,7 +151,7 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
         case "label":
             return "Labelled {}.", give_label
         case "done":
-            return "Marked {} as done.", lambda submission: decisions.mark_done(submission, user=user)
+            return "Marked {} as done.", mark_done
         case "reopen":
             return "Put {} back.", decisions.reopen
         case "release":

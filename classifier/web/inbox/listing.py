@@ -1,15 +1,20 @@
-"""The trays and the list of messages, which stand beside an open message or the inbox's health."""
+"""The trays and the list of conversations, which stand beside an open message or the inbox's health."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 
 from classifier.models import Classifier, Label, Submission, User
+from classifier.services import conversation_entries
 from classifier.services.data.label_book import LabelBook
-from classifier.services.inbox import claims, decisions, inboxes, trays
+from classifier.services.inbox import claims, inboxes, trays
+from classifier.services.inbox.replies import conversations
 from classifier.services.inbox.trays import Selection
-from classifier.web.inbox import filters
+from classifier.web.inbox import filters, message_parts
 
 PER_PAGE = 30
 LAST_PAGE = 1_000_000
@@ -26,32 +31,49 @@ TITLES = {
 HIDDEN_WHILE_EMPTY = (trays.TO_CHECK, Tray.SET_ASIDE)
 
 
-class Row(NamedTuple):
-    """A message with its labels as they are today. `suggested` is the one that confirming gives."""
+@dataclass(frozen=True)
+class Row:
+    """A message with its conversation, and its labels as they are today.
+
+    `leader` is the message that it follows, or itself. `suggested` is the label that confirming gives.
+    """
 
     submission: Submission
+    leader: Submission
+    size: int
+    newest_id: int
     predicted: Label | None
     sorted_under: Label | None
     suggested: Label | None
     holder: User | None
 
+    @cached_property
+    def preview(self) -> message_parts.Parts:
+        """The subject, and the beginning of the sender's words."""
+        return message_parts.preview(self.submission)
 
-def row_of(submission: Submission, book: LabelBook, user: User) -> Row:
+
+def row_of(submission: Submission, conversation: Sequence[Submission], book: LabelBook, user: User) -> Row:
     """A message as one person sees it."""
+    leader = conversations.leader_of(submission, conversation)
     return Row(
         submission,
-        predicted=book.current(submission.predicted_label_id),
+        leader=leader,
+        size=len(conversation),
+        newest_id=conversation[-1].pk,
+        predicted=book.current(leader.predicted_label_id),
         sorted_under=book.current(submission.sorted_label_id),
-        suggested=book.current(decisions.suggestion(submission)),
+        suggested=book.current(conversations.suggestion(submission, conversation)),
         holder=claims.other_holder(submission, user),
     )
 
 
 def rows_of(messages: QuerySet[Submission], book: LabelBook, user: User) -> list[Row]:
     """The rows for a slice of messages. Their ids come from an index, so that a late page reads no others."""
-    ids = list(messages.values_list("pk", flat=True))
-    found = Submission.objects.filter(pk__in=ids).select_related("held_by").defer("answer", "search_text")
-    return [row_of(each, book, user) for each in found.order_by("-pk")]
+    listed = Submission.objects.filter(pk__in=list(messages.values_list("pk", flat=True))).order_by("-pk")
+    found = list(listed.select_related("conversation__held_by").defer("answer", "search_text", "read"))
+    grouped = conversation_entries.by_conversation([each.conversation_id for each in found])
+    return [row_of(each, grouped.get(each.conversation_id, [each]), book, user) for each in found]
 
 
 def context(
@@ -59,7 +81,7 @@ def context(
 ) -> dict[str, Any]:
     """What `inbox/inbox.html` needs in order to draw everything but the pane beside the list."""
     start = (min(page, LAST_PAGE) - 1) * PER_PAGE
-    rows = rows_of(selection.messages(model, book)[start : start + PER_PAGE + 1], book, user)
+    rows = rows_of(selection.entries(model, book)[start : start + PER_PAGE + 1], book, user)
     return {
         "selection": selection,
         "query": urlencode(filters.as_query(selection, model)),
@@ -78,9 +100,9 @@ def context(
     }
 
 
-def page_holding(submission: Submission, messages: QuerySet[Submission]) -> int:
-    """The number of the page on which a message is listed, or would be."""
-    return messages.filter(pk__gt=submission.pk).count() // PER_PAGE + 1
+def page_holding(entry: Submission, entries: QuerySet[Submission]) -> int:
+    """The number of the page on which a conversation is listed, or would be."""
+    return entries.filter(pk__gt=entry.pk).count() // PER_PAGE + 1
 
 
 def _trays(sizes: trays.Sizes, selection: Selection) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""One open message: what it says, why it is where it is, and what a member does with it."""
+"""One open conversation: what it says, why it is where it is, and what a member does with it."""
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -10,14 +10,15 @@ from django_htmx.http import HttpResponseClientRefresh
 from classifier import access
 from classifier.errors import Busy, Conflict, Refusal, Unavailable
 from classifier.models import Classifier, Label, Role, Stage, Submission, Version
-from classifier.services import cleaning
+from classifier.services import cleaning, conversation_entries
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
 from classifier.services.inbox import claims, decisions, label_sync, trays
+from classifier.services.inbox.replies import conversations, splitting
 from classifier.services.inbox.trays import Selection
 from classifier.services.submissions import contents
 from classifier.web.calculations.summary import Summary, summarise
-from classifier.web.inbox import filters, label_question, listing
+from classifier.web.inbox import filters, label_question, listing, transcript
 from classifier.web.pages import Request, page
 
 KEYED = 9
@@ -29,10 +30,12 @@ def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
     is_post = request.method == "POST"
     model = access.classifier(request.user, pk, Role.LABELLER if is_post else Role.VIEWER)
     label_sync.catch_up(model)
-    found = model.submissions.filter(pk=submission_pk).first()
+    wanted = _posted_id(request, "message") or submission_pk
+    found = model.submissions.filter(pk=wanted).first()
     if found is None:
-        return _gone(request, model, submission_pk)
-    selection = filters.selection_in(request, model, default_tray=found.tray)
+        return _gone(request, model, wanted)
+    entry = found if found.is_entry else conversation_entries.entry_among(_conversation_of(found))
+    selection = filters.selection_in(request, model, default_tray=entry.tray)
     if is_post:
         return _act(request, model, found, selection)
     return _show(request, model, found, selection)
@@ -41,19 +44,22 @@ def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
 @require_POST
 def take_next(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.LABELLER)
-    after = next(iter(filters.whole_numbers(request.POST.getlist("after"))), None)
-    return _onward(request, model, filters.selection_in(request, model), after)
+    return _onward(request, model, filters.selection_in(request, model), _posted_id(request, "after"))
 
 
 @require_POST
 def hold(request: Request, pk: int, submission_pk: int) -> HttpResponse:
     """An open page calls this every minute. It is drawn again if the message has changed hands or trays."""
     model = access.classifier(request.user, pk, Role.LABELLER)
-    found = get_object_or_404(model.submissions.only("classifier", "tray"), pk=submission_pk)
+    found = get_object_or_404(model.submissions.only("classifier", "conversation", "tray"), pk=submission_pk)
     is_mine = found.tray in decisions.OPEN_TRAYS and claims.claim(found, request.user)
     if is_mine != ("mine" in request.POST) or found.tray != request.POST.get("tray"):
         return HttpResponseClientRefresh()
     return HttpResponse()
+
+
+def _posted_id(request: Request, name: str) -> int | None:
+    return next(iter(filters.whole_numbers(request.POST.getlist(name))), None)
 
 
 def _gone(request: Request, model: Classifier, pk: int) -> HttpResponse:
@@ -66,31 +72,45 @@ def _gone(request: Request, model: Classifier, pk: int) -> HttpResponse:
 
 def _show(request: Request, model: Classifier, shown: Submission, selection: Selection) -> HttpResponse:
     book = label_book.read(model)
-    row = listing.row_of(shown, book, request.user)
-    summary = _explanation(model, shown)
+    conversation = _conversation_of(shown)
+    entry = conversation_entries.entry_among(conversation)
+    # The buttons are for the conversation as it stands, unless this message has a label of its own.
+    decided = entry if entry.sorted_label_id == shown.sorted_label_id else shown
+    row = listing.row_of(decided, conversation, book, request.user)
+    leader = shown if row.leader == shown else model.submissions.filter(pk=row.leader.pk).first() or shown
+    leader.classifier = model
     # In the order in which the labels first appeared, so that a key means the same on every message.
     keyed = book.offered()[:KEYED]
-    selected = selection.messages(model, book)
-    number = listing.page_holding(shown, selected)
-    is_open = shown.tray in decisions.OPEN_TRAYS
+    selected = selection.entries(model, book)
+    number = listing.page_holding(entry, selected)
+    is_open = decided.tray in decisions.OPEN_TRAYS
     return page(
         request,
         "inbox/submission.html",
         model=model,
         submission=shown,
+        entry=entry,
+        leader=leader,
+        transcript=transcript.around(shown, conversation, book),
         open_row=row,
-        summary=summary,
-        has_counts=_has_counts(shown.version),
+        summary=_explanation(model, leader),
+        has_counts=_has_counts(leader.version),
         is_open=is_open,
         has_keys=is_open and row.holder is None,
+        may_teach=decisions.may_teach(decided, leader),
         keyed=[(label.name, label) for label in keyed],
-        runners_up=[label for label in _likeliest(shown, book) if label not in [*keyed, row.suggested]],
-        example=decisions.example_of(shown),
-        is_read_in_part=contents.is_read_in_part(shown),
+        runners_up=[label for label in _likeliest(leader, book) if label not in [*keyed, row.suggested]],
+        example=decisions.example_of(leader),
+        is_read_in_part=contents.is_read_in_part(leader),
         most_read=contents.MOST_READ,
-        older=selected.filter(pk__lt=shown.pk).values_list("pk", flat=True)[:1],
+        older=selected.filter(pk__lt=entry.pk).values_list("pk", flat=True)[:1],
         **listing.context(model, book, trays.sizes(model, book), selection, number, request.user),
     )
+
+
+def _conversation_of(shown: Submission) -> list[Submission]:
+    stored = conversation_entries.messages_in([shown.conversation_id]).exclude(pk=shown.pk)
+    return sorted([shown, *stored], key=lambda each: each.pk)
 
 
 def _explanation(model: Classifier, shown: Submission) -> Summary | None:
@@ -127,6 +147,8 @@ def _act(request: Request, model: Classifier, shown: Submission, selection: Sele
     if action == "take":
         claims.take_over(shown, request.user)
         return redirect(request.get_full_path())
+    if action == "split":
+        return _split_off(request, shown)
     is_typed = action is None and "label_id" not in request.POST
     if is_typed and (question := label_question.ask(request, model)):
         return question
@@ -140,10 +162,20 @@ def _act(request: Request, model: Classifier, shown: Submission, selection: Sele
     return _onward(request, model, selection, after=shown.pk)
 
 
+def _split_off(request: Request, shown: Submission) -> HttpResponse:
+    try:
+        reply = splitting.split_off(shown)
+    except Conflict as conflict:
+        messages.error(request, str(conflict))
+        return redirect(request.get_full_path())
+    messages.success(request, f"This is now a conversation of its own, in {listing.TITLES[reply.tray]}.")
+    return redirect(reply)
+
+
 def _do(request: Request, model: Classifier, shown: Submission, action: str | None) -> str:
     """Do what the button asks, and say what was done."""
     if action == "done":
-        _require(decisions.mark_done(shown, user=request.user))
+        _require(decisions.mark_done(shown, user=request.user, seen_up_to=_posted_id(request, "newest")))
         return "Marked as done. The model does not learn from it."
     if action == "reopen":
         _require(decisions.reopen(shown))
@@ -163,22 +195,24 @@ def _review(request: Request, model: Classifier, shown: Submission) -> str:
     pressed = filters.whole_numbers(request.POST.getlist("label_id"))
     label = label_book.rows_of(model).filter(pk__in=pressed).first() if pressed else None
     teach = "do_not_teach" not in request.POST
+    may_teach = decisions.may_teach(shown, conversations.leader_of(shown, _conversation_of(shown)))
     name = decisions.review(
         shown,
         label or cleaning.storable(request.POST.get("label", "")),
         seen=request.POST.get("seen") or None,
         seen_tray=request.POST.get("seen_tray"),
+        seen_up_to=_posted_id(request, "newest"),
         user=request.user,
         teach=teach,
     )
-    if teach and model.dataset:
+    if teach and may_teach and model.dataset:
         return f"Labelled {name} and added to “{model.dataset}” for the next version to learn from."
     return f"Labelled {name}."
 
 
 def _onward(request: Request, model: Classifier, selection: Selection, after: int | None) -> HttpResponse:
     """Hand the person the next message that nobody else has open, or the list when there is none."""
-    candidates = selection.messages(model, label_book.read(model))
+    candidates = selection.entries(model, label_book.read(model))
     if after is not None:
         candidates = candidates.filter(pk__lt=after)
     query = filters.query_in(request)

@@ -12,7 +12,7 @@ from classifier.models.datasets import LABEL_LENGTH
 from classifier.services.data import label_book
 from classifier.services.inbox import rules
 from classifier.web.inbox import filters, phrase_lists
-from classifier.web.inbox.listing import row_of
+from classifier.web.inbox.listing import rows_of
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repeats import tickets
 
@@ -87,7 +87,7 @@ def _rules_page(request: Request, model: Classifier, rule: Rule | None) -> HttpR
         rules=[(each, book.current(each.label_id)) for each in model.rules.all()],
         labels=book.offered(),
         preview=preview,
-        rows=[row_of(each, book, request.user) for each in preview.newest] if preview else [],
+        rows=rows_of(preview.newest, book, request.user) if preview else [],
     )
 
 

@@ -12,7 +12,7 @@ from tests.support import build
 
 
 def listed(client, url):
-    return [row[0].fields["text"] for row in client.get(url, follow=True).context["rows"]]
+    return [row.submission.fields["text"] for row in client.get(url, follow=True).context["rows"]]
 
 
 def test_submissions_are_listed_by_label_with_the_unsure_apart(send, inbox, signed_in):

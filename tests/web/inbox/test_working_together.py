@@ -16,7 +16,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.errors import Busy, Unavailable
-from classifier.models import Classifier, Example, Job, PublicForm, Submission
+from classifier.models import Classifier, Conversation, Example, Job, PublicForm, Submission
 from classifier.services.data import examples, labels, revisions, undoing
 from classifier.services.inbox import claims, inbox_exports
 from classifier.services.inbox import decisions as reviewing
@@ -113,7 +113,7 @@ def test_two_people_are_never_handed_the_same_message(send, inbox, signed_in):
         handed.append(open_now[turn])
     assert sorted(url for url in handed if url != inbox) == sorted(sent)
     assert Submission.objects.filter(tray="reviewed").count() == 5
-    assert not Submission.objects.exclude(held_by=None).exists()
+    assert not Conversation.objects.exclude(held_by=None).exists()
 
 
 @pytest.mark.django_db(transaction=True)
@@ -143,7 +143,7 @@ def test_a_message_that_another_has_open_has_no_keys_until_it_is_free(send, sign
     page = second.get(url).text
     assert "labeller</bdi> has this open" in page
     assert 'data-key="1"' not in page
-    Submission.objects.update(held_until=timezone.now() - timedelta(seconds=1))
+    Conversation.objects.update(held_until=timezone.now() - timedelta(seconds=1))
     assert 'data-key="1"' in second.get(url).text
 
 
@@ -153,7 +153,7 @@ def test_a_message_can_be_taken_over(send, signed_in, cast):
     first.post(f"{url}hold/")
     signed_in("editor").post(url, {"action": "take"})
     assert "HX-Refresh" in first.post(f"{url}hold/", {"tray": "new", "mine": ""})
-    assert Submission.objects.get().held_by == cast.editor
+    assert Conversation.objects.get().held_by == cast.editor
 
 
 def test_no_key_overwrites_a_decision(send, inbox, signed_in):

@@ -405,8 +405,10 @@ def test_a_model_that_keeps_failing_holds_up_no_others_waiting_messages(model, m
     monkeypatch.setattr(
         classifying, "ask", lambda live, cells: 1 / 0 if live.name == model.name else ask(live, cells)
     )
-    older = movie_model.submissions.create(fields={"text": "great"})
-    model.submissions.create(fields={"text": "late parcel"})
+    older = movie_model.submissions.create(
+        fields={"text": "great"}, conversation=movie_model.conversations.create()
+    )
+    model.submissions.create(fields={"text": "late parcel"}, conversation=model.conversations.create())
     sorting.sort_waiting()
     older.refresh_from_db()
     assert older.predicted == "Positive"

@@ -1,0 +1,1 @@
+"""Conversations: which mails belong together, who follows whom, and splitting one off."""
