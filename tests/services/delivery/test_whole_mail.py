@@ -81,6 +81,12 @@ def test_a_delivery_threads_with_the_customers_mail_and_with_its_correction(deli
     assert len({first["Message-ID"], second["Message-ID"], "<2@example.org>"}) == 3
 
 
+def test_a_later_mail_of_the_conversation_names_the_earlier_delivery(deliver):
+    first = deliver(plain())
+    later = deliver(plain(Message_ID="<2@example.org>", In_Reply_To="<1@example.org>"))
+    assert later["References"].split() == ["<1@example.org>", first["Message-ID"], "<2@example.org>"]
+
+
 def test_a_stand_down_threads_and_repeats_nothing_to_act_on(model, desk, work, mail_server):
     desk(labels=["Positive"])
     submission = receive(model, rich())
