@@ -1,23 +1,25 @@
 """Give each stored example the origin that its history suggests. Those that it says nothing of were imported."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, F, Min, OuterRef
 
 
-def trace(apps, schema_editor):
+def trace(apps: Any, schema_editor: Any) -> None:
     for dataset in apps.get_model("classifier", "Dataset").objects.all():
         trace_dataset(apps, dataset)
 
 
-def trace_dataset(apps, dataset):
+def trace_dataset(apps: Any, dataset: Any) -> None:
     rows = apps.get_model("classifier", "Example").objects.filter(dataset=dataset)
     versions = apps.get_model("classifier", "Version").objects.filter(classifier__dataset=dataset)
     messages = apps.get_model("classifier", "Submission").objects.filter(classifier__dataset=dataset)
 
-    def made_by(changes):
+    def made_by(changes: Any) -> Any:
         return rows.filter(added__in=changes.values("revision"))
 
-    def mark(numbers, origin):
+    def mark(numbers: Any, origin: str) -> None:
         rows.filter(number__in=numbers).update(origin=origin)
 
     mark(made_by(dataset.changes.filter(kind="add")).values("number"), "typed")
@@ -28,7 +30,7 @@ def trace_dataset(apps, dataset):
     earlier = rows.filter(number=OuterRef("number")).alias(until=F("retired") + 0)
     was_unlabelled = Exists(earlier.filter(until=OuterRef("added"), label=None))
 
-    def first_labelled_by(changes):
+    def first_labelled_by(changes: Any) -> Any:
         return made_by(changes).exclude(label=None).filter(was_unlabelled).values("number")
 
     mark(first_labelled_by(dataset.changes.filter(kind__in=["relabel", "edit"])), "picked")

@@ -4,11 +4,10 @@ from classifier.models.datasets import Change, Dataset, Example, Label, Origin
 from classifier.models.deliveries import Delivery, Destination
 from classifier.models.erasures import ErasedDigest, Erasure
 from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
-from classifier.models.kept_labels import KeptLabel
 from classifier.models.mailboxes import Mailbox, SeenMail
 from classifier.models.originals import Original
 from classifier.models.pauses import Pause
-from classifier.models.queues import Claim, Handout, Ranking, Skip
+from classifier.models.queues import Claim, Handout, KeptLabel, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
 from classifier.models.stages import Stage

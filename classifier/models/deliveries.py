@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.models.classifiers import Classifier
-from classifier.models.leases import Leased
+from classifier.models.jobs import Leased
 from classifier.models.submissions import PHRASE_LENGTH, Submission
 
 NAME_LENGTH = 100

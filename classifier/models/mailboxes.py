@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.models.classifiers import Classifier
-from classifier.models.leases import Leased
+from classifier.models.jobs import Leased
 
 NAME_LENGTH = 255
 IMAP_PORT = 993

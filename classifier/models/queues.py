@@ -1,4 +1,4 @@
-"""The labelling queue: who holds which example, who passed over which, and in what order they come."""
+"""The queues of unlabelled and suspect examples: their order, who holds which, and what people did."""
 
 from django.db import models
 
@@ -59,3 +59,23 @@ class Ranking(models.Model):
 
     def __str__(self) -> str:
         return f"Ranking by {self.version}"
+
+
+class KeptLabel(models.Model):
+    """A suspect label that someone looked at and kept. It holds until the example changes.
+
+    The example's row is named by `number` and `added`: a foreign key would make Django delete a
+    dataset's examples one by one.
+    """
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kept_labels", db_index=False)
+    number = models.PositiveIntegerField()
+    added = models.PositiveIntegerField()
+    user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("dataset", "number", "added", name="one_keep_per_example")]
+
+    def __str__(self) -> str:
+        return f"The label of example {self.number}"
