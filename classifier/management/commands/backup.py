@@ -25,8 +25,8 @@ class Command(PlainCommand):
         with progress_bar() as watcher:
             contents = backups.write(file, watcher)
         self.stdout.write(f"Backed up {contents} to {file}.")
-        if key_file := secret_key.copy_beside(file):
+        if key_file := secret_key.generated_file():
             self.stdout.write(
-                f"The site's secret key is beside it, in {key_file}. Keep that file too: it unlocks the "
-                "backup's mailbox passwords and webhook secrets."
+                f"The backup does not hold the site's secret key, which is in {key_file}. Keep a copy of "
+                "that file off this disk too: mailboxes' passwords and webhooks' secrets need it."
             )

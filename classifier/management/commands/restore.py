@@ -22,11 +22,9 @@ class Command(PlainCommand):
         parser.add_argument("--resume", action="store_true", help="carry on at once, with no pause")
 
     def handle(self, *args: Any, file: Path, replace: bool, resume: bool, **options: Any) -> None:
-        with secret_key.taken_from_beside(file) as is_new_key, progress_bar() as watcher:
+        with progress_bar() as watcher:
             contents = restoring.restore(file, replace=replace, resume=resume, watcher=watcher)
         self.stdout.write(f"Restored {contents} from {file}.")
-        if is_new_key:
-            self.stdout.write("The site now has the backup's secret key. If it is running, restart it.")
         self._report_unreadable_secrets()
         if not resume:
             self.stdout.write(PAUSED)
@@ -39,7 +37,7 @@ class Command(PlainCommand):
         for name in unreadable:
             self.stdout.write("  " + "".join(filter(str.isprintable, name)))
         self.stdout.write(
-            "Put the old key in CLEARBAYES_SECRET_KEY or, with that unset, in the file "
-            f"secret_key in {settings.DATA_DIR}. If the key is lost, enter each password or Slack-style "
+            "Put the old key in CLEARBAYES_SECRET_KEY or, with that unset, copy the old site's file "
+            f"secret_key into {settings.DATA_DIR}. If the key is lost, enter each password or Slack-style "
             "address again, and make each webhook a new secret, under the model's Connect."
         )

@@ -6,17 +6,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier import tasks
-from classifier.errors import Refusal
 from classifier.models import Job, Mailbox, Submission, User
 from classifier.services import encryption
 from classifier.services.background import heartbeats
 from classifier.services.classifiers import retraining
 from classifier.services.data import examples
 from classifier.services.delivery import destinations, sending
-from classifier.services.inbox import decisions, erased_messages, inboxes, public_forms, receiving
+from classifier.services.inbox import decisions, inboxes, public_forms, receiving
 from classifier.services.mailboxes import accounts, polling
 from classifier.services.operations import pausing, timetable
-from nbsite import environment
 from tests.support import build
 from tests.support.commands import command
 
@@ -114,51 +112,13 @@ def test_members_see_why_nothing_moves_and_only_an_administrator_resumes(team, m
     assert not pausing.is_paused()
 
 
-def start_on_a_new_disk(settings, folder):
-    folder.mkdir()
-    settings.DATA_DIR = folder
-    settings.SECRET_KEY = environment.stored_secret(folder / "secret_key")
-    return settings.SECRET_KEY
-
-
-def test_a_backups_folder_is_enough_when_the_disk_is_lost(transactional_db, movie_model, tmp_path, settings):
-    old_key = start_on_a_new_disk(settings, tmp_path / "old")
-    mailbox = connect_mailbox(movie_model)
-    erased = receiving.Message("api", {"text": "from Zabriskie"}, external_id="T-1")
-    submission = receiving.receive(movie_model, erased).submission
-    erased_messages.remember(movie_model.team, erased_messages.digests_of(submission))
-    submission.delete()
-    beside = tmp_path / "all.zip.secret_key"
-    assert f"beside it, in {beside}" in command("backup", tmp_path / "all.zip")
-    assert beside.stat().st_mode & 0o077 == 0
-
-    new_key = start_on_a_new_disk(settings, tmp_path / "new")
-    with pytest.raises(Refusal, match="--replace"):
-        command("restore", tmp_path / "all.zip")
-    assert settings.SECRET_KEY == environment.stored_secret(tmp_path / "new" / "secret_key") == new_key
-    printed = command("restore", tmp_path / "all.zip", "--replace")
-    assert "now has the backup's secret key" in printed
-    assert environment.stored_secret(tmp_path / "new" / "secret_key") == old_key
-    assert [path.read_text().strip() for path in (tmp_path / "new").glob("secret_key.*")] == [new_key]
-    assert accounts.account_of(Mailbox.objects.get(pk=mailbox.pk)).password == "secret"
-    with pytest.raises(erased_messages.Erased):
-        receiving.receive(movie_model, erased)
-
-
-def test_a_key_that_the_operator_set_is_neither_copied_nor_replaced(
-    transactional_db, movies, tmp_path, settings
-):
-    start_on_a_new_disk(settings, tmp_path / "data")
+def test_backup_says_to_keep_the_key_only_when_the_site_made_it(transactional_db, movies, tmp_path, settings):
+    settings.DATA_DIR = tmp_path
+    key_file = tmp_path / "secret_key"
+    key_file.write_text(f"{settings.SECRET_KEY}\n")
+    assert f"secret key, which is in {key_file}. Keep a copy" in command("backup", tmp_path / "all.zip")
     settings.SECRET_KEY = "one that the operator set"
-    command("backup", tmp_path / "all.zip")
-    beside = tmp_path / "all.zip.secret_key"
-    assert not beside.exists()
-    beside.write_text("another")
-    command("restore", tmp_path / "all.zip", "--replace")
-    assert settings.SECRET_KEY == "one that the operator set"
-    beside.write_text("")
-    with pytest.raises(Refusal, match="does not hold a secret key"):
-        command("restore", tmp_path / "all.zip", "--replace")
+    assert "key" not in command("backup", tmp_path / "all.zip").replace(str(tmp_path), "")
 
 
 def test_restore_names_the_secrets_that_it_cannot_read(transactional_db, movie_model, tmp_path, settings):
