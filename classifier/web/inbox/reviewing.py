@@ -91,6 +91,7 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
         submission=shown,
         entry=entry,
         leader=leader,
+        leader_name="the first message" if leader == conversation[0] else "a later message",
         transcript=transcript.around(shown, conversation, book),
         open_row=row,
         summary=_explanation(model, leader),

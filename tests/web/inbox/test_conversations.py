@@ -13,6 +13,7 @@ from classifier.models import Submission
 from classifier.services.data import label_book
 from classifier.services.inbox import claims, trays
 from classifier.web.inbox import filters, transcript
+from tests.services.data.test_query_plans import plan
 from tests.services.inbox.conftest import arrive, labels_of, model, places, together  # noqa: F401
 
 QUOTE = "\n\nOn Mon, 4 May 2026, Bo <bo@example.org> wrote:\n> We have looked into it."
@@ -146,3 +147,16 @@ def test_more_conversations_and_more_replies_take_no_more_queries(desk, inbox, a
         arrive(name * 2, "Thanks", name)
         arrive(name * 3, "Well?", "a")
     assert queries() == before
+
+
+@pytest.mark.parametrize("chosen", [("all", None), ("unsure", None), ("new", "Billing")])
+def test_a_trays_entries_come_in_order_from_an_index(model, chosen):
+    entries = trays.Selection(*chosen).entries(model, label_book.read(model))
+    with CaptureQueriesContext(connection) as made:
+        list(entries.values_list("pk")[:30])
+    if connection.vendor == "postgresql":  # It would rightly sort so small a table.
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL enable_sort = off")
+    steps = plan(made[0]["sql"])
+    assert "submissions_by_" in steps
+    assert not re.search("TEMP B-TREE|Sort", steps)
