@@ -21,7 +21,7 @@ def is_echo(classifier: Classifier, raw: bytes, mail: Mail) -> bool:
     """
     if OWN_HEADER.lower() in mail.headers:
         return True
-    answered = _OWN_ID.match(mail.in_reply_to)
+    answered = _OWN_ID.match(mail.in_reply_to or "".join(mail.references[-1:]))
     quoted = _QUOTED_HEADER.search(raw)
     key = answered[1] if answered else quoted[1].decode() if quoted else None
     if key is None:

@@ -45,6 +45,31 @@ def queue_for(submission: Submission, *, earlier_label_id: int | None, was_waiti
         )
 
 
+def redirect_owed(submission: Submission) -> None:
+    """Send what has not yet arrived by the label that a message was given quietly. Nobody else is told.
+
+    Call this in the transaction that relabels it.
+    """
+    candidates = rows_of(Destination, submission.classifier_id)
+    book = label_book.read(submission.classifier)
+    label_id = submission.sorted_label_id
+    wanting = [each for each in candidates if destinations.wants(each, label_id, book)]
+    owed = submission.deliveries.undelivered()
+    owed.filter(event=Event.WITHDRAWN, destination__in=wanting).outdate()
+    verdicts = owed.filter(event__in=[Event.SORTED, Event.CORRECTED])
+    verdict = {"label_id": label_id, "decided_by": submission.decided_by, "rule_phrase": ""}
+    verdicts.filter(destination__in=wanting).update(**verdict)
+    misdirected = verdicts.exclude(destination__in=wanting)
+    if not misdirected.exists():
+        return
+    misdirected.outdate()
+    for destination in destinations.one_for_each_recipient(wanting):
+        told = destinations.arrivals(destination, [submission.pk])
+        has_it = bool(told) and told[-1].event in (Event.SORTED, Event.CORRECTED)
+        if not has_it and not verdicts.filter(destination=destination).exists():
+            queue(destination, submission=submission, event=Event.SORTED, **verdict)
+
+
 def queue(destination: Destination, **fields: object) -> None:
     """Store a delivery, and have a worker attempt it once the transaction commits."""
     destination.deliveries.create(**fields)

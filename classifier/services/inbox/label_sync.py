@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, F, Min, OuterRef, QuerySet, Subquery
+from django.db import transaction
+from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from classifier.models import Classifier, Dataset, Example, Inbox, Label, Stage, Submission
+from classifier.models import Classifier, Dataset, Delivery, Example, Inbox, Label, Stage, Submission
 from classifier.services.data import label_book
+from classifier.services.delivery import routing
 from classifier.services.inbox import moves
 
 IDS_PER_WRITE = 500
@@ -19,13 +21,13 @@ MOST_DELIVERED = 100
 
 @dataclass(frozen=True)
 class Relabelling:
-    """A message whose example got another label at `revision`."""
+    """A message whose example got another label in a change to the examples of `among` messages."""
 
     submission_id: int
     received: datetime
     before: int | None
     label: Label
-    revision: int
+    among: int
 
 
 def catch_up_everywhere() -> None:
@@ -77,22 +79,23 @@ def _relabellings(
     of_its_example = [Subquery(its_example.values(field)[:1]) for field in ("label", "added")]
     rows = list(affected.values_list("pk", "created", "sorted_label", *of_its_example))
     book = label_book.read(classifier)
+    # Those that already have their label count too, or what an interrupted call left would seem few.
+    sizes = Counter(revision for *_, revision in rows)
     relabellings = []
     for pk, received, before, name, revision in rows:
         label = book.named(name) if name else None
         if label and book.current(before) != label:
-            relabellings.append(Relabelling(pk, received, before, label, revision))
+            relabellings.append(Relabelling(pk, received, before, label, sizes[revision]))
     return relabellings
 
 
 def _split(relabellings: list[Relabelling]) -> tuple[list[Relabelling], list[Relabelling]]:
     """Part the corrections, which are delivered, from the tidying, which is not."""
-    sizes = Counter(each.revision for each in relabellings)
     oldest = timezone.now() - DELIVERED_WITHIN
     corrections = []
     tidying = []
     for each in relabellings:
-        if each.received >= oldest and sizes[each.revision] <= MOST_DELIVERED:
+        if each.received >= oldest and each.among <= MOST_DELIVERED:
             corrections.append(each)
         else:
             tidying.append(each)
@@ -111,11 +114,19 @@ def _relabel_quietly(relabellings: list[Relabelling]) -> None:
         alike[each.before, each.label].append(each.submission_id)
     for (before, label), ids in alike.items():
         for start in range(0, len(ids), IDS_PER_WRITE):
-            unchanged = Submission.objects.filter(
-                pk__in=ids[start : start + IDS_PER_WRITE], sorted_label=before
-            )
-            in_the_same = Submission.objects.filter(conversation__in=unchanged.values("conversation"))
-            in_the_same.filter(is_inherited=True, sorted_label=before).update(
-                sorted_label=label, label=label.name
-            )
-            unchanged.update(sorted_label=label, label=label.name)
+            _relabel_some(ids[start : start + IDS_PER_WRITE], before, label)
+
+
+@transaction.atomic
+def _relabel_some(ids: list[int], before: int | None, label: Label) -> None:
+    """Their replies go with them, and so do the deliveries that have yet to arrive."""
+    unchanged = Submission.objects.filter(pk__in=ids, sorted_label=before)
+    in_the_same = Submission.objects.filter(conversation__in=unchanged.values("conversation"))
+    moving = in_the_same.filter(Q(pk__in=ids) | Q(is_inherited=True), sorted_label=before)
+    owed = list(
+        Delivery.objects.undelivered().filter(submission__in=moving).values_list("submission", flat=True)
+    )
+    moving.update(sorted_label=label, label=label.name)
+    for pk in set(owed):
+        if submission := Submission.objects.filter(pk=pk).first():
+            routing.redirect_owed(submission)

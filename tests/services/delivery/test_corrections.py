@@ -161,6 +161,41 @@ def test_one_change_of_many_messages_sends_nothing(
     assert (label_of(confirmed), label_of(other), mail_server.mails) == ("Negative", "Negative", [])
 
 
+def test_what_still_waits_follows_a_quiet_relabelling(desks, desk, submit, work, sweep, mail_server):
+    paused = [desks[0], desk("all")]
+    desk("served")
+    for each in paused:
+        destinations.set_paused(each, True)
+    submission = submit("great")
+    correct(submission, "Positive")
+    work()
+    mail_server.mails.clear()
+    Submission.objects.update(created=timezone.now() - timedelta(days=8))
+    submission.refresh_from_db()
+    examples.relabel(decisions.example_of(submission), "Negative", user=None)
+    sweep()
+    for each in paused:
+        destinations.set_paused(each, False)
+    work()
+    assert sorted(mailed(mail_server)) == [("all", "Negative"), ("bad", "Negative")]
+
+
+def test_the_rest_of_an_interrupted_tidying_sends_nothing(
+    confirmed, submit, model, work, sweep, mail_server, monkeypatch
+):
+    monkeypatch.setattr(label_sync, "MOST_DELIVERED", 1)
+    other = submit("great too")
+    correct(other, "Positive")
+    work()
+    mail_server.mails.clear()
+    other.refresh_from_db()
+    ticked = bulk_changes.Ticked([decisions.example_of(each).pk for each in (confirmed, other)])
+    bulk_changes.relabel(model.dataset, ticked, "Negative", user=None)
+    Submission.objects.filter(pk=other.pk).update(sorted_label=label_book.read(model).named("Negative"))
+    sweep()
+    assert (label_of(confirmed), mail_server.mails) == ("Negative", [])
+
+
 def test_one_address_in_two_destinations_gets_one_mail(desk, submit, work, mail_server):
     desk("desk", labels=["Positive"])
     desk("Desk", labels=["Positive", "Negative"])

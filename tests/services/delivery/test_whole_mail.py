@@ -195,6 +195,19 @@ def test_what_a_delivery_draws_is_set_aside_whatever_rule_it_matches(model, deli
     assert Submission.objects.latest("pk").tray == Submission.Tray.SET_ASIDE
 
 
+def test_a_rules_forward_that_names_a_delivery_only_in_references_is_not_sent_on(deliver, mail_server):
+    delivered = deliver(plain())
+    deliver(
+        plain(
+            "A great film.",
+            From="desk@example.org",
+            Message_ID="<f@example.org>",
+            References=delivered["Message-ID"],
+        )
+    )
+    assert len(mail_server.mails) == 1
+
+
 def test_a_customers_answer_that_names_a_delivery_is_no_echo(deliver, mail_server):
     deliver(receipt_for(deliver(plain()), From="ann@example.org"))
     assert len(mail_server.mails) == 2
