@@ -12,6 +12,7 @@ from classifier.services.data import column_edits
 from classifier.services.submissions import contents
 
 HONEYPOT = "leave_this_empty"
+_HEADINGS = ("subject", "title", "name", "from", "sender")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def inputs_of(form: PublicForm) -> list[Input]:
         if (name := aliases.get(each["name"], each["name"])) in present:
             edited.setdefault(name, each)
     options = contents.renamed(form.options, aliases)
-    reply_field = _reply_field(form, list(columns))
+    reply_field = _reply_field(form, list(columns.values()))
     return [
         Input(
             name=name,
@@ -95,10 +96,15 @@ def _still_in_use(dataset: Dataset | None, every_column: Sequence[Column]) -> li
     return features_among([learnt for learnt, today in pairs if today.is_feature])
 
 
-def _reply_field(form: PublicForm, columns: Sequence[str]) -> str:
-    """Until the editor chooses, the name tells. A model's only column, or one called `reply`, is its text."""
+def _reply_field(form: PublicForm, columns: Sequence[Column]) -> str:
+    """Until the editor chooses, the name tells. A column called `reply` is a model's text.
+
+    So is one called `email`, if no other column could hold the message.
+    """
     if form.reply_field is not None:
         return form.reply_field
-    mail_columns = [name for name in columns if "mail" in contents.name_key(name)] if len(columns) > 1 else []
+    texts = [each for each in columns if each.is_text and contents.name_key(each.name) not in _HEADINGS]
+    others = [each.name for each in columns if [each] not in (texts, columns)]
+    mail_columns = [name for name in others if "mail" in contents.name_key(name)]
     names = [*form.extra_fields, *mail_columns]
     return next((name for name in names if contents.name_key(name) in contents.REPLY_FIELD_NAMES), "")

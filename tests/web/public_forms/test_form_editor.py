@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from classifier.models import Change, Example, PublicForm, Submission
 from classifier.services.data import column_edits, column_kinds, undoing
-from classifier.services.inbox import decisions, public_forms
+from classifier.services.inbox import decisions, form_inputs, public_forms
 from tests.support import build
 from tests.web.inbox.test_working_together import exported
 
@@ -134,3 +134,11 @@ def test_a_column_that_is_removed_from_the_dataset_leaves_the_form_at_once(save,
     save({})
     undoing.undo(Change.objects.latest("pk"), user=None)
     assert visitor.post(url, {"message": "invoice"}).status_code == 400
+
+
+@pytest.mark.parametrize(("other", "is_address"), [("subject", False), ("message", True)])
+def test_a_column_called_email_is_the_message_if_no_other_could_be(team, other, is_address):
+    rows = [(other, "email", "label"), ("hello", "win cash", "spam"), ("lunch", "see you", "ham")]
+    model = build.model(build.dataset(team, rows, kinds={other: "text", "email": "text"}))
+    inputs = form_inputs.inputs_of(public_forms.publish(model, title="Write to us", extra_fields=[]))
+    assert [each.is_reply_address for each in inputs] == [False, is_address]
