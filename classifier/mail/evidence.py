@@ -2,6 +2,7 @@
 
 The text is stored, becomes an example, is exported and is classified again, all without its headers. So
 where it would be misread alone, it gets the marks that another mail program would have given it.
+`as_written` takes them off again, for whoever is shown or sent the message.
 """
 
 import re
@@ -11,9 +12,13 @@ from classifier.mail.contents import Mail
 from classifier.mail.cutting import Kind
 from classifier.mail.lines import Line, join, kept, read_lines
 
-_FORWARD_MARK = "---------- Forwarded message ----------"
+# No mail program writes these, so each can be told from the sender's own lines.
+_FORWARD_MARK = "---------- Marked as forwarded ----------"
 _ATTRIBUTION = "Earlier Mail wrote:"
-_ANY_PREFIX = re.compile(r"[^\W\d]{1,3} ?[:：]")
+_ATTRIBUTION_OF_ALL_BELOW = "Quoted Mail wrote:"
+_MARK = re.compile(f"^({_FORWARD_MARK}|{_ATTRIBUTION}|{_ATTRIBUTION_OF_ALL_BELOW})(?:\n|\\Z)", re.MULTILINE)
+_QUOTE_SIGN = re.compile("^> ?", re.MULTILINE)
+_ANY_PREFIX = re.compile(r"[^\W\d]{1,12} ?[:：]")
 
 
 def kind_of(mail: Mail) -> Kind:
@@ -31,7 +36,11 @@ def text_to_store(mail: Mail, *, with_subject: bool) -> str:
     kind = kind_of(mail)
     apparent = cutting.kind_by_subject(join(kept(lines)[:1]))
     earlier = threads.find_earlier(lines, is_reply="reply" in (kind, apparent))
-    if earlier is None or kind in (apparent, "unknown"):
+    if earlier is None:
+        return text
+    if _is_the_customers(mail, lines[earlier.start : earlier.body + 1]):
+        kind = "forward"
+    if kind in (apparent, "unknown"):
         return text
     above, below = lines[: earlier.start], lines[earlier.start :]
     without_subject = [Line.read(""), *lines[1:]] if with_subject and mail.subject else lines
@@ -42,10 +51,28 @@ def text_to_store(mail: Mail, *, with_subject: bool) -> str:
     if kind != "reply" or earlier.may_be_prose:
         return text
     if not earlier.is_quoted:
-        return join([*above, *(Line.read(f"> {line.text}".rstrip()) for line in below)])
+        quoted = (Line.read(f"> {line.text}" if line.text else ">") for line in below)
+        return join([*above, Line.read(_ATTRIBUTION_OF_ALL_BELOW), *quoted])
     if threads.find_earlier(lines, is_reply=False) == earlier:
         return text
     return join([*above, Line.read(_ATTRIBUTION), *below])
+
+
+def as_written(stored: str) -> str:
+    """Take off the marks that `text_to_store` gave a text."""
+    mark = _MARK.search(stored)
+    if mark is None:
+        return stored
+    above, below = stored[: mark.start()], stored[mark.end() :]
+    return above + (_QUOTE_SIGN.sub("", below) if mark[1] == _ATTRIBUTION_OF_ALL_BELOW else below)
+
+
+def _is_the_customers(mail: Mail, introduction: list[Line]) -> bool:
+    """Whether a form's mail introduces the customer's words as a reply would a quote."""
+    is_sent_for_them = mail.reply_to not in ("", mail.sender_address)
+    return (
+        is_sent_for_them and not (mail.in_reply_to or mail.references) and mail.reply_to in join(introduction)
+    )
 
 
 def split_quote(body: str, *, is_reply: bool) -> tuple[str, str]:

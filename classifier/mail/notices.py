@@ -27,10 +27,11 @@ def mark_banners(lines: list[Line]) -> None:
 
 
 def mark_disclaimers(lines: list[Line]) -> None:
-    """Cut a legal notice from the end. In a mail with no signature, that is a guess."""
-    is_signed = any(line.cut_as == "signature" for line in lines)
+    """Cut a legal notice from below the signature. In a mail with no signature, that is a guess."""
+    signed = list(dropwhile(_is_not_of_a_signature, lines))
+    is_signed = bool(signed)
     opening = said(lines)[:1]
-    for paragraph in list(paragraphs(lines))[-_LAST_PARAGRAPHS:]:
+    for paragraph in list(paragraphs(signed or lines))[-_LAST_PARAGRAPHS:]:
         notice = list(dropwhile(_is_not_an_opening, paragraph)) if is_disclaimer(paragraph) else []
         if is_disclaimer(notice) and notice[:1] != opening and not phrases.FIRST_PERSON.search(join(notice)):
             mark(notice, "disclaimer", is_guess=not is_signed)
@@ -40,6 +41,10 @@ def is_disclaimer(paragraph: list[Line]) -> bool:
     """Tell whether a paragraph speaks of the mail itself, to a reader who may be the wrong one."""
     text = " ".join(join(paragraph, " ")[-_LONGEST_NOTICE:].split())
     return bool(phrases.THIS_MAIL.search(text) and phrases.UNKNOWN_READER.search(text))
+
+
+def _is_not_of_a_signature(line: Line) -> bool:
+    return line.cut_as != "signature"
 
 
 def _is_not_an_opening(line: Line) -> bool:

@@ -10,9 +10,10 @@ def _any_of(*phrases: str, template: str = "(?:{})") -> re.Pattern[str]:
 # Subjects. A gateway may put a tag such as "[EXTERNAL]" first.
 
 SUBJECT_PREFIX = re.compile(
-    r"(?:(?:\[[^\]]*\]|\([^)]*\)|\*+[\w ]+\*+|\w{3,10}:)[ :-]*){0,3}?"
+    r"(?:(?:\[[^\]]*\]|\([^)]*\)|\*+[\w ]+\*+|\w{3,10}:|\W{0,3}ext(?:ern\w*)?(?: \w+)?[^\w\[(]{1,4})[ :-]*)"
+    r"{0,3}?\[?"
     r"(?:(?P<reply>re|aw|sv|antw|odp|res|rif|r|ynt|vá|отв|回复|回覆|答复|返信|회신)"
-    r"|(?P<forward>fwd?|tr|wg|rv|vs|vb|vl|doorst|enc|pd|i|ilt|пересл|转发|轉寄|転送|전달))"
+    r"|(?P<forward>fwd?|tr|wg|rv|vs|vb|vl|doorst|enc|pd|i|ilt|továbbítás|πρθ|пересл|转发|轉寄|転送|전달))"
     r"(?:\[\d+\])? ?[:：]",
     re.IGNORECASE,
 )
@@ -29,7 +30,8 @@ WROTE = _any_of(
 FIELD = re.compile(r"\*{0,2}(?P<name>[^\W\d][\w -]{0,20}?) ?[:：]\*{0,2} ?(?P<value>.*)")
 FROM = _any_of("from|de|von|van|fra|från|da|od|от|lähettäjä|发件人|差出人")
 SUBJECT = _any_of(
-    "subject|objet|sujet|betreff|asunto|assunto", "onderwerp|emne|ämne|oggetto|temat|aihe|тема|主题|件名"
+    "subject|objet|sujet|betreff|asunto|assunto",
+    "onderwerp|emne|ämne|oggetto|temat|aihe|předmět|тема|主题|件名",
 )
 DIVIDER = re.compile(r"[-_=]{2,}(?: ?[^\W\d_][\w '’-]{0,40}? ?[-_=]{2,})?")
 FORWARD_MARK = _any_of(
@@ -40,11 +42,17 @@ FORWARD_MARK = _any_of(
 # A note that says the earlier mail is what matters, or holds the sender's answers.
 POINTER = _any_of(
     r"(?:see|answer|repl|comment|respon|e?mail|message|request|complaint)\w* (?:\w+ ){0,4}"
-    r"(?:below|in-? ?line|in (?:red|blue|green|bold|cap\w+|italics))",
-    "fyi|forward(?:ing|ed)|ci-dessous|pour info|siehe unten|zur (?:info|kenntnis)|ver abajo|zie hieronder",
+    r"(?:below|in-? ?line|in (?:bold|cap\w+|italics)|(?:next to|beside|under|after|against) (?:your|each))",
+    r"(?:see|answer|repl|comment|respon|highlight|mark)\w* (?:\w+ ){0,4}in (?:red|blue|green|yellow|colou?r)",
+    "(?:the|per) below|fyi|forward(?:ing|ed)|ci-dessous|pour info|zur (?:info|kenntnis)",
+    r"(?:siehe|antwort|ver|respuesta|zie|antwoord|vedi|rispost)\w* (?:\w+ ){0,3}"
+    "(?:unten|im text|abajo|hieronder|sotto)",
     template=r"\b(?:{})\b",
 )
-INITIALS = re.compile(r"\[(?:[A-Z]{2,3}|[A-Z][a-z]+(?: [A-Z][a-z]+)?):?\]:? +\w")
+INITIALS = re.compile(
+    r"\[(?:[A-Z]{2,3}|[A-Z][a-z]+(?: [A-Z][a-z]+)?):?\]:? +\w"
+    r"|(?!P[SD]|NB|ID|CC|RE|FW|AW|WG|SV|TR)[A-Z]{2}: [A-Z][a-z]*,? [a-z]"
+)
 
 # Signatures
 
@@ -60,9 +68,14 @@ CLOSING = _any_of(
     r"|freundlichen?|beste|viele\w?|liebe|v\w+l[ij]+[gk]\w?) ){{0,3}}(?:{})"
     r"(?: again| in advance| very much)?(?:[,.!]*|, ?(.+))",
 )
+_OF_A_DEVICE = (
+    r"(?:(?-i:[A-Z\d]\w*)|my|the|mon|mi|meu|meinem|for|on|pour|para|für|ios|iphone|ipad|gesendet"
+    r"|(?:smart)?phone|tablet|device|mobile|appareil)"
+)
 SENT_FROM = _any_of(
-    r"(?:sent|get|envoyé|enviado|von) (?:\w+ ){0,4}(?:iphone|ipad|android|galaxy|samsung|outlook|yahoo"
-    r"|mail for windows)(?: \w+){0,3}\.?"
+    r"(?:sent (?:from|via|with|using)|get|envoyé (?:de|depuis|à partir de)|enviado (?:de|desde|do)|von)"
+    rf"(?: {_OF_A_DEVICE}){{0,4}} (?:iphone|ipad|android|galaxy|samsung|outlook|yahoo|mail for windows)"
+    rf"(?: {_OF_A_DEVICE}){{0,4}}\.?"
 )
 CONTACT = re.compile(r"\w@\w|www\.|https?://|(?:\+|\b0|\()\d(?:[ .()/-]{0,2}\d){7}")
 FIRST_PERSON = re.compile(
@@ -82,13 +95,20 @@ UNKNOWN_READER = _any_of(
     "si vous n|wenn sie nicht|si (?:lo ha|no es)",
 )
 BANNER = _any_of(
-    r"(?:caution|warning|attention|external)\b.{0,70}\b(?:from outside|external (?:e-?mail|sender|source))",
+    r"(?:caution|warning|attention|external)\b.{0,40}\b(?:e-?mail|message|originated)\b.{0,40}from outside",
+    r"(?:caution|warning|attention|external)\b.{0,70}\bexternal (?:e-?mail|sender|source)",
+    r"this (?:e-?mail|message) (?:is|came) from an external (?:sender|source)",
+    r"(?:achtung|vorsicht|warnung)\W+diese (?:e-?mail|nachricht) .{0,30}(?:extern|außerhalb)",
+    r"(?:attention|avertissement)\W+cet? (?:e-?mail|message|courriel) .{0,30}(?:extérieur|externe)",
+    r"sie erhalten nicht (?:oft|häufig) e-?mails von|vous n['’]obtenez pas souvent d['’]e-?mail",
     r"(?:external (?:e-?mail|sender)\W+)?this (?:e-?mail|message) .{0,40}outside .{0,12}(?:organi|company)",
     r"external (?:e-?mail|sender) ?(?:[:.!\]]|$)",
     r"[\w '’]{0,50}n['’]t often get e-?mail from",
     template=r"\W*(?:{})",
 )
 BANNER_ADVICE = _any_of(
-    r"(?:please )?(?:do not|don['’]t|never|be|use|learn why) "
-    r".*(?:link|attachment|sender|important)"
+    r"(?:please )?(?:do not|don['’]t|never|be|use|think|exercise|learn why) "
+    r".*(?:link|attachment|sender|important)",
+    r"(?:klicken|öffnen|erfahren) sie\b.*(?:link|anhäng|wichtig)",
+    r"(?:ne cliquez|n['’]ouvrez|découvrez) .*(?:lien|pièce|important)",
 )

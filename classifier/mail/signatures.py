@@ -11,6 +11,7 @@ _LONGEST_SIGNATURE = 30  # written lines
 _MOST_WORDS_IN_A_NAME = 5
 _MOST_WORDS_IN_A_CLOSING = 4
 _FEWEST_WORDS_IN_A_NOTICE = 12
+_FEWEST_WORDS_ABOVE_A_NOTICE = 4
 _MARKS = ("--", "__")
 _NAME_JOINERS = {"de", "del", "la", "le", "du", "van", "von", "der", "y"}
 _NAME_END = re.compile(r" ?[|,(·–—]| - ")
@@ -121,6 +122,8 @@ def _mark(signature: _Signature, above: list[Line], rest: list[Line]) -> None:
     # A mail program adds a name with a title or a number, and people seldom type below that.
     is_automatic = len(signature.card) > 1 and signature.evidence != "contact"
     if not is_automatic or not _has_message(above) or phrases.POINTER.search(join(kept(above), " ")):
+        return
+    if len(join(said(above)).split()) < _FEWEST_WORDS_ABOVE_A_NOTICE:  # "Please help": the rest may say how.
         return
     for paragraph in list(paragraphs(rest)):
         if _is_notice(paragraph):

@@ -117,7 +117,8 @@ def _introduced_at(lines: list[Line], index: int, is_reply: bool) -> Earlier | N
     if phrases.FORWARD_MARK.fullmatch(text):
         return Earlier(index, index + 1, is_forwarded=True)
     if is_reply and "origin" in text.lower() and phrases.DIVIDER.fullmatch(text):  # "--Original Message--"
-        has_headers = bool(_fields(lines, index + 1))
+        has_address = any(phrases.ADDRESS.search(line.short) for line in lines[index + 1 : index + 2])
+        has_headers = has_address or bool(_fields(lines, index + 1))
         return Earlier(index, index + 1, may_be_prose=not has_headers)
     return _header_block(lines, index, is_reply) or _attribution(lines, index, is_reply)
 
@@ -127,7 +128,9 @@ def _header_block(lines: list[Line], index: int, is_reply: bool) -> Earlier | No
     first = phrases.FIELD.fullmatch(lines[index].short)
     if first is None:
         return None
-    is_from = phrases.FROM.fullmatch(first["name"])
+    is_from = bool(phrases.FROM.fullmatch(first["name"]))
+    if is_reply and not is_from and _is_moment(first["value"]):  # GMX puts the date first.
+        is_from = any(phrases.FROM.fullmatch(name) for _, name, _ in _fields(lines, index)[1:2])
     if not is_from and not (is_reply and phrases.ADDRESS.search(first["value"])):
         return None
     fields = _fields(lines, index)

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from classifier.mail import recurring
 from classifier.models import Submission
 from classifier.services.background import cleanup
 from classifier.services.classifiers import dial
 from classifier.services.inbox import receiving
+from classifier.services.operations.erasure import erasing
+from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.submissions import submission_json
 from tests.support import build, tickets
 from tests.support.mail_styles import LANGUAGES, headers
@@ -78,6 +81,30 @@ def test_a_retraining_learns_a_senders_signature_from_the_inbox_and_pruning_forg
     list(cleanup.remove_learning(version))
     version.refresh_from_db()
     assert "recurring_lines" not in json.dumps(version.model_json)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("phrase", "is_forgotten"), [("ann@example.org", True), ("password 0", False)])
+def test_an_erasure_takes_a_line_that_only_the_erased_messages_taught(model, phrase, is_forgotten):
+    for index in range(3):
+        receive(model, f"From: ann@example.org\n\nreset password {index}\nAnn\n{TAGLINE}".encode())
+    model = build.model(model.dataset, preset="tuned")
+    build.finished(erasing.start(model.team, Phrase(phrase), user=None))
+    stored = json.dumps(list(model.versions.values_list("model_json")))
+    assert (recurring.digest(TAGLINE) not in stored) == is_forgotten
+    model.refresh_from_db()
+    assert post(model, "reset password").predicted == "login"
+
+
+@pytest.mark.parametrize("proof", ["In-Reply-To: <a@b.example>", "Subject: Card"])
+def test_nobody_is_shown_the_marks_of_a_stored_text(model, signed_in, proof):
+    body = f"reset password\n\n{OUTLOOK}"
+    submission = receive(model, f"{proof}\nFrom: a@b.example\n\n{body}".encode())
+    assert not submission.fields["text"].endswith(body)
+    assert submission_json.describe(submission)["fields"]["text"].endswith(body)
+    page = said(signed_in("viewer").get(submission.get_absolute_url()))
+    assert "parcel courier tracking late" in page
+    assert not [mark for mark in ("Mail wrote:", "Marked as", "> From") if mark in page]
 
 
 def test_an_imported_mailbox_keeps_its_evidence_and_teaches_its_senders_signatures(team):

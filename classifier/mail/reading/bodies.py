@@ -16,6 +16,9 @@ _DOCUMENT = re.compile(r"\s*<(?:!doctype html|html)\b.*</html>\s*", re.IGNORECAS
 _META_CHARSET = re.compile(rb"<meta[^<>]{1,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 _META_WITHIN_BYTES = 4096
 _WORD = re.compile(r"\w+")
+_OF_A_STUB = re.compile(
+    r"html|mime|browser|plain.?text|(?:mail|this) (?:client|program|reader)", re.IGNORECASE
+)
 _MOST_WORDS_MISSING = 0.05
 _MOST_WORDS_IN_A_STUB = 60
 
@@ -97,7 +100,8 @@ def _best_form(forms: list[list[Piece]]) -> list[Piece]:
     plain_words, rich_words = _words(plain), _words(rich.text)
     if plain and len(rich_words - plain_words) <= _MOST_WORDS_MISSING * len(rich_words):
         return [Piece(plain, rich.html)]
-    if len(plain_words) > max(_MOST_WORDS_IN_A_STUB, 2 * len(rich_words)):
+    is_no_stub = len(plain_words - rich_words) > len(rich_words) and not _OF_A_STUB.search(plain)
+    if is_no_stub or len(plain_words) > max(_MOST_WORDS_IN_A_STUB, 2 * len(rich_words)):
         return [Piece(plain), rich]
     return [rich]
 

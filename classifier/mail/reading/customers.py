@@ -30,7 +30,9 @@ _FIRST_PERSON = re.compile(r"\b(?:i|my|me|ich|mein\w*|je|j|mon|ma|mi|mis|ik|mijn
 _SUSPICION = re.compile(r"phish|\b(?:scam|spam|suspicious|genuine|legit|fake)", re.IGNORECASE)
 _FORWARD_MARK = re.compile(
     r"^[> -]*(?:(?:begin )?forwarded message|(?:anfang der )?weitergeleiteten? nachricht"
-    r"|(?:début du )?message (?:transféré|réexpédié)|(?:inicio del )?mensaje reenviado)[ :-]*$",
+    r"|(?:début du )?message (?:transféré|réexpédié)|(?:inicio del )?mensaje reenviado"
+    r"|(?:begin )?doorgestuurd bericht|(?:inizio )?messaggio inoltrato|(?:início da )?mensagem encaminhada)"
+    r"[ :-]*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _FROM_LINE = re.compile(
@@ -46,6 +48,7 @@ _ADDRESS_FIELD = re.compile(
     r"(?:[ *]*[:=][ *]*\n{0,2}(.*@.*)|[ *]*[ \n]\n?([^\s@]+@[^\s@]+)$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_WRITER = re.compile(r"[<(]([^\s<>()@]{1,64}@[^\s<>()]{1,255})[>)] (?:wrote|says|writes):", re.IGNORECASE)
 _LINK = re.compile(r"<mailto:[^<>]*>")
 
 
@@ -65,7 +68,8 @@ class Addressing:
 def reply_address(mail: Addressing) -> str:
     """Give the customer's address, or else the sender's, or else ""."""
     sender = _sender(mail)
-    if subjects.is_reply(mail.headers.get("subject", "")):
+    is_from_a_form = _is_from_a_program(mail, sender) and "in-reply-to" not in mail.headers
+    if subjects.is_reply(mail.headers.get("subject", "")) and not is_from_a_form:
         return sender
     recipients = (mail.addresses("to") or mail.addresses("delivered-to"))[:_MOST_RECIPIENTS_COMPARED]
     body = mail.body[:_SEARCHED_CHARACTERS]
@@ -76,6 +80,7 @@ def reply_address(mail: Addressing) -> str:
     is_from_a_colleague = bool(recipients) and all(_are_colleagues(sender, each) for each in recipients)
     if is_from_a_colleague or _is_from_a_program(mail, sender):
         named = [*forwarded, *_addresses_in_fields(body)]
+        named += _WRITER.findall(body) if is_from_a_form else []
     elif _only_hands_over(sender, note):
         named = [each for each in forwarded[:1] if not _BUSINESS.fullmatch(_local_part(each))]
     else:

@@ -2,9 +2,13 @@
 
 import re
 
-_TAGS = re.compile(r"(?:\s*(?:\[[^\[\]]*\]|\*+[^*]+\*+|(?:ext|external|extern|externe):))*\s*", re.IGNORECASE)
+_TAGS = re.compile(
+    r"(?:\s*(?:\[(?!fwd:)[^\[\]]*\]|\*+[^*]+\*+"
+    r"|[^\w\[]{0,3}ext(?:ern\w*)?(?: e?mail| sender)? ?[^\w\s\[]{1,2}))*+\s*",
+    re.IGNORECASE,
+)
 _FORWARD = re.compile(
-    r"(?:fwd?|tr|wg|rv|enc|i|vb|vl|vs|pd|doorst|ilt|továbbítás|пересл|转发|轉寄|転送|전달) ?[:：]",
+    r"\[?(?:fwd?|tr|wg|rv|enc|i|vb|vl|vs|pd|doorst|ilt|továbbítás|πρθ|пересл|转发|轉寄|転送|전달) ?[:：]",
     re.IGNORECASE,
 )
 _REPLY = re.compile(r"(?:re|aw|sv|antw|r|res|odp|ynt|回复|答复|回覆) ?[:：]", re.IGNORECASE)

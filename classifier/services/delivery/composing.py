@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 
 from classifier.bayes.explain import meaning_term
 from classifier.errors import Refusal
+from classifier.mail import evidence
 from classifier.models import Delivery, Destination, Submission
 from classifier.services import originals
 from classifier.services.data import label_book
@@ -46,8 +47,8 @@ def compose(delivery: Delivery) -> Notice:
         tray=tray,
         verdict=_verdict(delivery, submission, tray),
         why=_why(submission, data["reasons"]),
-        subject=submission.subject or submission.summary,
-        values=submission.sent,
+        subject=_subject(submission),
+        values=contents.as_written(submission),
         reply_to=submission.sender,
         link=data["url"],
         data=data,
@@ -64,7 +65,7 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
     was = book.name(delivery.label_id)
     label = book.name(submission.sorted_label_id)
     now = label or "Unsure"  # A reply that was split off may have no label.
-    subject = Truncator(submission.subject or submission.summary).chars(REMINDER_CHARACTERS)
+    subject = Truncator(_subject(submission)).chars(REMINDER_CHARACTERS)
     reminders = {"From": submission.sender, "About": subject}
     link = site + submission.get_absolute_url()
     return Notice(
@@ -74,7 +75,7 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
         tray=was or "",
         verdict=f"Do not answer this: it has moved from {was} to {now}, in the inbox of “{classifier}”.",
         why="",
-        subject=submission.subject or submission.summary,
+        subject=_subject(submission),
         values=[(name, text) for name, text in reminders.items() if text],
         reply_to="",
         link=link,
@@ -88,6 +89,10 @@ def _withdrawal(delivery: Delivery, submission: Submission, site: str) -> Notice
         short_verdict=f"Do not answer this: it has moved from {was} to {now}. Open it:",
         **_for_threading(delivery, submission),
     )
+
+
+def _subject(submission: Submission) -> str:
+    return evidence.as_written(submission.subject or submission.summary)
 
 
 def _short_verdict(delivery: Delivery, label: str) -> str:

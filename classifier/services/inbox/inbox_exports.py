@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from classifier import tabular
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
+from classifier.mail import evidence
 from classifier.models import Classifier, Job, PublicForm, Submission, User
 from classifier.services import originals
 from classifier.services.background import kinds
@@ -40,6 +41,7 @@ NUMBERS = ("submission", "probability", "version")
 _READ = (
     *("pk", "created", "predicted", "predicted_label", "probability", "status", "version__number"),
     *("sorted_label", "decided_by", "reviewed_by__username", "source", "external_id", "fields", "extras"),
+    "mail_digest",
 )
 
 
@@ -148,6 +150,8 @@ def rows_of(
             row["reviewed_by__username"],
         ]
         sent = row["extras"] | contents.renamed(row["fields"], aliases)
+        if row["mail_digest"]:
+            sent = {name: evidence.as_written(text) for name, text in sent.items()}
         named = [sent.pop(name, None) for name in names]
         others = json.dumps(sent, ensure_ascii=False) if sent else None
         after = [sorted_under, row["decided_by"], row["source"], row["external_id"], others]

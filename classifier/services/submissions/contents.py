@@ -13,6 +13,7 @@ from django.core.validators import validate_email
 from classifier import bayes, mail
 from classifier.columns import Cells, Column, features_among
 from classifier.errors import Refusal
+from classifier.mail import evidence
 from classifier.models import Classifier, Submission
 from classifier.models.submissions import ADDRESS_LENGTH
 from classifier.services import cells
@@ -73,6 +74,13 @@ def cells_for_model(submission: Submission, model: bayes.Model) -> Cells:
 def cuts(model: bayes.Model, cells: Cells) -> dict[int, mail.Cut]:
     """By column, what a model reads of each text and what it leaves out."""
     return {each.column: each.recipe.cut(cells[each.column] or "") for each in model.texts if each.recipe}
+
+
+def as_written(submission: Submission) -> list[tuple[str, str]]:
+    """Every field and extra as a person or a program is given it: without the marks of `mail.evidence`."""
+    if not submission.mail_digest:
+        return submission.sent
+    return [(name, evidence.as_written(text)) for name, text in submission.sent]
 
 
 def is_read_in_part(submission: Submission) -> bool:

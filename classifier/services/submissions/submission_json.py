@@ -8,6 +8,7 @@ from django.urls import reverse
 from classifier.models import Submission
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
+from classifier.services.submissions import contents
 
 
 def describe(submission: Submission, site: str = "", book: LabelBook | None = None) -> dict[str, Any]:
@@ -16,7 +17,7 @@ def describe(submission: Submission, site: str = "", book: LabelBook | None = No
     `site` begins its `url`, and is CLEARBAYES_PUBLIC_URL unless given. `book` saves a query for each of many.
     """
     book = book or label_book.read(submission.classifier)
-    sent = submission.sent
+    sent = contents.as_written(submission)
     return {
         "id": submission.pk,
         "external_id": submission.external_id,

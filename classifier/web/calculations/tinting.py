@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from classifier import bayes, mail
 from classifier.bayes.explain.factors import ONLY_MEANING, STRUCK, Key
 from classifier.bayes.formulas import DECISIVE, TIE_TOLERANCE
 from classifier.columns import Cells
+from classifier.mail import evidence
 from classifier.web.calculations import notation
 from classifier.web.calculations.verdict import Label
 
@@ -52,7 +53,8 @@ def passages(
         if end > length:
             end = max(cut.message.rfind(" ", 0, length), length // 2)
         pieces = list(tinter.pieces(index, _spans(calculation, index, cell, end)))
-        found.append(Passage(column.name, pieces, len(cut.message) - end, cut.removals))
+        removals = [replace(each, text=evidence.as_written(each.text)) for each in cut.removals]
+        found.append(Passage(column.name, pieces, len(cut.message) - end, removals))
     return found
 
 

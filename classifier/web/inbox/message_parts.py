@@ -49,8 +49,8 @@ def take_apart(submission: Submission, *, most: int | None = None) -> Parts:
         subject=subject,
         sender=sender,
         reply_to="" if submission.sender in sender else submission.sender,
-        words=words,
-        quote=quote,
+        words=evidence.as_written(words),
+        quote=evidence.as_written(quote),
         others=rest,
     )
 

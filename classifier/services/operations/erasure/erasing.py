@@ -12,10 +12,12 @@ from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
 from classifier.errors import Busy, Refusal
+from classifier.mail import recurring
 from classifier.models import Change, Dataset, Erasure, Example, Job, Submission, Team, Upload, User
 from classifier.services import encryption, message_deletion, uploads
 from classifier.services.background import cleanup, jobs, kinds
 from classifier.services.background.attempts import Attempt
+from classifier.services.classifiers import senders_lines
 from classifier.services.data import revisions
 from classifier.services.inbox import erased_messages, inbox_exports
 from classifier.services.operations import installation
@@ -166,6 +168,7 @@ def _erase_records(attempt: Attempt, scope: Scope, found: Records) -> None:
     if not scope.keeps_a_record:
         with attempt.fenced():
             erased_messages.remember_sender(scope.team, scope.phrase.text, until=attempt.job.created)
+    _note_learnt_lines(attempt, scope, found)
     for dataset in Dataset.objects.filter(pk__in=found.examples):
         for numbers in in_batches(found.examples[dataset.pk]):
             attempt.progress("Erasing examples")
@@ -179,6 +182,17 @@ def _erase_records(attempt: Attempt, scope: Scope, found: Records) -> None:
                 numbers = sorted(taught_since_the_search[dataset.pk])
                 counts.update(_erase_examples(attempt.job, dataset, numbers))
             counts[stores.MESSAGES.noun] += _erase_messages(scope.team, Submission.objects.filter(pk__in=ids))
+
+
+def _note_learnt_lines(attempt: Attempt, scope: Scope, found: Records) -> None:
+    """A version may know a signature from messages that were never examples, or that have been deleted."""
+    lines = {recurring.digest(scope.phrase.text)}
+    for ids in in_batches(found.messages):
+        lines |= senders_lines.lines_of(Submission.objects.filter(pk__in=ids))
+    for classifier in scope.team.classifiers.ready().exclude(dataset=None):
+        learners = senders_lines.versions_that_learnt(classifier, lines, leaving=found.messages)
+        with attempt.fenced():
+            unlearning.note(attempt.job.erasure, learners)
 
 
 def _erase_examples(job: Job, dataset: Dataset, numbers: list[int]) -> dict[str, int]:
