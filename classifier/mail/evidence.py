@@ -18,6 +18,7 @@ _ATTRIBUTION = "Earlier Mail wrote:"
 _ATTRIBUTION_OF_ALL_BELOW = "Quoted Mail wrote:"
 _MARK = re.compile(f"^({_FORWARD_MARK}|{_ATTRIBUTION}|{_ATTRIBUTION_OF_ALL_BELOW})(?:\n|\\Z)", re.MULTILINE)
 _QUOTE_SIGN = re.compile("^> ?", re.MULTILINE)
+_DOMAIN = re.compile(r"@([\w.-]*\w)")
 _ANY_PREFIX = re.compile(r"[^\W\d]{1,12} ?[:：]")
 
 
@@ -38,7 +39,8 @@ def text_to_store(mail: Mail, *, with_subject: bool) -> str:
     earlier = threads.find_earlier(lines, is_reply="reply" in (kind, apparent))
     if earlier is None:
         return text
-    if _is_the_customers(mail, lines[earlier.start : earlier.body + 1]):
+    introduction = join(lines[earlier.start : earlier.body + 1])
+    if _is_the_customers(mail, introduction) or _is_a_third_partys(mail, introduction):
         kind = "forward"
     if kind in (apparent, "unknown"):
         return text
@@ -67,12 +69,19 @@ def as_written(stored: str) -> str:
     return above + (_QUOTE_SIGN.sub("", below) if mark[1] == _ATTRIBUTION_OF_ALL_BELOW else below)
 
 
-def _is_the_customers(mail: Mail, introduction: list[Line]) -> bool:
+def _is_the_customers(mail: Mail, introduction: str) -> bool:
     """Whether a form's mail introduces the customer's words as a reply would a quote."""
     is_sent_for_them = mail.reply_to not in ("", mail.sender_address)
-    return (
-        is_sent_for_them and not (mail.in_reply_to or mail.references) and mail.reply_to in join(introduction)
-    )
+    return is_sent_for_them and not (mail.in_reply_to or mail.references) and mail.reply_to in introduction
+
+
+def _is_a_third_partys(mail: Mail, introduction: str) -> bool:
+    """Whether the earlier mail is from neither side. With no "Re:", that is a forward under a new subject."""
+    if "to" not in mail.headers or cutting.kind_by_subject(mail.subject) == "reply":
+        return False
+    sides = " ".join([mail.sender_address, mail.headers["to"], *mail.cc])
+    writers = set(_DOMAIN.findall(introduction.casefold()))
+    return bool(writers) and writers.isdisjoint(_DOMAIN.findall(sides.casefold()))
 
 
 def split_quote(body: str, *, is_reply: bool) -> tuple[str, str]:

@@ -25,7 +25,7 @@ TIME = re.compile(r"(?<!\d)\d{1,2}[:.h]\d\d(?!\d)")
 DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d|\d{1,2}[/.-]\d{1,2}[/.-]\d\d)(?!\d)")
 WROTE = _any_of(
     r"\b(?:wrote|writes|écrit|schrieb|escribió|escreveu|scritto|schreef|skrev|kirjoitti|naps?i?s?a[lł]a?)\b",
-    "писал|пишет|写道",
+    "писал|пишет|写道|^quoting |^zitat von ",
 )
 FIELD = re.compile(r"\*{0,2}(?P<name>[^\W\d][\w -]{0,20}?) ?[:：]\*{0,2} ?(?P<value>.*)")
 FROM = _any_of("from|de|von|van|fra|från|da|od|от|lähettäjä|发件人|差出人")
@@ -44,6 +44,8 @@ POINTER = _any_of(
     r"(?:see|answer|repl|comment|respon|e?mail|message|request|complaint)\w* (?:\w+ ){0,4}"
     r"(?:below|in-? ?line|in (?:bold|cap\w+|italics)|(?:next to|beside|under|after|against) (?:your|each))",
     r"(?:see|answer|repl|comment|respon|highlight|mark)\w* (?:\w+ ){0,4}in (?:red|blue|green|yellow|colou?r)",
+    r"(?:answer|repl|comment|respon|répon|respuest|respond|rispost)\w* (?:\w+ ){0,4}"
+    r"(?:in (?:the|your) (?:original|text|body)|dans (?:le|votre) (?:texte|corps|mail)|en el texto)",
     "(?:the|per) below|fyi|forward(?:ing|ed)|ci-dessous|pour info|zur (?:info|kenntnis)",
     r"(?:siehe|antwort|ver|respuesta|zie|antwoord|vedi|rispost)\w* (?:\w+ ){0,3}"
     "(?:unten|im text|abajo|hieronder|sotto)",
@@ -97,12 +99,12 @@ UNKNOWN_READER = _any_of(
 BANNER = _any_of(
     r"(?:caution|warning|attention|external)\b.{0,40}\b(?:e-?mail|message|originated)\b.{0,40}from outside",
     r"(?:caution|warning|attention|external)\b.{0,70}\bexternal (?:e-?mail|sender|source)",
-    r"this (?:e-?mail|message) (?:is|came) from an external (?:sender|source)",
+    r"(?:not(?:ic)?e\W+)?this (?:e-?mail|message) (?:is|came) from an external (?:sender|source)",
     r"(?:achtung|vorsicht|warnung)\W+diese (?:e-?mail|nachricht) .{0,30}(?:extern|außerhalb)",
     r"(?:attention|avertissement)\W+cet? (?:e-?mail|message|courriel) .{0,30}(?:extérieur|externe)",
     r"sie erhalten nicht (?:oft|häufig) e-?mails von|vous n['’]obtenez pas souvent d['’]e-?mail",
     r"(?:external (?:e-?mail|sender)\W+)?this (?:e-?mail|message) .{0,40}outside .{0,12}(?:organi|company)",
-    r"external (?:e-?mail|sender) ?(?:[:.!\]]|$)",
+    r"external (?:e-?mail|sender)\W*(?:$|(?:please|do not|don['’]t|never|be|use|think|exercise) )",
     r"[\w '’]{0,50}n['’]t often get e-?mail from",
     template=r"\W*(?:{})",
 )

@@ -127,6 +127,15 @@ FORMS = [
 
 OWN_WORDS = [
     kept(
+        "words after External sender",
+        mail("External sender: your courier left it out and the books are ruined\nAnn"),
+    ),
+    kept(
+        "answers in the original",
+        reply(f"Answered your questions in the original email.\n\n{OUTLOOK}What happened? ruined"),
+    ),
+    kept("answers in French", reply(f"Voir mes réponses dans le texte.\n\n{OUTLOOK}Quoi ? ruined")),
+    kept(
         "dashes, then a heading",
         mail(f"Hi,\n\nDetails follow.\n--\nOrder Number 1234\nDelivered Monday\n{LOST}"),
     ),
@@ -281,6 +290,20 @@ OWN_WORDS = [
 
 FORWARDS = [
     kept(
+        "forward with no prefix",
+        handed_on(f"One for you\n\n{CUSTOMERS}", "Books"),
+    ),
+    kept(
+        "urgent forward",
+        handed_on(f"One for you\n\n{CUSTOMERS}", "URGENT FW: Books"),
+        reply_to="eva@example.org",
+    ),
+    kept(
+        "tag in braces",
+        handed_on(f"One for you\n\n{CUSTOMERS}", "{Spam?} FW: Books"),
+        reply_to="eva@example.org",
+    ),
+    kept(
         "tagged forward",
         handed_on(f"Can you take this one?\n\n{CUSTOMERS}", "EXT: [Ticket 12] Fw: Books"),
         reply_to="eva@example.org",
@@ -330,6 +353,7 @@ FORWARDS = [
 ]
 
 QUOTES = [
+    quoting("Horde", "Quoting Shop <help@shop.example>:"),
     quoting(
         "Swedish Outlook",
         "Från: Shop <help@shop.example>\nSkickat: den 4 mars 2024 10:02\nTill: Ann\nÄmne: Order\n",
@@ -385,6 +409,11 @@ QUOTES = [
 
 BANNERS = [
     bannered(
+        "banner that begins with Notice",
+        "NOTICE: This email is from an external sender. Use caution with links.",
+        "external",
+    ),
+    bannered(
         "banner that names the firm",
         "CAUTION: This email originated from outside of Acme. Do not click links or open attachments unless you recognize the sender and know the content is safe.",
         "originated",
@@ -436,6 +465,24 @@ BANNERS = [
 ]
 
 BODIES = [
+    kept(
+        "stub that is longer than the message",
+        parts(
+            "alternative",
+            "text/plain\n\nYour mail app cannot display this message. Open the web version to read it in full.",
+            "text/html\n\n<p>Books ruined.</p>",
+        ),
+        drops="display",
+    ),
+    kept(
+        "stub that names no format",
+        parts(
+            "alternative",
+            "text/plain\n\nPlease view this message in a modern email application to see its full content.",
+            f"text/html\n\n<p>{LOST}</p>",
+        ),
+        drops="modern",
+    ),
     kept(
         "German stub",
         parts("alternative", "text/plain\n\nBitte HTML-Ansicht aktivieren.", f"text/html\n\n<p>{LOST}</p>"),

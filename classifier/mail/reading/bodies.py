@@ -17,7 +17,9 @@ _META_CHARSET = re.compile(rb"<meta[^<>]{1,200}charset=[\"']?([\w-]+)", re.IGNOR
 _META_WITHIN_BYTES = 4096
 _WORD = re.compile(r"\w+")
 _OF_A_STUB = re.compile(
-    r"html|mime|browser|plain.?text|(?:mail|this) (?:client|program|reader)", re.IGNORECASE
+    r"html|mime|browser|plain.?text|(?:mail|this) (?:app|client|program|reader)"
+    r"|(?:view|display|read) this (?:e-?mail|message)",
+    re.IGNORECASE,
 )
 _MOST_WORDS_MISSING = 0.05
 _MOST_WORDS_IN_A_STUB = 60

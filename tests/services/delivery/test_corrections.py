@@ -146,8 +146,9 @@ def test_relabelling_an_old_message_sends_nothing(confirmed, sweep, mail_server)
     assert (label_of(confirmed), mail_server.mails) == ("Negative", [])
 
 
+@pytest.mark.parametrize("was_interrupted", [False, True])
 def test_one_change_of_many_messages_sends_nothing(
-    confirmed, submit, model, work, sweep, mail_server, monkeypatch
+    confirmed, submit, model, work, sweep, mail_server, monkeypatch, was_interrupted
 ):
     monkeypatch.setattr(label_sync, "MOST_DELIVERED", 1)
     other = submit("great too")
@@ -157,6 +158,8 @@ def test_one_change_of_many_messages_sends_nothing(
     other.refresh_from_db()
     ticked = bulk_changes.Ticked([decisions.example_of(each).pk for each in (confirmed, other)])
     bulk_changes.relabel(model.dataset, ticked, "Negative", user=None)
+    if was_interrupted:
+        Submission.objects.filter(pk=other.pk).update(sorted_label=label_book.read(model).named("Negative"))
     sweep()
     assert (label_of(confirmed), label_of(other), mail_server.mails) == ("Negative", "Negative", [])
 
@@ -178,22 +181,6 @@ def test_what_still_waits_follows_a_quiet_relabelling(desks, desk, submit, work,
         destinations.set_paused(each, False)
     work()
     assert sorted(mailed(mail_server)) == [("all", "Negative"), ("bad", "Negative")]
-
-
-def test_the_rest_of_an_interrupted_tidying_sends_nothing(
-    confirmed, submit, model, work, sweep, mail_server, monkeypatch
-):
-    monkeypatch.setattr(label_sync, "MOST_DELIVERED", 1)
-    other = submit("great too")
-    correct(other, "Positive")
-    work()
-    mail_server.mails.clear()
-    other.refresh_from_db()
-    ticked = bulk_changes.Ticked([decisions.example_of(each).pk for each in (confirmed, other)])
-    bulk_changes.relabel(model.dataset, ticked, "Negative", user=None)
-    Submission.objects.filter(pk=other.pk).update(sorted_label=label_book.read(model).named("Negative"))
-    sweep()
-    assert (label_of(confirmed), mail_server.mails) == ("Negative", [])
 
 
 def test_one_address_in_two_destinations_gets_one_mail(desk, submit, work, mail_server):
