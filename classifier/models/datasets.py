@@ -207,7 +207,7 @@ class Origin(models.TextChoices):
     IN_ORDER = "in_order", "Next in order in the labelling queue"
     HARD = "hard", "Handed out as hard by the labelling queue"
     PICKED = "picked", "Picked out from the unlabelled examples"
-    CHECKED = "checked", "Reviewed from To check"
+    CHECKED = "checked", "Reviewed in the inbox's random sample"
     REVIEWED = "reviewed", "Reviewed elsewhere in the inbox"
 
 

@@ -5,10 +5,10 @@ from django.db.models import QuerySet
 
 from classifier.columns import without_numbers
 from classifier.errors import Conflict, Refusal
-from classifier.models import Classifier, Dataset, Example, Label, Origin, Submission, User
+from classifier.models import Classifier, Dataset, Example, Label, Submission, User
 from classifier.services import cleaning, conversation_entries, message_deletion
 from classifier.services.data import examples, label_book, labels, revisions
-from classifier.services.inbox import erased_messages, moves, sorting
+from classifier.services.inbox import erased_messages, moves, random_checks, sorting
 from classifier.services.inbox.replies import conversations, mail_threads
 from classifier.services.submissions import contents
 
@@ -109,13 +109,13 @@ def teach_example(dataset: Dataset, submission: Submission, label: str, user: Us
     typed = contents.cells_of(submission, without_numbers(dataset.columns))
     # A value that is no number stays in the message, and is no part of the example.
     written = [cell and spelling for cell, spelling in zip(cells, typed, strict=True)]
-    origin = Origin.CHECKED if submission.spot_check else Origin.REVIEWED
+    random_checks.count_those_waiting_for(submission, dataset)
     [example] = examples.add(
         dataset,
         [(cells, label)],
         user=user,
         written=[written],
-        origin=origin,
+        origin=random_checks.origin_of(submission),
         sender=erased_messages.sender_of(submission),
         message_digest=next(iter(erased_messages.digests_of(submission)), None),
     )

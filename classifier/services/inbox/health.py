@@ -41,7 +41,7 @@ class Period:
     """Of the messages received in a period: those that a rule or the model sorted, and people's agreement.
 
     `agreed` is of all that were reviewed, `agreed_when_sure` of those that the model was sure of, and
-    `agreed_in_checks` of those picked at random. Only the last is a fair measure of what nobody looks at.
+    `agreed_in_checks` of those from To check. Only the last is a fair measure of what nobody looks at.
     """
 
     automatic: Share
@@ -137,11 +137,12 @@ class Health:
     def _period(self, name: str, messages: QuerySet[Submission], of_live_version: bool = False) -> Period:
         automatic, reviews = self.kept.get(name, lambda: (_automatic(messages), _reviews(messages)))
         agreement = self._agreement_with_live if of_live_version else self._agreement
+        when_sure = [each for each in reviews if each.status == "ok"]
         return Period(
             automatic=automatic,
             agreed=agreement(reviews),
-            agreed_when_sure=agreement([each for each in reviews if each.status == "ok"]),
-            agreed_in_checks=agreement([each for each in reviews if each.spot_check]),
+            agreed_when_sure=agreement(when_sure),
+            agreed_in_checks=agreement([each for each in when_sure if each.spot_check]),
         )
 
     def _agreement_with_live(self, reviews: list[_Reviews]) -> Share:

@@ -1,7 +1,6 @@
 """Sorting a message: by the first rule that matches, else with its conversation, else by the model."""
 
 import logging
-import random
 import time
 from datetime import timedelta
 from typing import Any
@@ -11,14 +10,13 @@ from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from classifier.models import Inbox, Stage, Submission
-from classifier.services.inbox import claims, inboxes, moves, rules
+from classifier.services.inbox import claims, inboxes, moves, random_checks, rules
 from classifier.services.inbox.replies import conversations, mail_threads
 from classifier.services.serving import batch_answers, live_models
 from classifier.services.serving.live_models import Live
 from classifier.services.submissions import contents
 
 WITH_A_LEADER = ("ok", "unsure")
-SPOT_CHECKED_SHARE = 0.05
 MOST_AT_ONCE = 500
 SECONDS_FOR_EACH_INBOX = 2
 BETWEEN_RESCUES = timedelta(days=1)
@@ -159,15 +157,18 @@ def _decide(submission: Submission, answered: dict[str, Any]) -> dict[str, Any]:
             "sorted_label_id": match.rule.label_id,
             "decided_by": Submission.Decider.RULE,
             "rule_phrase": match.phrase,
+            "spot_check": False,
         }
-    if answered.get("status") == "ok":
-        return {
+    if not answered:
+        return {}
+    drawn = {"spot_check": random_checks.is_drawn(submission)}
+    if answered["status"] == "ok":
+        return drawn | {
             "tray": Submission.Tray.SORTED,
             "sorted_label_id": answered["predicted_label_id"],
             "decided_by": Submission.Decider.MODEL,
-            "spot_check": random.random() < SPOT_CHECKED_SHARE,
         }
-    return {}
+    return drawn
 
 
 def _for_a_person(phrase: str, answered: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,16 @@ from django.utils import timezone
 from classifier.models import Example, Submission
 from classifier.services.classifiers import dial
 from classifier.services.data import examples, labels
-from classifier.services.inbox import cached_counts, claims, inboxes, new_topics, receiving, rules, sorting
+from classifier.services.inbox import (
+    cached_counts,
+    claims,
+    inboxes,
+    new_topics,
+    random_checks,
+    receiving,
+    rules,
+    sorting,
+)
 from classifier.services.inbox import decisions as reviewing
 from classifier.services.inbox.health import Health, Share
 from tests.support import build, tickets
@@ -167,8 +176,8 @@ def test_a_large_inbox_counts_small_trays_afresh_and_history_apart(send, inbox, 
 def test_a_random_share_of_the_sorted_is_offered_for_checking(
     send, movie_model, inbox, signed_in, monkeypatch
 ):
-    draws = iter([0.04, 0.06, 0.01])
-    monkeypatch.setattr(sorting, "random", type("Dice", (), {"random": lambda: next(draws)}))
+    draws = iter([0.04, 0.06, 0.02, 0.01])
+    monkeypatch.setattr(random_checks, "random", type("Dice", (), {"random": lambda: next(draws)}))
     picked, _, _, _ = map(send, ["great", "good", "zebra", "pathetic"])
     labeller = signed_in("labeller")
     assert len(labeller.get(f"{inbox}?tray=check").context["rows"]) == 2
