@@ -14,6 +14,7 @@ from classifier import access, tabular
 from classifier.models import Evaluation, Role, Version
 from classifier.services import uploads
 from classifier.services.classifiers import evaluations
+from classifier.services.classifiers.dial import decides_nothing, is_on
 from classifier.web.calculations.links import TestedRow
 from classifier.web.evaluations import choosing, coach, columns, dial, figures
 from classifier.web.pages import Request, page, posted, refusals_on
@@ -52,6 +53,8 @@ def evaluation(request: Request, pk: int) -> HttpResponse:
         address=urlencode(choosing.address(version, chosen)),
         colours=version.label_colours,
         all_evaluations=version.evaluations.defer("report", "outcomes").order_by("pk"),
+        dial_is_on=is_on(model),
+        decides_nothing=decides_nothing(model),
         **(shown(request, version, chosen) if chosen else {}),
     )
 

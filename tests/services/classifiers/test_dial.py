@@ -1,8 +1,10 @@
 """What a Tuned model decides by itself, for someone who has set nothing."""
 
+import json
 import random
 
 import pytest
+from django.core.files.base import ContentFile
 from django.urls import reverse
 
 from classifier import bayes
@@ -126,3 +128,12 @@ def test_the_target_rises_as_the_model_improves_until_someone_sets_it(team):
     model = tuned(team, SOUND[45:48])
     assert bayes.dial_at(evaluations.require_held_out(model.live).report, 0.95).decided > 0.8
     assert model.target_accuracy == 0.85
+
+
+@pytest.mark.parametrize(("threshold", "said"), [(NEVER, "all answers are"), (0.7, "than 70"), (0.5, None)])
+def test_an_uploaded_model_says_what_its_dial_does(team, signed_in, threshold, said):
+    document = json.loads(b"".join(portable.dump(tuned(team, SOUND[:12]).live))) | {"threshold": threshold}
+    file = ContentFile(json.dumps(document).encode(), "model.json")
+    uploaded = build.finished(portable.start(team, file=file, name="uploaded", user=None)).classifier
+    text = page(signed_in("editor"), uploaded)
+    assert said in text if said else "came with its dial set" not in text
