@@ -59,9 +59,12 @@ def is_held(live: bayes.Trained, old: Rows, batch: Rows, settings: bayes.Setting
     before = live.evaluation
     target = dial.first_target(before.report)
     table = table_of(old + batch)
-    after = bayes.train(table, settings, assess=False).evaluation
     new = table.frame[len(old) :].select("number", "label", batch=1)
     weighed = gate.weigh_labels(live.model, list(live.model.labels), probabilities_of(live, batch), new)
+    if gate.collected_mistakes(weighed):
+        table = table.marking_typical(all_but=weighed["number"].to_list())
+        weighed = weighed.clear()
+    after = bayes.train(table, settings, assess=False).evaluation
     return bool(
         gate.accuracy_loss(before.outcomes, after.outcomes)
         or gate.contradiction(weighed, after.outcomes)

@@ -108,6 +108,13 @@ def dial_at(report: Report, target_accuracy: float) -> DialPoint | None:
     return next((point for point in points(report) if point.assured >= target_accuracy), None)
 
 
+def unassured_point(report: Report, target_accuracy: float) -> DialPoint | None:
+    """For a report that was stored without a margin, its setting for a target now out of reach."""
+    if any("assured" in point for point in report["dial"]) or dial_at(report, target_accuracy):
+        return None
+    return next((point for point in points(report) if point.accuracy >= target_accuracy), None)
+
+
 def highest_assured(report: Report) -> float:
     """The highest target that is in reach."""
     return max((point.assured for point in points(report)), default=0.0)

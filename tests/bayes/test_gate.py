@@ -2,11 +2,13 @@
 
 import random
 
+import numpy as np
 import polars as pl
 import pytest
 
 from benchmarks import retraining
 from benchmarks.accuracy.data import TEXTBOOK, TUNED
+from classifier import bayes
 from classifier.bayes.assessment import gate
 from tests import public_data
 
@@ -80,6 +82,27 @@ def test_a_large_honest_batch_does_not_hide_a_small_random_one():
     after = outcomes((100, "a", "a"), (20, "b", "a"))
     is_random = pl.col("label") == "b"
     weighed = after.with_columns(
-        batch=is_random, disputed=is_random, log_odds=pl.when(is_random).then(1).otherwise(-1)
+        batch=is_random,
+        disputed=is_random,
+        log_odds=pl.when(is_random).then(1).otherwise(-1),
+        runner_up_log_odds=0.0,
     )
     assert gate.contradiction(weighed, after) == gate.Contradiction(20, 20)
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "labels", "is_held"),
+    [
+        ([0.9, 0.098, 0.001, 0.001], "b" * 21, False),
+        ([0.9, 0.098, 0.001, 0.001], "bcd" * 7, True),
+        ([1.0, 0.0, 0.0, 0.0], "b" * 21, True),
+        ([0.9, 0.1], "b" * 21, True),
+    ],
+)
+def test_disputed_labels_pass_if_they_are_the_runner_up_among_several(probabilities, labels, is_held):
+    names = list("abcd"[: len(probabilities)])
+    live = bayes.train(retraining.table_of([(name, name) for name in names]), TEXTBOOK, assess=False).model
+    after = outcomes(*((1, label, "a") for label in labels))
+    new = after.select("number", "label", batch=1)
+    weighed = gate.weigh_labels(live, names, np.tile(probabilities, (len(labels), 1)), new)
+    assert gate.contradiction(weighed, after) == (gate.Contradiction(21, 21) if is_held else None)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from classifier.bayes.dial import dial_at
+from classifier.bayes.dial import dial_at, unassured_point
 from classifier.bayes.evaluation import IS_RIGHT, Evaluation, fair_test
 from classifier.bayes.model import Model
 
@@ -21,6 +21,8 @@ _Z_AT_5_PERCENT = 1.96
 _MUCH_LESS = 0.5  # of the share that the live version decides
 _MISPLACED_CONFIDENCE = 0.1  # how often the live version's probabilities are taken to say nothing
 _CONTRADICTING_ODDS = 20
+_RUNNER_UP_ODDS = 100
+_NEARLY_ALL = 0.9
 _LEARNT = 0.2  # of the way from chance to always right
 _FEWEST_MOVED = 3
 _MOST_FOLLOWED = 0.5
@@ -84,6 +86,14 @@ def fewer_decided(before: Evaluation, after: Evaluation, target: float) -> Fewer
     return found if was_right.mean() - is_right.mean() > _Z_AT_5_PERCENT * standard_error else None
 
 
+def stopped_by_margin(before: Evaluation, after: Evaluation, target: float) -> FewerDecided | None:
+    """Find that a version from before the dial had a margin decides, and the new one would not at all."""
+    point = unassured_point(before.report, target)
+    if point is None or dial_at(after.report, target):
+        return None
+    return FewerDecided(target, point.decided, 0.0)
+
+
 def weigh_labels(live: Model, names: list[str], probabilities: np.ndarray, new: pl.DataFrame) -> pl.DataFrame:
     """Set the labels of new examples beside the live version's probabilities for them.
 
@@ -93,31 +103,61 @@ def weigh_labels(live: Model, names: list[str], probabilities: np.ndarray, new: 
 
         ln(q ÷ (0.9 p + 0.1 q))
 
-    A hard example's label is one of the likelier ones, so it counts for its batch, if only a little.
+    A batch of the live version's own mistakes looks random by that. So `runner_up_log_odds` asks the same
+    of a disputed label, among the labels other than the verdict: a mistake's is usually the runner-up.
     """
     labels = new["label"].to_numpy()
     is_its_label = labels[:, None] == np.array(names, object)  # several, after a merge
     is_known = is_its_label.any(axis=1)
     is_its_label, probabilities = is_its_label[is_known], probabilities[is_known]
-    share = is_its_label @ np.array(live.examples) / sum(live.examples)
-    probability = (probabilities * is_its_label).sum(axis=1)
-    hedged = (1 - _MISPLACED_CONFIDENCE) * probability + _MISPLACED_CONFIDENCE * share
-    return new.filter(is_known).with_columns(
-        log_odds=np.log(share / hedged), disputed=probability < probabilities.max(axis=1)
+    sizes = np.broadcast_to(live.examples, probabilities.shape)
+    is_disputed = (probabilities * is_its_label).sum(axis=1) < probabilities.max(axis=1)
+    is_other = np.arange(len(names)) != probabilities.argmax(axis=1)[:, None]
+    among_others = np.zeros(len(probabilities))
+    among_others[is_disputed] = _log_odds_of_random(
+        is_its_label[is_disputed], (probabilities * is_other)[is_disputed], (sizes * is_other)[is_disputed]
     )
+    return new.filter(is_known).with_columns(
+        log_odds=_log_odds_of_random(is_its_label, probabilities, sizes),
+        runner_up_log_odds=among_others,
+        disputed=is_disputed,
+    )
+
+
+def _log_odds_of_random(is_its_label: np.ndarray, probabilities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    share = (sizes * is_its_label).sum(axis=1) / sizes.sum(axis=1)
+    total = np.maximum(probabilities.sum(axis=1), np.finfo(float).tiny)
+    probability = (probabilities * is_its_label).sum(axis=1) / total
+    return np.log(share / ((1 - _MISPLACED_CONFIDENCE) * probability + _MISPLACED_CONFIDENCE * share))
 
 
 def contradiction(weighed: pl.DataFrame, after: pl.DataFrame) -> Contradiction | None:
     """Find a batch, or else all the rows from `weigh_labels` together, whose labels look random.
 
-    One that the new version can learn is no noise: it corrects the live version, or brings a new topic.
+    One whose labels are mostly the runners-up, or that the new version can learn, is no noise: it corrects
+    the live version, or brings a new topic.
     """
     batches = sorted(weighed.partition_by("batch"), key=len, reverse=True)
     for batch in [*batches, weighed]:
         looks_random = batch["log_odds"].sum() > math.log(_CONTRADICTING_ODDS)
-        if batch.height >= SMALLEST_BATCH and looks_random and not _is_learnt(batch, after):
+        is_suspect = batch.height >= SMALLEST_BATCH and looks_random
+        if is_suspect and not _has_runners_up(batch) and not _is_learnt(batch, after):
             return Contradiction(batch.height, int(batch["disputed"].sum()))
     return None
+
+
+def collected_mistakes(weighed: pl.DataFrame) -> list[pl.DataFrame]:
+    """Find the batches from `weigh_labels` that someone made of the live version's mistakes.
+
+    They are not typical. Tested on them, a better version would seem worse, and the dial would hold it back.
+    """
+    batches = [batch for batch in weighed.partition_by("batch") if batch.height >= SMALLEST_BATCH]
+    disputed = [batch for batch in batches if batch["disputed"].sum() >= _NEARLY_ALL * batch.height]
+    return [batch for batch in disputed if _has_runners_up(batch)]
+
+
+def _has_runners_up(batch: pl.DataFrame) -> bool:
+    return batch["runner_up_log_odds"].sum() < -math.log(_RUNNER_UP_ODDS)
 
 
 def _is_learnt(batch: pl.DataFrame, after: pl.DataFrame) -> bool:

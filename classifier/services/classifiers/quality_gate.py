@@ -11,8 +11,9 @@ from django.db.models import Exists, OuterRef, Q
 from classifier import bayes
 from classifier.bayes.assessment import gate
 from classifier.errors import Unavailable
-from classifier.models import Change, Classifier, Evaluation, Version
-from classifier.models.datasets import NOT_TYPICAL
+from classifier.models import Change, Classifier, Evaluation, Example, Origin, Version
+from classifier.models.datasets import NOT_TYPICAL, ExampleQuerySet
+from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import comparing
 from classifier.services.data import batches, history, label_book
 from classifier.services.serving import classifying
@@ -114,9 +115,7 @@ def ask_live_version(version: Version) -> Opinion | None:
     live, dataset = classifier.live, classifier.dataset
     if live is None or live.pruned or live.revision is None or dataset is None or version.revision is None:
         return None
-    later = Q(added__gt=live.revision) | Q(added__in=live.open_revisions)
-    new = version.training_examples().filter(later).exclude(origin__in=NOT_TYPICAL)
-    new = new.filter(~Exists(live.training_examples().filter(number=OuterRef("number"))))
+    new = _new_and_typical(version, live)
     size = new.count()
     if size < gate.SMALLEST_BATCH:
         return None
@@ -134,6 +133,25 @@ def ask_live_version(version: Version) -> Opinion | None:
     )
     names = list(label_book.read(dataset).names_for(live).values())
     return Opinion(live, gate.weigh_labels(live.model, names, answers["probabilities"].to_numpy(), labelled))
+
+
+def _new_and_typical(version: Version, live: Version) -> ExampleQuerySet:
+    later = Q(added__gt=live.revision) | Q(added__in=live.open_revisions)
+    new = version.training_examples().filter(later).exclude(origin__in=NOT_TYPICAL)
+    return new.filter(~Exists(live.training_examples().filter(number=OuterRef("number"))))
+
+
+def mark_collected_mistakes(attempt: Attempt, version: Version) -> None:
+    """Record that a batch of the live version's mistakes was picked out, before this one is tested on it."""
+    opinion = ask_live_version(version)
+    if opinion is None:
+        return
+    for batch in gate.collected_mistakes(opinion.weighed):
+        labels = batch["label"].unique().to_list()
+        picked = _new_and_typical(version, opinion.of).filter(added=batch["batch"][0], label__in=labels)
+        rows = Example.objects.filter(dataset=version.classifier.dataset, number__in=picked.values("number"))
+        with attempt.fenced():
+            rows.update(origin=Origin.PICKED)
 
 
 def measure(version: Version, live: Version, opinion: Opinion | None) -> QualityDrop | None:
@@ -154,9 +172,10 @@ def measure(version: Version, live: Version, opinion: Opinion | None) -> Quality
     if leaks:
         return drop("accuracy", **asdict(loss), leaks=leaks) if loss else None
     target = version.classifier.target_accuracy
-    if target and (fewer := gate.fewer_decided(before, after, target)):
-        return drop("decided", **asdict(fewer))
-    return None
+    if not target:
+        return None
+    fewer = gate.fewer_decided(before, after, target) or gate.stopped_by_margin(before, after, target)
+    return drop("decided", **asdict(fewer)) if fewer else None
 
 
 def _under_todays_names(estimate: Evaluation, book: label_book.LabelBook) -> bayes.Evaluation:

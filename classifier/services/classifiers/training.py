@@ -20,7 +20,7 @@ from classifier.models import Classifier, Dataset, Job, User, Version
 from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
-from classifier.services.classifiers import senders_lines, vectors, versions
+from classifier.services.classifiers import quality_gate, senders_lines, vectors, versions
 from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
 
@@ -180,6 +180,7 @@ def run(attempt: Attempt) -> None:
         )
         if not automatic:
             attempt.record(title=f"Train {version.classifier}")
+    quality_gate.mark_collected_mistakes(attempt, version)
     room = batches.capacity(version.training_examples())
     sample = sample_of(version, dataset.columns, room)
     is_split = shards.are_possible(attempt) and version.size > min(2 * site.SHARD_EXAMPLES, room)

@@ -42,7 +42,7 @@ def work_out(classifier: Classifier, version: Version) -> Setting:
     if target is None:
         is_untested = report["examples"] < dial.FEWEST_TESTED
         return Setting(None, dial.LOWEST_TUNED if is_untested else dial.NEVER)
-    point = dial.dial_at(report, target)
+    point = dial.dial_at(report, target) or dial.unassured_point(report, target)
     return Setting(target, point.threshold if point else dial.NEVER)
 
 

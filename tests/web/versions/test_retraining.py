@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.core import mail
+from django.core.mail.backends import locmem
 from django.urls import reverse
 from django.utils import timezone
 
@@ -183,7 +184,7 @@ def test_owners_get_one_mail_which_outlasts_a_failing_server(model, dataset, cas
         for version in Version.objects.all():
             held_version_mail.send(version.pk)
 
-    def refuse(message):
+    def refuse(backend, messages):
         raise ConnectionRefusedError
 
     settings.EMAIL_URL = "smtp://localhost"
@@ -195,7 +196,7 @@ def test_owners_get_one_mail_which_outlasts_a_failing_server(model, dataset, cas
     held = retrains_itself(model)
 
     with monkeypatch.context() as patch:
-        patch.setattr(mail.EmailMessage, "send", refuse)
+        patch.setattr(locmem.EmailBackend, "send_messages", refuse)
         send_what_is_due()
     held.refresh_from_db()
     assert held.mail_due > timezone.now()
@@ -473,3 +474,43 @@ def test_on_six_queues_good_retrainings_go_live_and_a_poisoned_one_is_held(team)
     assert retrains_itself(model).held
     assert model.live == live
     assert not Job.objects.filter(state=Job.State.FAILED).exists()
+
+
+def test_a_target_that_an_earlier_release_met_without_a_margin_goes_on_sorting(team):
+    dataset = build.dataset(team, tickets.rows()[:46], "tickets")
+    model = build.model(dataset)
+    retraining.switch(model, True)
+    first = model.live
+    estimate = first.evaluations.get()
+    for point in estimate.report["dial"]:
+        del point["assured"]
+    estimate.save()
+    threshold = next(point["threshold"] for point in estimate.report["dial"] if point["accuracy"] >= 0.995)
+    Classifier.objects.update(dial_is_automatic=False, target_accuracy=0.995, threshold=threshold)
+
+    teach(dataset)
+    version = retrains_itself(model)
+    assert (version.held, version.setback["kind"]) == (True, "decided")
+    assert (model.live, model.threshold) == (first, threshold)
+    versions.make_live(version)
+    assert dial.decides_nothing(version.classifier)
+    versions.make_live(first)
+    assert first.classifier.threshold == threshold
+
+
+def test_an_import_of_the_live_versions_mistakes_teaches_but_is_no_test(team):
+    topics = {"billing": "invoice", "bug": "crash", "login": "password", "delivery": "parcel"}
+    rows = [(" ".join([word] * times), label) for label, word in topics.items() for times in range(2, 14)]
+    model = build.model(build.dataset(team, [HEADER, *rows], "desk", kinds={"text": "text"}))
+    dial.turn(model, 0.9)
+    retraining.switch(model, True)
+    mistakes = [
+        (f"{word} {word} parcel postage{letter}", "delivery")
+        for word in ("invoice", "crash", "password")
+        for letter in "abcd"
+    ]
+    build.dataset(team, [HEADER, *mistakes], "desk")
+    build.dataset(team, [HEADER, *((f"crash again{letter}", "bug") for letter in "abcdefghijkl")], "desk")
+    version = retrains_itself(model)
+    report = version.evaluations.get().report
+    assert (model.live, report["examples"], report["not_typical"]) == (version, 60, 12)
