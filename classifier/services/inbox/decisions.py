@@ -8,9 +8,9 @@ from classifier.errors import Conflict, Refusal
 from classifier.models import Classifier, Dataset, Example, Label, Submission, User
 from classifier.services import cleaning, conversation_entries, message_deletion
 from classifier.services.data import examples, label_book, labels, revisions
-from classifier.services.inbox import erased_messages, moves, random_checks, sorting
+from classifier.services.inbox import erased_messages, moves, sorting
 from classifier.services.inbox.replies import conversations, mail_threads
-from classifier.services.submissions import contents
+from classifier.services.submissions import contents, random_checks
 
 Tray = Submission.Tray
 OPEN_TRAYS = (Tray.UNSURE, Tray.SORTED)

@@ -10,11 +10,11 @@ from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from classifier.models import Inbox, Stage, Submission
-from classifier.services.inbox import claims, inboxes, moves, random_checks, rules
+from classifier.services.inbox import claims, inboxes, moves, rules
 from classifier.services.inbox.replies import conversations, mail_threads
 from classifier.services.serving import batch_answers, live_models
 from classifier.services.serving.live_models import Live
-from classifier.services.submissions import contents
+from classifier.services.submissions import contents, random_checks
 
 WITH_A_LEADER = ("ok", "unsure")
 MOST_AT_ONCE = 500

@@ -14,13 +14,13 @@ from classifier.services.inbox import (
     claims,
     inboxes,
     new_topics,
-    random_checks,
     receiving,
     rules,
     sorting,
 )
 from classifier.services.inbox import decisions as reviewing
 from classifier.services.inbox.health import Health, Share
+from classifier.services.submissions import random_checks
 from tests.support import build, tickets
 
 
