@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,6 +19,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 pytest_plugins = ["tests.support.selection"]
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from walking every module and test again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

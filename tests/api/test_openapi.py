@@ -13,6 +13,8 @@ from classifier.models import Role
 from classifier.services.people import tokens
 from tests.support.api import id_for
 
+pytestmark = pytest.mark.slow
+
 DOCUMENT = ninja.get_openapi_schema(path_prefix="/api/v1/")
 ROUTES = [(path, method) for path, operations in DOCUMENT["paths"].items() for method in operations]
 CHECKS = [checks.not_a_server_error, checks.content_type_conformance, checks.response_schema_conformance]

@@ -21,6 +21,7 @@ def test_a_command_that_reads_names_a_missing_data_folder_and_makes_none(tmp_pat
 
 
 @pytest.mark.own_servers
+@pytest.mark.slow
 def test_a_mistyped_database_file_is_not_made(tmp_path):
     site = Site(tmp_path, on_servers=False, DATABASE_URL=f"sqlite:///{tmp_path}/typo.db")
     assert "no ClearBayes installation" in site.run("backup", "new.zip", check=False).stderr

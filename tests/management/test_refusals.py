@@ -66,6 +66,7 @@ def test_with_several_teams_one_must_be_chosen(cast, movie_model):
     assert command_json("classify", "movies", "good", "--team", "support")["label"] == "Positive"
 
 
+@pytest.mark.slow
 def test_a_refusal_is_one_plain_line_and_a_failing_exit(site):
     done = site.run("import_dataset", "nowhere.csv", "--name", "rows", check=False)
     assert (done.returncode, done.stdout, done.stderr) == (1, "", "nowhere.csv: No such file or directory.\n")

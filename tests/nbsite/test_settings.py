@@ -95,11 +95,12 @@ def test_a_wrong_mail_server_is_named_without_its_password(settings_with, url):
 
 
 @pytest.mark.own_servers
+@pytest.mark.slow
 def test_an_odd_data_folder_a_stray_broker_and_no_zone_database_do_no_harm(tmp_path):
     folder = tmp_path / "a;b?c%20d"
     stray = f"sqla+sqlite:///{tmp_path}/stray.sqlite3"
     odd = {"CLEARBAYES_DATA_DIR": str(folder), "CELERY_BROKER_URL": stray, "PYTHONTZPATH": ""}
     with Site(tmp_path, on_servers=False, CLEARBAYES_TIME_ZONE="Europe/London", **odd) as site:
-        site.python("from classifier.services.background import broker; broker.prepare()")
+        site.run("shell", "-c", "from classifier.services.background import broker; broker.prepare()")
     assert list(tmp_path.rglob("*.sqlite3")) == [folder / "broker.sqlite3"]
     assert list(tmp_path.iterdir()) == [folder]

@@ -108,6 +108,7 @@ def test_a_backup_replaces_only_a_backup(backup):
     assert [(file.name, file.read_text()) for file in backup.parent.iterdir()] == [("backup.zip", "notes")]
 
 
+@pytest.mark.slow
 def test_a_backup_is_of_one_moment_and_holds_no_writer_up(backup):
     def write_elsewhere(step, share):
         with closing(connection.copy()) as other, other.cursor() as cursor:
@@ -119,6 +120,7 @@ def test_a_backup_is_of_one_moment_and_holds_no_writer_up(backup):
     assert not Example.objects.filter(label="later").exists()
 
 
+@pytest.mark.slow
 def test_a_job_that_was_running_is_queued_again(backup):
     Job.objects.update(state=Job.State.RUNNING)
     backups.write(backup)
@@ -148,6 +150,7 @@ def rewritten(backup, member, change):
         ("manifest", lambda text: text.replace(b"0001_initial", b"9999_later"), "newer release"),
     ],
 )
+@pytest.mark.slow
 def test_a_backup_that_cannot_be_used_changes_nothing(backup, settings, member, change, cause):
     shutil.rmtree(settings.MEDIA_ROOT)
     settings.MEDIA_ROOT.mkdir()

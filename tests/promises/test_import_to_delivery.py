@@ -31,9 +31,9 @@ def test_an_imported_file_trains_a_model_whose_message_is_delivered(tmp_path, re
         webhook = {"kind": "webhook", "address": receiver.url, "labels": ["delivery"]}
         secret = ada.api("POST", "/models/tickets/destinations", webhook).json()["secret"]
 
-        ada.api("POST", "/models/tickets/submissions", {"text": "my parcel is late again"})
+        ada.api("POST", "/models/tickets/submissions", {"text": "my parcel tracking please"})
 
         [post] = wait_for(lambda: receiver.taken, "the delivery")
     event = Webhook(secret).verify(post.body, post.headers)
     assert (event["type"], event["data"]["label"]) == ("submission.sorted", "delivery")
-    assert event["data"]["fields"] == {"text": "my parcel is late again"}
+    assert event["data"]["fields"] == {"text": "my parcel tracking please"}

@@ -12,6 +12,7 @@ from tests.support.visitors import Visitor
 
 pytestmark = [
     pytest.mark.own_servers,
+    pytest.mark.slow,
     pytest.mark.parametrize("release", sorted(releases.RELEASES.iterdir()), ids=lambda folder: folder.name),
 ]
 
@@ -73,14 +74,12 @@ def test_each_of_its_tables_has_rows_which_outlast_the_migrations_and_open(tmp_p
     assert set(site.python(OPEN_EACH_MODELS_PAGES).split()) == {"200"}
 
 
-@pytest.mark.slow
 def test_its_database_migrates(tmp_path, release):
     unpack_database(release, tmp_path)
     with Site(tmp_path, on_servers=False) as site:
         assert_works_as_before(site, release)
 
 
-@pytest.mark.slow
 def test_its_backup_restores_on_postgresql(tmp_path, release):
     with Site(tmp_path, on_servers=True) as site:
         site.run("restore", release / "backup.zip")

@@ -1,6 +1,7 @@
 """A team that has one of everything, with markup and a secret word in every text that a user chooses."""
 
 from django.apps import apps
+from django.db import connection
 
 from classifier.models import Example, Role, User
 from classifier.services.classifiers import evaluations
@@ -73,10 +74,12 @@ def table(yes, no):
 
 def everything():
     """Each stored row, so that a change to any of them shows."""
-    models = apps.get_app_config("classifier").get_models()
-    return {repr((model.__name__, row)) for model in models for row in rows_of(model)}
+    tables = [model._meta.db_table for model in apps.get_app_config("classifier").get_models()]
+    return {repr((table, row)) for table in tables for row in rows_of(table)}
 
 
-def rows_of(model):
-    for row in model.objects.values_list():
-        yield [bytes(value) if isinstance(value, memoryview) else value for value in row]
+def rows_of(table):
+    with connection.cursor() as cursor:  # several times as fast as the ORM
+        cursor.execute(f"SELECT * FROM {table}")
+        rows = cursor.fetchall()
+    return [[bytes(value) if isinstance(value, memoryview) else value for value in row] for row in rows]

@@ -144,6 +144,7 @@ def test_an_erasure_finds_a_person_who_is_only_in_the_original_and_in_its_export
     assert [file.name for file in stored_originals()[0].parent.iterdir()] == [other.original.file.name]
 
 
+@pytest.mark.slow
 def test_a_restore_brings_back_the_files_of_its_messages_and_no_others(movie_model, tmp_path):
     raw = rich()
     kept = receive(movie_model, raw)

@@ -39,6 +39,7 @@ def test_requests_at_once_are_each_counted_once():
     assert waits.count(0) == 60
 
 
+@pytest.mark.slow
 def test_processes_share_their_counts(site):
     program = """
 import time

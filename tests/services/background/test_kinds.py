@@ -87,8 +87,7 @@ def test_only_the_job_that_the_caller_runs_itself_goes_unsent(
         sweep.recover()
     assert sent == []
     with django_capture_on_commit_callbacks(execute=True):
-        with jobs.unsent():
-            start()
+        start(send=False)
         start()
     sweep.recover()
     assert len(sent) == 1

@@ -78,6 +78,7 @@ def test_a_restored_site_neither_sends_reads_retrains_nor_expires_until_resumed(
     assert work() == (["receiver", "mailbox"], 1, 2)
 
 
+@pytest.mark.slow
 def test_an_automatic_training_from_the_backup_waits_for_the_resumption(changed_model, tmp_path):
     [job] = retraining.start_what_is_due()
     back_up_and_restore(tmp_path)
@@ -89,6 +90,7 @@ def test_an_automatic_training_from_the_backup_waits_for_the_resumption(changed_
     assert changed_model.versions.count() == 2
 
 
+@pytest.mark.slow
 def test_resume_skips_the_pause_even_for_a_backup_of_a_paused_site(transactional_db, movies, tmp_path):
     pausing.pause()
     assert "paused" not in back_up_and_restore(tmp_path, "--resume")
@@ -121,6 +123,7 @@ def test_backup_says_to_keep_the_key_only_when_the_site_made_it(transactional_db
     assert "key" not in command("backup", tmp_path / "all.zip").replace(str(tmp_path), "")
 
 
+@pytest.mark.slow
 def test_restore_names_the_secrets_that_it_cannot_read(transactional_db, movie_model, tmp_path, settings):
     connect_mailbox(movie_model)
     destination, _ = destinations.add(movie_model, kind="webhook", address="https://desk.example/")

@@ -65,7 +65,7 @@ def test_the_examples_found_add_up_to_the_counts_of_every_sort_that_tuned_can_ch
     recipe = bayes.Recipe(pairs=True, punctuation=True, ends=True, ngrams=(3,))
     readings = (bayes.Reading(0, recipe=recipe), bayes.Reading(2, edges=(25.0, 40.0)))
 
-    def plan(sample, labels, settings, progress):
+    def plan(sample, labels, settings, *_):
         return bayes.Plan(settings, sample.columns, tuple(sorted(labels)), readings, ())
 
     monkeypatch.setattr("classifier.bayes.training.plan", plan)

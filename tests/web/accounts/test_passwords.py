@@ -125,6 +125,7 @@ def test_with_mail_one_link_is_sent_and_the_page_does_not_say_who_has_an_account
     assert attempt(NEW).status_code == 302
 
 
+@pytest.mark.slow
 def test_one_setting_gives_the_mail_server_and_the_sender(site):
     site.env["CLEARBAYES_EMAIL_URL"] = "smtp+tls://me:p%40ss@mail.example.org:587?from=bayes@example.org"
     names = ["EMAIL_HOST", "EMAIL_PORT", "EMAIL_HOST_PASSWORD", "EMAIL_USE_TLS", "DEFAULT_FROM_EMAIL"]

@@ -25,6 +25,7 @@ def ask(client, address="ada@example.org"):
 
 
 @pytest.mark.parametrize("scheme", ["smtp+tls", "smtp+ssl"])
+@pytest.mark.slow
 def test_a_link_is_mailed_over_tls_but_only_to_a_server_that_is_trusted(site, scheme):
     with smtp.MailServer(scheme) as server:
         site.env.update(server.environment)
