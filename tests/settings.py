@@ -11,7 +11,8 @@ for name in [name for name in os.environ if servers.is_site_setting(name)]:
     del os.environ[name]
 folder = os.environ["CLEARBAYES_DATA_DIR"] = tempfile.mkdtemp(prefix="clearbayes-")
 atexit.register(shutil.rmtree, folder, ignore_errors=True)
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, on cores that other tests need
+# On tiny data, more threads only spin on cores that other tests need.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["POLARS_MAX_THREADS"] = "1"
 os.environ["CLEARBAYES_ENCODER"] = "off"  # a test that needs one uses tests.support.encoders
 if servers.WANTED:
     os.environ["DATABASE_URL"] = servers.shared_postgres().new_database()

@@ -30,6 +30,7 @@ class Site:
         self.program = program or [sys.executable, str(ROOT / "manage.py")]
         self.env = {name: value for name, value in os.environ.items() if not servers.is_site_setting(name)}
         self.env.pop("DJANGO_SETTINGS_MODULE", None)
+        self.env.pop("POLARS_MAX_THREADS", None)
         self.env["CLEARBAYES_DATA_DIR"] = str(self.folder / "data")
         self.env["CLEARBAYES_WEB_PROCESSES"] = "1"
         self.env["CLEARBAYES_ENCODER"] = "off"
