@@ -2,10 +2,13 @@
 
 import logging
 import sys
+from typing import Any
 
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
 
 from classifier.api import errors as api_errors
 from classifier.services import failures
@@ -44,7 +47,17 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return problem(request, 404, "Not found", message)
 
 
-def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+def sign_in_again(request: Any) -> HttpResponse:
+    """After a button or a fragment, signing in leads back to the page that held it."""
+    held = request.htmx.current_url_abs_path if request.htmx else request.headers.get("Referer")
+    address = reverse("sign_in", query={"next": held or "/", "expired": "1"})
+    return HttpResponseClientRedirect(address) if request.htmx else HttpResponseRedirect(address)
+
+
+def csrf_failure(request: Any, reason: str = "") -> HttpResponse:
+    needs_sign_in = getattr(request.resolver_match.func, "login_required", True)
+    if request.htmx and needs_sign_in and not request.user.is_authenticated:
+        return sign_in_again(request)  # The cookie for forms went with the sign-in's.
     if "Origin" in reason or "Referer" in reason:
         message = (
             "The form came from an address that this site does not know as its own. "

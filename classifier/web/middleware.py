@@ -3,11 +3,9 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_cache_control, patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
-from django_htmx.http import HttpResponseClientRedirect
 
 from classifier.errors import Conflict, Refusal
 from classifier.web import errors
@@ -20,12 +18,9 @@ class SignInMiddleware(LoginRequiredMiddleware):
         return None if request.path.startswith("/api/") else super().process_view(request, *view)
 
     def handle_no_permission(self, request: Any, view_func: Any) -> Any:
-        """After a button or a fragment, signing in leads back to the page that held it."""
         if not request.htmx and request.method in ("GET", "HEAD"):
             return super().handle_no_permission(request, view_func)
-        held = request.htmx.current_url_abs_path if request.htmx else request.headers.get("Referer")
-        address = reverse("sign_in", query={"next": held or "/", "expired": "1"})
-        return HttpResponseClientRedirect(address) if request.htmx else HttpResponseRedirect(address)
+        return errors.sign_in_again(request)
 
 
 class PageMiddleware(MiddlewareMixin):

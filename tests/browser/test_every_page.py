@@ -19,7 +19,14 @@ team.erasures.create(user=owner, counts={{"example": 1}})
 print(json.dumps(worlds.furnish(team, owner, "quokka")))
 """
 PROMOTE = "User.objects.filter(username='owner').update(is_superuser=True, is_staff=True)"
-NOT_PAGES = {"healthz", "model_status", "job_download", "inbox_export", "version_download"}
+DOWNLOADS = {
+    "job_download",
+    "inbox_export",
+    "version_download",
+    "submission_original",
+    "submission_attachment",
+}
+NOT_PAGES = {"healthz", "model_status", *DOWNLOADS}
 # The table tries only their posts, but each first asks whether you are sure.
 CONFIRMATIONS = {"prune_older_versions", "prune_version", "delete_version"}
 UNFOLD = "document.querySelectorAll('main details').forEach(each => each.open = true)"
