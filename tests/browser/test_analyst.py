@@ -86,4 +86,5 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     assert (title[0], any(gap)) == ("Customers, second quarter", False)
     assert list(header[:5]) == HEADER
     assert [row[1] for row in rows] == [row[1] for row in customers(2001, 40)]
-    assert {row[header.index("status")] for row in rows} == {"ok"}
+    doubted = {(row[1], row[header.index("status")]) for row in rows if row[header.index("status")] != "ok"}
+    assert doubted == {("the staff were fine and fine", "unsure")}  # which customers of both kinds write
