@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from classifier.models import Inbox, Stage, Submission
 from classifier.services.inbox import claims, inboxes, moves, rules
-from classifier.services.inbox.replies import conversations, mail_threads
+from classifier.services.inbox.replies import conversations
 from classifier.services.serving import batch_answers, live_models
 from classifier.services.serving.live_models import Live
 from classifier.services.submissions import contents, random_checks
@@ -88,7 +88,7 @@ def _stands_alone(submission: Submission, decided: dict[str, Any], messages: lis
     """A rule applies to any mail. A first mail that comes late leads, if only the model has had a say."""
     if "rule_phrase" in decided or "possible_rule_phrase" in decided:
         return True
-    if mail_threads.is_reply(submission):
+    if conversations.is_reply(submission):
         return False
     source = conversations.label_source(messages)
     if source is None:

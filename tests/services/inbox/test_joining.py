@@ -98,6 +98,22 @@ def test_a_reply_waits_for_a_first_mail_that_is_not_yet_sorted(model, arrive, mo
     assert [each.event for each in Delivery.objects.all()] == ["submission.sorted"] * 2
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("order", list(itertools.permutations("abcd")), ids="".join)
+@pytest.mark.parametrize("unsorted", [1, 2, 3])
+def test_the_first_mail_leads_though_earlier_arrivals_are_not_yet_sorted(
+    arrive, monkeypatch, order, unsorted
+):
+    mails = {"a": ["invoice"], "b": ["parcel", "a"], "c": ["password", "a", "b"], "d": ["parcel", "c"]}
+    with monkeypatch.context() as patch:
+        patch.setattr(sorting, "try_to_sort", lambda submission: None)
+        arrived = [arrive(name, *mails[name]) for name in order[:unsorted]]
+    arrived += [arrive(name, *mails[name]) for name in order[unsorted:]]
+    sorting.sort_waiting()
+    assert together(*arrived)
+    assert labels_of(*arrived) == ["Billing"] * 4
+
+
 @pytest.mark.django_db(transaction=True)
 def test_mails_that_arrive_at_the_same_moment_make_one_conversation(arrive):
     mails = [("a", "invoice"), ("b", "parcel", "a"), ("c", "password", "a", "b"), ("d", "parcel", "c")]

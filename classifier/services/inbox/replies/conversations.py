@@ -88,5 +88,16 @@ def is_taken_along(other: Submission, leader: Submission, *, left: int | None, w
     if leader.decided_by == Decider.PERSON:
         return not other.rule_phrase or other.sorted_label_id == left
     if leader.decided_by == Decider.MODEL:
-        return other.decided_by in (None, Decider.MODEL)
+        return other.decided_by in (None, Decider.MODEL) and not _is_first_mail_yet_to_be_sorted(other)
     return other.decided_by is None and (leader.decided_by is not None or not leader.possible_rule_phrase)
+
+
+def is_reply(submission: Submission) -> bool:
+    """Tell whether a mail's headers name an earlier one."""
+    return submission.mail_ids.filter(steps_back__gt=0).exists()
+
+
+def _is_first_mail_yet_to_be_sorted(message: Submission) -> bool:
+    """Its own words will decide the conversation, so it must not take the model's label for a reply."""
+    is_waiting = message.tray == Tray.UNSURE and message.status == Submission.WAITING
+    return is_waiting and not is_reply(message)

@@ -59,11 +59,6 @@ def join(submission: Submission) -> None:
     conversation_entries.refresh([alone, home.pk])
 
 
-def is_reply(submission: Submission) -> bool:
-    """Tell whether a mail's headers name an earlier one."""
-    return submission.mail_ids.filter(steps_back__gt=0).exists()
-
-
 def first_mail_first(messages: QuerySet[Submission]) -> QuerySet[Submission]:
     """Order messages as they arrived, except that a first mail which came late precedes the replies."""
     answers_another = Exists(MailId.objects.filter(submission=OuterRef("pk"), steps_back__gt=0))
