@@ -14,12 +14,11 @@ from classifier.bayes.counts import Counts, Plan, count, merge
 from classifier.bayes.dial import DialPoint, dial_at, threshold_for
 from classifier.bayes.evaluation import Evaluation, can_accuse, evaluate
 from classifier.bayes.explain.calculation import Calculation, WhatIf, calculate
-from classifier.bayes.explain.contributions import Contribution, Group, Span
+from classifier.bayes.explain.contributions import Group, Span
 from classifier.bayes.explain.factors import Ignored
-from classifier.bayes.explain.flips import Flip
 from classifier.bayes.explain.sparseness import LittleEvidence
 from classifier.bayes.explain.terms import AbsentWords, Bell, Ratio, Term, Working, scientific
-from classifier.bayes.extractors import Description, describe
+from classifier.bayes.extractors import describe
 from classifier.bayes.formulas import STATUSES, Status
 from classifier.bayes.model import FORMAT, Counted, Gaussian, Model, Reading
 from classifier.bayes.model_checks import check_model
@@ -30,7 +29,7 @@ from classifier.bayes.table import Table
 from classifier.bayes.top_words import find_top_words
 from classifier.bayes.training import MOST_LABELS, SAMPLE_SIZE, Trained, finish, plan, train
 from classifier.bayes.vocabulary import WORDS_SCHEMA, Lookup, WordCount, lookup_in
-from classifier.bayes.words import LONGEST_FEATURE, TOKENISER, Recipe, split
+from classifier.bayes.words import LONGEST_FEATURE, Recipe, split
 
 __all__ = [
     "EVENT_MODELS",
@@ -40,18 +39,14 @@ __all__ = [
     "PRESETS",
     "SAMPLE_SIZE",
     "STATUSES",
-    "TOKENISER",
     "WORDS_SCHEMA",
     "AbsentWords",
     "Bell",
     "Calculation",
-    "Contribution",
     "Counted",
     "Counts",
-    "Description",
     "DialPoint",
     "Evaluation",
-    "Flip",
     "Gaussian",
     "Group",
     "Ignored",

@@ -213,6 +213,8 @@ class Origin(models.TextChoices):
 
 # These were chosen for what they say, so they cannot show how a model does on new input.
 NOT_TYPICAL = (Origin.HARD, Origin.PICKED, Origin.REVIEWED)
+# Where an example came from. Each of its later rows has the same.
+SOURCE_FIELDS = ("sender", "message_digest")
 
 
 class ExampleQuerySet(models.QuerySet["Example"]):
@@ -276,6 +278,11 @@ class Example(models.Model):
 
     def __str__(self) -> str:
         return f"Example {self.number}"
+
+    @property
+    def source(self) -> dict[str, str | None]:
+        """The fields that its successor must be given, or an erasure would lose sight of it."""
+        return {name: getattr(self, name) for name in SOURCE_FIELDS}
 
     @property
     def cells(self) -> Cells:

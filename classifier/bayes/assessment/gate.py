@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from classifier.bayes.chance import Z_AT_1_PERCENT, Z_AT_5_PERCENT, is_clearly_more
 from classifier.bayes.dial import dial_at, unassured_point
 from classifier.bayes.evaluation import IS_RIGHT, Evaluation, fair_test
 from classifier.bayes.model import Model
@@ -16,8 +17,6 @@ from classifier.bayes.model import Model
 SMALLEST_BATCH = 10
 # On many examples, a loss too small to matter can still be beyond chance.
 _LEAST_LOSS = 0.01
-_Z_AT_1_PERCENT = 2.58
-_Z_AT_5_PERCENT = 1.96
 _MUCH_LESS = 0.5  # of the share that the live version decides
 _MISPLACED_CONFIDENCE = 0.1  # how often the live version's probabilities are taken to say nothing
 _CONTRADICTING_ODDS = 20
@@ -62,7 +61,7 @@ def accuracy_loss(before: pl.DataFrame, after: pl.DataFrame) -> Loss | None:
     is_right = both["label"].eq_missing(both["predicted"]).to_numpy()
     broken = np.count_nonzero(was_right & ~is_right)
     fixed = np.count_nonzero(is_right & ~was_right)
-    is_clear = broken - fixed - 1 > _Z_AT_1_PERCENT * math.sqrt(broken + fixed)
+    is_clear = is_clearly_more(int(broken), int(fixed), Z_AT_1_PERCENT)
     if not is_clear or broken - fixed < _LEAST_LOSS * both.height:
         return None
     return Loss(both.height, float(was_right.mean()), float(is_right.mean()))
@@ -83,7 +82,7 @@ def fewer_decided(before: Evaluation, after: Evaluation, target: float) -> Fewer
         return None
     pooled = np.concatenate([was_right, is_right]).mean()
     standard_error = math.sqrt(pooled * (1 - pooled) * (1 / len(was_right) + 1 / len(is_right)))
-    return found if was_right.mean() - is_right.mean() > _Z_AT_5_PERCENT * standard_error else None
+    return found if was_right.mean() - is_right.mean() > Z_AT_5_PERCENT * standard_error else None
 
 
 def stopped_by_margin(before: Evaluation, after: Evaluation, target: float) -> FewerDecided | None:

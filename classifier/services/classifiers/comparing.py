@@ -1,12 +1,12 @@
 """Two versions side by side, on the typical examples that both were tested on, under today's labels."""
 
 import io
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
+from classifier.bayes.chance import Z_AT_5_PERCENT, is_clearly_more
 from classifier.bayes.evaluation import fair_test, summarise
 from classifier.models import Evaluation, Example, Version
 from classifier.services.data import label_book
@@ -21,7 +21,6 @@ _OUTCOMES = pl.Schema(
     }
 )
 _LABELS = pl.Schema({"number": pl.Int64, "label": pl.String})
-_Z_AT_5_PERCENT = 1.96
 
 Report = dict[str, Any]
 
@@ -46,7 +45,7 @@ class Verdicts:
         """Whether one version is better, by McNemar's test at 5% with the correction for continuity."""
         fixed = self.with_effect("fixed").height
         broken = self.with_effect("broken").height
-        return abs(fixed - broken) - 1 > _Z_AT_5_PERCENT * math.sqrt(fixed + broken)
+        return is_clearly_more(max(fixed, broken), min(fixed, broken), Z_AT_5_PERCENT)
 
 
 def read_outcomes(evaluation: Evaluation) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from classifier import dates
 from classifier.columns import TRAITS, Column, Kind
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User, bulk
-from classifier.models.datasets import ExampleQuerySet, encode_cells, encode_written
+from classifier.models.datasets import SOURCE_FIELDS, ExampleQuerySet, encode_cells, encode_written
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import drafts
 from classifier.services.data.drafts import Batch, Draft
@@ -101,7 +101,7 @@ def _read_again(
 ) -> None:
     """Replace each row whose cell is not what `read` makes of the example's number and what was written."""
     successors = {}
-    copied = ("number", "cells_json", "written_json", "label", "origin", "sender", "message_digest")
+    copied = ("number", "cells_json", "written_json", "label", "origin", *SOURCE_FIELDS)
     for pk, number, cells_json, written_json, *unchanged in rows.order_by("number").values_list(
         "pk", *copied
     ):

@@ -97,9 +97,8 @@ def _replace(
             written_json=written_json,
             label=label,
             origin=seen.origin if seen.label or not label else _origin_of_first_label(seen),
-            sender=seen.sender,
-            message_digest=seen.message_digest,
             added=change.revision,
+            **seen.source,
         )
 
 

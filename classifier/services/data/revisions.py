@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 
 from classifier.errors import Busy, Refusal
 from classifier.models import Change, Dataset, Example, Job, Label, Stage, User, bulk
-from classifier.models.datasets import ExampleQuerySet
+from classifier.models.datasets import SOURCE_FIELDS, ExampleQuerySet
 
 Tally = Counter[str | None]
 
@@ -98,7 +98,7 @@ def copy(
     examples: ExampleQuerySet, made: Change, label: Combinable, origin: Combinable | str = "origin"
 ) -> int:
     """Add a successor of each of these rows under this revision, in one statement."""
-    kept = ("dataset_id", "number", "cells_json", "written_json", "sender", "message_digest")
+    kept = ("dataset_id", "number", "cells_json", "written_json", *SOURCE_FIELDS)
     successors = examples.values_list(*kept, label, origin, Value(made.revision))
     select, params = successors.query.sql_with_params()
     target = f"{Example._meta.db_table} ({', '.join(kept)}, label, origin, added)"

@@ -20,6 +20,8 @@ from classifier.services.delivery.channels import CHANNELS
 
 Event = Delivery.Event
 State = Delivery.State
+# The events that give a message to a destination under a label.
+VERDICTS = (Event.SORTED, Event.CORRECTED)
 
 MOST_DESTINATIONS = 200
 SECRET_OVERLAP = timedelta(days=1)
@@ -188,10 +190,10 @@ def one_for_each_recipient(candidates: Sequence[Destination]) -> list[Destinatio
     return list(chosen.values())
 
 
-def last_arrival(delivery: Delivery) -> Delivery | None:
-    """Find the newest delivery of the same message that has reached the same recipient."""
-    arrived = arrivals(delivery.destination, [delivery.submission_id] if delivery.submission_id else [])
-    return arrived[-1] if arrived else None
+def has_the_message(destination: Destination, submission_id: int | None) -> bool:
+    """Tell whether the destination's recipient was last told that the message is its own."""
+    arrived = arrivals(destination, [submission_id] if submission_id else [])
+    return bool(arrived) and arrived[-1].event in VERDICTS
 
 
 def arrivals(destination: Destination, submission_ids: Sequence[int]) -> list[Delivery]:

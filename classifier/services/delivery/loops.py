@@ -8,9 +8,9 @@ from classifier.models import Classifier, Delivery
 
 # It holds the delivery's key, which is also the first half of its Message-ID.
 OWN_HEADER = "X-ClearBayes-Delivery"
-_KEY = "msg_[0-9a-f]{32}"
-_OWN_ID = re.compile(f"<({_KEY})@")
-_QUOTED_HEADER = re.compile(rf"{OWN_HEADER}:\s{{0,9}}({_KEY})".encode(), re.IGNORECASE)
+KEY_PATTERN = "msg_[0-9a-f]{32}"
+_OWN_ID = re.compile(f"<({KEY_PATTERN})@")
+_QUOTED_HEADER = re.compile(rf"{OWN_HEADER}:\s{{0,9}}({KEY_PATTERN})".encode(), re.IGNORECASE)
 
 
 def is_echo(classifier: Classifier, raw: bytes, mail: Mail) -> bool:

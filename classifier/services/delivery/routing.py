@@ -56,7 +56,7 @@ def redirect_owed(submission: Submission) -> None:
     wanting = [each for each in candidates if destinations.wants(each, label_id, book)]
     owed = submission.deliveries.undelivered()
     owed.filter(event=Event.WITHDRAWN, destination__in=wanting).outdate()
-    verdicts = owed.filter(event__in=[Event.SORTED, Event.CORRECTED])
+    verdicts = owed.filter(event__in=destinations.VERDICTS)
     verdict = {"label_id": label_id, "decided_by": submission.decided_by, "rule_phrase": ""}
     verdicts.filter(destination__in=wanting).update(**verdict)
     misdirected = verdicts.exclude(destination__in=wanting)
@@ -64,8 +64,7 @@ def redirect_owed(submission: Submission) -> None:
         return
     misdirected.outdate()
     for destination in destinations.one_for_each_recipient(wanting):
-        told = destinations.arrivals(destination, [submission.pk])
-        has_it = bool(told) and told[-1].event in (Event.SORTED, Event.CORRECTED)
+        has_it = destinations.has_the_message(destination, submission.pk)
         if not has_it and not verdicts.filter(destination=destination).exists():
             queue(destination, submission=submission, event=Event.SORTED, **verdict)
 
@@ -95,7 +94,7 @@ def _withdraw(
     latest = {recipients[each.destination_id]: each for each in sent}
     for recipient, delivery in latest.items():
         destination = delivery.destination
-        if recipient in keeping or delivery.event not in (Event.SORTED, Event.CORRECTED):
+        if recipient in keeping or delivery.event not in destinations.VERDICTS:
             continue
         if destinations.takes_withdrawals(destination) and destinations.wants(
             destination, delivery.label_id, book

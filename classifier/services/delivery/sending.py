@@ -93,7 +93,8 @@ def _next_delivery(row: QuerySet[Destination]) -> Delivery | None:
 def _attempt(delivery: Delivery) -> None:
     destination = delivery.destination
     row = Delivery.objects.filter(pk=delivery.pk)
-    if delivery.event == Event.WITHDRAWN and not _has_the_message(delivery):
+    is_withdrawal = delivery.event == Event.WITHDRAWN
+    if is_withdrawal and not destinations.has_the_message(destination, delivery.submission_id):
         row.delete()
         return
     if not _is_wanted(delivery):
@@ -105,12 +106,6 @@ def _attempt(delivery: Delivery) -> None:
         _record_success(delivery)
     # The lease is still held, so no other thread can send in the gap.
     time.sleep(CHANNELS[destination.kind].seconds_between)
-
-
-def _has_the_message(withdrawal: Delivery) -> bool:
-    """Tell whether the destination was last told that the message is its own."""
-    last = destinations.last_arrival(withdrawal)
-    return last is not None and last.event in (Event.SORTED, Event.CORRECTED)
 
 
 def _is_wanted(delivery: Delivery) -> bool:

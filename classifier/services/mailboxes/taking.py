@@ -11,7 +11,6 @@ from classifier.services.delivery import loops
 from classifier.services.inbox import erased_messages, receiving
 from classifier.services.mailboxes import imap
 
-_MEGABYTE = 1024 * 1024
 _MOST_BYTES_A_CHARACTER = 8  # in UTF-8 and then base64, with room left for the headers
 
 
@@ -54,8 +53,9 @@ def _is_own_delivery(mailbox: Mailbox, read: mail.Mail) -> bool:
 
 def _stand_in(mailbox: Mailbox, beginning: bytes, read: mail.Mail) -> bytes:
     limit = settings.MAX_MAIL_BYTES
+    megabytes = limit / settings.MEGABYTE
     note = (
-        f"This mail is larger than {limit / _MEGABYTE:.3g} MB, so only the text at its beginning was kept.\n"
+        f"This mail is larger than {megabytes:.3g} MB, so only the text at its beginning was kept.\n"
         f"The whole mail, with its files, was left in {mailbox.folder} of {mailbox.username}.\n"
     )
     return stand_ins.make(beginning, text=read.body[: limit // _MOST_BYTES_A_CHARACTER], note=note)

@@ -219,9 +219,8 @@ def _undo_the_label_alone(change: Change, user: User) -> Change:
             written_json=live.written_json,
             label=_label_today(revisions.retired_by(change).get(), change),
             origin=live.origin,
-            sender=live.sender,
-            message_digest=live.message_digest,
             added=made.revision,
+            **live.source,
         )
     return made
 

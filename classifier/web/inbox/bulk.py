@@ -63,7 +63,7 @@ def change(request: Request, pk: int) -> HttpResponse:
 def delete(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     selection = filters.selection_in(request, model)
-    newest = next(iter(filters.whole_numbers(request.POST.getlist("all_up_to"))), None)
+    newest = filters.posted_id(request, "all_up_to")
     confirmed = request.POST.get("counted")
     if newest:  # so not those that arrived, or were answered, after the list was drawn
         listed = selection.entries(model, label_book.read(model)).filter(pk__lte=newest)
@@ -120,7 +120,7 @@ def _action(request: Request, model: Classifier) -> tuple[str, Action]:
     typed = cleaning.storable(request.POST.get("label", ""))
 
     def seen_up_to(submission: Submission) -> int | None:
-        return next(iter(filters.whole_numbers(request.POST.getlist(f"newest-{submission.pk}"))), None)
+        return filters.posted_id(request, f"newest-{submission.pk}")
 
     def review(submission: Submission, label: str | Label, seen: str | None) -> bool:
         seen_tray = request.POST.get(f"tray-{submission.pk}")

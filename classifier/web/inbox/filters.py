@@ -58,3 +58,8 @@ def query_in(request: HttpRequest) -> dict[str, str]:
 def whole_numbers(texts: list[str]) -> list[int]:
     """The texts that are ids which a database could hold."""
     return [int(text) for text in texts if text.isascii() and text.isdecimal() and len(text) < 19]
+
+
+def posted_id(request: HttpRequest, name: str) -> int | None:
+    """Give the id that a form posted under this name, if it did."""
+    return next(iter(whole_numbers(request.POST.getlist(name))), None)

@@ -30,7 +30,7 @@ def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
     is_post = request.method == "POST"
     model = access.classifier(request.user, pk, Role.LABELLER if is_post else Role.VIEWER)
     label_sync.catch_up(model)
-    wanted = _posted_id(request, "message") or submission_pk
+    wanted = filters.posted_id(request, "message") or submission_pk
     found = model.submissions.filter(pk=wanted).first()
     if found is None:
         return _gone(request, model, wanted)
@@ -44,7 +44,7 @@ def submission(request: Request, pk: int, submission_pk: int) -> HttpResponse:
 @require_POST
 def take_next(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.LABELLER)
-    return _onward(request, model, filters.selection_in(request, model), _posted_id(request, "after"))
+    return _onward(request, model, filters.selection_in(request, model), filters.posted_id(request, "after"))
 
 
 @require_POST
@@ -56,10 +56,6 @@ def hold(request: Request, pk: int, submission_pk: int) -> HttpResponse:
     if is_mine != ("mine" in request.POST) or found.tray != request.POST.get("tray"):
         return HttpResponseClientRefresh()
     return HttpResponse()
-
-
-def _posted_id(request: Request, name: str) -> int | None:
-    return next(iter(filters.whole_numbers(request.POST.getlist(name))), None)
 
 
 def _gone(request: Request, model: Classifier, pk: int) -> HttpResponse:
@@ -176,7 +172,9 @@ def _split_off(request: Request, shown: Submission) -> HttpResponse:
 def _do(request: Request, model: Classifier, shown: Submission, action: str | None) -> str:
     """Do what the button asks, and say what was done."""
     if action == "done":
-        _require(decisions.mark_done(shown, user=request.user, seen_up_to=_posted_id(request, "newest")))
+        _require(
+            decisions.mark_done(shown, user=request.user, seen_up_to=filters.posted_id(request, "newest"))
+        )
         return "Marked as done. The model does not learn from it."
     if action == "reopen":
         _require(decisions.reopen(shown))
@@ -202,7 +200,7 @@ def _review(request: Request, model: Classifier, shown: Submission) -> str:
         label or cleaning.storable(request.POST.get("label", "")),
         seen=request.POST.get("seen") or None,
         seen_tray=request.POST.get("seen_tray"),
-        seen_up_to=_posted_id(request, "newest"),
+        seen_up_to=filters.posted_id(request, "newest"),
         user=request.user,
         teach=teach,
     )

@@ -10,11 +10,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from classifier.mail import Mail
 from classifier.models import Conversation, Delivery, Inbox, MailId, Submission
 from classifier.services import conversation_entries, encryption
+from classifier.services.delivery import loops
 from classifier.services.inbox import moves
 from classifier.services.inbox.replies import conversations
 
 MOST_STEPS_BACK = 50
-_DELIVERED_ID = re.compile(r"(msg_[0-9a-f]{32})@.+")
+_DELIVERED_ID = re.compile(f"({loops.KEY_PATTERN})@.+")
 
 
 def answered_by(mail: Mail) -> list[str]:
