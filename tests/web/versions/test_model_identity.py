@@ -18,16 +18,6 @@ from tests.support import build, tickets
 from tests.support.api import caller, fault
 
 
-@pytest.fixture
-def editor(signed_in):
-    return signed_in("editor")
-
-
-@pytest.fixture
-def dataset(team):
-    return build.dataset(team, tickets.rows(), "tickets")
-
-
 def cancelled(job):
     jobs.cancel(job)
     return job

@@ -13,11 +13,6 @@ from tests.support import build, tickets
 
 
 @pytest.fixture
-def editor(signed_in):
-    return signed_in("editor")
-
-
-@pytest.fixture
 def model(movie_model):
     """With two versions."""
     return build.model(movie_model.dataset, alpha=0.5)
