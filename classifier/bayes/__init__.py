@@ -8,6 +8,7 @@
 ('yes', '1/5')
 """
 
+from classifier.bayes import several
 from classifier.bayes.batch.answers import answer_all, tally_of
 from classifier.bayes.batch.prediction import contains, needed, predict
 from classifier.bayes.counts import Counts, Plan, count, merge
@@ -86,6 +87,7 @@ __all__ = [
     "plan",
     "predict",
     "scientific",
+    "several",
     "split",
     "tally_of",
     "threshold_for",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
-from typing import Any, assert_never
+from typing import Any, TypeVar, assert_never
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,7 @@ from classifier.errors import Refusal
 
 # A table's feature columns by index: features for counted columns, values for Gaussian ones.
 Inputs = Mapping[int, Any]
+AnyTally = TypeVar("AnyTally", bound=Tally)
 
 _MANTISSA_BITS = 53
 _LEAST_EXPONENT = -1074
@@ -185,8 +186,8 @@ def _limited_to(plan: Plan, tallies: Mapping[int, Tally]) -> Plan:
 
 
 def drop_unused_words(
-    tallies: Mapping[int, Tally], inputs: Inputs
-) -> tuple[dict[int, Tally], dict[int, Any]]:
+    tallies: Mapping[int, AnyTally], inputs: Inputs
+) -> tuple[dict[int, AnyTally], dict[int, Any]]:
     """The tallies and the inputs, without the words that no row has."""
     kept = {}
     narrowed = dict(inputs)

@@ -80,7 +80,7 @@ def evaluate(
     judged = pl.concat(frames)
     warnings = []
     if unknown := sorted(set(judged["label"].unique()) - set(model.labels)):
-        message = f"The model does not know {_named(unknown)}, so those examples count as wrong."
+        message = f"The model does not know {named(unknown)}, so those examples count as wrong."
         warnings.append({"kind": "unknown_labels", "message": message})
     return summarise(judged, "test file", "Measured on a separate test file.", warnings, model=model)
 
@@ -186,13 +186,14 @@ def label_warnings(model: Model) -> list[dict[str, str]]:
         warnings.append({"kind": "unbalanced", "message": message})
     if tiny := [label for label, size in sizes.items() if size < TINY_LABEL]:
         message = (
-            f"There are fewer than {TINY_LABEL} examples of {_named(tiny)}. Add more to trust the figures."
+            f"There are fewer than {TINY_LABEL} examples of {named(tiny)}. Add more to trust the figures."
         )
         warnings.append({"kind": "tiny", "message": message})
     return warnings
 
 
-def _named(labels: Sequence[str]) -> str:
+def named(labels: Sequence[str]) -> str:
+    """Name some labels within a sentence."""
     if len(labels) == 1:
         return f"the label “{labels[0]}”"
     names = ", ".join(f"“{label}”" for label in labels[:_LABELS_NAMED])

@@ -14,6 +14,7 @@ Status = Literal["ok", "unsure", "tie", "no_evidence", "ruled_out"]
 STATUSES: tuple[Status, ...] = ("ok", "unsure", "tie", "no_evidence", "ruled_out")
 OK, UNSURE, TIE, NO_EVIDENCE, RULED_OUT = range(5)
 NO_WINNER = -1
+YES, NO = range(2)  # the labels of `Model.of_label`
 VARIANCE_FLOOR = 1e-9  # of the column's variance over all labels
 EVEN_ODDS = 0.5
 DIAL_OFF = (0.0, EVEN_ODDS)  # the thresholds of Textbook and of Tuned, with no dial
@@ -173,6 +174,8 @@ def log_empty_text(part: Counted, alpha: float) -> np.ndarray:
 
 def log_priors(model: Model, priors: Priors | None = None, examples: np.ndarray | None = None) -> np.ndarray:
     """log prior + the whole bias. `examples` stands in for the model's numbers of examples."""
+    if model.several:
+        raise TypeError("This model has several labels. Use bayes.several, or one label's model.of_label.")
     sizes = np.array(model.examples if examples is None else examples, float)
     if not model.uses_priors:
         return log(np.sign(sizes))
@@ -262,8 +265,18 @@ class Verdicts:
     statuses: np.ndarray
 
 
-def decide(scores: np.ndarray, informed: np.ndarray, threshold: float = 0.0) -> Verdicts:
-    """posterior = exp(score − log Σ exp(scores)). Among tied labels the first wins."""
+def head_starts(applies_from: Any) -> np.ndarray:
+    """What to add to the scores of yes and no, for yes to lead just when its probability is above this."""
+    return log(np.stack([1 - np.asarray(applies_from), applies_from], axis=-1))
+
+
+def decide(
+    scores: np.ndarray, informed: np.ndarray, threshold: float = 0.0, applies_from: Any = None
+) -> Verdicts:
+    """posterior = exp(score − log Σ exp(scores)). Among tied labels the first wins.
+
+    With `applies_from`, the scores are of yes and no, and yes wins only if its probability is above that.
+    """
     best = scores.max(axis=1, keepdims=True)
     possible = best[:, 0] > -np.inf
     best[~possible] = 0.0
@@ -272,6 +285,10 @@ def decide(scores: np.ndarray, informed: np.ndarray, threshold: float = 0.0) -> 
     np.exp(probabilities, out=probabilities)
     probabilities /= np.maximum(probabilities.sum(axis=1, keepdims=True), 1.0)
     winners = leading.argmax(axis=1)
+    if applies_from is not None:
+        raced = scores + head_starts(applies_from)
+        leading = raced >= raced.max(axis=1, keepdims=True) - TIE_TOLERANCE
+        winners = np.where(leading[:, NO], NO, YES)
     confidence = probabilities[np.arange(len(scores)), winners]
     statuses = np.where(confidence < threshold, UNSURE, OK)
     statuses[leading.sum(axis=1) > 1] = TIE

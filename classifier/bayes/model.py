@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -12,6 +12,7 @@ from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.settings import LARGEST_ALPHA, Settings
 from classifier.bayes.stored.shapes import (
     FORMAT,
+    SEVERAL_FORMAT,
     Amount,
     Count,
     Mean,
@@ -93,6 +94,36 @@ class Gaussian:
     weight: Weight = 1.0
 
 
+@dataclass(frozen=True)
+class Without:
+    """One column's figures for the examples that lack each label.
+
+    A counted column has `totals` and `spectrum`, as in `Counted`. A number column has its sizes in `totals`,
+    and `means` and `squares`, as in `Gaussian`.
+    """
+
+    column: Count
+    totals: tuple[Count, ...]
+    spectrum: tuple[tuple[tuple[Count, Count], ...], ...] = ()
+    means: tuple[Mean, ...] = ()
+    squares: tuple[Amount, ...] = ()
+
+
+@dataclass(frozen=True)
+class Several:
+    """What a model adds when an example may have any number of labels, each its own yes or no.
+
+    The model's own per-label figures are then those of the examples that have the label, and `without` has
+    those of the rest, for each of its parts in order. `examples` counts every example once.
+    A label applies if its probability is above its place in `thresholds`.
+    """
+
+    examples: PositiveCount
+    thresholds: tuple[Annotated[StrictFloat, Field(gt=0, lt=1)], ...]
+    without: tuple[Without, ...]
+    meaning_weights: tuple[Annotated[Weight, Field(ge=0)], ...] = ()
+
+
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 @dataclass(frozen=True)
 class Model:
@@ -116,6 +147,33 @@ class Model:
     meaning: Meaning | None = None
     familiar_from: Share | None = None  # see `familiarity`. None for a version that cannot tell
     familiar_by_words: Share = 0.0  # how far words count beside meaning there
+    several: Several | None = None
+
+    @property
+    def size(self) -> int:
+        """How many examples it learnt from."""
+        return self.several.examples if self.several else sum(self.examples)
+
+    @property
+    def applies_from(self) -> float | None:
+        """For one label of several, the probability that it must exceed. Otherwise the likeliest wins."""
+        return None
+
+    def label_index(self, label: str) -> int:
+        """Give a label's place in `labels`, or refuse it."""
+        if label not in self.labels:
+            raise Refusal(f"This version has no label “{label}”.")
+        return self.labels.index(label)
+
+    def of_label(self, label: str) -> "Model":
+        """Give one label of several as an ordinary model of two: the label, and then "not" the label."""
+        if label not in self._one_label_models:
+            self._one_label_models[label] = _project(self, self.label_index(label))
+        return self._one_label_models[label]
+
+    @cached_property
+    def _one_label_models(self) -> dict[str, "Model"]:
+        return {}
 
     @cached_property
     def parts(self) -> dict[int, Counted | Gaussian]:
@@ -126,12 +184,14 @@ class Model:
     @cached_property
     def mean_features(self) -> dict[int, float]:
         """How many features an average training example has in each counted column."""
+        if self.several:
+            return self.of_label(self.labels[0]).mean_features
         means = {}
         for part in self.counted:
             total = sum(part.totals)
             if part.reading.event_model == "bernoulli":
                 total = sum(count * words for spectrum in part.spectrum for count, words in spectrum)
-            means[part.column] = total / sum(self.examples)
+            means[part.column] = total / self.size
         return means
 
     @cached_property
@@ -176,15 +236,76 @@ class Model:
 
     def to_json(self) -> dict[str, Any]:
         """Give the model as it is stored, in the present format."""
-        return json.loads(json.dumps(asdict(self)))
+        fields = asdict(self)
+        if self.several is None:
+            del fields["several"]
+        return json.loads(json.dumps(fields))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Model":
         """Read what any release's `to_json` wrote. For a user's upload, call `check_model` instead."""
         made_by = _Numbers.model_validate(data)
-        if made_by.format > FORMAT or made_by.tokeniser > TOKENISER:
+        newest = FORMAT if data.get("several") is None else SEVERAL_FORMAT
+        if made_by.format > newest or made_by.tokeniser > TOKENISER:
             raise Refusal("This model was made by a newer release of ClearBayes. Upgrade to use it.")
-        return _MODEL.validate_python({**data, "format": FORMAT})
+        return _MODEL.validate_python({**data, "format": newest})
+
+
+@dataclass(frozen=True)
+class _OneLabel(Model):
+    """One label of several, against its absence. It is never stored."""
+
+    threshold: float = 0.5
+
+    @property
+    def applies_from(self) -> float:
+        return self.threshold
+
+
+def opposite(label: str) -> str:
+    """Name the absence of a label."""
+    return f"not {label}"
+
+
+def _project(model: Model, index: int) -> Model:
+    several = model.several
+    if several is None:
+        raise TypeError("Only a model of several labels has a model for each.")
+
+    def both(yes: tuple[Any, ...], no: tuple[Any, ...]) -> tuple[Any, ...]:
+        return (yes[index], no[index]) if yes else ()
+
+    without = {each.column: each for each in several.without}
+    counted = tuple(
+        replace(
+            part,
+            totals=both(part.totals, without[part.column].totals),
+            spectrum=both(part.spectrum, without[part.column].spectrum),
+        )
+        for part in model.counted
+    )
+    gaussians = tuple(
+        replace(
+            part,
+            sizes=both(part.sizes, without[part.column].totals),
+            means=both(part.means, without[part.column].means),
+            squares=both(part.squares, without[part.column].squares),
+        )
+        for part in model.gaussians
+    )
+    return _OneLabel(
+        model.settings,
+        model.columns,
+        (model.labels[index], opposite(model.labels[index])),
+        (model.examples[index], several.examples - model.examples[index]),
+        counted,
+        gaussians,
+        biases=(model.biases[index], 0.0) if model.biases else (),
+        notes=model.notes,
+        tokeniser=model.tokeniser,
+        meaning=model.meaning.of_label(index, several.meaning_weights[index]) if model.meaning else None,
+        threshold=several.thresholds[index],
+    )
 
 
 class _Numbers(BaseModel):

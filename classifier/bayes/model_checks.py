@@ -4,7 +4,8 @@ Each field's own type and range are on its dataclass, and a word count's are in 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -14,11 +15,15 @@ from pydantic import ValidationError
 
 from classifier.bayes import vocabulary
 from classifier.bayes.counts import summarise
+from classifier.bayes.features import entry_rows
 from classifier.bayes.meaning.factor import Meaning
-from classifier.bayes.model import Counted, Gaussian, Model, Reading
+from classifier.bayes.model import Counted, Gaussian, Model, Reading, Several, Without
 from classifier.bayes.settings import EVENT_MODELS, MOST_STOP_WORDS, prior_weights
+from classifier.bayes.several import LabelTally, check_settings
+from classifier.bayes.several.word_counts import WEIGHT
 from classifier.bayes.stored.shapes import LARGEST_COUNT, LARGEST_MEAN
 from classifier.bayes.training import MOST_LABELS
+from classifier.bayes.vocabulary import Tally
 from classifier.errors import Refusal
 from classifier.tabular.typed_cells import UNSTORABLE
 
@@ -40,11 +45,15 @@ def check_model(model_json: Any, words: pl.DataFrame) -> Model:
     _require(not words.select("column", "word").is_duplicated().any(), "a word is listed twice")
     has_weights = words["weight"].is_not_null().any() or any(p.weight != 1 for p in model.parts.values())
     _require(model.weighted or not has_weights, "it has weights but no biases")
-    for gaussian in model.gaussians:
-        _check_gaussian(model, gaussian)
     for part in model.counted:
         _check_reading(model, part.reading)
-        _check_counts(model, part, words)
+    if model.several:
+        _check_several(model, model.several, words)
+    else:
+        for gaussian in model.gaussians:
+            _check_gaussian(model, gaussian)
+        for part in model.counted:
+            _check_counts(model, part, words)
     if model.meaning is not None:
         _check_meaning(model, model.meaning)
     return model
@@ -74,9 +83,10 @@ def _check_outline(model: Model) -> None:
     labels = len(model.labels)
     texts = _texts_in(model.to_json())
     _require(not any(map(UNSTORABLE.search, texts)), "it holds a NUL or half of a character")
+    fewest = 1 if model.several else 2
     _require(
-        2 <= len(set(model.labels)) == labels <= MOST_LABELS and all(model.labels),
-        f"it must have from 2 to {MOST_LABELS:,} labels, all different",
+        fewest <= len(set(model.labels)) == labels <= MOST_LABELS and all(model.labels),
+        f"it must have from {fewest} to {MOST_LABELS:,} labels, all different",
     )
     names = {column.name for column in model.columns}
     _require(len(names) == len(model.columns), "each column needs a name of its own")
@@ -121,7 +131,7 @@ def _check_reading(model: Model, reading: Reading) -> None:
         )
 
 
-def _check_counts(model: Model, part: Counted, words: pl.DataFrame) -> None:
+def _read_counts(model: Model, part: Counted, words: pl.DataFrame) -> Tally:
     tally = vocabulary.from_frame(words, part.column, LABEL_INDEXES)
     counts = tally.counts
     labels = len(model.labels)
@@ -129,6 +139,15 @@ def _check_counts(model: Model, part: Counted, words: pl.DataFrame) -> None:
     _require(counts.has_canonical_format, "a word's counts are not in the order of the labels")
     _require(counts.data.sum(dtype=float) <= LARGEST_COUNT, "its counts are too large")
     counts.resize((counts.shape[0], labels))
+    return tally
+
+
+def _check_counts(model: Model, part: Counted, words: pl.DataFrame) -> None:
+    _check_totals(model, part, _read_counts(model, part, words))
+
+
+def _check_totals(model: Model, part: Counted, tally: Tally) -> None:
+    counts = tally.counts
     examples = np.array(model.examples)
     if part.reading.event_model == "bernoulli":
         _require((counts.data <= examples[counts.indices]).all(), "a word is in more examples than exist")
@@ -137,6 +156,60 @@ def _check_counts(model: Model, part: Counted, words: pl.DataFrame) -> None:
         (part.size, part.totals, part.spectrum) == (expected.size, expected.totals, expected.spectrum),
         "its totals do not match its word counts",
     )
+
+
+def _check_several(model: Model, several: Several, words: pl.DataFrame) -> None:
+    """Check that there are figures for both sides of every label, and then each label as a model of two."""
+    check_settings(model.settings)
+    labels = len(model.labels)
+    _require(max(model.examples) <= several.examples, "a label has more examples than exist")
+    _require(len(several.thresholds) == labels, "each label needs a threshold")
+    _require(
+        len(several.meaning_weights) == (labels if model.meaning else 0), "its meaning's weights are wrong"
+    )
+    _require([each.column for each in several.without] == list(model.parts), "a column lacks its “without”")
+    for part, without in zip(model.parts.values(), several.without, strict=True):
+        _require(_has_both_sides(part, without, labels), "a column lacks some label's figures")
+    _check_label_weights(model, words)
+    tallies = {}
+    for part in model.counted:
+        _require(part.reading.event_model != "complement", "an event model is unknown")
+        totals = words.filter(column=part.column)["total"].to_numpy()
+        _require(totals.sum(dtype=float) <= LARGEST_COUNT, "its counts are too large")
+        yes = _read_counts(model, part, words)
+        _require(
+            (yes.counts.data <= totals[entry_rows(yes.counts)]).all(), "a count is above its word's total"
+        )
+        tallies[part.column] = LabelTally.from_totals(yes.words, totals, yes.counts)
+    by_counts = replace(model, meaning=None)
+    for index, label in enumerate(model.labels):
+        own = by_counts.of_label(label)
+        for gaussian in own.gaussians:
+            _check_gaussian(own, gaussian)
+        for part in own.counted:
+            _check_totals(own, part, tallies[part.column].of_label(index))
+
+
+def _has_both_sides(part: Counted | Gaussian, without: Without, labels: int) -> bool:
+    figures: list[Sized]
+    if isinstance(part, Gaussian):
+        figures = [part.sizes, part.means, part.squares, without.totals, without.means, without.squares]
+    else:
+        figures = [part.totals, without.totals]
+        if part.spectrum or without.spectrum:
+            figures += [part.spectrum, without.spectrum]
+    return all(len(each) == labels for each in figures)
+
+
+def _check_label_weights(model: Model, words: pl.DataFrame) -> None:
+    _require("weights" in words.columns, "its word counts are those of a model with one label")
+    packed = words["weights"]
+    if not model.weighted:
+        _require(packed.is_null().all(), "it has weights but no biases")
+        return
+    sizes = packed.bin.size().fill_null(0)
+    _require((sizes == WEIGHT.itemsize * len(model.labels)).all(), "a word lacks a weight for each label")
+    _require(np.isfinite(np.frombuffer(b"".join(packed), WEIGHT)).all(), "a word's weight is no number")
 
 
 def _check_meaning(model: Model, meaning: Meaning) -> None:

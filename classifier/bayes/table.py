@@ -16,7 +16,7 @@ _TEXT_AT_ONCE = 56_000_000
 _CELLS_AT_ONCE = 6_000_000
 _FAMILY_COST = 4  # the memory that pairs, or one size of n-gram, take beside the words
 
-Labels = Sequence[str | None] | pl.Series
+Labels = Sequence[str | None] | Sequence[Sequence[str] | None] | pl.Series
 Numbers = Sequence[int] | pl.Series
 
 
@@ -26,6 +26,7 @@ class Table:
     and for the first date column.
 
     Numbers default to 1, 2, 3… Rows without a label take no part in training or evaluation.
+    Where an example may have several labels, `label` is a list: empty if none applies, null if nobody looked.
     Every row is typical of new input, unless `marking_typical` has added a column that says otherwise.
     """
 
@@ -80,11 +81,16 @@ class Table:
         if labels is None:
             labels = [None] * size
         number = pl.Series("number", numbers, pl.Int64)
-        label = pl.Series("label", labels, pl.String)
+        label = pl.Series("label", labels, _label_type(labels))
         return cls(tuple(columns), pl.DataFrame([number, label, *cells]))
 
     def __len__(self) -> int:
         return self.frame.height
+
+    @property
+    def has_several_labels(self) -> bool:
+        """Whether each row has a list of labels."""
+        return isinstance(self.frame["label"].dtype, pl.List)
 
     def cells(self, column: int) -> pl.Series:
         """The cells of the feature column with this index."""
@@ -172,6 +178,14 @@ def ignoring(columns: Sequence[Column], places: Sequence[int]) -> tuple[Column, 
 def feature_columns(columns: Sequence[Column]) -> list[int]:
     """The indexes of the columns that a model learns from."""
     return [index for index, column in enumerate(columns) if column.is_feature]
+
+
+def _label_type(labels: Labels) -> pl.DataType:
+    if isinstance(labels, pl.Series):
+        has_lists = isinstance(labels.dtype, pl.List)
+    else:
+        has_lists = isinstance(next((each for each in labels if each is not None), None), list | tuple)
+    return pl.List(pl.String) if has_lists else pl.String()
 
 
 def _date_column(columns: Sequence[Column]) -> int | None:

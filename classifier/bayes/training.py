@@ -29,9 +29,7 @@ from classifier.errors import Refusal, Unavailable
 SAMPLE_SIZE = 200_000
 MOST_LABELS = 1_000
 NO_ENCODER = "With no encoder for meaning, this version counts words only."
-_LEAVE_ONE_OUT = (
-    "Each example was classified by the model as it would be without that example and its copies."
-)
+LEAVE_ONE_OUT = "Each example was classified by the model as it would be without that example and its copies."
 
 # Counts the whole dataset again, by another plan.
 Recount = Callable[[Plan], Counts]
@@ -99,7 +97,7 @@ def plan(
     names = tuple(sorted(set(labels)))
     sample = sample.leaving_out(settings.left_out)
     _check(sample.columns, names, settings)
-    settings, notes = _settle_meaning(settings, sample.columns, progress or quiet)
+    settings, notes = settle_meaning(settings, sample.columns, progress or quiet)
     lines = recurring_lines.learn(sample, known_lines) if settings.cuts_mail else ()
     textbook = counting.textbook_plan(sample.columns, names, settings, lines)
     if settings.preset == "textbook":
@@ -137,7 +135,7 @@ def missing_encoder_notes(notes: Iterable[str]) -> list[str]:
     return [note for note in notes if note.startswith(NO_ENCODER)]
 
 
-def _settle_meaning(
+def settle_meaning(
     settings: Settings, columns: Sequence[Column], progress: Progress
 ) -> tuple[Settings, list[str]]:
     """Decides whether meaning is tried, before any counting. A note says why it cannot be."""
@@ -163,6 +161,12 @@ def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings)
         raise Refusal(
             f"Every example has the label “{labels[0]}”. Training needs examples of at least two labels."
         )
+    check_limits(columns, labels)
+    prior_weights(settings.priors, labels, [1] * len(labels))
+
+
+def check_limits(columns: Sequence[Column], labels: Sequence[str]) -> None:
+    """Refuses too many labels, or no column to learn from."""
     if len(labels) > MOST_LABELS:
         raise Refusal(
             f"There are {len(labels):,} labels, and a model can have {MOST_LABELS:,}. "
@@ -170,7 +174,14 @@ def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings)
         )
     if not feature_columns(columns):
         raise Refusal("Every column is ignored. Training needs a text, category or number column.")
-    prior_weights(settings.priors, labels, [1] * len(labels))
+
+
+def require_evidence(model: Model) -> None:
+    """Refuses a model that has counted nothing."""
+    if not model.vocabulary and not model.gaussians:
+        raise Refusal(
+            "There is nothing to learn from: the examples have no words, values or varying numbers."
+        )
 
 
 def _finish(
@@ -184,10 +195,7 @@ def _finish(
     assess: bool = True,
 ) -> Trained:
     model, tallies = counting.build_model(counts, plan)
-    if not model.vocabulary and not model.gaussians:
-        raise Refusal(
-            "There is nothing to learn from: the examples have no words, values or varying numbers."
-        )
+    require_evidence(model)
     truth = counting.truth_of(sample, plan)
     aligned = copies.align(sample, plan.cutting)
     if len(aligned.changed):
@@ -223,7 +231,7 @@ def _finish(
     tick()
 
     result = fitting.Judged(model, words.result(), judged=left_out, suspected=left_out)
-    method = ("leave-one-out", _LEAVE_ONE_OUT)
+    method = ("leave-one-out", LEAVE_ONE_OUT)
     if tuned:
         result = replace(result, judged=tuned.judged)
         method = (tuned.method, tuned.method_text)

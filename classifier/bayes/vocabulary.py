@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -62,12 +63,12 @@ class Tally:
         """Each word's count over all labels."""
         return self.counts.sum(axis=1)
 
-    def take(self, rows: np.ndarray) -> "Tally":
+    def take(self, rows: np.ndarray) -> Self:
         """Keep only the words at these places, in this order."""
         weights = self.weights
         if weights is not None:
             weights = weights[rows]
-        return Tally(self.words.gather(rows), self.counts[rows], weights)
+        return type(self)(self.words.gather(rows), self.counts[rows], weights)
 
     def weights_or(self, default: float) -> np.ndarray:
         """Give each word's weight, with the column's for those that have none of their own."""
@@ -110,21 +111,25 @@ def to_frame(tallies: Mapping[int, Tally]) -> pl.DataFrame:
     return pl.concat([WORDS_SCHEMA.to_frame(), *frames])
 
 
-def _rows(column: int, tally: Tally) -> pl.DataFrame:
-    counts = tally.counts.sorted_indices()
+def spell_counts(counts: sparse.csr_array) -> pl.Series:
+    """Spell each row that has any counts as JSON: [[label index, count], …]."""
+    counts = counts.sorted_indices()
     entries = pl.DataFrame({"row": entry_rows(counts), "label": counts.indices, "count": counts.data})
-    spelled = (
+    return (
         entries.select(pl.col("row").set_sorted(), counts=pl.format("{},{}", "label", "count"))
         .group_by("row", maintain_order=True)
         .agg("counts")
         .select(pl.format("[[{}]]", pl.col("counts").list.join("],[")))
         .to_series()
     )
+
+
+def _rows(column: int, tally: Tally) -> pl.DataFrame:
     data = {
         "column": np.full(len(tally.words), column),
         "word": tally.words,
         "total": tally.totals,
-        "counts": spelled,
+        "counts": spell_counts(tally.counts),
         "weight": pl.Series(tally.weights_or(np.nan), nan_to_null=True),
     }
     return pl.DataFrame(data).cast(WORDS_SCHEMA).sort("word")

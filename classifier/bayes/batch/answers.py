@@ -46,6 +46,16 @@ class _Counted:
         return set(self.tally.words.to_list())
 
 
+@dataclass(frozen=True, eq=False)
+class ReadRows:
+    """Some inputs over the words that a model knows, those words' counts, and what each input had ignored."""
+
+    inputs: dict[int, Any]
+    tallies: dict[int, Tally]
+    texts: list[TextColumn]
+    ignored: list[list[dict[str, str]]]
+
+
 def tally_of(model: Model, words: pl.DataFrame, column: int) -> Tally:
     """One column of a frame like `Trained.words`, sorted so that words can be found by bisection."""
     return vocabulary.from_frame(words.filter(column=column).sort("word"), column, len(model.labels))
@@ -61,15 +71,11 @@ def answer_all(model: Model, rows: Sequence[Cells], source: Source, threshold: f
 def _answers(
     model: Model, rows: Sequence[Cells], table: Table, source: Source, threshold: float
 ) -> list[dict]:
-    counted = {part.column: _count(part, table.cells(part.column), source) for part in model.counted}
-    inputs: dict[int, Any] = {column: each.features for column, each in counted.items()}
-    inputs |= {part.column: features.number_values(table.cells(part.column)) for part in model.gaussians}
-    tallies = {column: each.tally for column, each in counted.items()}
-    texts = [each.text for each in counted.values() if each.text]
-    decided = scoring.decide(model, table, scoring.score(model, tallies, inputs, len(rows)), texts, threshold)
+    read = read_rows(model, rows, table, source)
+    scores = scoring.score(model, read.tallies, read.inputs, len(rows))
+    decided = scoring.decide(model, table, scores, read.texts, threshold)
     verdicts = decided.verdicts
     measures = decided.familiarity.tolist()
-    all_used = _all_used(model, inputs, counted, len(rows)).tolist()
     probabilities = verdicts.probabilities.tolist()
     statuses = verdicts.statuses.tolist()
     names = [*model.labels, None]  # NO_WINNER indexes the last
@@ -79,10 +85,26 @@ def _answers(
             "status": formulas.STATUSES[statuses[row]],
             "familiar": familiarity.answer_for(model, measures[row]),
             "probabilities": dict(zip(model.labels, probabilities[row], strict=True)),
-            "ignored": [] if all_used[row] else _ignored(model, rows[row], row, counted),
+            "ignored": read.ignored[row],
         }
         for row, winner in enumerate(verdicts.winners.tolist())
     ]
+
+
+def read_rows(model: Model, rows: Sequence[Cells], table: Table, source: Source) -> ReadRows:
+    """Read some inputs, which are given both as rows and as a table."""
+    counted = {part.column: _count(part, table.cells(part.column), source) for part in model.counted}
+    inputs: dict[int, Any] = {column: each.features for column, each in counted.items()}
+    inputs |= {part.column: features.number_values(table.cells(part.column)) for part in model.gaussians}
+    all_used = _all_used(model, inputs, counted, len(rows)).tolist()
+    return ReadRows(
+        inputs,
+        tallies={column: each.tally for column, each in counted.items()},
+        texts=[each.text for each in counted.values() if each.text],
+        ignored=[
+            [] if all_used[row] else _ignored(model, cells, row, counted) for row, cells in enumerate(rows)
+        ],
+    )
 
 
 def _count(part: Counted, cells: pl.Series, source: Source) -> _Counted:
@@ -139,17 +161,19 @@ def _ignored(model: Model, cells: Cells, row: int, counted: Mapping[int, _Counte
         others = [None if column in texts else cell for column, cell in enumerate(cells)]
         read = factors.read(model, others)
     read |= {column: Cell(cells[column] or "", texts[column], {}) for column in sorted(texts)}
-    found = [_found(part, read[column], counted) for column, part in model.parts.items()]
+    found = [
+        found_among(part, read[column], counted[column].known if column in counted else set())
+        for column, part in model.parts.items()
+    ]
     return [dict(vars(each)) for each in factors.ignored(model, read, found, ()).values()]
 
 
-def _found(part: Counted | Gaussian, cell: Cell, counted: Mapping[int, _Counted]) -> Found:
+def found_among(part: Counted | Gaussian, cell: Cell, known: set[str]) -> Found:
     """The words or value that were used, and the words behind any used pair or n-gram. It has no factors."""
     sources = []
     if isinstance(part, Gaussian):
         used = [] if cell.number is None else list(cell.words)
     else:
-        known = counted[part.column].known
         recipe = part.reading.recipe
         used = list(known.intersection(cell.words if recipe else cell.features))
         if recipe and (recipe.pairs or recipe.ends or recipe.ngrams):

@@ -31,7 +31,7 @@ def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, rows: int)
             logs, known = gaussian_scores(part, inputs[column])
         scores += logs
         informed |= known
-    scores -= formulas.unearned_biases(model, (_known_features(inputs[column]) for column in model.parts))
+    scores -= formulas.unearned_biases(model, (known_features(inputs[column]) for column in model.parts))
     return scores, informed
 
 
@@ -60,7 +60,7 @@ def decide(
     if sense is not None:
         scores = scores + sense.logs
         informed = informed | sense.known
-    verdicts = formulas.decide(scores, informed, threshold)
+    verdicts = formulas.decide(scores, informed, threshold, model.applies_from)
     measures = np.full(len(table), np.nan)
     if texts is not None and familiarity.needs_words(model):
         measures = familiarity.shares(model, texts, verdicts.winners)
@@ -86,7 +86,7 @@ def counted_scores(part: Counted, tally: Tally, features: Features) -> Scores:
         return logs
 
     logs = product(features.matrix, tally, factors)
-    known = _known_features(features)
+    known = known_features(features)
     if part.reading.event_model == "bernoulli":
         absent_weights = part.weight * formulas.absent_share(part, known)
         absent = formulas.weigh(_absent_logs(part, tally, features), absent_weights[:, None])
@@ -124,7 +124,8 @@ def _absent_logs(part: Counted, tally: Tally, features: Features) -> np.ndarray:
     return formulas.settle(formulas.log_empty_text(part, alpha) - present)
 
 
-def _known_features(cells: Features | np.ndarray) -> np.ndarray:
+def known_features(cells: Features | np.ndarray) -> np.ndarray:
+    """How many known features each row has in a column, repeats included."""
     if isinstance(cells, Features):
         return cells.matrix.sum(axis=1)
     return np.where(np.isnan(cells), 0, 1)

@@ -23,7 +23,6 @@ from classifier.bayes.model import Counted, Model
 from classifier.bayes.settings import Priors, checked_alpha, checked_priors
 from classifier.bayes.vocabulary import Lookup, WordCount
 from classifier.columns import Cells
-from classifier.errors import Refusal
 
 RARE = 2
 
@@ -286,7 +285,7 @@ class Calculation:
         if meaning:
             scores = scores + meaning.logs
         is_informed = any(known) or meaning is not None
-        verdicts = formulas.decide(scores[None], np.array([is_informed]), threshold)
+        verdicts = formulas.decide(scores[None], np.array([is_informed]), threshold, self.model.applies_from)
         return _Solution(found, starts, scores, verdicts, meaning)
 
     def _measure_familiarity(self) -> float:
@@ -315,8 +314,11 @@ class Calculation:
             return None if winner == self._winner else winner
 
         gains = flips.removal_gains(self._found, groups)
+        scores = self._scores
+        if self.model.applies_from is not None:
+            scores = scores + formulas.head_starts(self.model.applies_from)
         best = flips.fewest(
-            gains, self._scores, self._winner, other_verdict_without, is_additive=not self.model.weighted
+            gains, scores, self._winner, other_verdict_without, is_additive=not self.model.weighted
         )
         if best is None:
             return None
@@ -338,9 +340,7 @@ class Calculation:
         return self._index(self.ranking[1] if rival is None else rival)
 
     def _index(self, label: str) -> int:
-        if label not in self.probabilities:
-            raise Refusal(f"This version has no label “{label}”.")
-        return self.model.labels.index(label)
+        return self.model.label_index(label)
 
 
 def calculate(

@@ -9,9 +9,9 @@ labels and cancels, so a slope and an offset for each label are all that need be
 
 import base64
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -27,6 +27,7 @@ LONGEST_TEXT = 2_000  # characters, which is well past the encoder's own limit o
 SLOPE = np.dtype("<f4")
 _LARGEST_BYTE = 127
 _ROWS_AT_ONCE = 2_000
+_TEXTS_REMEMBERED = 8
 _HAS_WORD = re.compile(r"\w")
 
 
@@ -63,13 +64,31 @@ class Meaning:
             raise Unavailable("This version's vectors are not of the size that its encoder gives.")
         return encoder
 
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """Give the vectors of texts that are all different, and none blank."""
+        return self.open_encoder().encode(texts)
+
+    def of_label(self, index: int, weight: float) -> "Meaning":
+        """Give one label of several against its absence. Its slope and offset are of the two's log ratio."""
+        slope = self.slope_rows[index]
+        slopes = pack_slopes(np.stack([slope, np.zeros_like(slope)]))
+        offsets = (self.offsets[index], 0.0)
+        return _OneLabel(
+            self.encoder, self.digest, self.dimensions, weight, slopes, offsets, self.landmarks, self
+        )
+
+    @cached_property
+    def encode_one(self) -> Callable[[str], np.ndarray]:
+        """Encodes a text and remembers it a little while, as each of several labels asks for it in turn."""
+        return lru_cache(_TEXTS_REMEMBERED)(lambda text: self.encode([text]))
+
     def read(self, texts: Sequence[str]) -> "MeaningReadings":
         """Encode texts that `text_of` gave, and measure them against the labels and the landmarks."""
         known = np.array([bool(text) for text in texts], bool)
         vectors = np.zeros((len(texts), self.dimensions))
         if known.any():
             places = {text: place for place, text in enumerate(dict.fromkeys(filter(None, texts)))}
-            encoded = self.open_encoder().encode(list(places))
+            encoded = self.encode(list(places))
             vectors[known] = encoded[[places[text] for text in texts if text]]
         plain = log_factors(vectors, self.slope_rows, np.array(self.offsets))
         plain[~known] = 0.0
@@ -79,6 +98,22 @@ class Meaning:
         )
         nearness[~known] = np.nan
         return MeaningReadings(vectors, known, plain, self.weight * plain, nearness)
+
+
+@dataclass(frozen=True)
+class _OneLabel(Meaning):
+    """Shares the landmarks and the latest vectors with the other labels of the `whole`."""
+
+    whole: Meaning
+
+    @cached_property
+    def landmark_rows(self) -> np.ndarray:
+        return self.whole.landmark_rows
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        if len(texts) == 1:
+            return self.whole.encode_one(texts[0])
+        return self.whole.encode(texts)
 
 
 @dataclass(frozen=True, eq=False)

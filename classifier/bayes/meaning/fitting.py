@@ -143,19 +143,25 @@ def _encode(
     chosen = is_drawn | (_rank_in_label(truth) < LEAST_PER_LABEL)
     table = sample.take(order[chosen])
     texts = inputs.texts_of(model, table)
+    vectors = encode_texts(texts, encode, dimensions, progress)
+    known = np.array([bool(text) for text in texts])
+    leaving = leave_one_out.leaving_counts(groups[order], truth, len(model.labels))[np.flatnonzero(chosen)]
+    return _Encoded(
+        table, truth[chosen], groups[order[chosen]], leaving, is_drawn[chosen], texts, known, vectors
+    )
 
+
+def encode_texts(
+    texts: Sequence[str], encode: encoders.Encode, dimensions: int, progress: Progress
+) -> np.ndarray:
+    """Give each text's vector, encoding no text twice. A blank text's is zeros."""
     distinct = list(dict.fromkeys(filter(None, texts)))
     encoded = {"": np.zeros(dimensions, np.float16)}
     for start in range(0, len(distinct), _TEXTS_AT_ONCE):
         progress("Reading the meaning", start, len(distinct))
         some = distinct[start : start + _TEXTS_AT_ONCE]
         encoded.update(zip(some, encode(some), strict=True))
-    vectors = np.array([encoded[text] for text in texts], float)
-    known = np.array([bool(text) for text in texts])
-    leaving = leave_one_out.leaving_counts(groups[order], truth, len(model.labels))[np.flatnonzero(chosen)]
-    return _Encoded(
-        table, truth[chosen], groups[order[chosen]], leaving, is_drawn[chosen], texts, known, vectors
-    )
+    return np.array([encoded[text] for text in texts], float)
 
 
 def _rank_in_label(truth: np.ndarray) -> np.ndarray:

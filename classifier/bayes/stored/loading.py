@@ -6,13 +6,15 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from classifier.bayes.explain.calculation import calculate
+from classifier.bayes import several
+from classifier.bayes.explain.calculation import Calculation, calculate
 from classifier.bayes.model import Model
 from classifier.bayes.model_checks import check_model
 from classifier.bayes.stored import model_file
 from classifier.bayes.vocabulary import Lookup, lookup_in
+from classifier.columns import Cells
 from classifier.tabular import typed_cells
 
 
@@ -24,7 +26,7 @@ class LoadedModel:
     version: int | None
     threshold: float
     model: Model
-    lookup: Lookup
+    lookup: Lookup | several.Lookup
 
     def classify(self, given: str | Mapping[str, Any], explain: bool = False) -> dict[str, Any]:
         """Give the API's answer to a text, or to a value for each column. A column left out is blank.
@@ -38,8 +40,12 @@ class LoadedModel:
             raise TypeError("classify takes a text, or a dict with a value for each column.")
         fields = {name: _as_text(name, value) for name, value in given.items()}
         cells = typed_cells.from_fields(columns, fields, _tidy)
-        calculation = calculate(self.model, cells, self.lookup, threshold=self.threshold)
-        return {"model": self.name, "version": self.version, **calculation.to_json(explain)}
+        return {"model": self.name, "version": self.version, **self._answer(cells).to_json(explain)}
+
+    def _answer(self, cells: Cells) -> Calculation | several.Answer:
+        if self.model.several:
+            return several.answer(self.model, cells, cast(several.Lookup, self.lookup), self.threshold)
+        return calculate(self.model, cells, cast(Lookup, self.lookup), threshold=self.threshold)
 
 
 def load(path: str | os.PathLike[str]) -> LoadedModel:
@@ -52,7 +58,8 @@ def load(path: str | os.PathLike[str]) -> LoadedModel:
     model = check_model(found.model_json, found.words)
     if model.meaning:
         model.meaning.open_encoder()
-    return LoadedModel(found.name, found.version, found.threshold, model, lookup_in(found.words))
+    lookup = several.lookup_in(found.words) if model.several else lookup_in(found.words)
+    return LoadedModel(found.name, found.version, found.threshold, model, lookup)
 
 
 def _as_text(name: str, value: Any) -> str | None:

@@ -1,8 +1,11 @@
 """Reading a portable model's JSON a value at a time, since as one tree it takes many times its size."""
 
+import base64
+import binascii
 import codecs
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Annotated, Any
@@ -11,6 +14,7 @@ import ijson
 import polars as pl
 from pydantic import BaseModel, Field, StrictInt, StrictStr, TypeAdapter, ValidationError
 
+from classifier.bayes import several
 from classifier.bayes.dial import NEVER
 from classifier.bayes.model_checks import LABEL_INDEXES, unusable
 from classifier.bayes.stored.shapes import PositiveCount, Weight
@@ -21,6 +25,7 @@ from classifier.errors import Refusal
 
 FORMAT = "clearbayes-model"
 FORMAT_VERSION = 1
+SEVERAL_FORMAT_VERSION = 2  # its word counts have another shape
 PIECE = 64 * 1024
 LONGEST_VALUE = 10_000_000
 MOST_FIELDS = 100
@@ -31,7 +36,9 @@ Index = Annotated[StrictInt, Field(ge=0, lt=LABEL_INDEXES)]
 Counts = Annotated[list[tuple[Index, PositiveCount]], Field(min_length=1, max_length=MOST_LABELS)]
 Word = Annotated[StrictStr, Field(min_length=1, max_length=LONGEST_FEATURE)]
 WORD_COUNT = TypeAdapter(tuple[Index, Word, Counts, Weight | None])
-COUNTS = TypeAdapter(Counts)
+YesCounts = Annotated[list[tuple[Index, PositiveCount]], Field(max_length=MOST_LABELS)]
+SEVERAL_WORD_COUNT = TypeAdapter(tuple[Index, Word, YesCounts, StrictStr | None, PositiveCount])
+COUNTS = TypeAdapter(YesCounts)
 
 # ijson reads the first half of a surrogate pair, alone, as "?". The second half alone it refuses.
 _LONE_FIRST_HALF = re.compile(rb"\\(?<!\\\\)u[dD][89abAB]..(?=[^\\])")
@@ -56,6 +63,17 @@ class Document:
     version: int | None = None
 
 
+def format_version_of(model_json: Mapping[str, Any]) -> int:
+    """Give the `format_version` of the file that carries this model."""
+    return FORMAT_VERSION if model_json.get("several") is None else SEVERAL_FORMAT_VERSION
+
+
+def spell_several_row(column: int, word: str, total: int, counts_json: str, weights: bytes | None) -> str:
+    """Spell one of `word_counts` for a model of several labels. Its weights are in base 64."""
+    packed = None if weights is None else base64.b64encode(weights).decode()
+    return f"[{column},{json.dumps(word, ensure_ascii=False)},{counts_json},{json.dumps(packed)},{total}]"
+
+
 def read(file: IO[bytes], progress: Callable[[int], object]) -> Document:
     """Read a downloaded model. `progress` is told how many bytes have been read."""
     reader = _Reader(file, progress)
@@ -70,14 +88,45 @@ def read(file: IO[bytes], progress: Callable[[int], object]) -> Document:
         raise unusable(f"its “{error.errors()[0]['loc'][0]}” is missing or wrong") from None
     if "word_counts" not in fields:
         raise unusable("it has no “word_counts”")
-    return Document(head.name, head.threshold, head.model, fields["word_counts"], head.version)
+    words = fields["word_counts"]
+    if fields["format_version"] != format_version_of(head.model):
+        raise unusable("its “format_version” is not that of its model")
+    if ("weights" in words.columns) != (fields["format_version"] == SEVERAL_FORMAT_VERSION):
+        raise unusable("its “format_version” must come before its “word_counts”")
+    return Document(head.name, head.threshold, head.model, words, head.version)
 
 
 def _check_format(fields: dict[str, Any]) -> None:
     if fields.get("format") != FORMAT:
         raise unusable(f"its “format” is not “{FORMAT}”. Download a model from its API page")
-    if fields.get("format_version") != FORMAT_VERSION:
+    if fields.get("format_version") not in (FORMAT_VERSION, SEVERAL_FORMAT_VERSION):
         raise Refusal("This model's format is unknown here. It may come from a newer release of ClearBayes.")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """How a word count is written in a file, and how to read it as a row of a frame."""
+
+    shape: str
+    schema: pl.Schema
+    read: Callable[[Any], tuple[Any, ...]]
+
+
+def _one_label_row(value: Any) -> tuple[Any, ...]:
+    column, word, counts, weight = WORD_COUNT.validate_python(value)
+    return column, word, sum(count for _, count in counts), COUNTS.dump_json(counts).decode(), weight
+
+
+def _several_labels_row(value: Any) -> tuple[Any, ...]:
+    column, word, counts, packed, total = SEVERAL_WORD_COUNT.validate_python(value)
+    weights = None if packed is None else base64.b64decode(packed.encode(errors="replace"), validate=True)
+    return column, word, total, COUNTS.dump_json(counts).decode(), None, weights
+
+
+_ONE_LABEL = _Layout("[column, word, [[label, count], …], weight]", WORDS_SCHEMA, _one_label_row)
+_SEVERAL_LABELS = _Layout(
+    "[column, word, [[label, count], …], weights, total]", several.WORDS_SCHEMA, _several_labels_row
+)
 
 
 class _Reader:
@@ -104,7 +153,8 @@ class _Reader:
                 raise unusable("its fields are repeated, or too many")
             self._value_start = self._bytes_read
             if key == "word_counts":
-                fields[key] = self._word_counts()
+                is_several = fields.get("format_version") == SEVERAL_FORMAT_VERSION
+                fields[key] = self._word_counts(_SEVERAL_LABELS if is_several else _ONE_LABEL)
             elif key in known:
                 self.place = f"its “{key}”"
                 fields[key] = self._value(*next(self._events))
@@ -157,14 +207,14 @@ class _Reader:
             return {key: self._value(*following()) for _, key in iter(following, ("end_map", None))}
         return scalar
 
-    def _word_counts(self) -> pl.DataFrame:
-        rows = self._word_rows()
-        frames = [WORDS_SCHEMA.to_frame()]
+    def _word_counts(self, layout: _Layout) -> pl.DataFrame:
+        rows = self._word_rows(layout)
+        frames = [layout.schema.to_frame()]
         while chunk := list(islice(rows, _ROWS_PER_FRAME)):
-            frames.append(pl.DataFrame(chunk, schema=WORDS_SCHEMA, orient="row"))
+            frames.append(pl.DataFrame(chunk, schema=layout.schema, orient="row"))
         return pl.concat(frames).sort("column", "word")
 
-    def _word_rows(self) -> Iterator[tuple[int, str, int, str, float | None]]:
+    def _word_rows(self, layout: _Layout) -> Iterator[tuple[Any, ...]]:
         self._expect("start_array")
         for number, start in enumerate(iter(self._events.__next__, ("end_array", None)), 1):
             if number > MOST_WORDS:
@@ -172,9 +222,9 @@ class _Reader:
             self.place = f"word count {number:,}"
             self._value_start = self._bytes_read
             try:
-                column, word, counts, weight = WORD_COUNT.validate_python(self._value(*start))
+                row = layout.read(self._value(*start))
             except ValidationError as error:
-                shape = "[column, word, [[label, count], …], weight]"
-                raise unusable(f"{self.place} is not {shape} ({error.errors()[0]['msg']})") from None
-            total = sum(count for _, count in counts)
-            yield column, word, total, COUNTS.dump_json(counts).decode(), weight
+                raise unusable(f"{self.place} is not {layout.shape} ({error.errors()[0]['msg']})") from None
+            except binascii.Error:
+                raise unusable(f"the weights of {self.place} are not in base 64") from None
+            yield row

@@ -2,7 +2,8 @@
 
 To add a field, give its dataclass a type and a default. JSON that was stored without the field gets that
 default. If older versions behave by another value, name it in `older_json_has` where the dataclass is used.
-The first field added after a release raises `FORMAT`, so that the release refuses what it cannot read.
+The first field added after a release raises `FORMAT` and `SEVERAL_FORMAT` past both, so that the release
+refuses what it cannot read.
 
 Stored versions are read by these types too, so never narrow one. `model_checks` compares fields.
 """
@@ -12,6 +13,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt
 
 FORMAT = 3
+SEVERAL_FORMAT = 4  # of a model with several labels to an example, which no release before it may read
 LARGEST_COUNT = 10**12
 LARGEST_WEIGHT = 1e6
 LARGEST_MEAN = 1e9
