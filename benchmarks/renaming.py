@@ -23,18 +23,18 @@ PUBLISH = """
 from classifier.services.inbox import public_forms
 print(public_forms.publish(Classifier.objects.get(name="textbook"), title="Write").get_absolute_url())
 """
-LABEL_IDS = "print(*Label.objects.filter(dataset=1).order_by('-size').values_list('pk', flat=True))"
+LABEL_IDS = "print(*Label.objects.filter(question=1).order_by('-size').values_list('pk', flat=True))"
 STORED = """
 import json
 from collections import Counter
-from classifier.services.data import revisions
+from classifier.services.data.tallies import count_labels
 dataset = Dataset.objects.get(pk=1)
 tallies = Counter(dict(dataset.labels.values_list("name", "size"))) + Counter({None: dataset.unlabelled})
 print(json.dumps({
     "posts": Submission.objects.count(),
     "labels": Change.objects.filter(kind="relabel").count(),
     "examples": dataset.size,
-    "tallies are right": revisions.tally(Example.objects.live(dataset)) == tallies,
+    "tallies are right": count_labels(Example.objects.live(dataset)) == tallies,
     "moved": dataset.changes.filter(kind="rename").values_list("size", flat=True).first(),
 }))
 """

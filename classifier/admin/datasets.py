@@ -9,8 +9,9 @@ from django.utils.text import Truncator
 from classifier.admin.base import Deletable, amount, by_team, list_link, side_by_side
 from classifier.admin.keyed import Keyed, Parent
 from classifier.admin.sites import site
-from classifier.models import Change, Classifier, Dataset, Example, Stage
+from classifier.models import Change, Classifier, Dataset, Example, Question, Stage
 from classifier.models.datasets import cells_at
+from classifier.services.data.questions import answering, answers
 from classifier.services.operations import deletion
 
 EXCERPT = 140
@@ -21,19 +22,17 @@ class DatasetAdmin(Deletable):
     visible = Q(stage=Stage.READY)
     related = ["team"]
     heavy = ["columns_json", "description"]
-    list_display = ["name", "team", "size", "unlabelled", "created", "see"]
+    list_display = ["name", "team", "size", "created", "see"]
     list_filter = [by_team(), "created"]
     search_fields = ["name", "team__name"]
     fields = [
         "name",
         "team",
         "size",
-        "unlabelled",
         "created",
         "see",
         "description",
         "column_kinds",
-        "label_column",
         "revision",
         "created_by",
     ]
@@ -43,7 +42,7 @@ class DatasetAdmin(Deletable):
         return ", ".join(f"{column.name} ({column.kind})" for column in dataset.shown_columns.values())
 
     def see(self, dataset: Dataset) -> str:
-        lists = [(Example, "Examples"), (Change, "Changes"), (Classifier, "Models")]
+        lists = [(Question, "Questions"), (Example, "Examples"), (Change, "Changes"), (Classifier, "Models")]
         return side_by_side(*(list_link(model, text, dataset=dataset.pk) for model, text in lists))
 
     def remove(self, row: Dataset) -> None:
@@ -67,6 +66,16 @@ class OfDataset(Parent):
         return f"{row} ({row.team})"
 
 
+@admin.register(Question, site=site)
+class QuestionAdmin(Keyed):
+    visible = Q(dataset__stage=Stage.READY)
+    key = "id"
+    list_display = ["name", "several", "answered", "unanswered", "is_removed"]
+    list_filter = [OfDataset]
+    search_fields = ["name"]
+    fields = ["dataset", "name", "former_names", "several", "answered", "unanswered", "is_removed"]
+
+
 @admin.register(Example, site=site)
 class ExampleAdmin(Keyed):
     visible = Q(
@@ -79,7 +88,7 @@ class ExampleAdmin(Keyed):
     list_display = ["number", "excerpt", "label"]
     list_filter = [OfDataset]
     search_fields = ["cells_json", "label"]
-    fields = ["dataset", "number", "values", "label", "origin", "added"]
+    fields = ["dataset", "number", "values", "its_answers", "origin", "added"]
 
     def get_queryset(self, request: Any) -> QuerySet:
         return super().get_queryset(request).annotate(beginning=Left("cells_json", EXCERPT + 1))
@@ -93,6 +102,14 @@ class ExampleAdmin(Keyed):
         columns = example.dataset.shown_columns
         cells = zip(columns.values(), cells_at(columns, example.written), strict=True)
         named = ((column.name, cell or "") for column, cell in cells)
+        return format_html_join("", "<p><b><bdi>{}</bdi></b>: <bdi>{}</bdi></p>", named)
+
+    @admin.display(description="answers")
+    def its_answers(self, example: Example) -> str:
+        given = ((each, answers.Reader(each).answer(example)) for each in example.dataset.shown_questions)
+        named = (
+            (each, "unanswered" if answer is None else answering.in_words(answer)) for each, answer in given
+        )
         return format_html_join("", "<p><b><bdi>{}</bdi></b>: <bdi>{}</bdi></p>", named)
 
 

@@ -13,8 +13,8 @@ from classifier.bayes.settings import LARGEST_ALPHA, MOST_STOP_WORDS, EventModel
 from classifier.bayes.training import require_meaning
 from classifier.errors import Refusal
 from classifier.models import Job
-from classifier.services import cleaning
-from classifier.services.classifiers import training, versions
+from classifier.services.classifiers import training
+from classifier.services.data.questions import questions
 
 router = Router(tags=["Training"])
 
@@ -27,6 +27,7 @@ Priors = Annotated[
 
 class Training(Body):
     name: Name | None = Field(default=None, description="The model's name. By default, the dataset's.")
+    question: Name | None = Field(default=None, description="By default, the first, or the named model's.")
     reset: bool = Field(default=False, description="Start from the default settings, not the model's.")
     preset: Preset = "tuned"
     alpha: float | None = Field(default=None, ge=0, le=LARGEST_ALPHA)
@@ -76,12 +77,13 @@ def train(request: Request, name: str, body: Training = Training()) -> Status:  
     An existing model keeps each setting that is left out. A new one takes its default.
     """
     dataset = auth.dataset(request, name)
+    with blaming("question"):
+        asked = questions.named(dataset, body.question) if body.question else None
     with blaming("name"):
-        model = cleaning.clean_name(body.name or dataset.name)
-        versions.model_named(model, dataset)
-    labels = training.labels_to_learn(dataset)
+        question, model = training.question_and_name(dataset, asked, body.name)
+    labels = training.labels_to_learn(question)
     kept = bayes.Settings() if body.reset else training.kept_settings(dataset, model)
-    changes = {key: getattr(body, key) for key in body.model_fields_set - {"name", "reset"}}
+    changes = {key: getattr(body, key) for key in body.model_fields_set - {"name", "question", "reset"}}
     with blaming("priors"):
         priors = checked_priors(changes.get("priors", kept.priors))
         training.require_priors(priors, labels)
@@ -90,7 +92,8 @@ def train(request: Request, name: str, body: Training = Training()) -> Status:  
         settings = kept.changed(**changes)
         if settings.meaning:
             require_meaning(dataset.columns)
-    return Status(202, shown(training.start(dataset, name=model, settings=settings, user=request.auth.user)))
+    job = training.start(dataset, question=question, name=model, settings=settings, user=request.auth.user)
+    return Status(202, shown(job))
 
 
 @router.post("/models/{name}/retrain", response={202: JobState}, auth=auth.EDITOR)

@@ -1,12 +1,12 @@
 from classifier.models.classifiers import Classifier, Evaluation, Version
 from classifier.models.conversations import Conversation, MailId
-from classifier.models.datasets import Change, Dataset, Example, Label, Origin
+from classifier.models.datasets import Change, Dataset, Example, Origin
 from classifier.models.deliveries import Delivery, Destination
 from classifier.models.erasures import ErasedDigest, Erasure
-from classifier.models.jobs import Job, Lane, ScheduleEntry, Upload, Worker
+from classifier.models.jobs import Job, Lane, Pause, ScheduleEntry, Upload, Worker
 from classifier.models.mailboxes import Mailbox, SeenMail
 from classifier.models.originals import Original
-from classifier.models.pauses import Pause
+from classifier.models.questions import Label, Question
 from classifier.models.queues import Claim, Handout, KeptLabel, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
@@ -14,8 +14,7 @@ from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission
 from classifier.models.teams import Invitation, Membership, Role, Team, User
 from classifier.models.tokens import Token
-from classifier.models.vectors import ExampleVector
-from classifier.models.word_counts import WordCount
+from classifier.models.word_counts import ExampleVector, WordCount
 
 __all__ = [
     "Change",
@@ -44,6 +43,7 @@ __all__ = [
     "Original",
     "Pause",
     "PublicForm",
+    "Question",
     "Ranking",
     "Receipt",
     "Role",

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from classifier import bayes
 from classifier.models.datasets import Dataset, Example, ExampleQuerySet
+from classifier.models.questions import Question
 from classifier.models.stages import IS_READY, Staged
 from classifier.models.teams import Team, User
 
@@ -22,6 +23,7 @@ class Classifier(Staged):
         related_name="classifiers",
         help_text="None for a model that was uploaded.",
     )
+    question = models.ForeignKey(Question, models.CASCADE, null=True, blank=True, related_name="classifiers")
     settings = models.JSONField(default=dict, blank=True, help_text="What a retraining uses.")
     live = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
     pinned = models.BooleanField(default=False, help_text="New versions do not go live by themselves.")
@@ -127,9 +129,10 @@ class Version(Staged):
 
     def training_examples(self) -> ExampleQuerySet:
         dataset = self.classifier.dataset
-        if dataset is None or self.revision is None:
+        question = self.classifier.question
+        if dataset is None or question is None or self.revision is None:
             return Example.objects.none()
-        return Example.objects.as_of(dataset, self.revision, self.open_revisions).labelled()
+        return Example.objects.as_of(dataset, self.revision, self.open_revisions).answered(question)
 
 
 class Evaluation(models.Model):

@@ -8,19 +8,19 @@ because a join to Change makes reading a million rows about twenty times as slow
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import In, IsNull
 from django.urls import reverse
 from pydantic_core import to_json
 
 from classifier.columns import Cells, Column
+from classifier.models.questions import LABEL_LENGTH, Question
 from classifier.models.stages import IS_READY, Staged
 from classifier.models.teams import Team, User
 
-LABEL_LENGTH = 200
-IS_CURRENT = models.Q(successor=None)
 AS_WRITTEN = Coalesce("written_json", "cells_json")
 
 
@@ -44,14 +44,12 @@ class Dataset(Staged):
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True)
     columns_json = models.JSONField("columns", default=list)
-    label_column = models.CharField(max_length=LABEL_LENGTH, default="label")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
 
     # Kept by services.revisions, so that no page has to count rows.
     revision = models.PositiveIntegerField(default=0)
     last_number = models.PositiveIntegerField(default=0)
     size = models.PositiveIntegerField("examples", default=0)
-    unlabelled = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["name"]
@@ -98,64 +96,30 @@ class Dataset(Staged):
         return all(column.is_text for column in self.columns if column.is_feature)
 
     @property
-    def labelled(self) -> int:
-        return self.size - self.unlabelled
-
-
-class LabelQuerySet(models.QuerySet["Label"]):
-    def current(self) -> Self:
-        """The labels that have not been renamed or merged away. No two of them share a name."""
-        return self.filter(successor=None)
-
-    def in_use(self) -> Self:
-        return self.filter(size__gt=0)
-
-    def offered(self) -> Self:
-        """The labels that a person may choose from: those with examples, and those declared without."""
-        return self.current().filter(models.Q(size__gt=0) | models.Q(declared=True))
-
-
-class Label(models.Model):
-    """A label's identity, which is what everything but an example refers to.
-
-    A row keeps its name for good. Renaming or merging points it at a successor and undoing points it back,
-    so no reference is ever rewritten. `services.data.label_book` follows the pointers.
-    """
-
-    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, blank=True, related_name="labels")
-    classifier = models.ForeignKey(
-        "Classifier",
-        models.CASCADE,
-        null=True,
-        blank=True,
-        related_name="own_labels",
-        verbose_name="model",
-        help_text="In place of the dataset, for a model that was uploaded.",
-    )
-    name = models.CharField(max_length=LABEL_LENGTH)
-    colour = models.PositiveIntegerField(help_text="Counts the dataset's labels from 0, as they appeared.")
-    size = models.PositiveIntegerField("examples", default=0)
-    declared = models.BooleanField(default=False, help_text="It is offered even while it has no examples.")
-    # DO_NOTHING, because an owner's labels are only ever deleted together.
-    successor = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, related_name="+")
-
-    objects = LabelQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["colour"]
-        constraints = [
-            models.UniqueConstraint("dataset", "name", condition=IS_CURRENT, name="one_label_per_name"),
-            models.UniqueConstraint(
-                "classifier", "name", condition=IS_CURRENT, name="one_own_label_per_name"
-            ),
-        ]
-
-    def __str__(self) -> str:
-        return self.name
+    def shown_questions(self) -> list[Question]:
+        """The questions that have not been removed, the oldest first. There is always one."""
+        return [question for question in self.questions.all() if not question.is_removed]
 
     @property
-    def is_offered(self) -> bool:
-        return self.successor_id is None and (self.size > 0 or self.declared)
+    def first_question(self) -> Question:
+        """The question that is meant where none is named. The four properties below are its own."""
+        return self.shown_questions[0]
+
+    @property
+    def labels(self) -> Any:
+        return self.first_question.labels
+
+    @property
+    def label_column(self) -> str:
+        return self.first_question.name
+
+    @property
+    def labelled(self) -> int:
+        return self.first_question.answered
+
+    @property
+    def unlabelled(self) -> int:
+        return self.first_question.unanswered
 
 
 class Change(models.Model):
@@ -169,11 +133,20 @@ class Change(models.Model):
         DELETE = "delete"
         RENAME = "rename"
         COLUMNS = "columns"
+        QUESTIONS = "questions"
         UNDO = "undo"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="changes")
     revision = models.PositiveIntegerField()
     kind = models.CharField(max_length=20, choices=Kind)
+    question = models.ForeignKey(
+        Question,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Set if the change concerns only this one.",
+    )
     summary = models.TextField()
     size = models.PositiveIntegerField("examples changed", default=0)
     details = models.JSONField(default=dict, blank=True)
@@ -232,11 +205,18 @@ class ExampleQuerySet(models.QuerySet["Example"]):
             .exclude(retired__lte=revision)
         )
 
-    def labelled(self) -> Self:
-        return self.exclude(label=None)
+    def answered(self, question: Question) -> Self:
+        """Those that have an answer to the question, even if it is that no label applies."""
+        return self.filter(IsNull(question.stored_answer, False))
 
-    def not_typical(self) -> Self:
-        return self.filter(origin__in=NOT_TYPICAL)
+    def unanswered(self, question: Question) -> Self:
+        return self.filter(IsNull(question.stored_answer, True))
+
+    def not_typical(self, question: Question) -> Self:
+        return self.filter(In(question.stored_origin, NOT_TYPICAL))
+
+    def typical(self, question: Question) -> Self:
+        return self.filter(In(question.stored_origin, [each for each in Origin if each not in NOT_TYPICAL]))
 
 
 class Example(models.Model):
@@ -249,6 +229,9 @@ class Example(models.Model):
     origin = models.CharField(
         max_length=10, choices=Origin, default=Origin.IMPORTED, db_default=Origin.IMPORTED
     )
+    # The two fields above serve the question that `holds_names`, and this the others. It is null with none.
+    # {"q7": {"labels": ",12,15,", "origin": "typed"}} gives question 7 the labels with those keys.
+    answers = models.JSONField(null=True, blank=True)
     # Of the message that it came from, which it may outlast. Only an erasure reads them.
     sender = models.TextField(null=True, blank=True)
     message_digest = models.CharField(max_length=64, null=True, blank=True)

@@ -186,3 +186,12 @@ class Leased(models.Model):
 
     class Meta:
         abstract = True
+
+
+class Pause(models.Model):
+    """While this row exists, the site sends, reads, retrains and expires nothing. A restore makes it."""
+
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Paused since {self.created:%Y-%m-%d %H:%M}"

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from classifier.models.classifiers import Classifier, Version
 from classifier.models.conversations import Conversation
-from classifier.models.datasets import LABEL_LENGTH, Label
+from classifier.models.questions import LABEL_LENGTH, Label
 from classifier.models.teams import User
 
 ADDRESS_LENGTH = 254

@@ -6,7 +6,7 @@ from django.conf import settings
 
 from classifier import tabular
 from classifier.errors import Refusal
-from classifier.models.datasets import LABEL_LENGTH
+from classifier.models.questions import LABEL_LENGTH
 from classifier.tabular.typed_cells import UNSTORABLE
 
 NAME_LENGTH = 100

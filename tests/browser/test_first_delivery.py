@@ -5,9 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser import steps
-from tests.support import smtp
+from tests.support.mail import smtp
+from tests.support.mail.whole_mails import PDF, png
 from tests.support.servers import wait_for
-from tests.support.whole_mails import PDF, png
 
 MESSAGE = "I was charged twice for my order"
 PUBLISH = """

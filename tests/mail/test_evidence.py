@@ -4,7 +4,7 @@ import pytest
 
 from classifier import mail
 from classifier.mail import evidence, old_rules
-from tests.support.mail_styles import LANGUAGES, headers
+from tests.support.mail.mail_styles import LANGUAGES, headers
 
 OWN = "The card has not come."
 EARLIER = "The refund was sent."

@@ -14,7 +14,7 @@ from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.submissions import submission_json
 from tests.support import build, tickets
-from tests.support.mail_styles import LANGUAGES, headers
+from tests.support.mail.mail_styles import LANGUAGES, headers
 from tests.support.reading import said
 
 MAILS = Path(__file__).parents[1] / "fixtures" / "mails"

@@ -10,7 +10,7 @@ from classifier import bayes
 from classifier.bayes.meaning import factor
 from classifier.columns import Column
 from tests import public_data
-from tests.support.mail_styles import LANGUAGES, dressed
+from tests.support.mail.mail_styles import LANGUAGES, dressed
 
 TEXT = [Column("text", "text")]
 TOPICS = {"card": ["card", "pin", "chip"], "refund": ["refund", "money", "back"]}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from classifier import bayes, mail
 from classifier.mail import old_rules
-from tests.support.mail_styles import LANGUAGES, card, dressed, headers, quoted
+from tests.support.mail.mail_styles import LANGUAGES, card, dressed, headers, quoted
 
 MESSAGE = "My new card hasn't come & it's been 2 weeks.\nWhere is it?"
 EARLIER = "Your refund was sent today.\n\nIt takes three days."

@@ -20,7 +20,8 @@ from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
 from classifier.services.serving import saved_inputs
-from tests.support import build, connections, encoders, tickets, whole_mails
+from tests.support import build, connections, encoders, tickets
+from tests.support.mail import whole_mails
 from tests.support.sites import PASSWORD
 
 ORDERS = [

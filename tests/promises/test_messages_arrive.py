@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from standardwebhooks import Webhook
 
-from tests.support import dovecot, smtp
+from tests.support.mail import dovecot, smtp
 from tests.support.receivers import Receiver
 from tests.support.servers import wait_for
 from tests.support.sites import PASSWORD, Site

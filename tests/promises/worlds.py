@@ -11,7 +11,8 @@ from classifier.services.inbox import public_forms, rules
 from classifier.services.operations import installation
 from classifier.services.people import invitations, tokens
 from classifier.services.serving import saved_inputs
-from tests.support import build, connections, whole_mails
+from tests.support import build, connections
+from tests.support.mail import whole_mails
 
 MARKUP = "<script x='\"&>"
 

@@ -19,7 +19,7 @@ from classifier.services.operations import backups, deletion, restoring
 from classifier.services.operations.erasure import erasing, finding
 from classifier.services.operations.erasure.phrases import Phrase
 from tests.support import build
-from tests.support.whole_mails import plain, receive, rich, stored_originals
+from tests.support.mail.whole_mails import plain, receive, rich, stored_originals
 
 pytestmark = pytest.mark.django_db(transaction=True)
 NAME = "Zoë Quillfeather"

@@ -8,7 +8,7 @@ import pytest
 from classifier.errors import Refusal
 from classifier.services import outbound
 from classifier.services.delivery import posting
-from tests.support import smtp
+from tests.support.mail import smtp
 from tests.support.receivers import Receiver
 
 PRIVATE = """

@@ -8,7 +8,7 @@ from classifier.models import Role
 from classifier.services.delivery import destinations
 from classifier.services.inbox import receiving, rules
 from classifier.services.people import tokens
-from tests.support import whole_mails
+from tests.support.mail import whole_mails
 
 
 def caller(team, role=Role.VIEWER, user=None):

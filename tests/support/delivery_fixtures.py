@@ -4,7 +4,7 @@ from django.utils import timezone
 from classifier.models import Delivery, Destination, Submission
 from classifier.services.delivery import sending
 from classifier.services.inbox import inboxes, receiving
-from tests.support import smtp
+from tests.support.mail import smtp
 
 
 @pytest.fixture

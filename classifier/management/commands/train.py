@@ -4,9 +4,10 @@ from typing import Any
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.management.base import DataCommand, pair
-from classifier.models import Dataset
+from classifier.models import Dataset, Question
 from classifier.services.classifiers import training
 from classifier.services.data import column_edits, label_book
+from classifier.services.data.questions import questions
 from classifier.tabular.names import key
 
 # The settings whose flags give their values as they are.
@@ -19,7 +20,8 @@ class Command(DataCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("dataset", metavar="DATASET")
-        add("--name", metavar="MODEL", help="default: the dataset's name")
+        add("--question", metavar="NAME", help="default: the dataset's first, or that of the model named")
+        add("--name", metavar="MODEL", help="default: the dataset's name, with that of any later question")
         add("--reset", action="store_true", help="start from the default settings, not the model's")
         add("--preset", choices=["tuned", "textbook"])
         add("--alpha", metavar="A", help="the smoothing, 0 or more")
@@ -42,10 +44,14 @@ class Command(DataCommand):
 
     def work(self, *, dataset: str, name: str | None, **options: Any) -> None:
         source = self.dataset(dataset)
+        asked = questions.named(source, options["question"]) if options["question"] else None
+        question, name = training.question_and_name(source, asked, name)
         kept = bayes.Settings() if options["reset"] else training.kept_settings(source, name)
-        settings = _changed_by_flags(kept, options, source)
+        settings = _changed_by_flags(kept, options, question)
         job = self.run_job(
-            lambda: training.start(source, name=name, settings=settings, user=None, send=False)
+            lambda: training.start(
+                source, question=question, name=name, settings=settings, user=None, send=False
+            )
         )
         assert job.classifier
         version = job.classifier.versions.get(number=job.result["version"])
@@ -66,17 +72,19 @@ class Command(DataCommand):
         )
 
 
-def _changed_by_flags(settings: bayes.Settings, options: dict[str, Any], dataset: Dataset) -> bayes.Settings:
+def _changed_by_flags(
+    settings: bayes.Settings, options: dict[str, Any], question: Question
+) -> bayes.Settings:
     """Words and columns to leave out join those that are left out already."""
     changes = {name: options[name] for name in _PLAIN_SETTINGS if options[name] is not None}
     if options["alpha"] is not None:
         changes["alpha"] = number("α (--alpha)", options["alpha"])
     if options["prior"]:
         given = (pair(text, "--prior", "LABEL=WEIGHT", last=True) for text in options["prior"])
-        book = label_book.read(dataset)
+        book = label_book.read(question)
         changes["priors"] = {book.present_name(label): number("--prior", weight) for label, weight in given}
     stop_words = list(dict.fromkeys([*settings.stop_words, *options["stop_word"]]))
-    left_out = [*settings.left_out, *(_place_of(column, dataset) for column in options["leave_out"])]
+    left_out = [*settings.left_out, *(_place_of(column, question.dataset) for column in options["leave_out"])]
     return settings.changed(**changes, stop_words=stop_words, left_out=left_out)
 
 

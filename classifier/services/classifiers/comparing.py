@@ -103,7 +103,7 @@ def _labels_today(version: Version, learnt: pl.DataFrame) -> pl.DataFrame:
     if dataset is None or version.revision is None:
         return learnt
     replaced = Example.objects.filter(dataset=dataset, retired__gt=version.revision).values("number")
-    successors = Example.objects.live(dataset).labelled().filter(number__in=replaced)
+    successors = Example.objects.live(dataset).exclude(label=None).filter(number__in=replaced)
     numbers = pl.DataFrame({"number": list(replaced.values_list("number", flat=True))}, {"number": pl.Int64})
     current = pl.DataFrame(list(successors.values_list("number", "label")), _LABELS, orient="row")
     untouched = learnt.cast(_LABELS).join(numbers, on="number", how="anti")

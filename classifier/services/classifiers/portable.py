@@ -12,7 +12,7 @@ from classifier import bayes
 from classifier.bayes.stored import model_file
 from classifier.errors import Refusal
 from classifier.models import Job, Team, User, Version
-from classifier.models.datasets import LABEL_LENGTH
+from classifier.models.questions import LABEL_LENGTH
 from classifier.services import cleaning, uploads
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt

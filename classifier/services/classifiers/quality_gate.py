@@ -11,11 +11,12 @@ from django.db.models import Exists, OuterRef, Q
 from classifier import bayes
 from classifier.bayes.assessment import gate
 from classifier.errors import Unavailable
-from classifier.models import Change, Classifier, Evaluation, Example, Origin, Version
-from classifier.models.datasets import NOT_TYPICAL, ExampleQuerySet
+from classifier.models import Change, Classifier, Evaluation, Example, Version
+from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import comparing
 from classifier.services.data import batches, history, label_book
+from classifier.services.data.questions import answering, answers
 from classifier.services.serving import classifying
 
 CHANGES_NAMED = 8
@@ -121,23 +122,24 @@ def ask_live_version(version: Version) -> Opinion | None:
         return None
     if size > MOST_ASKED:
         new = batches.sampled(new, MOST_ASKED / size)
-    table = batches.table(new, live.model.columns)
+    reader = answers.learnt_by(version)
+    table = batches.table(new, live.model.columns, reader)
     try:
-        answers = bayes.predict(live.model, table, classifying.words_for(live, table), probabilities=True)
+        said = bayes.predict(live.model, table, classifying.words_for(live, table), probabilities=True)
     except Unavailable:
         return None
     labelled = table.frame.select(
         "number",
-        pl.col("label").replace(label_book.renames_since(dataset, version.revision)),
+        pl.col("label").replace(label_book.renames_since(reader.question, version.revision)),
         batch=pl.Series(list(new.order_by("number").values_list("added", flat=True))),
     )
-    names = list(label_book.read(dataset).names_for(live).values())
-    return Opinion(live, gate.weigh_labels(live.model, names, answers["probabilities"].to_numpy(), labelled))
+    names = list(label_book.read(classifier).names_for(live).values())
+    return Opinion(live, gate.weigh_labels(live.model, names, said["probabilities"].to_numpy(), labelled))
 
 
 def _new_and_typical(version: Version, live: Version) -> ExampleQuerySet:
     later = Q(added__gt=live.revision) | Q(added__in=live.open_revisions)
-    new = version.training_examples().filter(later).exclude(origin__in=NOT_TYPICAL)
+    new = version.training_examples().filter(later).typical(answers.learnt_by(version).question)
     return new.filter(~Exists(live.training_examples().filter(number=OuterRef("number"))))
 
 
@@ -146,12 +148,13 @@ def mark_collected_mistakes(attempt: Attempt, version: Version) -> None:
     opinion = ask_live_version(version)
     if opinion is None:
         return
+    reader = answers.learnt_by(version)
     for batch in gate.collected_mistakes(opinion.weighed):
-        labels = batch["label"].unique().to_list()
-        picked = _new_and_typical(version, opinion.of).filter(added=batch["batch"][0], label__in=labels)
+        has_such_a_label = Q(*map(reader.has, batch["label"].unique()), _connector=Q.OR)
+        picked = _new_and_typical(version, opinion.of).filter(has_such_a_label, added=batch["batch"][0])
         rows = Example.objects.filter(dataset=version.classifier.dataset, number__in=picked.values("number"))
         with attempt.fenced():
-            rows.update(origin=Origin.PICKED)
+            answering.mark_as_picked(rows, reader.question)
 
 
 def measure(version: Version, live: Version, opinion: Opinion | None) -> QualityDrop | None:

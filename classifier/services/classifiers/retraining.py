@@ -38,6 +38,7 @@ def start_what_is_due() -> list[Job]:
         rested,
         auto_retrain=True,
         pinned=False,
+        question__is_removed=False,
         dataset__stage=Stage.READY,
         dataset__revision__gt=F("auto_revision"),
     )
@@ -59,7 +60,11 @@ def _start_if_due(classifier: Classifier, now: datetime) -> Job | None:
     is_busy = dataset.changes.filter(is_open=True).exists()
     if is_busy or classifier.jobs.active().filter(kind=Job.Kind.TRAIN).exists():
         return None
-    newest = versions.by_freshness(classifier.versions.ready()).only("revision", "open_revisions").first()
+    newest = (
+        versions.by_freshness(classifier.versions.ready())
+        .only("classifier", "revision", "open_revisions")
+        .first()
+    )
     unclaimed = Classifier.objects.filter(pk=classifier.pk, auto_revision=classifier.auto_revision)
     if not _has_more_to_learn(classifier, newest):
         unclaimed.update(auto_revision=dataset.revision)
@@ -74,15 +79,17 @@ def _start_if_due(classifier: Classifier, now: datetime) -> Job | None:
 
 def _has_more_to_learn(classifier: Classifier, newest: Version | None) -> bool:
     """New unlabelled examples teach nothing."""
-    dataset = classifier.dataset
-    assert dataset
+    question = classifier.question
+    assert question
+    dataset = question.dataset
     if newest is None or newest.revision is None:
-        return dataset.labels.in_use().count() > 1
-    labelled = Example.objects.filter(dataset=dataset).labelled()
+        return question.labels.in_use().count() > 1
+    labelled = Example.objects.filter(dataset=dataset).answered(question)
     unseen = staleness.changes_since(newest, dataset)
     return (
         labelled.filter(added__in=unseen.values("revision")).exists()
         or labelled.filter(retired__in=unseen.values("revision")).exists()
+        or unseen.filter(details__has_key="labels", size__gt=0).exists()
         or (unseen.exists() and staleness.has_other_columns(dataset, newest))
     )
 

@@ -33,14 +33,20 @@ def drift_since(version: Version) -> Drift:
     changes = changes_since(version, dataset)
     size = changes.aggregate(size=Sum("size", default=0))["size"]
     if 1 < size <= COUNTED_EXACTLY:
-        size = _count_distinct(dataset, list(changes.filter(size__gt=0).values_list("revision", flat=True)))
+        revisions = list(changes.filter(size__gt=0).values_list("revision", flat=True))
+        # Renaming a label that examples hold by key rewrites none of them.
+        size = _count_distinct(dataset, revisions) or size
     return Drift(size, has_other_columns(dataset, version))
 
 
 def changes_since(version: Version, dataset: Dataset) -> QuerySet[Change]:
-    """The changes that the version has not seen, without any that was wholly undone, or its undoing."""
+    """The changes that the version has not seen, without any that was wholly undone, or its undoing.
+
+    Those that concern only another question are left out too.
+    """
     later = Q(revision__gt=version.revision) | Q(revision__in=version.open_revisions)
-    changes = dataset.changes.filter(later, is_open=False)
+    of_its_question = Q(question=None) | Q(question=version.classifier.question_id)
+    changes = dataset.changes.filter(later, of_its_question, is_open=False)
     undos = changes.filter(undoes__in=changes, size=F("undoes__size")).order_by("-revision")
     cancelled: set[int] = set()
     for undo, undone in undos.values_list("pk", "undoes"):

@@ -16,13 +16,14 @@ from classifier.bayes.table import ignoring
 from classifier.bayes.training import require_meaning
 from classifier.columns import Column, features_among
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Job, User, Version
+from classifier.models import Classifier, Dataset, Job, Question, User, Version
 from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import quality_gate, senders_lines, vectors, versions
 from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
+from classifier.services.data.questions import answers, questions
 
 BATCH = 50_000
 SAMPLE_MARGIN = 0.99  # a sample's size is approximate, and must not pass the room
@@ -39,6 +40,7 @@ class Params:
     model: int | None = None
     revision: int | None = None
     automatic: bool = False
+    question: int | None = None
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,16 @@ class ShardParams:
 def start(
     dataset: Dataset,
     *,
+    question: Question | None = None,
     name: str | None = None,
     settings: bayes.Settings | None = None,
     user: User | None,
     send: bool = True,
 ) -> Job:
-    """Queue a training. Unless told otherwise, the model has the dataset's name and keeps its settings."""
-    name = cleaning.clean_name(name or dataset.name)
+    """Queue a training. Unless told otherwise, an existing model keeps its settings."""
+    question, name = question_and_name(dataset, question, name)
     settings = settings or kept_settings(dataset, name)
-    require_priors(settings.priors, labels_to_learn(dataset))
+    require_priors(settings.priors, labels_to_learn(question))
     used = ignoring(dataset.columns, settings.left_out)
     if not features_among(used):
         raise Refusal("That would leave out every column. A model needs at least one column to learn from.")
@@ -69,7 +72,13 @@ def start(
         require_meaning(used)
     classifier = versions.model_named(name, dataset)
     return JOB.start(
-        Params(name, settings.to_json(), classifier.pk if classifier else None, dataset.revision),
+        Params(
+            name,
+            settings.to_json(),
+            classifier.pk if classifier else None,
+            dataset.revision,
+            question=question.pk,
+        ),
         team=dataset.team,
         user=user,
         title=f"Train {name}",
@@ -77,6 +86,38 @@ def start(
         classifier=classifier,
         send=send,
     )
+
+
+def question_and_name(dataset: Dataset, question: Question | None, name: str | None) -> tuple[Question, str]:
+    """Settle which question a training answers, and its model's name. Either may follow from the other."""
+    if not name:
+        question = question or dataset.first_question
+        name = _default_name(question)
+    name = cleaning.clean_name(name)
+    model = versions.model_named(name, dataset)
+    if model and question and model.question != question:
+        raise Refusal(f"The model “{name}” answers “{model.question}”. Choose another name.", field="name")
+    question = question or (model and model.question) or dataset.first_question
+    if question.is_removed:
+        raise Refusal(f"The question “{question}” has been removed. Undo that to train “{name}” again.")
+    return question, name
+
+
+def _default_name(question: Question) -> str:
+    """The first question's model is called after the dataset, and any other's after both."""
+    dataset = question.dataset
+    of_others = dataset.classifiers.ready().exclude(question=question)
+    if question == dataset.first_question and not of_others.filter(name=dataset.name).exists():
+        return dataset.name
+    if model := questions.main_model(question):
+        return model.name
+    half = cleaning.NAME_LENGTH // 2 - len(" - 00")
+    name = f"{dataset.name[:half]} - {question.name[:half]}".replace("/", " ").strip()
+    is_taken = dataset.team.classifiers.ready().filter(name=name).exists()
+    is_shared = any(
+        each != question and each.name[:half] == question.name[:half] for each in dataset.shown_questions
+    )
+    return f"{name} {question.pk}" if is_taken or is_shared else name
 
 
 def retrain(classifier: Classifier, *, user: User | None, send: bool = True) -> Job:
@@ -102,7 +143,7 @@ def start_automatic(classifier: Classifier) -> Job:
 
 def kept_settings(dataset: Dataset, name: str | None) -> bayes.Settings:
     """The settings last chosen for the model of this name, even if they are still queued, or the defaults."""
-    name = (name or dataset.name).strip()
+    name = (name or _default_name(dataset.first_question)).strip()
     waiting = dataset.jobs.active().filter(kind=Job.Kind.TRAIN, parent=None).order_by("-pk")
     for job in waiting:
         params = JOB.params_of(job)
@@ -115,13 +156,13 @@ def kept_settings(dataset: Dataset, name: str | None) -> bayes.Settings:
 def last_settings(classifier: Classifier) -> bayes.Settings:
     """The settings of a model's last training, with any priors under their labels' present names."""
     settings = bayes.Settings.from_json(classifier.settings)
-    if isinstance(settings.priors, str) or classifier.dataset is None:
+    if isinstance(settings.priors, str) or classifier.question is None:
         return settings
     trained = versions.by_freshness(classifier.versions.ready()).values_list("settings", "revision")
     revision = next((revision for used, revision in trained if used == classifier.settings), None)
     if revision is None:
-        return _with_priors_renamed(settings, names_now(classifier.dataset, settings.priors))
-    return _with_priors_renamed(settings, label_book.renames_since(classifier.dataset, revision))
+        return _with_priors_renamed(settings, names_now(classifier.question, settings.priors))
+    return _with_priors_renamed(settings, label_book.renames_since(classifier.question, revision))
 
 
 def settings_of(job: Job) -> bayes.Settings:
@@ -132,7 +173,16 @@ def settings_of(job: Job) -> bayes.Settings:
     settings = bayes.Settings.from_json(params.settings)
     if job.dataset is None or params.revision is None:
         return settings
-    return _with_priors_renamed(settings, label_book.renames_since(job.dataset, params.revision))
+    return _with_priors_renamed(settings, label_book.renames_since(_question_of(job), params.revision))
+
+
+def _question_of(job: Job) -> Question:
+    """A job that was queued before there were questions is of the dataset's original one."""
+    assert job.dataset
+    if job.classifier and job.classifier.question:
+        return job.classifier.question
+    pk = JOB.params_of(job).question
+    return job.dataset.questions.get(pk=pk) if pk else job.dataset.questions.earliest("pk")
 
 
 def _with_priors_renamed(settings: bayes.Settings, new_names: Mapping[str, str]) -> bayes.Settings:
@@ -145,12 +195,15 @@ def _with_priors_renamed(settings: bayes.Settings, new_names: Mapping[str, str])
     return replace(settings, priors=dict(priors))
 
 
-def labels_to_learn(dataset: Dataset) -> list[str]:
-    """The labels that have examples. A dataset that no model could learn from is refused."""
-    labels = list(dataset.labels.in_use().values_list("name", flat=True))
+def labels_to_learn(owner: Dataset | Question) -> list[str]:
+    """The labels that have examples. A question that no model could learn is refused."""
+    question = label_book.question_of(owner)
+    dataset = question.dataset
+    labels = list(question.labels.in_use().values_list("name", flat=True))
     if len(labels) < 2:
         has = f"only one label, “{labels[0]}”" if labels else "no labelled examples"
-        raise Refusal(f"Training needs at least two labels with examples, and “{dataset}” has {has}.")
+        subject = question if len(dataset.shown_questions) > 1 else dataset
+        raise Refusal(f"Training needs at least two labels with examples, and “{subject}” has {has}.")
     if not any(column.is_feature for column in dataset.columns):
         raise Refusal(f"Every column of “{dataset}” is ignored. Make one of them text, category or number.")
     return labels
@@ -172,11 +225,12 @@ def run(attempt: Attempt) -> None:
     attempt.progress("Reading the examples")
     with attempt.fenced():
         revisions.lock(dataset)
-        labels = labels_to_learn(dataset)
+        question = questions.with_key(dataset, _question_of(job).pk)
+        labels = labels_to_learn(question)
         settings = settings_of(job)
         automatic = JOB.params_of(job).automatic
         version = versions.begin(
-            job, dataset, settings=settings.to_json(), size=dataset.labelled, automatic=automatic
+            job, question, settings=settings.to_json(), size=question.answered, automatic=automatic
         )
         if not automatic:
             attempt.record(title=f"Train {version.classifier}")
@@ -211,19 +265,21 @@ def sample_of(version: Version, columns: Sequence[Column], room: int) -> bayes.T
     examples = version.training_examples()
     if version.size > room:
         examples = batches.sampled(examples, SAMPLE_MARGIN * room / version.size)
-    not_typical = examples.not_typical().values_list("number", flat=True)
-    return batches.table(examples, columns).marking_typical(all_but=list(not_typical))
+    reader = answers.learnt_by(version)
+    not_typical = examples.not_typical(reader.question).values_list("number", flat=True)
+    return batches.table(examples, columns, reader).marking_typical(all_but=list(not_typical))
 
 
 def count(attempt: Attempt, version: Version, plan: bayes.Plan, numbers: range, room: int) -> bayes.Counts:
     """Count the words of the examples with these numbers, a batch at a time."""
     examples = version.training_examples()
+    reader = answers.learnt_by(version)
     size = min(room, BATCH)
 
     def counted(offset: int) -> bayes.Counts:
         attempt.progress(COUNTING, offset, len(numbers))
         batch = batches.within(examples, numbers[offset : offset + size])
-        return bayes.count(batches.table(batch, plan.columns), plan)
+        return bayes.count(batches.table(batch, plan.columns, reader), plan)
 
     return bayes.merge(map(counted, range(0, len(numbers), size)))
 

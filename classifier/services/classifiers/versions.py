@@ -15,7 +15,18 @@ from django.utils import timezone
 from classifier import bayes
 from classifier.bayes.training import missing_encoder_notes
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Evaluation, Job, Stage, Team, Version, WordCount, bulk
+from classifier.models import (
+    Classifier,
+    Dataset,
+    Evaluation,
+    Job,
+    Question,
+    Stage,
+    Team,
+    Version,
+    WordCount,
+    bulk,
+)
 from classifier.models.word_counts import FIELDS
 from classifier.services.background import jobs
 from classifier.services.background.attempts import Attempt
@@ -37,17 +48,18 @@ def model_named(name: str, dataset: Dataset | None, team: Team | None = None) ->
     return found
 
 
-def begin(job: Job, dataset: Dataset | None, **fields: Any) -> Version:
+def begin(job: Job, question: Question | None, **fields: Any) -> Version:
     """Make a hidden version of the job's model. Call it with the dataset locked."""
-    if dataset:
+    if question:
+        dataset = question.dataset
         unfinished = dataset.changes.filter(is_open=True).values_list("revision", flat=True)
         fields.update(revision=dataset.revision, open_revisions=list(unfinished))
-    return _model_of(job, dataset).versions.create(
+    return _model_of(job, question).versions.create(
         stage=Stage.BUILDING, job=job, attempt=job.attempt, created_by=job.created_by, **fields
     )
 
 
-def _model_of(job: Job, dataset: Dataset | None) -> Classifier:
+def _model_of(job: Job, question: Question | None) -> Classifier:
     """A job knows a model that existed by its identity. Only a new one goes by its name."""
     if (pk := job.params.get("model")) is not None:
         found = Classifier.objects.ready().filter(pk=pk, jobs=job).first()
@@ -55,9 +67,21 @@ def _model_of(job: Job, dataset: Dataset | None) -> Classifier:
             raise Refusal(jobs.MODEL_DELETED)
         return found
     name = job.params["name"]
-    return model_named(name, dataset, job.team) or Classifier.objects.create(
-        team=job.team, name=name, dataset=dataset, stage=Stage.BUILDING, dial_is_automatic=dataset is not None
+    return _model_to_join(name, question, job.team) or Classifier.objects.create(
+        team=job.team,
+        name=name,
+        dataset=question.dataset if question else None,
+        question=question,
+        stage=Stage.BUILDING,
+        dial_is_automatic=question is not None,
     )
+
+
+def _model_to_join(name: str, question: Question | None, team: Team) -> Classifier | None:
+    found = model_named(name, question.dataset if question else None, team)
+    if found and found.question != question:
+        raise Refusal(f"The model “{name}” answers “{found.question}”. Choose another name.", field="name")
+    return found
 
 
 def store(
@@ -130,7 +154,7 @@ def publish(version: Version, opinion: quality_gate.Opinion | None = None) -> No
     # Two jobs may be making the first version of one name.
     Team.objects.select_for_update(no_key=True).get(pk=classifier.team_id)
     if classifier.stage == Stage.BUILDING:
-        classifier = model_named(classifier.name, classifier.dataset, classifier.team) or classifier
+        classifier = _model_to_join(classifier.name, classifier.question, classifier.team) or classifier
     lock(classifier)
     is_outdated = _is_outdated(version, classifier)
     classifier.last_number += 1

@@ -11,6 +11,7 @@ from django.db.models.functions import Cast, Length
 from classifier import bayes
 from classifier.columns import Column
 from classifier.models.datasets import ExampleQuerySet
+from classifier.services.data.questions.answers import Reader
 
 SAMPLE_CHARACTERS = 64_000_000
 PRIME = 1_000_003
@@ -19,9 +20,10 @@ _GOLDEN = round(PRIME * (math.sqrt(5) - 1) / 2)
 SCATTERED = Cast(F("number"), BigIntegerField()) * _GOLDEN % PRIME
 
 
-def table(examples: ExampleQuerySet, columns: Sequence[Column]) -> bayes.Table:
-    """Read examples into one table, in order of number."""
-    ordered = examples.order_by("number").values_list("number", "label", "cells_json")
+def table(examples: ExampleQuerySet, columns: Sequence[Column], reader: Reader | None = None) -> bayes.Table:
+    """Read examples into one table, in order of number. Its labels are the answers that `reader` reads."""
+    answer = reader.question.stored_answer if reader else "label"
+    ordered = examples.order_by("number").values_list("number", answer, "cells_json")
     sql, params = ordered.query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
@@ -29,7 +31,7 @@ def table(examples: ExampleQuerySet, columns: Sequence[Column]) -> bayes.Table:
     numbers = [row[0] for row in rows]
     labels = [row[1] for row in rows]
     cells = [row[2] for row in rows]
-    return bayes.Table.from_json(columns, cells, labels, numbers)
+    return bayes.Table.from_json(columns, cells, reader.series(labels) if reader else labels, numbers)
 
 
 def capacity(examples: ExampleQuerySet) -> int:
@@ -49,11 +51,15 @@ def within(examples: ExampleQuerySet, numbers: range) -> ExampleQuerySet:
 
 
 def tables(
-    examples: ExampleQuerySet, columns: Sequence[Column], last_number: int, size: int
+    examples: ExampleQuerySet,
+    columns: Sequence[Column],
+    last_number: int,
+    size: int,
+    reader: Reader | None = None,
 ) -> Iterator[tuple[bayes.Table, float]]:
     """Read the examples a table at a time, each with the share of the dataset read so far."""
     for numbers in ranges(last_number, size):
-        if len(found := table(within(examples, numbers), columns)):
+        if len(found := table(within(examples, numbers), columns, reader)):
             yield found, (numbers.stop - 1) / last_number
 
 

@@ -24,12 +24,12 @@ from classifier.tabular.names import key
 Setting = Literal["name", "removed"]
 
 
-def rename(dataset: Dataset, place: int | None, name: str, *, user: User | None) -> Change:
-    """Rename a column or, with no place, the column that exports give the label."""
+def rename(dataset: Dataset, place: int, name: str, *, user: User | None) -> Change:
+    """Rename a column."""
     name = datasets.clean_column_name(name)
     with drafts.write(dataset, Change.Kind.COLUMNS, user=user) as draft:
         change = draft.change
-        old = dataset.label_column if place is None else column_kinds.shown_column(dataset, place).name
+        old = column_kinds.shown_column(dataset, place).name
         if name == old:
             raise Refusal(f"The column is already called “{name}”.")
         _edit(change, place, "name", name)
@@ -49,8 +49,9 @@ def remove(dataset: Dataset, place: int, *, user: User | None) -> Change:
 
 def stray_label_column(dataset: Dataset) -> int | None:
     """The place of an ordinary column that has the label's name, which release 0.1.0 could leave behind."""
+    first = dataset.first_question
     for place, column in dataset.shown_columns.items():
-        if key(column.name) == key(dataset.label_column):
+        if first.holds_names and key(column.name) == key(first.name):
             return place
     return None
 
@@ -102,12 +103,9 @@ def aliases(dataset: Dataset | None, columns: Sequence[Column]) -> dict[str, str
     }
 
 
-def note_import(change: Change, *, added: Sequence[int], replaced: Sequence[int], label_was: str) -> None:
+def note_import(change: Change, *, added: Sequence[int], replaced: Sequence[int]) -> None:
     """Record what an import has done to the columns, so that it can be undone."""
-    label = change.dataset.label_column
     edits: list[list[Any]] = [[place, "removed", True, False] for place in added]
-    if label != label_was:
-        edits.append([None, "name", label_was, label])
     edits += [[place, "removed", False, True] for place in replaced]
     change.details["edits"] = edits
     if replaced:
@@ -156,46 +154,31 @@ def _every_name(entry: dict[str, Any]) -> list[str]:
     return [*entry.get("former_names", ()), entry["name"]]
 
 
-def _read(dataset: Dataset, place: int | None, setting: Setting) -> str | bool:
-    if place is None:
-        return dataset.label_column
+def _read(dataset: Dataset, place: int, setting: Setting) -> str | bool:
     return dataset.columns_json[place].get(setting, False)
 
 
-def _edit(change: Change, place: int | None, setting: Setting, value: Any) -> None:
+def _edit(change: Change, place: int, setting: Setting, value: Any) -> None:
     dataset = change.dataset
     column_kinds.require_no_import(dataset)
     before = _read(dataset, place, setting)
     if setting == "name":
         _require_free(dataset, place, value)
-    if place is None:
-        dataset.label_column = value
-    elif setting == "name":
         entry = dataset.columns_json[place]
         entry["former_names"] = [name for name in _every_name(entry) if name != value]
         entry["name"] = value
     elif value:
         dataset.columns_json[place]["removed"] = True
     else:
-        _require_unshared(dataset, place, dataset.columns_json[place]["name"])
+        datasets.require_no_column_named(dataset, dataset.columns_json[place]["name"], but=place)
         del dataset.columns_json[place]["removed"]
     change.details.setdefault("edits", []).append([place, setting, before, value])
 
 
-def _require_free(dataset: Dataset, place: int | None, name: str) -> None:
-    if place is not None and key(name) == key(dataset.label_column):
-        raise Refusal(f"“{dataset.label_column}” is the name of the label's column. Choose another.")
-    _require_unshared(dataset, place, name)
-
-
-def _require_unshared(dataset: Dataset, place: int | None, name: str) -> None:
-    for other, column in dataset.shown_columns.items():
-        if other == place:
-            continue
-        if key(name) == key(column.name):
-            raise Refusal(f"There is already a column “{column.name}”. Each needs a name of its own.")
-        if key(name) in map(key, _every_name(dataset.columns_json[other])):
+def _require_free(dataset: Dataset, place: int, name: str) -> None:
+    for question in dataset.shown_questions:
+        if key(name) == key(question.name):
             raise Refusal(
-                f"The column “{column.name}” was once called “{name}”, and forms or programs may still "
-                "send it under that name. Choose another."
+                f"“{question}” is the name of a question, and of its column in files. Choose another."
             )
+    datasets.require_no_column_named(dataset, name, but=place)

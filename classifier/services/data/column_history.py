@@ -10,11 +10,11 @@ from classifier.tabular.names import key
 
 
 def other_names(dataset: Dataset | None, columns: Sequence[Column]) -> dict[str, str]:
-    """What `column_edits.aliases` gives, and the former names of the label's column too."""
+    """What `column_edits.aliases` gives, and the former names of the questions too."""
     if dataset is None:
         return {}
-    former = [before for _, (place, _, before, _) in _edits(dataset) if place is None]
-    return dict.fromkeys(former, dataset.label_column) | column_edits.aliases(dataset, columns)
+    former = {name: question.name for question in dataset.shown_questions for name in question.former_names}
+    return former | column_edits.aliases(dataset, columns)
 
 
 def removed_by_hand(dataset: Dataset) -> dict[int, Column]:
@@ -23,7 +23,8 @@ def removed_by_hand(dataset: Dataset) -> dict[int, Column]:
     A column that went with the undoing of its import is not among them.
     """
     last_removal = {place: change for change, (place, what, _, _) in _edits(dataset) if what == "removed"}
-    taken = {key(column.name) for column in dataset.shown_columns.values()} | {key(dataset.label_column)}
+    taken = {key(column.name) for column in dataset.shown_columns.values()}
+    taken |= {key(question.name) for question in dataset.shown_questions}
     removed = {}
     for place, entry in reversed(list(enumerate(dataset.columns_json))):
         change = last_removal.get(place)

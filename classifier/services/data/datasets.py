@@ -86,6 +86,20 @@ def clean_label_column(name: str, columns: Sequence[Column]) -> str:
     return clean_column_name(name)
 
 
+def require_no_column_named(dataset: Dataset, name: str, *, but: int | None = None) -> None:
+    """Refuse a name that one of the dataset's columns has, or once had. `but` is a place to pass over."""
+    for place, column in dataset.shown_columns.items():
+        if place == but:
+            continue
+        if key(name) == key(column.name):
+            raise Refusal(f"There is already a column “{column.name}”. Each needs a name of its own.")
+        if key(name) in map(key, dataset.columns_json[place].get("former_names", ())):
+            raise Refusal(
+                f"The column “{column.name}” was once called “{name}”, and forms or programs may still "
+                "send it under that name. Choose another."
+            )
+
+
 def clean_column_name(name: str) -> str:
     """Tidy a column's name, or refuse one that is empty or too long."""
     if not 0 < len(tidy(name)) <= tabular.MAX_NAME:
@@ -100,17 +114,19 @@ def create(
     description: str,
     columns: Sequence[Column],
     label_column: str,
+    several: bool = False,
     user: User | None,
 ) -> Dataset:
-    """Make a dataset with no examples."""
+    """Make a dataset with no examples, and one question, which `label_column` names."""
     try:
         with transaction.atomic():
-            return team.datasets.create(
+            dataset = team.datasets.create(
                 name=name,
                 description=description,
                 columns_json=[asdict(column) for column in columns],
-                label_column=label_column,
                 created_by=user,
             )
+            dataset.questions.create(name=label_column, several=several, holds_names=not several)
+            return dataset
     except IntegrityError:
         raise Conflict(f"There is already a dataset “{name}”.") from None

@@ -19,6 +19,7 @@ from classifier.models import Change, Dataset, Example, User, bulk
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
+from classifier.services.data.tallies import Tally
 
 SMALLEST_BATCH = 200
 LARGEST_BATCH = 5_000
@@ -112,7 +113,7 @@ def write(
         with transaction.atomic():
             draft = Draft(revisions.begin(dataset, kind=kind, user=user), None)
             yield draft
-            _publish(draft, *revisions.tallies(draft.change))
+            _publish(draft, *revisions.tally_both(draft.change))
         return
     with attempt.fenced():
         change = revisions.reserve(dataset, attempt.job)
@@ -121,16 +122,16 @@ def write(
     draft = Draft(change, attempt)
     yield draft
     draft.report("Counting what has changed")
-    added, retired = revisions.tallies(change)
+    added, retired = revisions.tally_both(change)
     with attempt.fenced():
         _publish(draft, added, retired)
         attempt.finish(f"{change.summary}.", change=change.revision, examples=change.size)
 
 
-def _publish(draft: Draft, added: revisions.Tally, retired: revisions.Tally) -> None:
+def _publish(draft: Draft, added: Tally, retired: Tally) -> None:
     dataset = draft.change.dataset
     dataset.revision = draft.change.revision
-    dataset.save(update_fields=["revision", "columns_json", "label_column"])
+    dataset.save(update_fields=["revision", "columns_json"])
     for store in draft.on_publish:
         store()
     revisions.publish(draft.change, added, retired)

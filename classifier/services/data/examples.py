@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from classifier.columns import Cells
 from classifier.errors import Conflict
-from classifier.models import Change, Dataset, Example, Origin, User
+from classifier.models import Change, Dataset, Example, Origin, Question, User
 from classifier.models.datasets import encode_cells, encode_written
-from classifier.services import cleaning
 from classifier.services.data import revisions
+from classifier.services.data.questions import answering, answers
+from classifier.services.data.questions.answering import Given
 
 
 def add(
     dataset: Dataset,
-    rows: Sequence[tuple[Cells, str | None]],
+    rows: Sequence[tuple[Cells, str | Given | None]],
     *,
     user: User | None,
     written: Sequence[Cells] = (),
@@ -20,48 +21,81 @@ def add(
     sender: str | None = None,
     message_digest: str | None = None,
 ) -> list[Example]:
-    """Add examples as one revision. Each row is (cells, label), with cells from `services.cells`.
+    """Add examples as one revision. Each row is (cells, answers), with cells from `services.cells`.
 
-    `written` has each row's cells as they were given, before their numbers were read.
+    A bare label answers the first question. `written` has each row's cells as they were given.
     """
     written = written or [cells for cells, _ in rows]
     summary = "Added an example" if len(rows) == 1 else f"Added {len(rows):,} examples"
     with revisions.change(dataset, Change.Kind.ADD, summary, user=user) as change:
         numbers = revisions.take_numbers(dataset, len(rows))
+        first = dataset.first_question
+        given = [answering.as_given(first, label) for _, label in rows]
+        answering.require_asked(dataset, {question for each in given for question in each})
+        writer = answering.Writer()
         return Example.objects.bulk_create(
             Example(
                 dataset=dataset,
                 number=number,
                 cells_json=encode_cells(cells),
                 written_json=encode_written(cells, as_written),
-                label=cleaning.clean_label(label),
-                origin=origin,
+                **writer.fields(its_answers, origin),
                 sender=sender,
                 message_digest=message_digest,
                 added=change.revision,
             )
-            for number, (cells, label), as_written in zip(numbers, rows, written, strict=True)
+            for number, (cells, _), its_answers, as_written in zip(numbers, rows, given, written, strict=True)
         )
 
 
-def relabel(seen: Example, label: str | None, *, user: User | None) -> Example:
-    """Give an example another label, or none."""
-    label = cleaning.clean_label(label)
-    summary = f"Labelled example {seen.number} “{label}”" if label else f"Unlabelled example {seen.number}"
-    if seen.label:
-        summary += f" (was “{seen.label}”)"
-    return _replace(seen, seen.cells_json, label, Change.Kind.RELABEL, summary, user, seen.written_json)
+def relabel(
+    seen: Example, label: str | Given | None, *, user: User | None, origin: Origin | None = None
+) -> Example:
+    """Give an example other answers, as one revision. A bare label, or none, answers the first question.
+
+    A first answer has the `origin`, or else that with which the queue handed the example out.
+    """
+    changed = answering.differing(seen, answering.as_given(seen.dataset.first_question, label))
+    if not changed:
+        require_live(seen)
+        return seen
+    with revisions.change(seen.dataset, Change.Kind.RELABEL, _summary(seen, changed), user=user) as change:
+        if len(changed) == 1:
+            [change.question] = changed
+        return _replace(seen, seen.cells_json, seen.written_json, changed, change, origin)
+
+
+def _summary(seen: Example, changed: dict[Question, answers.Answer]) -> str:
+    if len(changed) > 1 or len(seen.dataset.shown_questions) > 1:
+        each = [
+            f"{question}: {'unanswered' if answer is None else answering.in_words(answer)}"
+            for question, answer in changed.items()
+        ]
+        return f"Labelled example {seen.number} ({'; '.join(each)})"
+    [(question, answer)] = changed.items()
+    summary = f"Unlabelled example {seen.number}"
+    if answer is not None:
+        summary = (
+            f"Labelled example {seen.number} {answering.in_words(answer) if answer else 'with no label'}"
+        )
+    before = answers.Reader(question).answer(seen)
+    return summary if before is None else f"{summary} (was {answering.in_words(before)})"
 
 
 def edit(
-    seen: Example, cells: Cells, label: str | None, *, user: User | None, written: Cells = ()
+    seen: Example, cells: Cells, label: str | Given | None, *, user: User | None, written: Cells = ()
 ) -> Example:
-    """Replace an example's cells and label. Without `written`, an unchanged cell keeps its spelling."""
+    """Replace an example's cells and answers. Without `written`, an unchanged cell keeps its spelling."""
+    cells_json = encode_cells(cells)
     written_json = encode_written(cells, written or _spelled_as_before(seen, cells))
-    summary = f"Edited example {seen.number}"
-    return _replace(
-        seen, encode_cells(cells), cleaning.clean_label(label), Change.Kind.EDIT, summary, user, written_json
-    )
+    changed = answering.differing(seen, answering.as_given(seen.dataset.first_question, label))
+    if not changed and (cells_json, written_json) == (seen.cells_json, seen.written_json):
+        require_live(seen)
+        return seen
+    with revisions.change(
+        seen.dataset, Change.Kind.EDIT, f"Edited example {seen.number}", user=user
+    ) as change:
+        return _replace(seen, cells_json, written_json, changed, change)
 
 
 def _spelled_as_before(seen: Example, cells: Cells) -> Cells:
@@ -79,27 +113,22 @@ def delete(seen: Example, *, user: User | None) -> None:
 def _replace(
     seen: Example,
     cells_json: str,
-    label: str | None,
-    kind: Change.Kind,
-    summary: str,
-    user: User | None,
-    written_json: str | None = None,
+    written_json: str | None,
+    given: Given,
+    change: Change,
+    origin: Origin | None = None,
 ) -> Example:
-    if (cells_json, written_json, label) == (seen.cells_json, seen.written_json, seen.label):
-        require_live(seen)
-        return seen
-    with revisions.change(seen.dataset, kind, summary, user=user) as change:
-        retire(seen, change)
-        return Example.objects.create(
-            dataset=seen.dataset,
-            number=seen.number,
-            cells_json=cells_json,
-            written_json=written_json,
-            label=label,
-            origin=seen.origin if seen.label or not label else _origin_of_first_label(seen),
-            added=change.revision,
-            **seen.source,
-        )
+    answering.require_asked(seen.dataset, given)
+    retire(seen, change)
+    return Example.objects.create(
+        dataset=seen.dataset,
+        number=seen.number,
+        cells_json=cells_json,
+        written_json=written_json,
+        added=change.revision,
+        **answering.Writer().fields(given, origin or _origin_of_first_label(seen), seen),
+        **seen.source,
+    )
 
 
 def _origin_of_first_label(unlabelled: Example) -> str:
@@ -123,7 +152,7 @@ def require_live(seen: Example) -> None:
     who = change.user if change and change.user else "Someone"
     if live is None:
         raise Conflict(f"{who} deleted example {seen.number} first. Your change was not saved.")
-    if live.label == seen.label:
+    if live.label == seen.label or len(seen.dataset.shown_questions) > 1:
         raise Conflict(f"{who} changed example {seen.number} first. Your change was not saved.")
     now = f"is now labelled {live.label}" if live.label else "now has no label"
     raise Conflict(f"{who} changed example {seen.number} first: it {now}. Your change was not saved.")

@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from django.db.models import QuerySet
-
 from classifier.errors import Conflict
-from classifier.models import Change, Classifier, Dataset, Label, Version
-from classifier.models.datasets import LabelQuerySet
+from classifier.models import Change, Classifier, Dataset, Label, Question, Version
+from classifier.models.questions import LabelQuerySet
 from classifier.tabular.names import key
 
-Owner = Classifier | Dataset
+# A dataset stands for its first question, and a model that was trained here for its own.
+Owner = Classifier | Dataset | Question
+# A label, its successor before a change, and its successor after.
+Move = tuple[int, int | None, int | None]
 
 
 class LabelBook:
-    """Every label that a dataset or an uploaded model has had, as it stood when the book was read."""
+    """Every label that a question or an uploaded model has had, as it stood when the book was read."""
 
     def __init__(self, labels: Iterable[Label]) -> None:
         self.rows = {label.pk: label for label in labels}
@@ -104,22 +105,37 @@ class LabelBook:
 
 
 def read(owner: Owner) -> LabelBook:
-    """The labels of a dataset or a model, in one query. A model that has a dataset shares its labels."""
+    """The labels of a question or an uploaded model."""
     return LabelBook(rows_of(owner))
 
 
+def as_of(question: Question, revision: int) -> LabelBook:
+    """A question's labels as they stood at a revision: without the renames and merges since."""
+    # The book is read first, so that a rename made between the two queries is taken back too.
+    book = read(question)
+    for pk, successor_before, _ in reversed(_moves_after(question, revision)):
+        if pk in book.rows:
+            book.rows[pk].successor_id = successor_before
+    return book
+
+
 def rows_of(owner: Owner) -> LabelQuerySet:
-    """Every label that a dataset or a model has had."""
+    """Every label that a question or a model has had."""
     return Label.objects.filter(**ownership(owner))
 
 
 def ownership(owner: Owner) -> dict[str, int]:
-    """The field that ties a label to this dataset or model, with its value."""
-    if isinstance(owner, Dataset):
-        return {"dataset_id": owner.pk}
-    if owner.dataset_id is not None:
-        return {"dataset_id": owner.dataset_id}
+    """The field that ties a label to this question or model, with its value."""
+    if not isinstance(owner, Classifier):
+        return {"question_id": question_of(owner).pk}
+    if owner.question_id is not None:
+        return {"question_id": owner.question_id}
     return {"classifier_id": owner.pk}
+
+
+def question_of(owner: Dataset | Question) -> Question:
+    """The question itself, or a dataset's first."""
+    return owner.first_question if isinstance(owner, Dataset) else owner
 
 
 def spelling_key(name: str) -> str:
@@ -127,12 +143,13 @@ def spelling_key(name: str) -> str:
     return key(name).replace(" ", "")
 
 
-def given_up_since(dataset: Dataset, revision: int) -> dict[str, Label]:
+def given_up_since(owner: Dataset | Question, revision: int) -> dict[str, Label]:
     """The label that each name stood for at a revision, for the names that a later change took away."""
-    moves = [move for details in _moves_after(dataset, revision) for move in details["labels"]]
+    question = question_of(owner)
+    moves = _moves_after(question, revision)
     if not moves:
         return {}
-    book = read(dataset)
+    book = read(question)
     given_up: dict[str, Label] = {}
     for pk, successor_before, _ in moves:
         if successor_before is None:
@@ -140,12 +157,12 @@ def given_up_since(dataset: Dataset, revision: int) -> dict[str, Label]:
     return given_up
 
 
-def renames_since(dataset: Dataset, revision: int) -> dict[str, str]:
+def renames_since(owner: Dataset | Question, revision: int) -> dict[str, str]:
     """Today's name for each label that was called something else at a revision."""
-    given_up = given_up_since(dataset, revision)
+    given_up = given_up_since(owner, revision)
     if not given_up:
         return {}
-    book = read(dataset)
+    book = read(owner)
     today = {name: book.follow(label).name for name, label in given_up.items()}
     return {old: new for old, new in today.items() if old != new}
 
@@ -156,6 +173,8 @@ def require_unchanged(planned: object, now: object) -> None:
         raise Conflict("The dataset's labels changed meanwhile. Nothing was changed: try again.")
 
 
-def _moves_after(dataset: Dataset, revision: int) -> QuerySet:
-    renames = dataset.changes.filter(kind__in=[Change.Kind.RENAME, Change.Kind.UNDO], revision__gt=revision)
-    return renames.filter(details__has_key="labels").order_by("revision").values_list("details", flat=True)
+def _moves_after(question: Question, revision: int) -> list[Move]:
+    later = Change.objects.filter(dataset_id=question.dataset_id, question=question, revision__gt=revision)
+    renames = later.filter(kind__in=[Change.Kind.RENAME, Change.Kind.UNDO], details__has_key="labels")
+    in_order = renames.order_by("revision").values_list("details", flat=True)
+    return [move for details in in_order for move in details["labels"]]

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from classifier import tabular
 from classifier.errors import Refusal
-from classifier.models import Change, Classifier, Dataset, Label, User
+from classifier.models import Change, Classifier, Dataset, Label, Question, User
 from classifier.services import cleaning
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import drafts, label_book, label_moves, revisions
@@ -17,15 +17,15 @@ from classifier.tabular.names import listed
 LISTED_IN_A_SUMMARY = 5
 
 
-def lookalikes(dataset: Dataset) -> list[list[Label]]:
+def lookalikes(owner: Owner) -> list[list[Label]]:
     """The groups of labels that differ only in case or spacing, each with its commonest label first."""
-    labels = {label.name: label for label in dataset.labels.in_use().order_by("-size", "colour")}
+    labels = {label.name: label for label in label_book.rows_of(owner).in_use().order_by("-size", "colour")}
     return [[labels[name] for name in group] for group in tabular.lookalikes(labels)]
 
 
-def resolve_typed(dataset: Dataset, typed: str) -> str | None:
+def resolve_typed(owner: Owner, typed: str) -> str | None:
     """The name to store for what was typed: an existing label's, if only case or spacing differs."""
-    return spell(label_book.read(dataset), [typed])[0]
+    return spell(label_book.read(owner), [typed])[0]
 
 
 def spell(book: LabelBook, typed: Iterable[str | None]) -> list[str | None]:
@@ -53,7 +53,7 @@ def obtain(owner: Owner, typed: str, *, declare: bool = False) -> Label:
     label = book.find(name)
     becomes_offered = label is None or (declare and not label.is_offered)
     if becomes_offered and len(book.offered()) >= settings.MAX_LABELS:
-        raise Refusal(f"A dataset or model can have at most {settings.MAX_LABELS:,} labels.")
+        raise Refusal(f"A question can have at most {settings.MAX_LABELS:,} labels.")
     if label is None:
         label = Label(**label_book.ownership(owner), name=name.strip(), colour=len(book.rows))
     if label.pk is None or (declare and not label.declared):
@@ -65,8 +65,8 @@ def obtain(owner: Owner, typed: str, *, declare: bool = False) -> Label:
 @transaction.atomic
 def withdraw(label: Label) -> None:
     """Stop offering a label that has no examples. Whatever refers to it still can."""
-    if label.dataset:
-        revisions.lock(label.dataset)
+    if label.question:
+        _lock(label.question)
     label.refresh_from_db()
     if label.size:
         raise Refusal(f"“{label}” has examples. Merge it into another label, or relabel them, first.")
@@ -76,13 +76,13 @@ def withdraw(label: Label) -> None:
 
 def identify(classifier: Classifier, names: Sequence[str], revision: int | None) -> list[Label]:
     """The labels behind the names that a new version learnt, at that revision of its dataset."""
-    dataset = classifier.dataset
-    if dataset is None or revision is None:
+    question = classifier.question
+    if question is None or revision is None:
         return _own_labels(classifier, names)
     # The book is read first, so that a rename made between the two queries is seen by the second.
-    book = label_book.read(dataset)
-    given_up = label_book.given_up_since(dataset, revision)
-    return [given_up.get(name) or book.named(name) or obtain(dataset, name) for name in names]
+    book = label_book.read(question)
+    given_up = label_book.given_up_since(question, revision)
+    return [given_up.get(name) or book.named(name) or obtain(question, name) for name in names]
 
 
 def _own_labels(classifier: Classifier, names: Sequence[str]) -> list[Label]:
@@ -99,9 +99,9 @@ def _own_labels(classifier: Classifier, names: Sequence[str]) -> list[Label]:
     return [by_name[name] for name in names]
 
 
-def names_now(dataset: Dataset, names: Iterable[str]) -> dict[str, str]:
+def names_now(owner: Owner, names: Iterable[str]) -> dict[str, str]:
     """Today's name for each bare name. Where a version or an identity is at hand, ask `label_book`."""
-    book = label_book.read(dataset)
+    book = label_book.read(owner)
     offered = {label.name for label in book.offered()}
     latest = {label.name: label for label in sorted(book.rows.values(), key=lambda label: label.pk)}
 
@@ -114,25 +114,32 @@ def names_now(dataset: Dataset, names: Iterable[str]) -> dict[str, str]:
 
 
 def rename(
-    dataset: Dataset, old: Sequence[str], new: str, *, user: User | None, attempt: Attempt | None = None
+    owner: Dataset | Question,
+    old: Sequence[str],
+    new: str,
+    *,
+    user: User | None,
+    attempt: Attempt | None = None,
 ) -> Change:
     """Rename a label. Several old names, or a new one that another label has, make it a merge."""
-    with drafts.write(dataset, Change.Kind.RENAME, user=user, attempt=attempt) as draft:
-        sources, name = plan_rename(dataset, old, new)
+    question = label_book.question_of(owner)
+    with drafts.write(question.dataset, Change.Kind.RENAME, user=user, attempt=attempt) as draft:
+        draft.change.question = question
+        sources, name = plan_rename(question, old, new)
         label_moves.move_examples({source.name: name for source in sources}, draft)
 
         def store_labels() -> None:
-            label_book.require_unchanged((sources, name), plan_rename(dataset, old, new))
+            label_book.require_unchanged((sources, name), plan_rename(question, old, new))
             _point_at(name, sources, draft.change)
 
         draft.on_publish.append(store_labels)
     return draft.change
 
 
-def plan_rename(dataset: Dataset, old: Sequence[str], new: str) -> tuple[list[Label], str]:
+def plan_rename(question: Question, old: Sequence[str], new: str) -> tuple[list[Label], str]:
     """Give the labels that a rename would move and the name that they would take, or refuse it."""
     typed = _clean_name(new)
-    book = label_book.read(dataset)
+    book = label_book.read(question)
     target = _existing_target(book, old, typed)
     name = target.name if target else typed.strip()
     sources = [label for label in book.offered() if label.name in old and label != target]
@@ -146,13 +153,15 @@ def plan_rename(dataset: Dataset, old: Sequence[str], new: str) -> tuple[list[La
 
 def _point_at(name: str, sources: Sequence[Label], change: Change) -> None:
     """Make the label of this name the sources' successor. If none is offered, a new one is made."""
-    named = label_book.read(change.dataset).named(name)
+    question = sources[0].question
+    assert question
+    named = label_book.read(question).named(name)
     if named and named.is_offered:
         change.summary = _summary(sources, name, is_merge=True)
         label_moves.store({source.pk: named.pk for source in sources}, change)
         return
     change.summary = _summary(sources, name, is_merge=len(sources) > 1)
-    target = change.dataset.labels.create(name=name, colour=sources[0].colour, successor=sources[0])
+    target = question.labels.create(name=name, colour=sources[0].colour, successor=sources[0])
     replaced = [*sources, named] if named else sources
     label_moves.store({target.pk: None, **{label.pk: target.pk for label in replaced}}, change)
 

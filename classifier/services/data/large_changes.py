@@ -2,6 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,8 @@ from django.db.models import Sum
 
 from classifier.columns import Column, Kind
 from classifier.errors import Refusal
-from classifier.models import Change, Dataset, Job, Stage, User
+from classifier.models import Change, Dataset, Job, Label, Question, Stage, User
+from classifier.models.questions import LabelQuerySet
 from classifier.services import cleaning
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
@@ -26,6 +28,7 @@ from classifier.services.data import (
     undoing,
 )
 from classifier.services.data.bulk_changes import Matching, Ticked
+from classifier.services.data.questions import questions
 from classifier.tabular.layout import Mark
 
 MOST_AT_ONCE = 5_000
@@ -54,6 +57,8 @@ class Request(ABC):
 class Relabel(Request):
     chosen: Ticked | Matching
     label: str | None
+    question: int | None = None
+    how: bulk_changes.How = "set"
 
     def reach(self, dataset: Dataset) -> int:
         return self.chosen.reach(dataset)
@@ -63,13 +68,15 @@ class Relabel(Request):
 
     def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
         label = self.label
+        question = questions.with_key(dataset, self.question)
         if label and attempt and isinstance(self.chosen, Matching):
             # It may have been renamed while the job waited.
-            label = label_book.renames_since(dataset, self.chosen.revision).get(label, label)
-        return bulk_changes.relabel(dataset, self.chosen, label, user=user, attempt=attempt)
+            label = label_book.renames_since(question, self.chosen.revision).get(label, label)
+        return bulk_changes.relabel(question, self.chosen, label, how=self.how, user=user, attempt=attempt)
 
     def check(self, dataset: Dataset) -> None:
-        cleaning.clean_label(self.label)
+        question = questions.with_key(dataset, self.question)
+        bulk_changes.require_possible(question, cleaning.clean_label(self.label), self.how)
 
 
 @dataclass(frozen=True)
@@ -112,16 +119,19 @@ class Rename(Request):
         return f"Move {revisions.counted(self.reach(dataset))} of {dataset} to “{self.name}”"
 
     def apply(self, dataset: Dataset, user: User | None, attempt: Attempt | None) -> Change:
-        return labels.rename(dataset, self._old_names(dataset), self.name, user=user, attempt=attempt)
+        return labels.rename(*self._question_and_old_names(dataset), self.name, user=user, attempt=attempt)
 
     def check(self, dataset: Dataset) -> None:
-        labels.plan_rename(dataset, self._old_names(dataset), self.name)
+        labels.plan_rename(*self._question_and_old_names(dataset), self.name)
 
-    def _old_names(self, dataset: Dataset) -> list[str]:
-        old = list(dataset.labels.current().filter(pk__in=self.label_ids).values_list("name", flat=True))
+    def _question_and_old_names(self, dataset: Dataset) -> tuple[Question, list[str]]:
+        old = list(_labels_of(dataset, self.label_ids).current())
         if len(old) < len(self.label_ids):
             raise Refusal("Nothing was changed, as one of those labels has been renamed or merged since.")
-        return old
+        asked = {label.question_id for label in old}
+        if len(asked) > 1:
+            raise Refusal("Only labels of one question can be merged.")
+        return questions.with_key(dataset, next(iter(asked), None)), [label.name for label in old]
 
 
 @dataclass(frozen=True)
@@ -195,8 +205,12 @@ class TakeLabels(Request):
         column_kinds.shown_column(dataset, self.place)
 
 
+def _labels_of(dataset: Dataset, label_ids: Sequence[int]) -> LabelQuerySet:
+    return Label.objects.filter(question__dataset=dataset, pk__in=label_ids)
+
+
 def _examples_of(dataset: Dataset, label_ids: list[int]) -> int:
-    return dataset.labels.filter(pk__in=label_ids).aggregate(size=Sum("size", default=0))["size"]
+    return _labels_of(dataset, label_ids).aggregate(size=Sum("size", default=0))["size"]
 
 
 def make(dataset: Dataset, request: Request, *, user: User | None) -> Change | Job:

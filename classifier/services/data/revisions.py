@@ -1,21 +1,18 @@
-"""Every change to a dataset is a revision. This module numbers them and keeps the dataset's tallies."""
+"""Every change to a dataset is a revision. This module numbers them, and publishes them."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, F, Min, Value
+from django.db.models import F, Value
 from django.db.models.expressions import Combinable
-from django.db.models.functions import Coalesce
 
 from classifier.errors import Busy, Refusal
-from classifier.models import Change, Dataset, Example, Job, Label, Stage, User, bulk
+from classifier.models import Change, Dataset, Example, Job, Stage, User, bulk
 from classifier.models.datasets import SOURCE_FIELDS, ExampleQuerySet
-
-Tally = Counter[str | None]
+from classifier.services.data import tallies
+from classifier.services.data.tallies import Tally
 
 LARGE = 2_000
 
@@ -69,12 +66,12 @@ def change(dataset: Dataset, kind: Change.Kind, summary: str, *, user: User | No
     with transaction.atomic():
         made = begin(dataset, kind=kind, summary=summary, user=user)
         yield made
-        publish(made, *tallies(made))
+        publish(made, *tally_both(made))
 
 
-def tallies(made: Change) -> tuple[Tally, Tally]:
+def tally_both(made: Change) -> tuple[Tally, Tally]:
     """Count the rows that a change added, and those that it retired."""
-    return tally(added_by(made)), tally(retired_by(made))
+    return tallies.count(added_by(made)), tallies.count(retired_by(made))
 
 
 def added_by(made: Change) -> ExampleQuerySet:
@@ -87,18 +84,11 @@ def retired_by(made: Change) -> ExampleQuerySet:
     return Example.objects.filter(dataset_id=made.dataset_id, retired=made.revision)
 
 
-def tally(examples: ExampleQuerySet) -> Tally:
-    """Count the examples of each label, in order of first appearance, which gives new ones their colours."""
-    # Grouped by the bare column, SQLite would walk the whole dataset's index on label.
-    groups = examples.values(name=Coalesce("label", Value(""))).annotate(size=Count("*"), first=Min("number"))
-    return Tally({group["name"] or None: group["size"] for group in groups.order_by("first")})
-
-
 def copy(
     examples: ExampleQuerySet, made: Change, label: Combinable, origin: Combinable | str = "origin"
 ) -> int:
     """Add a successor of each of these rows under this revision, in one statement."""
-    kept = ("dataset_id", "number", "cells_json", "written_json", *SOURCE_FIELDS)
+    kept = ("dataset_id", "number", "cells_json", "written_json", "answers", *SOURCE_FIELDS)
     successors = examples.values_list(*kept, label, origin, Value(made.revision))
     select, params = successors.query.sql_with_params()
     target = f"{Example._meta.db_table} ({', '.join(kept)}, label, origin, added)"
@@ -142,32 +132,9 @@ def publish(made: Change, added: Tally, retired: Tally) -> None:
     """Close a change, and bring the dataset's tallies up to date. One that passes a limit is refused."""
     dataset = made.dataset
     lock(dataset)
-    dataset.size += added.total() - retired.total()
-    dataset.unlabelled += added[None] - retired[None]
-    if added.total() > retired.total() and dataset.size > settings.MAX_EXAMPLES:
-        raise Refusal(f"A dataset can hold at most {settings.MAX_EXAMPLES:,} examples.")
-    dataset.save(update_fields=["size", "unlabelled"])
-    tally_labels(dataset, added, retired)
+    tallies.apply(dataset, added, retired)
     made.is_open = False
-    made.size = max(added.total(), retired.total())
+    made.size = max(added.size, retired.size, made.size)
     made.save()
     if made.size >= LARGE:
         transaction.on_commit(lambda: bulk.refresh_statistics(Example), robust=True)
-
-
-def tally_labels(dataset: Dataset, added: Tally, retired: Tally) -> None:
-    """Bring each label's size up to date, and make a row for any name that is new."""
-    names = [name for name in added + retired if name is not None]
-    known = {label.name: label for label in dataset.labels.current().filter(name__in=names)}
-    gained = False
-    for name in names:
-        label = known.get(name)
-        if label is None and not added[name]:
-            continue  # this change renamed it away
-        if label is None:
-            label = Label(dataset=dataset, name=name, colour=dataset.labels.count())
-        gained = gained or not label.size
-        label.size += added[name] - retired[name]
-        label.save()
-    if gained and dataset.labels.in_use().count() > settings.MAX_LABELS:
-        raise Refusal(f"A dataset can have at most {settings.MAX_LABELS:,} labels.")

@@ -12,6 +12,7 @@ from django.db.models.lookups import IContains, IRegex, IsNull
 from classifier.models import Dataset, Example
 from classifier.models.datasets import AS_WRITTEN, ExampleQuerySet, encode_cells
 from classifier.services.data import revisions
+from classifier.services.data.questions import answers
 
 PAGE = 50
 BATCH = 10_000
@@ -34,13 +35,18 @@ class Cell(Func):
 
 @dataclass(frozen=True)
 class Search:
-    """`text` is sought, whatever its case, in `column` or in any. `blank` is a column that must be empty."""
+    """`text` is sought, whatever its case, in `column` or in any. `blank` is a column that must be empty.
+
+    `label`, `unlabelled` and `none_applies` concern the question with the key `question`, or the first.
+    """
 
     text: str = ""
     column: int | None = None
     label: str | None = None
     unlabelled: bool = False
     blank: int | None = None
+    question: int | None = None
+    none_applies: bool = False
 
     @property
     def scans(self) -> bool:
@@ -50,11 +56,8 @@ class Search:
     def matches(self, dataset: Dataset) -> ExampleQuerySet:
         """The live examples that match, in order of number."""
         examples = Example.objects.live(dataset).order_by("number")
-        if self.unlabelled or self.label is not None:
-            # Ordered by number alone, PostgreSQL wades through the labelled to reach the unlabelled.
-            examples = examples.filter(label=self.label).order_by("label", "number")
-        if self.unlabelled and revisions.large_change(dataset) is None:
-            examples = examples.filter(retired=None)  # the same rows, through the index of those to label
+        if self.unlabelled or self.none_applies or self.label is not None:
+            examples = self._with_the_answer(examples, dataset)
         if self.blank is not None:
             examples = examples.filter(IsNull(Cell(self.blank), True))
         if self.text:
@@ -64,6 +67,19 @@ class Search:
             in_the_json = [holds(AS_WRITTEN, encode_cells([word])[2:-2]) for word in self.text.split()]
             examples = examples.filter(*in_the_json[:QUICKLY_TESTED_WORDS], in_a_cell)
         return examples
+
+    def _with_the_answer(self, examples: ExampleQuerySet, dataset: Dataset) -> ExampleQuerySet:
+        question = dataset.questions.get(pk=self.question) if self.question else dataset.first_question
+        reader = answers.Reader(question)
+        if self.none_applies:
+            return examples.filter(reader.has_none())
+        examples = examples.filter(reader.is_unanswered() if self.label is None else reader.has(self.label))
+        if not question.holds_names:
+            return examples
+        if self.unlabelled and revisions.large_change(dataset) is None:
+            examples = examples.filter(retired=None)  # the same rows, through the index of those to label
+        # Ordered by number alone, PostgreSQL wades through the labelled to reach the unlabelled.
+        return examples.order_by("label", "number")
 
 
 def holds(value: F | Func, text: str) -> IContains | IRegex:

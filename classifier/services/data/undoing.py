@@ -7,8 +7,9 @@ names, so a rename in between neither collides nor comes back.
 
 from typing import Literal
 
-from django.db.models import Case, CharField, Exists, F, OuterRef, Q, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models import Case, CharField, Exists, F, OuterRef, Q, TextField, Value, When
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast, Coalesce
 
 from classifier.columns import Column
 from classifier.errors import Conflict, Refusal
@@ -17,6 +18,7 @@ from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import column_edits, column_kinds, drafts, label_book, label_moves, revisions
 from classifier.services.data.drafts import Batch, Draft
+from classifier.services.data.questions import questions
 
 LaterEdits = Literal["keep", "overwrite"]
 
@@ -68,7 +70,9 @@ def undo(
         examples_restored = _restore_examples(change, draft, later_edits, seen)
         kind_restored = restore_columns(change, draft)
         columns_restored = column_edits.reverse(change, draft)
-        if not (examples_restored or kind_restored or columns_restored):
+        if "questions" in change.details:
+            draft.on_publish.append(lambda: questions.reverse(change, draft.change))
+        elif not (examples_restored or kind_restored or columns_restored):
             raise Refusal("There is nothing left to undo: all of its examples have been changed since.")
     return draft.change
 
@@ -92,6 +96,7 @@ def describe(made: Change, change: Change) -> None:
     redo = change.kind == Change.Kind.UNDO and not change.details["redo"]
     did = "Redid" if redo else "Undid"
     made.undoes = change
+    made.question = change.question
     made.details = {"original": original, "redo": redo}
     made.summary = f"{did}: {original['summary']}"
 
@@ -134,7 +139,8 @@ def collisions(change: Change) -> tuple[ExampleQuerySet, ExampleQuerySet]:
 
 def _label_today(change: Change) -> F | Case:
     """Today's name for the label of a row that this change added or retired."""
-    renamed = label_book.renames_since(change.dataset, change.revision)
+    question = change.dataset.questions.filter(holds_names=True).first()
+    renamed = label_book.renames_since(question, change.revision) if question else {}
     if not renamed:
         return F("label")
     cases = [When(label=old, then=Value(new)) for old, new in renamed.items()]
@@ -156,11 +162,20 @@ def left_by(change: Change) -> ExampleQuerySet:
 
 
 def alike(rows: ExampleQuerySet, outer_label: str = "label", label: F | Case | None = None) -> Exists:
-    """Whether any of these rows has the cells and the label of the outer row."""
-    named = rows.alias(name=Coalesce(label or F("label"), Value("")))
+    """Whether any of these rows has the cells and the answers of the outer row."""
+    named = rows.alias(name=_as_text(label or F("label")), others=_as_text(F("answers")))
     return Exists(
-        named.filter(cells_json=OuterRef("cells_json"), name=Coalesce(OuterRef(outer_label), Value("")))
+        named.filter(
+            cells_json=OuterRef("cells_json"),
+            name=_as_text(OuterRef(outer_label)),
+            others=_as_text(OuterRef("answers")),
+        )
     )
+
+
+def _as_text(value: Combinable) -> Coalesce:
+    """Nulls are never equal, but empty texts are."""
+    return Coalesce(Cast(value, TextField()), Value(""), output_field=TextField())
 
 
 def successors(rows: ExampleQuerySet, change: Change) -> ExampleQuerySet:

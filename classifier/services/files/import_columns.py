@@ -11,6 +11,7 @@ from classifier.columns import Column
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset
 from classifier.services.data import column_edits, column_history, label_book, revisions
+from classifier.services.data.questions import questions
 from classifier.tabular import naming
 from classifier.tabular.names import key
 
@@ -143,7 +144,9 @@ def carry_out(plan: Plan, change: Change) -> None:
             entries[place].pop("removed", None)
         else:
             entries.append(asdict(column))
-    label_was = dataset.label_column
-    dataset.label_column = plan.label_column or label_was
-    if plan.known:
-        column_edits.note_import(change, added=list(plan.shown), replaced=plan.replaced, label_was=label_was)
+    if not plan.known:
+        dataset.questions.update(name=plan.label_column)
+        return
+    column_edits.note_import(change, added=list(plan.shown), replaced=plan.replaced)
+    if plan.label_column and plan.label_column != dataset.label_column:
+        questions.edit(change, dataset.first_question, "name", plan.label_column)

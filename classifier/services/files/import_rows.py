@@ -1,5 +1,6 @@
 """An import's rows, from the file into the table of examples, a short transaction at a time."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from operator import itemgetter
@@ -23,14 +24,14 @@ def write(
     layout: tabular.Layout,
     plan: Plan,
     skipped: SkippedRows | None,
-) -> tuple[revisions.Tally, Sequence[str]]:
+) -> tuple[Counter[str | None], Sequence[str]]:
     """Stores the rows under the change. Gives their labels' tally, and the reader's last warnings.
 
     A bad row goes to `skipped`. Without that, it stops the import.
     """
     arrange = _arranger(plan)
     spell = _speller(arrange, layout)
-    tally = revisions.Tally()
+    tally: Counter[str | None] = Counter()
     cells: list[str] = []
     written: list[str | None] = []
     labels: list[str | None] = []
@@ -63,7 +64,7 @@ def _store(
     cells: list[str],
     written: list[str | None],
     labels: list[str | None],
-    tally: revisions.Tally,
+    tally: Counter[str | None],
 ) -> None:
     """Inserts the examples, counts them in the tally, and empties the lists."""
     with attempt.fenced():

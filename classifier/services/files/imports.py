@@ -5,6 +5,7 @@ publishes them. Housekeeping removes the rows of an attempt that never got that 
 """
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -19,6 +20,7 @@ from classifier.services import cleaning, uploads
 from classifier.services.background import jobs, kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import label_book, revisions
+from classifier.services.data.tallies import Tally
 from classifier.services.files import appending, import_columns, import_rows
 from classifier.services.files.skipped_rows import SkippedRows
 from classifier.tabular.guess import predictions
@@ -159,6 +161,8 @@ def _open_revision(job: Job, existing: Dataset | None) -> Change:
         stage=Stage.BUILDING,
         created_by=job.created_by,
     )
+    if existing is None:
+        dataset.questions.create(name="label", holds_names=True)
     return revisions.begin(
         dataset,
         kind=Change.Kind.IMPORT,
@@ -170,7 +174,7 @@ def _open_revision(job: Job, existing: Dataset | None) -> Change:
     )
 
 
-def _publish(change: Change, plan: import_columns.Plan, tally: revisions.Tally) -> None:
+def _publish(change: Change, plan: import_columns.Plan, tally: Counter[str | None]) -> None:
     """Makes the imported rows, and any new columns, visible."""
     dataset = change.dataset
     revisions.lock(dataset)
@@ -179,9 +183,9 @@ def _publish(change: Change, plan: import_columns.Plan, tally: revisions.Tally) 
     import_columns.carry_out(plan, change)
     dataset.stage = Stage.READY
     try:
-        dataset.save(update_fields=["columns_json", "label_column", "stage"])
+        dataset.save(update_fields=["columns_json", "stage"])
     except IntegrityError:
         raise Refusal(
             f"Another dataset took the name “{dataset}” meanwhile. Import the file again."
         ) from None
-    revisions.publish(change, tally, revisions.Tally())
+    revisions.publish(change, Tally(tally), Tally())

@@ -121,7 +121,7 @@ def _familiar_texts(classifier: Classifier) -> list[set[str]]:
     texts = [_phrases(text) for text in _beginnings(familiar).values()]
     if dataset := classifier.dataset:
         spread = range(1, dataset.last_number + 1, dataset.last_number // NEWEST + 1)
-        examples = Example.objects.live(dataset).labelled().filter(number__in=spread)
+        examples = Example.objects.live(dataset).exclude(label=None).filter(number__in=spread)
         for example in examples.iterator(chunk_size=20):
             cells = [cell[:CHARACTERS_READ] for cell in example.cells if cell]
             texts.append(_phrases(contents.search_text(cells)))

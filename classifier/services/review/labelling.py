@@ -219,6 +219,7 @@ def _undo_the_label_alone(change: Change, user: User) -> Change:
             written_json=live.written_json,
             label=_label_today(revisions.retired_by(change).get(), change),
             origin=live.origin,
+            answers=live.answers,
             added=made.revision,
             **live.source,
         )

@@ -6,7 +6,8 @@ from django import forms
 from classifier.columns import KINDS, Cells, Column, without_numbers
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example
-from classifier.models.datasets import LABEL_LENGTH, cells_at
+from classifier.models.datasets import cells_at
+from classifier.models.questions import LABEL_LENGTH
 from classifier.services import cells
 from classifier.services.data import bulk_changes, label_book, labels
 from classifier.services.data.searching import Search

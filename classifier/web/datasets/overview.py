@@ -22,6 +22,7 @@ def dataset(request: Request, pk: int) -> HttpResponse:
         leading=labels[:LEADING],
         others=labels[LEADING:],
         columns=datasets.fullness(dataset),
+        labelled=dataset.labelled,
         stray=column_edits.stray_label_column(dataset),
         estimated=dataset.size > datasets.SAMPLE,
         models=models.annotate(accuracy=Subquery(estimate)),

@@ -9,6 +9,7 @@ from classifier.columns import KIND_CHOICES
 from classifier.errors import Refusal
 from classifier.models import Role, Stage
 from classifier.services.data import column_edits, datasets, large_changes
+from classifier.services.data.questions import questions
 from classifier.services.operations import deletion
 from classifier.web.datasets.forms import ColumnForm, DeletionForm, DescriptionForm, KindForm, valid
 from classifier.web.datasets.notices import announce, lead_on
@@ -58,6 +59,8 @@ def edit_column(request: Request, pk: int, index: int | None = None) -> HttpResp
         elif data["take_labels"] and index is not None:
             made = large_changes.make(dataset, large_changes.TakeLabels(index), user=request.user)
             return lead_on(request, made, "dataset_settings", pk)
+        elif index is None:
+            change = questions.rename(dataset.first_question, data["name"], user=request.user)
         else:
             change = column_edits.rename(dataset, index, data["name"], user=request.user)
         announce(request, change)

@@ -5,7 +5,7 @@ import difflib
 from django.http import HttpResponse
 
 from classifier.models import Classifier
-from classifier.models.datasets import LABEL_LENGTH
+from classifier.models.questions import LABEL_LENGTH
 from classifier.services import cleaning
 from classifier.services.data import label_book
 from classifier.services.data.label_book import spelling_key

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Classifier, Role, Rule
-from classifier.models.datasets import LABEL_LENGTH
+from classifier.models.questions import LABEL_LENGTH
 from classifier.services.data import label_book
 from classifier.services.inbox import rules
 from classifier.web.inbox import filters, phrase_lists

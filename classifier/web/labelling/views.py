@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Classifier, Dataset, Example, Role, User
-from classifier.models.datasets import LABEL_LENGTH
+from classifier.models.questions import LABEL_LENGTH
 from classifier.services.data import history, label_book, labels
 from classifier.services.review import labelling, suggestions
 from classifier.web.calculations.summary import summarise

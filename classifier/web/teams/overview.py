@@ -41,7 +41,8 @@ def team(request: Request, slug: str) -> HttpResponse:
         "teams/overview.html",
         team=team,
         datasets=team.datasets.ready()
-        .annotate(label_count=Count("labels", filter=Q(labels__size__gt=0)))
+        .annotate(label_count=Count("questions__labels", filter=Q(questions__labels__size__gt=0)))
+        .prefetch_related("questions")
         .order_by("name"),
         models=models.annotate(accuracy=Subquery(estimate)),
         failing_destinations=deliveries.troubled(Destination.objects.filter(classifier__team=team)),

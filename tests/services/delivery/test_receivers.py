@@ -15,7 +15,7 @@ from classifier.models import Delivery, Destination
 from classifier.services import site_mail
 from classifier.services.delivery import channels, deliveries, destinations, sending
 from tests.services.delivery.conftest import arrived, correct
-from tests.support import smtp
+from tests.support.mail import smtp
 
 State = Delivery.State
 

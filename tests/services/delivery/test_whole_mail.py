@@ -9,8 +9,8 @@ from classifier.models import Delivery, Original, Submission
 from classifier.services.delivery import destinations
 from classifier.services.inbox import rules
 from tests.services.delivery.conftest import correct
-from tests.support import smtp
-from tests.support.whole_mails import PDF, PICTURE_ID, PNG, plain, receive, rich
+from tests.support.mail import smtp
+from tests.support.mail.whole_mails import PDF, PICTURE_ID, PNG, plain, receive, rich
 
 # Zendesk suspends a mail for any of these.
 SUSPENDED_FOR = ["Auto-Submitted", "Precedence", "X-Auto-Response-Suppress", "X-Autoreply", "Delivered-To"]

@@ -6,6 +6,7 @@ from classifier import tabular
 from classifier.models import Job, Role
 from classifier.services.background import jobs
 from classifier.services.data import column_edits, labels
+from classifier.services.data.questions import questions
 from classifier.services.files import import_rows, imports
 from classifier.services.inbox import receiving
 from tests.services.files.tickets import TICKETS, import_in_browser, last_example, saved, shown_kinds
@@ -18,8 +19,9 @@ STORED = ["no parcel yet", "3", "Shipping"]
 
 
 def rename_everything(dataset):
-    for place, name in [(0, "Subject"), (1, "Licences"), (None, "Team")]:
+    for place, name in [(0, "Subject"), (1, "Licences")]:
         column_edits.rename(dataset, place, name, user=None)
+    questions.rename(dataset.first_question, "Team", user=None)
     labels.rename(dataset, ["Delivery"], "Shipping", user=None)
     return dataset
 

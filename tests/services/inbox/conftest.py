@@ -4,7 +4,8 @@ import pytest
 
 from classifier.services.data import label_book
 from classifier.services.inbox import inboxes, receiving
-from tests.support import build, dovecot
+from tests.support import build
+from tests.support.mail import dovecot
 
 ROWS = [("text", "label"), ("invoice", "Billing"), ("parcel", "Delivery"), ("password", "Account")]
 

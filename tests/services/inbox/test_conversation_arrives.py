@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.promises.test_messages_arrive import SET_UP
-from tests.support import dovecot, smtp
+from tests.support.mail import dovecot, smtp
 from tests.support.servers import wait_for
 from tests.support.sites import Site
 from tests.support.visitors import Visitor

@@ -52,7 +52,7 @@ def test_unsure_messages_count_only_as_far_as_to_check_is_worked(send, model):
     assert are_typical(after_first, after_second) == [False, False]
     review(first)
     assert are_typical(first, after_first, after_second) == [True, True, False]
-    assert Example.objects.live(model.dataset).not_typical().count() == 1
+    assert Example.objects.live(model.dataset).not_typical(model.question).count() == 1
 
 
 def test_where_the_model_sorts_nothing_the_drawn_messages_are_typical(send):

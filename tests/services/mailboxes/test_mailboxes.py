@@ -17,8 +17,9 @@ from classifier.services.inbox import decisions, erased_messages, receiving
 from classifier.services.mailboxes import accounts, imap, polling
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
-from tests.support import build, dovecot, smtp
-from tests.support.dovecot import mail
+from tests.support import build
+from tests.support.mail import dovecot, smtp
+from tests.support.mail.dovecot import mail
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 

@@ -15,7 +15,9 @@ from tests.support.datasets import example, last_change
 
 
 def origins(dataset):
-    return dict(Example.objects.live(dataset).labelled().values_list("number", "origin"))
+    return dict(
+        Example.objects.live(dataset).answered(dataset.first_question).values_list("number", "origin")
+    )
 
 
 def add_unlabelled(dataset, *texts):

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from classifier.models import User
 from classifier.services.people import reset_mail
-from tests.support import smtp
+from tests.support.mail import smtp
 from tests.support.sites import PASSWORD
 
 ASK = """

@@ -76,7 +76,8 @@ def test_a_file_with_the_old_name_fills_the_renamed_column(orders):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("Message", "already a column"), ("note", "once called"), ("LABEL", "label's column")]
+    ("name", "cause"),
+    [("Message", "already a column"), ("note", "once called"), ("LABEL", "name of a question")],
 )
 def test_a_name_that_means_another_column_is_refused(orders, name, cause):
     column_edits.rename(orders, 0, "message", user=None)

@@ -6,7 +6,7 @@ from django.test import Client
 from classifier.models import Role
 from classifier.services.people import tokens
 from tests.support.api import caller, fault
-from tests.support.whole_mails import PDF, PNG, plain, receive, rich
+from tests.support.mail.whole_mails import PDF, PNG, plain, receive, rich
 
 SCRIPT = b"<svg xmlns='http://www.w3.org/2000/svg'><script>alert(1)</script></svg>"
 

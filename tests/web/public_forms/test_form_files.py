@@ -7,7 +7,7 @@ from classifier.services import originals
 from classifier.services.delivery import destinations
 from classifier.web import body_limits
 from tests.support.delivery_fixtures import mail_server, work  # noqa: F401
-from tests.support.whole_mails import PDF, PNG, plain
+from tests.support.mail.whole_mails import PDF, PNG, plain
 
 
 @pytest.fixture

@@ -130,8 +130,9 @@ ERASED_NOUNS = (*(store.noun for store in (EXAMPLES, MESSAGES, *DELETED, *BLANKE
 
 # What the team itself wrote to set things up. An erasure shows these, and leaves them to be edited.
 SHOWN_ONLY = (
-    Store("dataset", "classifier.Dataset", "team", ("name", "description", "columns_json", "label_column")),
-    Store("label", "classifier.Label", "dataset__team", ("name",)),
+    Store("dataset", "classifier.Dataset", "team", ("name", "description", "columns_json")),
+    Store("question", "classifier.Question", "dataset__team", ("name", "former_names")),
+    Store("label", "classifier.Label", "question__dataset__team", ("name",)),
     Store("model", "classifier.Classifier", "team", ("name", "settings")),
     Store("rule", "classifier.Rule", "classifier__team", ("phrases",)),
     Store(
@@ -194,6 +195,7 @@ NOT_SEARCHED = {
         "classifier.Destination": ("label_ids", "test_problem"),
         "classifier.Mailbox": ("problem",),
         "classifier.SeenMail": ("problem",),
+        "classifier.Example": ("answers",),
         "classifier.Erasure": ("counts", "version_ids"),
         "classifier.Job": ("kind", "key", "worker"),
         "classifier.Ranking": ("numbers",),

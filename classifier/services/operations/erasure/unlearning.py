@@ -45,7 +45,8 @@ def _replace_live_version(attempt: Attempt, model: Classifier, stale_ids: set[in
     """Too little left to train on is only a warning. Any other failure fails the erasure."""
     assert model.dataset
     try:
-        training.labels_to_learn(model.dataset)
+        question, _ = training.question_and_name(model.dataset, None, model.name)
+        training.labels_to_learn(question)
     except Refusal as refusal:
         return f"“{model}” cannot answer until it is trained again. {refusal}"
     attempt.progress("Retraining a model")

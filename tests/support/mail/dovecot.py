@@ -16,7 +16,8 @@ from email.utils import formatdate, make_msgid
 import pytest
 from imap_tools.utils import encode_folder
 
-from tests.support import servers, smtp
+from tests.support import servers
+from tests.support.mail import smtp
 
 PASSWORD = "sésame-ouvre-toi"
 # Dovecot 2.4 renamed these settings.

@@ -1,0 +1,1 @@
+"""A dataset's questions, and its examples' answers to them."""
