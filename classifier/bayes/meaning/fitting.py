@@ -92,10 +92,7 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
         log_shares, _evidence(model, before, examples.leaving[rows]), held_out[rows], examples.truth[rows]
     )
     if not fit.is_useful:
-        note = "Meaning is left out, as it added next to nothing to the words on held-out examples."
-        if encoder.name == encoders.DEFAULT:
-            note += " Its encoder knows English only."
-        return _noted(replace(words_alone, vectors=_vector_frame(examples)), note)
+        return _noted(replace(words_alone, vectors=_vector_frame(examples)), note_of_no_use(encoder))
 
     landmarks = _landmarks(examples, len(model.labels))
     meaning = _meaning(encoder, fit.meaning, examples, landmarks, len(model.labels))
@@ -122,6 +119,14 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
     )
     refitter = Refitter(examples.table.frame["number"], examples.vectors, known, fit)
     return _noted(Judged(weighted, words, judged, suspected, _vector_frame(examples), refitter), note)
+
+
+def note_of_no_use(encoder: encoders.Encoder) -> str:
+    """Say that meaning was tried and left out."""
+    note = "Meaning is left out, as it added next to nothing to the words on held-out examples."
+    if encoder.name == encoders.DEFAULT:
+        note += " Its encoder knows English only."
+    return note
 
 
 def _noted(result: Judged, note: str) -> Judged:

@@ -15,9 +15,9 @@ from scipy import special
 
 from classifier.bayes.formulas import EVEN_ODDS
 
-USUAL = np.array([0.8, 0.2, 0.0])  # a, b and c
+USUAL = np.array([0.7, 0.4, 0.0])  # a, b and c
 COMMON_LEEWAY = np.array([0.5, 0.2, 2.0])  # the penalties' standard deviations
-OWN_LEEWAY = np.array([0.15, 0.08, 0.5])
+OWN_LEEWAY = np.array([0.15, 0.1, 0.8])
 EXAMPLES_FOR_OWN_THRESHOLD = 200  # a label with so many goes half way to its own best threshold
 EXAMPLES_FOR_COMMON_THRESHOLD = 20  # and so many, over all the labels, go half way from even odds
 _LOWEST = np.array([0.05, 0.0, -np.inf])  # the words always keep a say

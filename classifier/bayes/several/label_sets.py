@@ -28,6 +28,18 @@ def truth_of(table: Table, labels: Sequence[str]) -> np.ndarray:
     return truth
 
 
+def turns(truth: np.ndarray) -> np.ndarray:
+    """Give the round, from 1, in which each row is reached if every label takes its next row in each round.
+
+    Having no label counts as one.
+    """
+    rounds = np.full(len(truth), len(truth))
+    for members in [*truth.T, ~truth.any(axis=1)]:
+        rows = np.flatnonzero(members)
+        rounds[rows] = np.minimum(rounds[rows], np.arange(1, len(rows) + 1))
+    return rounds
+
+
 def as_lists(values: pl.Series, sizes: np.ndarray) -> pl.Series:
     """Cut values that are laid end to end into lists of these sizes."""
     rows = pl.DataFrame({"row": np.arange(len(sizes))})

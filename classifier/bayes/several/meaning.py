@@ -13,8 +13,10 @@ from classifier.bayes.meaning import bell_curves, encoders, factor, fitting, inp
 from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress
+from classifier.bayes.several import label_sets
 from classifier.bayes.several.sample import FOLDS, Sample
 
+EXAMPLES_AT_NO = 8  # the centre of yes counts so many more examples, which lie at the centre of no
 _DECIMALS = 4
 
 
@@ -51,10 +53,11 @@ class Encoded:
         )
 
     def held_out_nearness(self, sample: Sample, meaning: Meaning) -> np.ndarray:
-        """Give each row's cosine to the nearest landmark that is not itself or a copy."""
-        cosines = self.vectors @ meaning.landmark_rows.T
-        cosines[sample.groups[:, None] == sample.groups[self._landmarks(sample)]] = -1.0
-        return np.where(self.known, cosines.max(axis=1), np.nan)
+        """Give each judged row's cosine to the nearest landmark that is not itself or a copy."""
+        judged = slice(sample.judged)
+        cosines = self.vectors[judged] @ meaning.landmark_rows.T
+        cosines[sample.groups[judged, None] == sample.groups[self._landmarks(sample)]] = -1.0
+        return np.where(self.known[judged], cosines.max(axis=1), np.nan)
 
     def frame(self, sample: Sample) -> pl.DataFrame:
         """Give `Trained.vectors`."""
@@ -66,11 +69,10 @@ class Encoded:
         return pl.DataFrame(columns).filter(self.known).sort("number")
 
     def _landmarks(self, sample: Sample) -> np.ndarray:
-        """Rows with different texts, taken from each label in turn. Having no label counts as one."""
+        """Rows with different texts, taken from each label in turn."""
         is_first = pl.Series(self.texts, dtype=pl.String).is_first_distinct().to_numpy()
         rows = np.flatnonzero(is_first & self.known)
-        members = np.column_stack([sample.truth[rows], ~sample.truth[rows].any(axis=1)])
-        turns = np.where(members, members.cumsum(axis=0), len(rows)).min(axis=1)
+        turns = label_sets.turns(sample.truth[rows])
         return rows[np.argsort(turns, kind="stable")[: fitting.LANDMARKS]]
 
 
@@ -90,12 +92,13 @@ def slopes_and_offsets(vectors: np.ndarray, truth: np.ndarray) -> tuple[np.ndarr
     """Give each label's Σ⁻¹ (μ yes − μ no) and −½ (μ yes + μ no) · slope. A label with one side empty has 0s.
 
     Σ is the covariance of all the vectors, shrunk towards a sphere, so one solution serves every label.
+    The mean of a few vectors is mostly chance, so μ yes is drawn towards μ no.
     """
     size, dimensions = vectors.shape
     yes = truth.sum(axis=0)[:, None]
     sums = truth.T @ vectors
-    with_label = sums / np.maximum(yes, 1)
     without = (vectors.sum(axis=0) - sums) / np.maximum(size - yes, 1)
+    with_label = (sums + EXAMPLES_AT_NO * without) / (yes + EXAMPLES_AT_NO)
     gaps = np.where((yes > 0) & (yes < size), with_label - without, 0.0)
     centred = vectors - vectors.sum(axis=0) / max(size, 1)
     scatter = centred.T @ centred

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from classifier.bayes import copies
 from classifier.bayes.counts import Plan
@@ -11,65 +10,65 @@ from classifier.bayes.several import label_sets
 from classifier.bayes.table import Table
 
 FOLDS = 5
-MOST_ROWS = 20_000
-MOST_SCORES = 1_000_000  # rows × labels
-MOST_TEXT_BYTES = 3_000_000
+NO_FOLD = -1
+# A score is one row's for one label.
+JUDGING = {"rows": 10_000, "scores": 1_000_000, "text_bytes": 2_500_000}
+FITTING = {"rows": 20_000, "scores": 10_000_000, "text_bytes": 5_000_000}
 _FEWEST_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`truth` is rows by labels. Copies share a number in `groups`, and share a fold.
+    """`table` is the start of the `whole`, and `truth` and `fold` follow its rows.
 
-    `shuffled` is the whole table, of which the sample is the start. `aligned` is the same rows with their
-    near-copies made exact. `fold_of_all` has the fold of every row that is a copy of one in the sample, and
-    −1 for the others.
+    The first `judged` of them are drawn at random. The rest are taken from each label in turn, so that a
+    rare label has examples to fit, and are no fair test.
+    `aligned` is the whole with its near-copies made exact, and `groups` gives each row its first copy.
     """
 
-    shuffled: Table
+    whole: Table
     aligned: Table
+    groups: np.ndarray
+    judged: int
     table: Table
     truth: np.ndarray
-    groups_of_all: np.ndarray
-    fold_of_all: np.ndarray
+    fold: np.ndarray
 
     @classmethod
     def draw(cls, table: Table, plan: Plan) -> "Sample":
-        """Shuffle the table and take as much as the budgets allow, dealing each label out over the folds."""
+        """Take as many rows as the budgets allow, and deal the judged ones out. Copies share a fold."""
+        labels = len(plan.labels)
         shuffled = table.take(label_sets.table_of_sets(table).shuffled_rows())
-        aligned = copies.align(label_sets.table_of_sets(shuffled), plan.cutting)
-        affordable = int(np.searchsorted(np.cumsum(shuffled.text_bytes()), MOST_TEXT_BYTES))
-        size = max(min(affordable, MOST_ROWS, MOST_SCORES // len(plan.labels)), _FEWEST_ROWS)
-        drawn = shuffled.take(slice(size))
+        judged = _affordable(shuffled, labels, **JUDGING)
+        turns = label_sets.turns(label_sets.truth_of(shuffled, plan.labels))
+        turns[:judged] = 0
+        whole = shuffled.take(np.argsort(turns, kind="stable"))
+        drawn = whole.take(slice(_affordable(whole, labels, **FITTING)))
         truth = label_sets.truth_of(drawn, plan.labels)
 
-        originals = np.unique(aligned.groups[:size])
-        rarest = np.where(truth, truth.sum(axis=0).argsort(kind="stable").argsort(), truth.shape[1]).min(
-            axis=1
-        )
-        dealt = np.full(len(table), -1)
-        dealt[originals[np.argsort(rarest[originals], kind="stable")]] = np.arange(len(originals)) % FOLDS
-        exact = label_sets.with_labels(aligned.table, shuffled.frame["label"])
-        return cls(shuffled, exact, drawn, truth, aligned.groups, dealt[aligned.groups])
-
-    def __len__(self) -> int:
-        return len(self.table)
+        aligned = copies.align(label_sets.table_of_sets(whole), plan.cutting)
+        exact = whole
+        if len(aligned.changed):
+            exact = label_sets.with_labels(aligned.table, whole.frame["label"])
+        fold = _deal(aligned.groups[: len(drawn)], truth[:judged])
+        return cls(whole, exact, aligned.groups, judged, drawn, truth, fold)
 
     @property
-    def groups(self) -> np.ndarray:
-        """For each row of the sample, the first that is a copy of it."""
-        return self.groups_of_all[: len(self)]
+    def judged_table(self) -> Table:
+        """The rows that the estimate is made from."""
+        return self.table.take(slice(self.judged))
 
-    @property
-    def fold(self) -> np.ndarray:
-        """The fold of each row of the sample."""
-        return self.fold_of_all[: len(self)]
 
-    @property
-    def has_near_copies(self) -> bool:
-        """Whether `aligned` differs from the real rows."""
-        return not self.aligned.frame.drop("label").equals(self.shuffled.frame.drop("label"))
+def _affordable(table: Table, labels: int, *, rows: int, scores: int, text_bytes: int) -> int:
+    by_text = int(np.searchsorted(np.cumsum(table.text_bytes()), text_bytes))
+    return min(max(min(rows, scores // labels, by_text), _FEWEST_ROWS), len(table))
 
-    def with_copies(self) -> Table:
-        """The aligned rows of the sample, followed by their copies outside it."""
-        return Table(self.aligned.columns, self.aligned.frame.filter(pl.Series(self.fold_of_all >= 0)))
+
+def _deal(groups: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Deal the rows that `truth` covers by their rarest label, so that every fold has its share of each."""
+    originals = np.unique(groups[: len(truth)])
+    rank_by_size = truth.sum(axis=0).argsort(kind="stable").argsort()
+    rarest = np.where(truth[originals], rank_by_size, len(rank_by_size)).min(axis=1)
+    dealt = np.full(len(groups), NO_FOLD)
+    dealt[originals[np.argsort(rarest, kind="stable")]] = np.arange(len(originals)) % FOLDS
+    return dealt[groups]

@@ -17,7 +17,16 @@ from classifier.bayes.meaning.encoders import Encode
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Tick, Ticker, quiet
 from classifier.bayes.settings import Settings
-from classifier.bayes.several import counting, evaluation, label_sets, scoring, tallies, tuning, word_counts
+from classifier.bayes.several import (
+    counting,
+    evaluation,
+    label_sets,
+    readings,
+    scoring,
+    tallies,
+    tuning,
+    word_counts,
+)
 from classifier.bayes.several.evaluation import Judged
 from classifier.bayes.several.sample import Sample
 from classifier.bayes.several.tallies import LabelTally
@@ -59,11 +68,11 @@ def train(
     plan = _textbook_plan(table, settings, progress, known_lines)
     sample = Sample.draw(table, plan)
     if settings.preset == "tuned":
-        plan = tuning.plan(sample, plan, progress)
+        plan = readings.plan(sample, plan, progress)
     model, counted = counting.count(table, plan, progress)
     training.require_evidence(model)
     aligned_model, aligned = model, counted
-    if sample.has_near_copies:
+    if sample.aligned is not sample.whole:
         aligned_model, aligned = counting.count(sample.aligned, plan, progress)
 
     tick = Ticker(progress, "Evaluating", 2 * len(model.labels))
@@ -139,18 +148,19 @@ def _textbook_plan(table: Table, settings: Settings, progress: Progress, known_l
 
 
 def _leave_one_out(model: Model, counted: Mapping[int, LabelTally], sample: Sample, tick: Tick) -> Judged:
-    """Score each row of the sample, label by label, without it and its copies. The rows are read once."""
-    rows = sample.aligned.take(slice(len(sample)))
+    """Score each judged row, label by label, without it and its copies. The rows are read once."""
+    rows = sample.aligned.take(slice(sample.judged))
     used, inputs = counts.drop_unused_words(counted, counts.read_for(rows, model, counted))
-    groups = sample.groups_of_all[sample.fold_of_all >= 0]
-    truth = label_sets.truth_of(sample.with_copies(), model.labels)
-    scores = np.empty((len(sample), len(model.labels), 2))
+    leavers = np.flatnonzero(sample.groups < sample.judged)
+    truth = label_sets.truth_of(sample.whole.take(leavers), model.labels)
+    scores = np.empty((sample.judged, len(model.labels), 2))
     for index, label in enumerate(model.labels):
         tick()
-        leaving = leave_one_out.leaving_counts(groups, np.where(truth[:, index], YES, NO), 2)[: len(sample)]
+        sides = np.where(truth[:, index], YES, NO)
+        leaving = leave_one_out.leaving_counts(sample.groups[leavers], sides, 2)[: sample.judged]
         own = {column: tally.of_label(index) for column, tally in used.items()}
         scores[:, index], informed = leave_one_out.score_rows(model.of_label(label), own, inputs, leaving)
-    return Judged(sample.table, scores, informed, np.full(scores.shape[:2], EVEN_ODDS))
+    return Judged(sample.judged_table, scores, informed, np.full(scores.shape[:2], EVEN_ODDS))
 
 
 def _with_familiarity(
@@ -162,10 +172,10 @@ def _with_familiarity(
 ) -> tuple[Model, Judged]:
     """Set the threshold of familiarity as for one label, with all the examples under that label."""
     every = pl.lit(label_sets.EVERY_EXAMPLE)
-    rows = sample.table.frame.select("number", predicted=every)
+    rows = sample.judged_table.frame.select("number", predicted=every)
     if nearness is not None:
         rows = rows.with_columns(familiarity=nearness)
-    leaving = leave_one_out.leaving_counts(sample.groups_of_all, np.zeros(len(sample.aligned), int), 1)
+    leaving = leave_one_out.leaving_counts(sample.groups, np.zeros_like(sample.groups), 1)
     pooled, rows = familiarity.calibrate(scoring.pooled(model), aligned, sample.aligned, leaving, rows)
     model = replace(model, familiar_from=pooled.familiar_from, familiar_by_words=pooled.familiar_by_words)
     return model, replace(judged, unfamiliar=rows.get_column("unfamiliar", default=None))

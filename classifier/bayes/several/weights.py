@@ -1,138 +1,216 @@
-"""Fitting a weight for each feature and label."""
+"""Fitting a weight for each feature and label to the log loss.
+
+    log odds = the prior's + bias + Σ weight × log(P(feature | yes) ÷ P(feature | no))
+
+A squared penalty holds each weight near its usual value. So a feature whose counts say little of a label
+stays out of its way, however common it is, and the few that say much are free to decide.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse, special
 
-from classifier.bayes import counts, features, formulas
-from classifier.bayes.counts import Inputs
+from classifier.bayes import counts, features, formulas, vocabulary
 from classifier.bayes.model import Counted, Model
 from classifier.bayes.progress import Tick
-from classifier.bayes.several import label_sets
+from classifier.bayes.several import descent
 from classifier.bayes.several.sample import Sample
 from classifier.bayes.several.tallies import LabelTally
-from classifier.bayes.tuned import descent
 
-ITERATIONS = 30
-PENALTY = 0.05
+ITERATIONS = 20
+TEXT_PENALTY = 2.0
+PAIR_PENALTY = 1.0
+AGAINST_PENALTY = 3.0  # times as much, for a text's feature that speaks against the label
+VALUE_PENALTY = 2.0
 BIAS_PENALTY = 0.01
-_TYPICAL_CURVATURE = 0.02
+USUAL_VALUE_WEIGHT = 0.5  # of a category's value or a range. A text's features usually weigh nothing
+_WEIGHTS_AT_ONCE = 250_000
+_FEWEST_LABELS_AT_ONCE = 8
+# Guesses at one row's p·(1 − p), by which the parameters are scaled so that some tens of steps are enough.
+_CURVATURE_OF_A_WEIGHT = 0.003
+_CURVATURE_OF_A_BIAS = 0.02
+_HALF_AN_EXAMPLE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Each column's weights, as features by labels, and each label's bias."""
+    """Each column's weights, as features by labels, and each label's bias.
+
+    For the rows that were held out: their `scores` without the priors, how much of a bias each earns in
+    `shares`, and whether any evidence `informed` them.
+    """
 
     weights: Mapping[int, np.ndarray]
     biases: np.ndarray
+    scores: np.ndarray
+    shares: np.ndarray
+    informed: np.ndarray
 
 
-def prior_log_odds(yes: np.ndarray, size: int) -> np.ndarray:
-    """log(yes ÷ no). A side with no example counts as half of one."""
-    return np.log(np.maximum(yes, 0.5) / np.maximum(size - yes, 0.5))
+def prior_log_odds(model: Model) -> np.ndarray:
+    """log(yes ÷ no) for each label. If every example has it, no counts as half an example."""
+    yes = np.array(model.examples)
+    return np.log(yes / np.maximum(model.size - yes, _HALF_AN_EXAMPLE))
+
+
+def usual_weight(part: Counted) -> float:
+    """The weight of a feature that no fitted row has."""
+    return 0.0 if part.reading.recipe else USUAL_VALUE_WEIGHT
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """One column's counts without the held-out rows, over those `words` that the sample has and that remain.
+
+    `matrix` has every row of the sample, scaled for its length, and `known` its number of those features.
+    `sizes` are the denominators of yes and of no, smoothing included.
+    """
+
+    part: Counted
+    words: np.ndarray
+    matrix: sparse.csr_array
+    known: np.ndarray
+    yes: sparse.csc_array
+    totals: np.ndarray
+    sizes: tuple[np.ndarray, np.ndarray]
+    penalties: np.ndarray
+
+    def log_ratios(self, labels: slice) -> np.ndarray:
+        alpha = self.part.reading.alpha
+        yes = self.yes[:, labels].toarray(order="C")
+        logs = np.log(yes + alpha) - np.log(self.totals[:, None] - yes + alpha)
+        return (logs - formulas.log(self.sizes[0][labels] / self.sizes[1][labels])).astype(np.float32)
+
+    def penalties_for(self, log_ratios: np.ndarray) -> np.ndarray:
+        against = AGAINST_PENALTY if self.part.reading.recipe else 1.0
+        return (self.penalties[:, None] * np.where(log_ratios < 0, against, 1.0)).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitter:
-    """A sample's rows and their copies, over the words of counts that include them."""
+    """A sample, and the unweighted model and tallies of counts that include it."""
 
     model: Model
     tallies: Mapping[int, LabelTally]
-    inputs: Inputs
-    truth: np.ndarray
-    fold: np.ndarray
-    tick: Tick
+    sample: Sample
 
-    @classmethod
-    def from_sample(
-        cls, model: Model, tallies: Mapping[int, LabelTally], sample: Sample, tick: Tick
-    ) -> "Fitter":
-        """Read the sample."""
-        inputs = counts.read_for(sample.table, model, tallies)
-        return cls(model, tallies, inputs, label_sets.truth_of(sample.table, model.labels), sample.fold, tick)
+    @cached_property
+    def _matrices(self) -> dict[int, sparse.csr_array]:
+        inputs = counts.read_for(self.sample.table, self.model, self.tallies)
+        return {column: found.matrix for column, found in inputs.items()}
 
-    def held_out_scores(self, fold: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Score a fold by the others."""
-        inside = self.fold == fold
-        matrix, ratios, shares = self._without(inside)
-        weights, biases = self._fit(matrix[~inside], ratios, shares[~inside], self.truth[~inside])
-        scores = matrix[inside] @ (weights * ratios) + np.outer(shares[inside], biases)
-        return scores, shares[inside], np.diff(matrix[inside].indptr) > 0
+    @cached_property
+    def label_blocks(self) -> list[slice]:
+        """The labels that are fitted together. Each is a problem of its own, so this only bounds memory."""
+        width = sum(len(np.unique(matrix.indices)) for matrix in self._matrices.values())
+        cells = max(_WEIGHTS_AT_ONCE, _FEWEST_LABELS_AT_ONCE * width)
+        return vocabulary.slices(len(self.model.labels), width, cells)
 
-    def fit_whole(self) -> Fit:
-        """Fit all the rows."""
-        matrix, ratios, shares = self._without(np.zeros(len(self.fold), bool))
-        weights, biases = self._fit(matrix, ratios, shares, self.truth)
-        starts = np.cumsum([len(tally.words) for tally in self.tallies.values()])[:-1]
-        return Fit(dict(zip(self.tallies, np.split(weights, starts), strict=True)), biases)
+    def fit(self, held_out: np.ndarray, tick: Tick) -> Fit:
+        """Fit the rows that are not marked, and score those that are. They leave the counts too."""
+        columns = [self._column(part, held_out) for part in self.model.counted]
+        matrix = sparse.hstack([each.matrix for each in columns], format="csr", dtype=np.float32)
+        earned = formulas.bias_share(self.model.counted, [each.known for each in columns])
+        shares = np.full(len(held_out), earned, np.float32)
+        rows = _Rows(matrix[~held_out], shares[~held_out])
+        usual = np.concatenate([np.full(len(each.words), usual_weight(each.part)) for each in columns])
+        priors = prior_log_odds(self.model)
+        truth = self.sample.truth[~held_out]
 
-    def _without(self, inside: np.ndarray) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
-        matrices, ratios, known = [], [], []
-        for column, tally in self.tallies.items():
-            part = self.model.parts[column]
-            assert isinstance(part, Counted)
-            matrix = self.inputs[column].matrix
-            yes = tally.yes.toarray() - matrix[inside].T @ self.truth[inside].astype(np.int32)
-            totals = tally.totals - matrix[inside].sum(axis=0)
-            no = totals[:, None] - yes
-            alpha = part.reading.alpha
-            size = np.count_nonzero(totals)
-            sizes = [yes.sum(axis=0), no.sum(axis=0)]
-            if part.reading.event_model == "bernoulli":
-                sizes[0] = np.array(self.model.examples) - self.truth[inside].sum(axis=0)
-                sizes[1] = self.model.size - inside.sum() - sizes[0]
-            ways = formulas.outcomes(part.reading.event_model, size)
-            ratio = np.log((yes + alpha) / (no + alpha))
-            ratio -= formulas.log_denominator(sizes[0], alpha, ways) - formulas.log_denominator(
-                sizes[1], alpha, ways
-            )
-            matrix = features.with_data(matrix, matrix.data * (totals > 0)[matrix.indices]).copy()
-            matrix.eliminate_zeros()
-            known.append(matrix.sum(axis=1))
-            matrices.append(sparse.diags_array(formulas.damped(part, known[-1])) @ matrix)
-            ratios.append(ratio)
-        shares = np.full(len(inside), formulas.bias_share(self.model.counted, known), np.float32)
-        return (
-            sparse.hstack(matrices, format="csr", dtype=np.float32),
-            np.vstack(ratios, dtype=np.float32),
-            shares,
-        )
+        weights = np.empty((matrix.shape[1], len(priors)), np.float32)
+        biases = np.empty(len(priors))
+        scores = np.empty((np.count_nonzero(held_out), len(priors)))
+        for labels in self.label_blocks:
+            by_column = [each.log_ratios(labels) for each in columns]
+            penalties = np.vstack(list(map(_Column.penalties_for, columns, by_column)))
+            ratios = np.vstack(by_column)
+            starts = priors[labels] + rows.matrix @ (usual[:, None] * ratios)
+            changes, biases[labels] = rows.regress(ratios, penalties, starts, truth[:, labels], tick)
+            weights[:, labels] = usual[:, None] + changes
+            scores[:, labels] = matrix[held_out] @ (weights[:, labels] * ratios)
+        scores += np.outer(shares[held_out], biases)
+        informed = np.diff(matrix.indptr) > 0
+        return Fit(self._by_column(columns, weights), biases, scores, shares[held_out], informed[held_out])
 
-    def _fit(
-        self, matrix: sparse.csr_array, ratios: np.ndarray, shares: np.ndarray, truth: np.ndarray
+    def _by_column(self, columns: list[_Column], weights: np.ndarray) -> dict[int, np.ndarray]:
+        """Spread the fitted weights over all the words of each column's tally."""
+        spread = {}
+        starts = np.cumsum([len(each.words) for each in columns])[:-1]
+        for each, fitted in zip(columns, np.split(weights, starts), strict=True):
+            shape = self.tallies[each.part.column].yes.shape
+            spread[each.part.column] = np.full(shape, usual_weight(each.part), np.float32)
+            spread[each.part.column][each.words] = fitted
+        return spread
+
+    def _column(self, part: Counted, held_out: np.ndarray) -> _Column:
+        tally = self.tallies[part.column]
+        matrix = self._matrices[part.column]
+        truth = self.sample.truth[held_out]
+        yes = tally.yes - matrix[held_out].T @ sparse.csr_array(truth).astype(np.int32)
+        totals = tally.totals - matrix[held_out].sum(axis=0)
+
+        event = part.reading.event_model
+        own, everyone = yes.sum(axis=0), totals.sum()
+        if event == "bernoulli":
+            own, everyone = self.model.examples - truth.sum(axis=0), self.model.size - len(truth)
+        smoothing = part.reading.alpha * formulas.outcomes(event, max(np.count_nonzero(totals), 1))
+        sizes = (own + smoothing, everyone - own + smoothing)
+
+        words = np.flatnonzero((totals > 0) & (matrix.sum(axis=0) > 0))
+        matrix = matrix[:, words]
+        known = matrix.sum(axis=1)
+        scales = formulas.damped(part, known)
+        matrix = features.with_data(matrix, matrix.data * scales[features.entry_rows(matrix)])
+        penalties = np.full(len(words), VALUE_PENALTY)
+        if part.reading.recipe:
+            is_pair = tally.words.gather(words).str.contains(" ", literal=True).to_numpy()
+            penalties = np.where(is_pair, PAIR_PENALTY, TEXT_PENALTY) / np.mean(scales**-2)
+        return _Column(part, words, matrix, known, yes[words].tocsc(), totals[words], sizes, penalties)
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """The rows to fit: their features, and how much of a bias each earns."""
+
+    matrix: sparse.csr_array
+    shares: np.ndarray
+
+    @cached_property
+    def _by_feature(self) -> sparse.csr_array:
+        return self.matrix.T.tocsr()
+
+    def regress(
+        self, ratios: np.ndarray, penalties: np.ndarray, starts: np.ndarray, truth: np.ndarray, tick: Tick
     ) -> tuple[np.ndarray, np.ndarray]:
-        priors = prior_log_odds(np.array(self.model.examples), self.model.size).astype(np.float32)
-        labels = len(priors)
-        energy = matrix.power(2).sum(axis=0)[:, None] * ratios**2
-        steps = (
-            np.vstack(
-                [(PENALTY + _TYPICAL_CURVATURE * energy), np.full(labels, _TYPICAL_CURVATURE * len(truth))],
-                dtype=np.float32,
-            )
-            ** -0.5
-        )
+        """Find how far each weight should be from its usual value, and each bias.
 
-        def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-            self.tick()
-            point = scaled.reshape(-1, labels) * steps
-            scores = priors + matrix @ (point[:-1] * ratios) + np.outer(shares, point[-1])
-            value = (np.logaddexp(0, scores) - truth * scores).sum(dtype=float)
-            value += 0.5 * PENALTY * float((point[:-1] ** 2).sum()) + 0.5 * BIAS_PENALTY * float(
-                (point[-1] ** 2).sum()
-            )
-            residuals = special.expit(scores) - truth
-            gradient = np.vstack(
-                [
-                    (matrix.T @ residuals) * ratios + PENALTY * point[:-1],
-                    shares @ residuals + BIAS_PENALTY * point[-1],
-                ]
-            )
-            return value, (gradient * steps).ravel()
+        `starts` are the log odds with the usual weights. A point has the weights, and last of all the bias.
+        """
+        labels = truth.shape[1]
+        energy = self._by_feature.power(2).sum(axis=1)[:, None] * ratios**2
+        curvatures = [_CURVATURE_OF_A_WEIGHT * energy, np.full(labels, _CURVATURE_OF_A_BIAS * len(truth))]
+        penalties = np.vstack([penalties, np.full(labels, BIAS_PENALTY)], dtype=np.float32)
+        units = (penalties + np.vstack(curvatures, dtype=np.float32)) ** -0.5
+        penalties *= units**2
+        ratios = ratios * units[:-1]
+        starts = starts.astype(np.float32)
+        wrong_way = np.where(truth, -1, 1).astype(np.float32)
 
-        point = (
-            descent.minimise(loss, np.zeros(steps.size, np.float32), 0, ITERATIONS).reshape(-1, labels)
-            * steps
-        )
-        return point[:-1], point[-1].astype(float)
+        def losses(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            tick()
+            scores = (
+                starts + self.matrix @ (points[:-1] * ratios) + np.outer(self.shares, points[-1] * units[-1])
+            )
+            scores *= wrong_way
+            gradients = penalties * points
+            values = np.logaddexp(0, scores).sum(axis=0) + 0.5 * np.einsum("ij,ij->j", gradients, points)
+            residuals = special.expit(scores) * wrong_way
+            gradients[:-1] += (self._by_feature @ residuals) * ratios
+            gradients[-1] += (self.shares @ residuals) * units[-1]
+            return values, gradients
+
+        points = descent.minimise_each(losses, np.zeros_like(units), ITERATIONS) * units
+        return points[:-1], points[-1]
