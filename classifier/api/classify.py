@@ -64,8 +64,31 @@ class Answer(BaseModel):
     calculation: list[Working] = Field(default_factory=list, description="Only with explain.")
 
 
+class YesOrNo(BaseModel):
+    label: str
+    applies: bool
+    probability: float
+    threshold: float = Field(description="The label applies where its probability is above this.")
+    yes: Working
+    no: Working
+
+
+class SeveralAnswer(BaseModel):
+    """The answer to a question that takes several labels."""
+
+    model: str
+    version: int
+    labels: list[str] = Field(description="Those that apply, the most probable first. There may be none.")
+    confidence: float = Field(description="The probability that the whole list is right.")
+    status: bayes.Status = Field(description="Act on the labels when this is ok.")
+    familiar: bool | None
+    probabilities: dict[str, float] = Field(description="Each label's own. They do not add up to 1.")
+    ignored: list[Ignored]
+    calculation: list[YesOrNo] = Field(default_factory=list, description="Only with explain.")
+
+
 class Answers(BaseModel):
-    answers: list[Answer]
+    answers: list[Answer | SeveralAnswer]
 
 
 def live(request: Request, name: str) -> live_models.Live:
@@ -90,7 +113,7 @@ def _require_may_explain(request: Request, is_wanted: bool) -> None:
         raise ApiError(403, message, "explain")
 
 
-@router.post("/models/{name}/classify", response=Answer, auth=auth.CLASSIFY)
+@router.post("/models/{name}/classify", response=Answer | SeveralAnswer, auth=auth.CLASSIFY)
 def classify(request: Request, name: str, body: Question) -> HttpResponse:
     """The live version's answer to one input."""
     _require_may_explain(request, body.explain)

@@ -21,6 +21,7 @@ router = Router(tags=["Models"])
 class ModelSummary(BaseModel):
     name: str
     dataset: str | None = Field(description="Null for a model that was uploaded.")
+    question: str | None = Field(description="The dataset's question that it answers.")
     live_version: int | None
     threshold: float = Field(description="An answer less probable than this is unsure.")
     target_accuracy: float | None
@@ -31,6 +32,7 @@ class ModelSummary(BaseModel):
 class ModelDetail(ModelSummary):
     columns: list[DatasetColumn]
     labels: list[str]
+    several: bool = Field(description="Whether an answer can have several labels.")
 
 
 class ModelChanges(Body):
@@ -63,6 +65,7 @@ class VersionSummary(BaseModel):
 class VersionDetail(VersionSummary):
     columns: list[DatasetColumn]
     labels: list[str]
+    several: bool = Field(description="Whether an answer can have several labels.")
     notes: list[str]
 
 
@@ -94,12 +97,15 @@ def summary(model: Classifier) -> dict[str, Any]:
             for name in ("name", "threshold", "target_accuracy", "auto_retrain", "created")
         },
         "dataset": model.dataset and model.dataset.name,
+        "question": model.question and model.question.name,
         "live_version": model.live and model.live.number,
     }
 
 
 def outline(version: Version | None) -> dict[str, Any]:
-    return {name: version.model_json[name] if version else [] for name in ("columns", "labels", "notes")}
+    stored = version.model_json if version else {}
+    lists = {name: stored.get(name, []) for name in ("columns", "labels", "notes")}
+    return lists | {"several": "several" in stored}
 
 
 def versions_of(model: Classifier) -> QuerySet[Version]:
@@ -130,7 +136,9 @@ def version_summary(version: Any) -> dict[str, Any]:
 @router.get("/models", response=Models)
 def list_models(request: Request) -> dict[str, Any]:
     found = (
-        auth.classifiers(request).select_related("dataset", "live").defer("live__model_json", "live__telling")
+        auth.classifiers(request)
+        .select_related("dataset", "question", "live")
+        .defer("live__model_json", "live__telling")
     )
     return {"models": [summary(model) for model in found]}
 

@@ -1,4 +1,4 @@
-from classifier.models.classifiers import Classifier, Evaluation, Version
+from classifier.models.classifiers import Classifier, Evaluation, LabelEvaluation, Version
 from classifier.models.conversations import Conversation, MailId
 from classifier.models.datasets import Change, Dataset, Example, Origin
 from classifier.models.deliveries import Delivery, Destination
@@ -35,6 +35,7 @@ __all__ = [
     "Job",
     "KeptLabel",
     "Label",
+    "LabelEvaluation",
     "Lane",
     "MailId",
     "Mailbox",

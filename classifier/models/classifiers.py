@@ -1,3 +1,4 @@
+import copy
 from functools import cached_property
 
 from django.db import models
@@ -5,7 +6,7 @@ from django.urls import reverse
 
 from classifier import bayes
 from classifier.models.datasets import Dataset, Example, ExampleQuerySet
-from classifier.models.questions import Question
+from classifier.models.questions import LABEL_LENGTH, Question
 from classifier.models.stages import IS_READY, Staged
 from classifier.models.teams import Team, User
 
@@ -109,6 +110,9 @@ class Version(Staged):
     job = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="+")
     attempt = models.PositiveIntegerField(default=0)
 
+    # Set on what `of_label` gives.
+    whole: "Version | None" = None
+
     class Meta:
         constraints = [models.UniqueConstraint("classifier", "number", name="one_version_per_number")]
 
@@ -126,6 +130,20 @@ class Version(Staged):
     def label_id(self, name: str) -> int:
         """The identity of the label that this version calls by that name."""
         return self.label_ids[self.model.labels.index(name)]
+
+    def of_label(self, name: str) -> "Version":
+        """A version with several labels, seen as the yes-or-no model of one. Never save it.
+
+        Its labels are that one and its opposite, which has no identity and no colour.
+        """
+        place = self.model.label_index(name)
+        view = copy.copy(self)
+        view.whole = self
+        view.model = self.model.of_label(name)
+        view.label_ids = [self.label_ids[place], None]
+        view.colours = [self.colours[place], None]
+        view.label_colours = dict(zip(view.model.labels, view.colours, strict=True))
+        return view
 
     def training_examples(self) -> ExampleQuerySet:
         dataset = self.classifier.dataset
@@ -153,3 +171,28 @@ class Evaluation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.version} on {self.file_name or 'held-out examples'}"
+
+    def of_label(self, name: str) -> "Evaluation | None":
+        """How one of several labels did, as a two-label evaluation of `Version.of_label`. Never save it."""
+        part = self.parts.filter(label=name).first()
+        if part is None:
+            return None
+        view = copy.copy(self)
+        view.version = (self.version.whole or self.version).of_label(name)
+        view.report = part.report
+        view.outcomes = part.outcomes
+        view.accuracy = part.report["accuracy"]
+        view.macro_f1 = part.report["macro_f1"]
+        return view
+
+
+class LabelEvaluation(models.Model):
+    """One label's part in the evaluation of a version with several."""
+
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="parts")
+    label = models.CharField(max_length=LABEL_LENGTH, help_text="As the version calls it.")
+    report = models.JSONField()
+    outcomes = models.BinaryField(help_text="Parquet, a row per example.")
+
+    def __str__(self) -> str:
+        return f"{self.evaluation}: {self.label}"

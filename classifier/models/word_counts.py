@@ -3,14 +3,21 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 from django.db import connection, models
 
+from classifier import bayes
 from classifier.models.classifiers import Version
 
 # word-count rows as the maths reads and writes them
 FIELDS = ("column", "word", "total", "counts", "weight")
-WordRow = tuple[int, str, int, str, float | None]
+WordRow = tuple[Any, ...]
+
+
+def fields_of(model: bayes.Model) -> tuple[str, ...]:
+    """The fields of a model's rows. Where an example can have several labels, each label has a weight."""
+    return (*FIELDS, "weights") if model.several else FIELDS
 
 
 class WordCountQuerySet(models.QuerySet["WordCount"]):
@@ -23,8 +30,9 @@ class WordCountQuerySet(models.QuerySet["WordCount"]):
             return []
         on_sqlite = connection.vendor == "sqlite"
         among = "IN (SELECT value FROM json_each(%s))" if on_sqlite else "= ANY(%s)"
+        fields = '", "'.join(fields_of(version.model))
         select = (
-            'SELECT "column", word, total, counts, weight FROM classifier_wordcount '
+            f'SELECT "{fields}" FROM classifier_wordcount '
             f'WHERE version_id = %s AND "column" = %s AND word {among}'
         )
         params: list = []
@@ -44,6 +52,7 @@ class WordCount(models.Model):
     total = models.PositiveBigIntegerField()
     counts = models.TextField(help_text="JSON pairs of label index and count, without the zeros.")
     weight = models.FloatField(null=True, blank=True)
+    weights = models.BinaryField(null=True, blank=True, help_text="Each label's, where there can be several.")
 
     objects = WordCountQuerySet.as_manager()
 

@@ -45,6 +45,7 @@ MARKUP = "<img src=x>"
 LISTS = list(site._registry)
 # These tables have no list. Each is part of something that has one, or is cleared away by itself.
 UNLISTED = {
+    "LabelEvaluation",
     *("Label", "KeptLabel", "Claim", "Handout", "Skip"),  # of a dataset
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
     "SeenMail",  # of a mailbox

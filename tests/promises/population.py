@@ -20,7 +20,7 @@ from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import labelling, suspects
 from classifier.services.serving import saved_inputs
-from tests.support import build, connections, encoders, tickets
+from tests.support import build, connections, encoders, projects, tickets
 from tests.support.mail import whole_mails
 from tests.support.sites import PASSWORD
 
@@ -44,6 +44,7 @@ def populate():
     team = teams.create("Support", owner=ada)
     with_text(team, ada)
     with_columns(team, ada)
+    projects.trained(projects.survey(team), "Themes", preset="tuned")
     invitations.create(team, Role.LABELLER, note="A colleague", user=ada)
     djangos_own(ada)
     team.erasures.create(user=ada, finished=timezone.now(), counts={"example": 1})

@@ -2,10 +2,13 @@
 
 from itertools import product
 
+from classifier import bayes
 from classifier.columns import Column
 from classifier.models import Example, Origin
+from classifier.services.classifiers import training
 from classifier.services.data import datasets, examples
 from classifier.services.data.questions import answers, questions
+from tests.support import build
 
 THEMES = {"Price": "the price and the bill", "Staff": "the staff and nurse", "Waiting": "the wait and queue"}
 MOODS = {"Good": "lovely", "Bad": "awful"}
@@ -40,3 +43,10 @@ def answers_to(question):
 
 def sizes_of(question):
     return dict(question.labels.in_use().values_list("name", "size"))
+
+
+def trained(dataset, question, **settings):
+    """The model of the question with this name. It is Textbook unless the settings say otherwise."""
+    chosen = bayes.Settings(**{"preset": "textbook", **settings})
+    asked = questions.named(dataset, question)
+    return build.finished(training.start(dataset, question=asked, settings=chosen, user=None)).classifier

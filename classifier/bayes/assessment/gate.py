@@ -18,7 +18,7 @@ SMALLEST_BATCH = 10
 # On many examples, a loss too small to matter can still be beyond chance.
 _LEAST_LOSS = 0.01
 _MUCH_LESS = 0.5  # of the share that the live version decides
-_MISPLACED_CONFIDENCE = 0.1  # how often the live version's probabilities are taken to say nothing
+MISPLACED_CONFIDENCE = 0.1  # how often the live version's probabilities are taken to say nothing
 _CONTRADICTING_ODDS = 20
 _RUNNER_UP_ODDS = 100
 _NEARLY_ALL = 0.9
@@ -127,7 +127,7 @@ def _log_odds_of_random(is_its_label: np.ndarray, probabilities: np.ndarray, siz
     share = (sizes * is_its_label).sum(axis=1) / sizes.sum(axis=1)
     total = np.maximum(probabilities.sum(axis=1), np.finfo(float).tiny)
     probability = (probabilities * is_its_label).sum(axis=1) / total
-    return np.log(share / ((1 - _MISPLACED_CONFIDENCE) * probability + _MISPLACED_CONFIDENCE * share))
+    return np.log(share / ((1 - MISPLACED_CONFIDENCE) * probability + MISPLACED_CONFIDENCE * share))
 
 
 def contradiction(weighed: pl.DataFrame, after: pl.DataFrame) -> Contradiction | None:

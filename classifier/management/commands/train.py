@@ -56,7 +56,8 @@ class Command(DataCommand):
         assert job.classifier
         version = job.classifier.versions.get(number=job.result["version"])
         estimate: dict[str, Any] = dict(version.evaluations.values("accuracy", "macro_f1").first() or {})
-        score = [f"Held-out accuracy: {estimate['accuracy']:.1%}."] if estimate else []
+        measure = "Held-out answers with every label right" if question.several else "Held-out accuracy"
+        score = [f"{measure}: {estimate['accuracy']:.1%}."] if estimate else []
         self.report(
             "\n".join([job.message, *version.model.notes, *score]),
             {

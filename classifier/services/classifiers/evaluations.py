@@ -28,7 +28,8 @@ PUBLIC = (
 
 def held_out(version: Version) -> Evaluation | None:
     """A version's own estimate, without its outcomes. An uploaded version has none."""
-    return version.evaluations.filter(file_name="").defer("outcomes").first()
+    estimate = version.evaluations.filter(file_name="").defer("outcomes").first()
+    return estimate.of_label(version.model.labels[0]) if estimate and version.whole else estimate
 
 
 def require_held_out(version: Version) -> Evaluation:

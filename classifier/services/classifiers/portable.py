@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
+import polars as pl
 from django.conf import settings
 from django.core.files import File
 
@@ -22,6 +24,7 @@ from classifier.services.serving import classifying, thresholds
 _MOST_EXAMPLES = 2**31 - 1  # that the column `Version.size` holds
 _NAME = re.compile(rb'\A[^{]*\{[^{\[]*?"name"\s*:\s*("(?:[^"\\]|\\.)*")')  # before anything nested
 _NAME_WITHIN = 4_096  # bytes
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def dump(version: Version) -> Iterator[bytes]:
     classifier = version.classifier
     head = {
         "format": model_file.FORMAT,
-        "format_version": model_file.FORMAT_VERSION,
+        "format_version": model_file.format_version_of(version.model_json),
         "name": classifier.name,
         "version": version.number,
         "threshold": thresholds.threshold_of(classifier, version),
@@ -46,23 +49,24 @@ def dump(version: Version) -> Iterator[bytes]:
 
 
 def _pieces(head: str, version: Version) -> Iterator[bytes]:
-    spell = json.JSONEncoder(ensure_ascii=False).encode
+    spell_row = _spell_several_row if version.model.several else _spell_row
     yield f'{head.removesuffix("}")}, "word_counts": ['.encode()
     separator = ""
     for rows in classifying.word_rows(version):
-        lines = (
-            f"\n[{column},{spell(word)},{counts},{_spell_weight(weight)}]"
-            for column, word, _, counts, weight in rows
-        )
+        lines = (f"\n{spell_row(*row)}" for row in rows)
         yield (separator + ",".join(lines)).encode()
         separator = ","
     yield b"\n]}\n"
 
 
-def _spell_weight(weight: float | None) -> str:
-    if weight is None:
-        return "null"
-    return repr(weight)
+def _spell_row(column: int, word: str, total: int, counts: str, weight: float | None) -> str:
+    return f"[{column},{_as_json(word)},{counts},{'null' if weight is None else repr(weight)}]"
+
+
+def _spell_several_row(
+    column: int, word: str, total: int, counts: str, weight: None, weights: bytes | None
+) -> str:
+    return model_file.spell_several_row(column, word, total, counts, weights)
 
 
 def start(
@@ -113,20 +117,26 @@ def run(attempt: Attempt) -> None:
     model = checked(found)
     if model.meaning:
         model.meaning.open_encoder(attempt.progress)
-    tallies = {part.column: bayes.tally_of(model, found.words, part.column) for part in model.counted}
-    top_words = bayes.find_top_words(model, tallies)
+    top_words = _top_words(model, found.words)
     with attempt.fenced():
         params = JOB.params_of(job)
         name = params.name or cleaning.clean_name(found.name)
         attempt.record(params=JOB.to_json(Params(name, params.model)))
         version = versions.begin(
-            job, None, settings=model.settings.to_json(), size=sum(model.examples), threshold=found.threshold
+            job, None, settings=model.settings.to_json(), size=model.size, threshold=found.threshold
         )
     versions.store(attempt, version, model, found.words, top_words, None)
     uploads.discard([upload])
 
 
 JOB = kinds.JobKind(Job.Kind.LOAD_MODEL, Params, run)
+
+
+def _top_words(model: bayes.Model, words: pl.DataFrame) -> list[dict[str, Any]]:
+    if model.several:
+        return bayes.several.find_top_words(model, words)
+    tallies = {part.column: bayes.tally_of(model, words, part.column) for part in model.counted}
+    return bayes.find_top_words(model, tallies)
 
 
 def checked(found: model_file.Document) -> bayes.Model:
@@ -137,7 +147,7 @@ def checked(found: model_file.Document) -> bayes.Model:
         (len(model.labels) > settings.MAX_LABELS, f"{settings.MAX_LABELS:,} labels"),
         (len(model.columns) > settings.MAX_COLUMNS, f"{settings.MAX_COLUMNS:,} columns"),
         (max(map(len, names)) > LABEL_LENGTH, f"{LABEL_LENGTH} characters in a label or a column's name"),
-        (sum(model.examples) > _MOST_EXAMPLES, f"{_MOST_EXAMPLES:,} examples"),
+        (model.size > _MOST_EXAMPLES, f"{_MOST_EXAMPLES:,} examples"),
     ]:
         if exceeded:
             raise Refusal(f"This model is past the limit of {limit}.")

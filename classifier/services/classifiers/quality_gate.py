@@ -1,5 +1,6 @@
 """Telling when a new version would sort worse than the live one, and what changed in between."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Literal
@@ -9,7 +10,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from classifier import bayes
-from classifier.bayes.assessment import gate
+from classifier.bayes import several
+from classifier.bayes.assessment import gate, label_sets
 from classifier.errors import Unavailable
 from classifier.models import Change, Classifier, Evaluation, Example, Version
 from classifier.models.datasets import ExampleQuerySet
@@ -124,17 +126,19 @@ def ask_live_version(version: Version) -> Opinion | None:
         new = batches.sampled(new, MOST_ASKED / size)
     reader = answers.learnt_by(version)
     table = batches.table(new, live.model.columns, reader)
+    predict = several.predict if live.model.several else bayes.predict
+    weigh = label_sets.weigh if live.model.several else gate.weigh_labels
     try:
-        said = bayes.predict(live.model, table, classifying.words_for(live, table), probabilities=True)
+        said = predict(live.model, table, classifying.words_for(live, table), probabilities=True)
     except Unavailable:
         return None
     labelled = table.frame.select(
         "number",
-        pl.col("label").replace(label_book.renames_since(reader.question, version.revision)),
+        _renamed(table.frame["label"], label_book.renames_since(reader.question, version.revision)),
         batch=pl.Series(list(new.order_by("number").values_list("added", flat=True))),
     )
     names = list(label_book.read(classifier).names_for(live).values())
-    return Opinion(live, gate.weigh_labels(live.model, names, said["probabilities"].to_numpy(), labelled))
+    return Opinion(live, weigh(live.model, names, said["probabilities"].to_numpy(), labelled))
 
 
 def _new_and_typical(version: Version, live: Version) -> ExampleQuerySet:
@@ -150,8 +154,9 @@ def mark_collected_mistakes(attempt: Attempt, version: Version) -> None:
         return
     reader = answers.learnt_by(version)
     for batch in gate.collected_mistakes(opinion.weighed):
-        has_such_a_label = Q(*map(reader.has, batch["label"].unique()), _connector=Q.OR)
-        picked = _new_and_typical(version, opinion.of).filter(has_such_a_label, added=batch["batch"][0])
+        picked = _new_and_typical(version, opinion.of).filter(added=batch["batch"][0])
+        if not reader.question.several:
+            picked = picked.filter(Q(*map(reader.has, batch["label"].unique()), _connector=Q.OR))
         rows = Example.objects.filter(dataset=version.classifier.dataset, number__in=picked.values("number"))
         with attempt.fenced():
             answering.mark_as_picked(rows, reader.question)
@@ -182,8 +187,19 @@ def measure(version: Version, live: Version, opinion: Opinion | None) -> Quality
 
 
 def _under_todays_names(estimate: Evaluation, book: label_book.LabelBook) -> bayes.Evaluation:
-    renamed = pl.col("label", "predicted").replace(book.names_for(estimate.version))
-    return bayes.Evaluation(estimate.report, comparing.read_outcomes(estimate).with_columns(renamed))
+    """A set of several labels becomes one, so an answer counts as right only if all of it is."""
+    today = book.names_for(estimate.version)
+    outcomes = comparing.read_outcomes(estimate)
+    renamed = [_renamed(outcomes[name], today) for name in ("label", "predicted")]
+    if estimate.version.model.several:
+        renamed = [several.as_one_label(each).alias(each.name) for each in renamed]
+    return bayes.Evaluation(estimate.report, outcomes.with_columns(renamed))
+
+
+def _renamed(labels: pl.Series, new_names: Mapping[str, str]) -> pl.Series:
+    if labels.dtype == pl.List(pl.String):
+        return labels.list.eval(pl.element().replace(new_names)).list.unique().list.sort()
+    return labels.replace(new_names)
 
 
 def _leaks_dropped(before: bayes.Evaluation, version: Version) -> list[int]:

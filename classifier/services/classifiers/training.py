@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from classifier import bayes
+from classifier.bayes import several
 from classifier.bayes.settings import Priors, prior_weights
 from classifier.bayes.table import ignoring
 from classifier.bayes.training import require_meaning
@@ -64,6 +65,8 @@ def start(
     """Queue a training. Unless told otherwise, an existing model keeps its settings."""
     question, name = question_and_name(dataset, question, name)
     settings = settings or kept_settings(dataset, name)
+    if question.several:
+        several.check_settings(settings)
     require_priors(settings.priors, labels_to_learn(question))
     used = ignoring(dataset.columns, settings.left_out)
     if not features_among(used):
@@ -200,7 +203,10 @@ def labels_to_learn(owner: Dataset | Question) -> list[str]:
     question = label_book.question_of(owner)
     dataset = question.dataset
     labels = list(question.labels.in_use().values_list("name", flat=True))
-    if len(labels) < 2:
+    if question.several:
+        if not labels or question.answered < 2:
+            raise Refusal(f"Training needs two examples that answer “{question}”, at least one with a label.")
+    elif len(labels) < 2:
         has = f"only one label, “{labels[0]}”" if labels else "no labelled examples"
         subject = question if len(dataset.shown_questions) > 1 else dataset
         raise Refusal(f"Training needs at least two labels with examples, and “{subject}” has {has}.")
@@ -236,10 +242,16 @@ def run(attempt: Attempt) -> None:
             attempt.record(title=f"Train {version.classifier}")
     quality_gate.mark_collected_mistakes(attempt, version)
     room = batches.capacity(version.training_examples())
+    if question.several and version.size > room:
+        raise Refusal(
+            f"A question with several labels can learn from at most {room:,} examples of this length."
+        )
     sample = sample_of(version, dataset.columns, room)
     is_split = shards.are_possible(attempt) and version.size > min(2 * site.SHARD_EXAMPLES, room)
     encode = vectors.Memory(version).encode
     lines = senders_lines.learn(version, dataset.columns, settings)
+    if question.several:
+        return store(attempt, version, several.train(sample, settings, attempt.progress, encode, lines))
     if version.size <= room and not is_split:
         trained = bayes.train(sample, settings, attempt.progress, encode, known_lines=lines)
         return store(attempt, version, trained)
@@ -284,14 +296,15 @@ def count(attempt: Attempt, version: Version, plan: bayes.Plan, numbers: range, 
     return bayes.merge(map(counted, range(0, len(numbers), size)))
 
 
-def store(attempt: Attempt, version: Version, trained: bayes.Trained) -> None:
+def store(attempt: Attempt, version: Version, trained: bayes.Trained | several.Trained) -> None:
     """Store what was learnt as the version, and finish the job."""
     model = trained.model
     if model.settings.priors != "data" and not model.uses_priors:
         model = replace(model, notes=(*model.notes, UNUSED_PRIORS))
     if trained.vectors is not None:
         vectors.store(attempt, version, trained.vectors)
-    versions.store(attempt, version, model, trained.words, trained.top_words, trained.evaluation)
+    by_label = trained.by_label if isinstance(trained, several.Trained) else None
+    versions.store(attempt, version, model, trained.words, trained.top_words, trained.evaluation, by_label)
 
 
 def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:

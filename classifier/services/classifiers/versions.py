@@ -4,6 +4,7 @@ A version is written in short transactions while it is hidden, and one last tran
 """
 
 import io
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -20,6 +21,7 @@ from classifier.models import (
     Dataset,
     Evaluation,
     Job,
+    LabelEvaluation,
     Question,
     Stage,
     Team,
@@ -27,7 +29,7 @@ from classifier.models import (
     WordCount,
     bulk,
 )
-from classifier.models.word_counts import FIELDS
+from classifier.models.word_counts import fields_of
 from classifier.services.background import jobs
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import quality_gate
@@ -91,21 +93,23 @@ def store(
     words: pl.DataFrame,
     top_words: Any,
     evaluation: bayes.Evaluation | None,
+    by_label: Mapping[str, bayes.Evaluation] | None = None,
 ) -> None:
     """Write the word counts, publish the version and finish the job."""
-    rows = words.select(pl.lit(version.pk), *FIELDS)
+    fields = fields_of(model)
+    rows = words.select(pl.lit(version.pk), *fields)
     for offset in range(0, len(rows), WORDS_PER_WRITE):
         attempt.progress("Storing the word counts", offset, len(rows))
         chunk = rows.slice(offset, WORDS_PER_WRITE).rows()
         with attempt.fenced():
-            bulk.insert(WordCount, ("version_id", *FIELDS), chunk)
+            bulk.insert(WordCount, ("version_id", *fields), chunk)
     version.model_json = model.to_json()
     version.telling = top_words
     version.words = len(words)
     opinion = quality_gate.ask_live_version(version)
     with attempt.fenced():
         if evaluation:
-            keep_evaluation(version, evaluation)
+            keep_evaluation(version, evaluation, by_label=by_label)
         publish(version, opinion)
         attempt.record(classifier=version.classifier)
         learnt = (
@@ -135,17 +139,34 @@ def _caveat(version: Version) -> str | None:
     return f"It is not live, because version {live.number} is more up to date."
 
 
-def keep_evaluation(version: Version, evaluation: bayes.Evaluation, file_name: str = "") -> Evaluation:
-    """Store an evaluation of the version: on the named file or, with no name, on held-out examples."""
-    outcomes = io.BytesIO()
-    evaluation.outcomes.write_parquet(outcomes)
-    return version.evaluations.create(
+def keep_evaluation(
+    version: Version,
+    evaluation: bayes.Evaluation,
+    file_name: str = "",
+    by_label: Mapping[str, bayes.Evaluation] | None = None,
+) -> Evaluation:
+    """Store an evaluation of the version: on the named file or, with no name, on held-out examples.
+
+    `by_label` has each label's own, where there can be several.
+    """
+    kept = version.evaluations.create(
         file_name=file_name,
         accuracy=evaluation.report["accuracy"],
         macro_f1=evaluation.report["macro_f1"],
         report=evaluation.report,
-        outcomes=outcomes.getvalue(),
+        outcomes=_as_parquet(evaluation.outcomes),
     )
+    LabelEvaluation.objects.bulk_create(
+        LabelEvaluation(evaluation=kept, label=name, report=part.report, outcomes=_as_parquet(part.outcomes))
+        for name, part in (by_label or {}).items()
+    )
+    return kept
+
+
+def _as_parquet(outcomes: pl.DataFrame) -> bytes:
+    file = io.BytesIO()
+    outcomes.write_parquet(file)
+    return file.getvalue()
 
 
 def publish(version: Version, opinion: quality_gate.Opinion | None = None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from classifier import bayes
+from classifier.bayes import several
 from classifier.bayes.vocabulary import Tally
 from classifier.columns import Cells
 from classifier.errors import Refusal
@@ -30,10 +31,10 @@ def answer_one_by_one(model: Live, rows: Sequence[Cells], *, explain: bool) -> l
     calculations = []
     terms = 0
     for cells in rows:
-        calculation = classifying.ask(model, cells)
+        calculation = classifying.ask_any(model, cells)
         calculations.append(calculation)
         if explain:
-            terms += len(calculation.probabilities) * (calculation.term_count + 1)
+            terms += _terms_in(calculation)
             _require_sendable(terms)
     return [model.signed(calculation.to_json(explain)) for calculation in calculations]
 
@@ -46,8 +47,16 @@ def answer_together(model: Live, rows: Sequence[Cells]) -> list[Answer]:
     def source(column: int, words: pl.Series) -> Tally:
         return classifying.tally_for(model.version, column, words, len(rows))
 
-    answers = bayes.answer_all(model.version.model, rows, source, model.threshold)
+    answer_all = several.answer_all if model.version.model.several else bayes.answer_all
+    answers = answer_all(model.version.model, rows, source, model.threshold)
     return [model.signed(answer) for answer in answers]
+
+
+def _terms_in(answer: bayes.Calculation | several.Answer) -> int:
+    """Each of several labels has two workings, with the same features."""
+    if isinstance(answer, several.Answer):
+        return len(answer.probabilities) * _terms_in(answer.calculation(answer.ranking[0]))
+    return len(answer.probabilities) * (answer.term_count + 1)
 
 
 def _is_long(model: Live, cells: Cells) -> bool:

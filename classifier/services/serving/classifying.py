@@ -9,12 +9,13 @@ import polars as pl
 import pydantic_core
 
 from classifier import bayes
+from classifier.bayes import several
 from classifier.bayes.stored.held_counts import HeldCounts
 from classifier.bayes.vocabulary import Tally
 from classifier.columns import Cells
 from classifier.errors import Refusal
 from classifier.models import Classifier, Version, WordCount
-from classifier.models.word_counts import FIELDS, WordRow
+from classifier.models.word_counts import WordRow, fields_of
 from classifier.services.serving import cache, live_models
 from classifier.services.serving.live_models import Answer, Live
 
@@ -37,10 +38,20 @@ def ask(model: Live, cells: Cells, what_if: bayes.WhatIf | None = None) -> bayes
     return calculate(model.version, cells, what_if=what_if, threshold=model.threshold)
 
 
+def ask_several(model: Live, cells: Cells) -> several.Answer:
+    """The answer of a model with several labels to one input, under its dial."""
+    return several.answer(model.version.model, cells, several_lookup(model.version), model.threshold)
+
+
+def ask_any(model: Live, cells: Cells) -> bayes.Calculation | several.Answer:
+    """The answer of a model of either sort. Both have `status`, `probabilities` and `to_json`."""
+    return ask_several(model, cells) if model.version.model.several else ask(model, cells)
+
+
 def answer(classifier: Classifier, cells: Cells, *, explain: bool) -> Answer:
     """The live version's answer to one input, as the API gives it."""
     model = live_models.live_model(classifier)
-    return model.signed(ask(model, cells).to_json(explain))
+    return model.signed(ask_any(model, cells).to_json(explain))
 
 
 def calculate(
@@ -64,6 +75,8 @@ def require_counts(version: Version) -> None:
 def lookup(version: Version) -> bayes.Lookup:
     """A function that fetches some of the version's word counts, in one query or, if it is busy, in none."""
     require_counts(version)
+    if whole := version.whole:
+        return several.lookup_of_label(whole.model, several_lookup(whole), version.model.labels[0])
 
     def look_up(keys: Sequence[tuple[int, str]]) -> list[bayes.WordCount]:
         if held := _held_counts(version):
@@ -78,9 +91,24 @@ def lookup(version: Version) -> bayes.Lookup:
     return look_up
 
 
+def several_lookup(version: Version) -> several.Lookup:
+    """Do as `lookup` does, for all the labels of a version with several."""
+    require_counts(version)
+
+    def look_up(keys: Sequence[tuple[int, str]]) -> list[several.WordCount]:
+        return [
+            several.WordCount.from_row(column, word, total, counts, weights)
+            for column, word, total, counts, _, weights in WordCount.objects.look_up(version, keys)
+        ]
+
+    return look_up
+
+
 def words_for(version: Version, table: bayes.Table) -> pl.DataFrame:
     """At least the word counts that `bayes.predict` needs for this table."""
     require_counts(version)
+    if whole := version.whole:
+        return several.words_of_label(whole.model, words_for(whole, table), version.model.labels[0])
     if not worth_holding(version, len(table)):
         return words_at(version, bayes.needed(version.model, table))
     return cache.fetch(cache.stamp_of(version), "words", lambda: read_words(version), _size_of_frame)
@@ -88,9 +116,13 @@ def words_for(version: Version, table: bayes.Table) -> pl.DataFrame:
 
 def tally_for(version: Version, column: int, words: pl.Series, rows: int) -> Tally:
     """At least these words' counts in one column, as `bayes.answer_all` needs them for so many rows."""
+    if whole := version.whole:
+        of_all = tally_for(whole, column, words, rows)
+        assert isinstance(of_all, several.LabelTally)
+        return several.tally_of_label(whole.model, of_all, version.model.labels[0])
     if not worth_holding(version, rows):
         found = words_at(version, [(column, word) for word in words])
-        return bayes.tally_of(version.model, found, column)
+        return _tally_of(version, found, column)
     tallies = cache.fetch(
         cache.stamp_of(version), "tallies", lambda: _read_tallies(version), _size_of_tallies
     )
@@ -104,20 +136,23 @@ def worth_holding(version: Version, rows: int) -> bool:
 
 def words_at(version: Version, keys: Sequence[tuple[int, str]]) -> pl.DataFrame:
     """The word counts of these (column, word) keys."""
-    return _as_frame(WordCount.objects.look_up(version, keys))
+    whole = version.whole or version
+    return _as_frame(version, WordCount.objects.look_up(whole, keys))
 
 
 def read_words(version: Version) -> pl.DataFrame:
     """All of a version's word counts, from the database."""
-    frames = [_as_frame(rows) for rows in word_rows(version)]
-    return pl.concat([bayes.WORDS_SCHEMA.to_frame(), *frames], rechunk=True)
+    frames = [_as_frame(version, rows) for rows in word_rows(version.whole or version)]
+    return pl.concat([_as_frame(version, []), *frames], rechunk=True)
 
 
 def word_rows(version: Version, most: int | None = None) -> Iterator[list[WordRow]]:
     """All of a version's word counts, by column and word, in lists of a bounded length."""
     count = 0
     for column in sorted(part.column for part in version.model.counted):
-        words = version.word_counts.filter(column=column).order_by("word").values_list(*FIELDS)
+        words = (
+            version.word_counts.filter(column=column).order_by("word").values_list(*fields_of(version.model))
+        )
         last_word = ""
         while rows := list(words.filter(word__gt=last_word)[: most or WORDS_PER_READ]):
             count += len(rows)
@@ -149,13 +184,22 @@ def _held_counts(version: Version) -> HeldCounts | None:
         _reading_to_hold.release()
 
 
-def _as_frame(rows: Sequence[WordRow]) -> pl.DataFrame:
-    return pl.DataFrame(rows, schema=bayes.WORDS_SCHEMA, orient="row")
+def _as_frame(version: Version, rows: Sequence[WordRow]) -> pl.DataFrame:
+    if whole := version.whole:
+        return several.words_of_label(whole.model, _as_frame(whole, rows), version.model.labels[0])
+    schema = several.WORDS_SCHEMA if version.model.several else bayes.WORDS_SCHEMA
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _tally_of(version: Version, words: pl.DataFrame, column: int) -> Tally:
+    if version.model.several:
+        return several.tally_of(version.model, words, column)
+    return bayes.tally_of(version.model, words, column)
 
 
 def _read_tallies(version: Version) -> dict[int, Tally]:
     words = read_words(version)
-    return {part.column: bayes.tally_of(version.model, words, part.column) for part in version.model.counted}
+    return {part.column: _tally_of(version, words, part.column) for part in version.model.counted}
 
 
 def _size_of_frame(words: pl.DataFrame) -> int:

@@ -153,11 +153,12 @@ NOT_SEARCHED = {
     "They go with a row above, or are rewritten with it": {
         "classifier.Submission": ("attachments", "search_text", "answer", "read"),
         "classifier.Change": ("details",),
+        "classifier.LabelEvaluation": ("label", "report", "outcomes"),
         "classifier.Delivery": ("rule_phrase", "problem"),
         "admin.LogEntry": ("object_repr", "change_message"),
     },
     "They are cleared from every version that learnt from an erased example": {
-        "classifier.WordCount": ("word", "counts"),
+        "classifier.WordCount": ("word", "counts", "weights"),
         "classifier.ExampleVector": ("digest", "vector"),
         "classifier.Version": ("telling", "model_json"),
     },
