@@ -5,6 +5,7 @@ from classifier.tabular.layout import NO_SEPARATOR, SEPARATORS, BadRow, Batch, C
 from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import lookalike_note, lookalikes
 from classifier.tabular.numbers import parse_number
+from classifier.tabular.questions import Answer, Asked, FileQuestion, KnownQuestion
 from classifier.tabular.reading import read
 from classifier.tabular.writing import CONTENT_TYPES, marks_like, write
 
@@ -13,9 +14,13 @@ __all__ = [
     "MAX_NAME",
     "NO_SEPARATOR",
     "SEPARATORS",
+    "Answer",
+    "Asked",
     "BadRow",
     "Batch",
     "Choices",
+    "FileQuestion",
+    "KnownQuestion",
     "Layout",
     "Limits",
     "Row",

@@ -1,6 +1,5 @@
 """From a sample of a file and the user's choices to a Layout."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -9,32 +8,26 @@ from pathlib import Path
 
 from classifier.columns import KINDS
 from classifier.errors import Refusal
-from classifier.tabular import formats, naming, several_labels
-from classifier.tabular.guess import column_uses, kinds, label, non_data_rows
+from classifier.tabular import formats, naming
+from classifier.tabular.guess import column_uses, kinds, label, non_data_rows, questions
 from classifier.tabular.guess.header import Table, locate
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.guess.label import Sample
 from classifier.tabular.layout import Choices, Layout, Sought
 from classifier.tabular.limits import MAX_NAME, Limits
-from classifier.tabular.names import (
-    key,
-    listed,
-    lookalike_note,
-    lookalikes,
-    quote,
-    tidy,
-)
+from classifier.tabular.names import key, listed, quote, tidy
+from classifier.tabular.preview import with_preview
+from classifier.tabular.questions import Asked, marked_columns
 from classifier.tabular.reading import NO_EXAMPLES
-from classifier.tabular.rows import RowMaker
 from classifier.tabular.source import Broken, Record, Source, take
 
-PREVIEW_ROWS = 10
 VARIES_WITHIN = 500_000  # rows
 
 
 def inspect(path: Path, name: str, choices: Choices, limits: Limits) -> Layout:
     """What the file at `path`, which the user calls `name`, seems to hold."""
     _check(choices)
+    choices = _simplified(choices)
     status = path.stat()
     limits.check_file(status.st_size)
     if formats.is_zip(path):
@@ -58,9 +51,26 @@ def inspect(path: Path, name: str, choices: Choices, limits: Limits) -> Layout:
     written = naming.in_file(source, table, values, choices)
     names = naming.as_expected(written, choices)
     choices = naming.with_choices_renamed(choices, written, names)
-    layout = _layout(source, table, Sample(names, rows, values, varies), choices)
+    stated = _stated_questions(source, table)
+    layout = _layout(source, table, Sample(names, rows, values, varies), choices, stated)
     read_as = {own: name for own, name in zip(written, names, strict=True) if key(own) != key(name)}
-    return _with_preview(replace(layout, read_as=read_as), body, limits)
+    return with_preview(replace(layout, read_as=read_as), body, choices, [names[at] for at in stated], limits)
+
+
+def _simplified(choices: Choices) -> Choices:
+    """A single question that is only a column of labels is the same choice as `label`."""
+    match choices.questions:
+        case [Asked(column, ticks=(), several=False, name="")]:
+            return replace(choices, label=column, questions=())
+        case [_, *_] if choices.one_hot or choices.yes_no:
+            raise Refusal("A yes/no or one-hot label cannot be combined with other questions.")
+    return choices
+
+
+def _stated_questions(source: Source, table: Table) -> dict[int, bool]:
+    """The columns that the file itself calls questions, and whether each takes several labels."""
+    named = {(source.names or ()).index(name): several for name, several in source.questions}
+    return named or marked_columns(table.heading or ())
 
 
 def _sample(path: Path, name: str, choices: Choices, limits: Limits) -> tuple[Source, list[Record]]:
@@ -133,25 +143,26 @@ def _varies_later(
     return False
 
 
-def _layout(source: Source, table: Table, sample: Sample, choices: Choices) -> Layout:
+def _layout(
+    source: Source, table: Table, sample: Sample, choices: Choices, stated: dict[int, bool]
+) -> Layout:
     names = sample.names
     unused = column_uses.unused(table, sample, choices)
-    chosen = label.choose(sample, choices, source.label, set(unused))
-    flags = tuple(names[index] for index in chosen.flags.indexes) if chosen.flags else ()
+    chosen = questions.choose(sample, choices, source.label, stated, set(unused))
+    single = chosen.single
+    flags = tuple(names[index] for index in single.flags.indexes) if single.flags else ()
     uses = column_uses.decide(source, sample, chosen, choices, unused)
     numbers = [sample.values[index] for index, column in uses.columns.items() if column.is_number]
     decimal, doubt = (choices.decimal, None) if choices.decimal else kinds.decimal_mark(numbers, source)
-    label_cells = label.cells_of(sample, chosen)
-    if choices.yes_no and chosen.index is None and not chosen.is_spread:
+    if choices.yes_no and not chosen.questions:
         raise Refusal(f"To ask about {quote(choices.yes_no)}, choose the column that holds the labels.")
-    has_several = choices.yes_no or several_labels.first_among(label_cells)
     return Layout(
         source=source,
         header=table.heading is not None,
         decimal=decimal,
         names=tuple(names),
         columns=tuple(uses.columns.values()),
-        label=label.name_of(sample, chosen, choices),
+        questions=chosen.questions,
         start=table.start,
         margin=table.margin,
         heading=tuple(table.heading or ()) if source.names is None else (),
@@ -160,16 +171,13 @@ def _layout(source: Source, table: Table, sample: Sample, choices: Choices) -> L
             *source.notes,
             *_assumptions(source, table),
             *filter(None, [doubt]),
-            *label.warnings(sample, chosen, label_cells, choices),
+            *label.warnings(sample, single, choices),
         ],
-        remarks=[*chosen.notes, *uses.notes],
+        remarks=[*single.notes, *uses.notes],
         flags=flags,
-        is_one_hot=chosen.is_spread,
         yes_no=choices.yes_no,
-        single_labels=several_labels.commonest(label_cells) if has_several else (),
         unordered=uses.unordered,
         removed=tuple(column.name for column in choices.removed if column.name in names),
-        former_labels=choices.former_labels,
     )
 
 
@@ -186,19 +194,3 @@ def _assumptions(source: Source, table: Table) -> Iterator[str]:
         yield f"{place} was taken as the header. If it is an example, say that there is no header."
     if long := [name for name in table.heading or () if len(tidy(name)) > MAX_NAME]:
         yield f"A column's name is shortened to the limit of {MAX_NAME} characters: {listed(long, 3)}."
-
-
-def _with_preview(layout: Layout, body: list[Record], limits: Limits) -> Layout:
-    maker = RowMaker(layout, limits)
-    rows, bad = maker.make(body)
-    notes = [f"The column {quote(own)} is read as {quote(name)}." for own, name in layout.read_as.items()]
-    notes += [*layout.remarks, *maker.warnings()]
-    notes += map(lookalike_note, lookalikes(row.label for row in rows if row.label)[:5])
-    if bad:
-        notes.append(f"{len(bad):,} of the first {len(body):,} rows cannot be read, such as {bad[0]}.")
-    counts = Counter(row.label for row in rows if row.label)
-    if layout.yes_no and layout.yes_no not in counts:
-        notes.append(f"None of the first {len(body):,} rows has the label {quote(layout.yes_no)}.")
-    return replace(
-        layout, preview=rows[:PREVIEW_ROWS], remarks=notes, label_counts=dict(counts.most_common())
-    )

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from classifier.columns import Cells, Column, Kind, features_among
 from classifier.tabular.names import key, shortened
+from classifier.tabular.questions import Answer, Asked, FileQuestion, KnownQuestion
 from classifier.tabular.source import Source
 
 Mark = Literal[".", ","]
@@ -33,7 +34,7 @@ FORMATS = {
     "mbox": "Mailbox",
     "parquet": "Parquet",
 }
-_NOT_STORED = ("other_names", "removed", "former_labels")
+_NOT_STORED = ("other_names", "removed", "known_questions", "many_questions")
 
 
 @dataclass(frozen=True)
@@ -42,57 +43,81 @@ class Choices:
 
     header: bool | None = None
     sheet: str | None = None
-    label: str | None = None
+    label: str | None = None  # short for a single question, with one label
+    questions: tuple[Asked, ...] = ()
+    blank: Literal["none", "unanswered"] | None = None  # what it says, where a question takes several labels
     unlabelled: bool = False
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     decimal: Mark | None = None
     encoding: str | None = None
     separator: str | None = None
     expected: tuple[Column, ...] = ()
-    expected_label: str | None = None
+    expected_label: str | None = None  # short for a single known question, with one label
     renames: Mapping[str, str] = field(default_factory=dict)  # the file's name -> the name to use
     one_hot: bool = False  # the label is spread over columns of 0 and 1
     yes_no: str | None = None  # the one label to ask about: the others all become "not …"
-    expected_labels: Sequence[str] = ()
     appending: bool = False  # the expected columns keep their kinds, and any other is ignored
-    # These three are read from the dataset each time, and are not stored with a job.
+    # These are set afresh each time, and are not stored with a job.
     other_names: Mapping[str, str] = field(default_factory=dict)  # another name of a column -> the expected
     removed: tuple[Column, ...] = ()  # the dataset keeps their cells, out of sight
-    former_labels: Mapping[str, str] = field(default_factory=dict)  # a label's former name -> today's
+    known_questions: tuple[KnownQuestion, ...] = ()
+    many_questions: bool = False  # a guess may find more than one column of single labels
+
+    @property
+    def known(self) -> tuple[KnownQuestion, ...]:
+        """The questions of the dataset or model that the file is for."""
+        return self.known_questions or ((KnownQuestion(self.expected_label),) if self.expected_label else ())
 
     def named(self) -> set[str]:
         """The keys of the column names that a header would be likely to hold."""
-        expected = [column.name for column in self.expected]
-        names = [self.label, self.expected_label, *self.kinds, *self.renames, *expected, *self.other_names]
+        expected = [each.name for each in self.expected] + [each.name for each in self.known]
+        asked = [each.column for each in self.questions]
+        asked += [name for each in self.questions for span in each.ticks for name in span]
+        names = [self.label, *asked, *self.kinds, *self.renames, *expected, *self.other_names]
         return {key(shortened(name)) for name in names if name}
 
     def sought(self) -> Sought:
-        """The keys of the names by which to know the right sheet: of features, and then of the label."""
+        """The keys of the names by which to know the right sheet: of features, and then of questions."""
 
         def keys(names: Collection[str | None]) -> frozenset[str]:
             others = [other for other, name in self.other_names.items() if name in names]
             return frozenset(key(name) for name in [*names, *others] if name)
 
-        return keys([column.name for column in features_among(self.expected)]), keys([self.expected_label])
+        features = [column.name for column in features_among(self.expected)]
+        return keys(features), keys([question.name for question in self.known])
 
     def to_json(self) -> dict[str, Any]:
         plain = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in _NOT_STORED}
         expected = [asdict(column) for column in self.expected]
+        plain["questions"] = [asdict(question) for question in self.questions]
         return plain | {"kinds": dict(self.kinds), "renames": dict(self.renames), "expected": expected}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         known = {each.name: data[each.name] for each in fields(cls) if each.name in data}
         known["expected"] = tuple(Column(**column) for column in data.get("expected", ()))
-        known["expected_labels"] = tuple(data.get("expected_labels", ()))
+        known["questions"] = tuple(map(Asked.from_json, data.get("questions", ())))
         return cls(**known)
 
 
 class Row(NamedTuple):
     line: int
     cells: Cells  # in the order of Layout.columns
-    label: str | None
+    answers: tuple[Answer, ...]  # in the order of Layout.questions
     raw: Cells  # in the order of Layout.names
+
+    @property
+    def label(self) -> str | None:
+        """The answer to the first question, if that takes one label."""
+        return self.answers[0] if self.answers and isinstance(self.answers[0], str) else None
+
+
+class AnswerCounts(NamedTuple):
+    """A question's answers in the first rows."""
+
+    labels: Mapping[str, int]  # the commonest first
+    with_none: int
+    unanswered: int
 
 
 @dataclass(frozen=True)
@@ -124,7 +149,7 @@ class Layout:
     decimal: Mark | None  # None where the file does not show it: then 1.234 makes a bad row
     names: tuple[str, ...]
     columns: tuple[Column, ...]
-    label: str | None
+    questions: tuple[FileQuestion, ...]
     start: int = 0  # the number of the first record below the title and header
     margin: int = 0  # empty columns to the left of the table
     heading: Sequence[str] = ()  # the header as written
@@ -133,25 +158,29 @@ class Layout:
     warnings: Sequence[str] = ()  # what was left out or assumed, which still matters after an import
     remarks: Sequence[str] = ()  # what helps to correct the preview
     flags: tuple[str, ...] = ()  # columns of 0 and 1 that could each stand for a label
-    is_one_hot: bool = False  # the flags give the label, and `label` is only a name for it
     yes_no: str | None = None
-    label_counts: Mapping[str, int] = field(default_factory=dict)  # in the first rows, commonest first
-    single_labels: Sequence[str] = ()  # what a yes/no model could ask about, where rows have several
+    counts: Sequence[AnswerCounts] = ()  # for each question
+    witnesses: tuple[int, ...] = ()  # the questions that the first rows answer at all
     unordered: Mapping[str, str] = field(default_factory=dict)  # a column -> the doubt about its dates
     read_as: Mapping[str, str] = field(default_factory=dict)  # the file's name of a column -> that in `names`
     removed: tuple[str, ...] = ()  # the columns that the dataset has removed, which make no row a bad one
-    former_labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
         return [*self.warnings, *self.remarks]
 
     @property
-    def label_sources(self) -> tuple[str, ...]:
-        """The file's columns that give the label."""
-        if self.is_one_hot:
-            return self.flags
-        return (self.label,) if self.label else ()
+    def label(self) -> str | None:
+        """The name of the first question's column or, if it has several, of the question."""
+        if not self.questions:
+            return None
+        first = self.questions[0]
+        return first.name if first.has_ticks else first.columns[0]
+
+    @property
+    def has_one_label(self) -> bool:
+        """Whether there is at most one question, and that takes one label."""
+        return len(self.questions) < 2 and not any(question.several for question in self.questions)
 
     @property
     def format(self) -> str:
@@ -187,7 +216,20 @@ class Layout:
             [
                 "Format: " + ", ".join(fact for fact in facts if fact),
                 "Columns: " + ", ".join(f"{column.name} ({column.kind})" for column in self.columns),
-                "Label: " + (self.label or "none, so the examples are unlabelled"),
+                *self._describe_questions(),
                 *self.notes,
             ]
         )
+
+    def _describe_questions(self) -> list[str]:
+        if self.has_one_label:
+            return ["Label: " + (self.label or "none, so the examples are unlabelled")]
+        return [
+            f"Question: {question.describe()}. {self.blank_rule(question)}".strip()
+            for question in self.questions
+        ]
+
+    def blank_rule(self, question: FileQuestion) -> str:
+        """What a blank says, for the user, if the question takes several labels."""
+        is_alone = all(self.questions[index] is question for index in self.witnesses)
+        return question.blank_rule(is_alone=is_alone) if question.several else ""

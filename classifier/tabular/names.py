@@ -14,6 +14,12 @@ LABEL_NAMES = (
     *("classification", "polarity", "topic", "tag", "spam", "klasse", "kategorie", "classe", "catégorie"),
     *("étiquette", "etiqueta", "categoría", "clase", "标签"),
 )
+# Of a column that may list several labels, or of what tick columns' names start with.
+LIST_NAMES = frozenset(
+    {"label", "labels", "theme", "themes", "topic", "topics", "tag", "tags", "code", "codes", "categories"}
+    | {"cats", "intent", "intents", "issues", "classes", "aspects", "emotions", "genres", "themen", "thèmes"}
+    | {"temas", "kategorien", "catégories", "etiquetas", "étiquettes"}
+)
 # Likely labels too, but only where the values agree.
 OUTCOME_NAMES = frozenset(
     {"survived", "churn", "churned", "exited", "attrition", "diagnosis", "fraud", "is_fraud", "is_spam"}

@@ -10,6 +10,7 @@ from classifier.tabular.guess.header import Table
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import find, key, listed, position, unique
+from classifier.tabular.questions import unmarked
 from classifier.tabular.source import Source
 
 
@@ -30,7 +31,7 @@ def as_expected(written: Sequence[str], choices: Choices) -> list[str]:
     """The names, with each expected column spelled as expected, even if the file uses another name for it."""
     names = _apart_from_predictions(written, choices)
     wanted = [column.name for column in (*choices.expected, *choices.removed)]
-    wanted += filter(None, [choices.expected_label])
+    wanted += [question.name for question in choices.known]
     for name in wanted:
         if (found := position(name, names)) is not None:
             names[found] = name
@@ -49,7 +50,16 @@ def with_choices_renamed(choices: Choices, written: Sequence[str], names: Sequen
         return name if found is None or position(name, names) is not None else names[found]
 
     chosen_kinds = {read_as(name): kind for name, kind in choices.kinds.items()}
-    return replace(choices, label=choices.label and read_as(choices.label), kinds=chosen_kinds)
+    questions = tuple(
+        replace(
+            asked,
+            column=asked.column and read_as(unmarked(asked.column)),
+            ticks=tuple((read_as(first), read_as(last)) for first, last in asked.ticks),
+        )
+        for asked in choices.questions
+    )
+    label = choices.label and read_as(unmarked(choices.label))
+    return replace(choices, label=label, questions=questions, kinds=chosen_kinds)
 
 
 def set_apart(name: str) -> str:
@@ -70,7 +80,7 @@ def _from_header(
     source: Source, heading: list[str], full_names: list[str] | None, choices: Choices
 ) -> list[str]:
     def read(cells: list[str]) -> list[str]:
-        return unique([unescape(cell) if source.separator else cell for cell in cells])
+        return unique([unmarked(unescape(cell) if source.separator else cell) for cell in cells])
 
     if full_names is None:
         return read(heading)
@@ -84,7 +94,7 @@ def _by_position(source: Source, table: Table, values: list[Values], choices: Ch
     """Names for a file that has none of its own."""
     expected = [column.name for column in choices.expected]
     features = [column.name for column in choices.expected if column.is_feature]
-    label_name = choices.expected_label or "label"
+    label_name = choices.known[0].name if choices.known else "label"
     if source.names is not None:
         texts = [column.name for column in choices.expected if column.is_text] or features
         if len(texts) == 1:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from classifier.errors import Refusal
 from classifier.tabular import formats
+from classifier.tabular.blanks import BlankSettler
 from classifier.tabular.guess import non_data_rows
 from classifier.tabular.layout import BadRow, Batch, Layout, Row
 from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import quote
+from classifier.tabular.questions import labels_in
 from classifier.tabular.rows import RowMaker
 from classifier.tabular.source import Broken, Record, Records, is_empty
 
@@ -38,7 +40,8 @@ def read(
     """
     size = path.stat().st_size
     limits.check_file(size)
-    labels: set[str] = set()
+    labels: list[set[str]] = [set() for _ in layout.questions]
+    settler = BlankSettler(layout.questions, layout.witnesses)
     progress = 0.0
     maker = RowMaker(layout, limits)
     with path.open("rb") as file:
@@ -51,7 +54,12 @@ def read(
             if lenient:
                 batch = replace(batch, bad=[], problems={row.line: row.reason for row in batch.bad})
             else:
-                _check_labels(batch.rows, labels, layout, limits)
+                for index, seen in enumerate(labels):
+                    _check_labels(batch.rows, index, seen, layout, limits)
+            if settler.questions:
+                rows = settler.settle(batch.rows, is_last=line is None)
+                warnings = [*batch.warnings, *settler.warnings()] if line is None else ()
+                batch = replace(batch, rows=rows, warnings=warnings)
             yield replace(batch, progress=progress)
 
 
@@ -154,12 +162,14 @@ def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:
         yield chunk, weight, True
 
 
-def _check_labels(rows: list[Row], seen: set[str], layout: Layout, limits: Limits) -> None:
-    new = {row.label for row in rows if row.label} - seen
+def _check_labels(rows: list[Row], index: int, seen: set[str], layout: Layout, limits: Limits) -> None:
+    """Refuses too many labels, or too long a one, for the question at that index."""
+    answers = {row.answers[index] for row in rows}
+    new = {label for answer in answers for label in labels_in(answer)} - seen
     seen |= new
-    question = f"Is {quote(layout.label or '')} the right label column?"
-    if any(len(label) > MAX_NAME for label in new):
-        line = next(row.line for row in rows if len(row.label or "") > MAX_NAME)
+    question = f"Is {quote(layout.questions[index].columns[0])} the right label column?"
+    if too_long := {label for label in new if len(label) > MAX_NAME}:
+        line = next(row.line for row in rows if too_long.intersection(labels_in(row.answers[index])))
         place = f"{layout.source.unit} {line}"
         raise Refusal(f"{place}: the label is longer than the limit of {MAX_NAME} characters. {question}")
     if len(seen) > limits.labels:

@@ -1,21 +1,18 @@
 """Records to rows. The work is done a column at a time, so that a clean column costs no loop in Python."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import repeat
 
 from classifier.columns import Cells
 from classifier.errors import Refusal
-from classifier.tabular import several_labels
+from classifier.tabular.answers import AnswerReader, Faults, without_spaces
 from classifier.tabular.formula_escaping import unescape
-from classifier.tabular.guess import one_hot
 from classifier.tabular.layout import BadRow, Layout, Row
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import SURROGATE, quote
 from classifier.tabular.numbers import PLAIN, respell
-from classifier.tabular.source import Broken, Record, Several
-
-Faults = dict[int, list[str]]  # a record's place in the batch -> what is wrong with it
+from classifier.tabular.source import Broken, Record
 
 _new_row = partial(tuple.__new__, Row)
 
@@ -27,37 +24,41 @@ class RowMaker:
         self.width = len(layout.names)
         self.heading = list(layout.heading) if self.width > 1 else []
         # A row that stops before its label may be half of a broken line, or may have lost a cell.
-        places = [layout.names.index(name) for name in layout.label_sources]
+        places = [layout.names.index(name) for question in layout.questions for name in question.columns]
         self.needed = max(max(places) + 1, 2) if places else self.width
         self.short = self.first_short = 0
-        self.former_labels_seen: set[str] = set()
+        self.readers = [AnswerReader(question, layout.yes_no) for question in layout.questions]
 
     def warnings(self) -> Iterator[str]:
         if self.short:
             which = f"{self.short:,}, the first at {self.layout.source.unit} {self.first_short}"
             yield f"Rows with fewer than {self.width} cells ({which}) were read as ending in blanks."
-        for name in sorted(self.former_labels_seen):
-            today = self.layout.former_labels[name]
-            yield f"The label {quote(name)} is read as {quote(today)}, as it has been renamed or merged."
+        for reader in self.readers:
+            yield from reader.warnings()
 
     def make(self, records: list[Record], lenient: bool = False) -> tuple[list[Row], list[BadRow]]:
         """The good rows and the bad ones. When lenient, a bad row is among both."""
         layout, faults = self.layout, Faults()
         lines = [line for line, _ in records]
         fitted, misfits = self._fit(records, faults, lenient)
-        raw = [self._clean(column, lines, faults) for column in zip(*fitted, strict=True)]
+        written = dict(zip(layout.names, zip(*fitted, strict=True), strict=True))
+        raw = [self._clean(column, lines, faults) for column in written.values()]
         by_name = dict(zip(layout.names, raw, strict=True))
         cells = [
             self._numbers(column.name, by_name[column.name], {} if column.name in layout.removed else faults)
             if column.is_number
-            else _without_spaces(by_name[column.name])
+            else without_spaces(by_name[column.name])
             for column in layout.columns
         ]
-        labels = self._labels(self._label_cells(by_name, faults), faults) if layout.label else repeat(None)
-        fields = zip(lines, zip(*cells, strict=True), labels, zip(*raw, strict=True), strict=False)
+        answered = [
+            reader.read([by_name[name] for name in question.columns], written[question.columns[0]], faults)
+            for reader, question in zip(self.readers, layout.questions, strict=True)
+        ]
+        answers = zip(*answered, strict=True) if answered else repeat(())
+        fields = zip(lines, zip(*cells, strict=True), answers, zip(*raw, strict=True), strict=False)
         rows: list[Row] = list(map(_new_row, fields))
-        for place, written in misfits.items():
-            rows[place] = rows[place]._replace(raw=self._squeezed(written))
+        for place, misfit in misfits.items():
+            rows[place] = rows[place]._replace(raw=self._squeezed(misfit))
         bad = [
             BadRow(lines[place], "; ".join(reasons), misfits.get(place, rows[place].raw), layout.source.unit)
             for place, reasons in sorted(faults.items())
@@ -154,35 +155,6 @@ class RowMaker:
                     faults.setdefault(place, []).append(f"in column {quote(name)}, {refusal}")
         return numbers
 
-    def _label_cells(self, by_name: Mapping[str, Cells], faults: Faults) -> Cells:
-        columns = [by_name[name] for name in self.layout.label_sources]
-        if not self.layout.is_one_hot:
-            return columns[0]
-        labels = one_hot.label_names(self.layout.flags)
-        cells: list[str | None] = []
-        for place, flags in enumerate(zip(*columns, strict=True)):
-            cells.append(one_hot.label_cell(labels, flags))
-            if stray := one_hot.first_stray(flags):
-                faults.setdefault(place, []).append(f"{quote(stray)} under a label is neither 0 nor 1")
-        return cells
-
-    def _labels(self, column: Cells, faults: Faults) -> Cells:
-        if asked := self.layout.yes_no:
-            return self._named_as_today([several_labels.yes_or_no(cell, asked) for cell in column])
-        if Several in set(map(type, column)):
-            for place, cell in enumerate(column):
-                if isinstance(cell, Several):
-                    faults.setdefault(place, []).append(f"{several_labels.REASON}, {quote(cell)}; keep one")
-            column = [None if isinstance(cell, Several) else cell for cell in column]
-        return self._named_as_today(_without_spaces(column))
-
-    def _named_as_today(self, labels: Cells) -> Cells:
-        former = self.layout.former_labels
-        if seen := former.keys() & labels:
-            self.former_labels_seen |= seen
-            return [label and former.get(label, label) for label in labels]
-        return labels
-
 
 def _is_unicode(text: str) -> bool:
     """Whether it has no lone surrogate. Encoding it is far quicker than searching it."""
@@ -196,10 +168,3 @@ def _printable(cell: str) -> str:
     if "\0" in cell or SURROGATE.search(cell):
         return SURROGATE.sub("\ufffd", cell).replace("\0", "")
     return cell
-
-
-def _without_spaces(column: Cells) -> Cells:
-    """A cell of nothing but spaces is blank."""
-    if any(map(str.isspace, filter(None, column))):
-        return [None if cell and cell.isspace() else cell for cell in column]
-    return column

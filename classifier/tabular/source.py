@@ -30,6 +30,9 @@ class Source:
     names: tuple[str, ...] | None = None  # where the format itself names the columns
     kinds: tuple[Kind | None, ...] = ()  # where it declares them
     label: str | None = None
+    questions: tuple[
+        tuple[str, bool], ...
+    ] = ()  # where it names them all, each with whether it takes several
     notes: tuple[str, ...] = ()
     invented: bool = False  # the names are the reader's, with the text first: the file has none
     packed: bool = False  # with gzip
@@ -59,6 +62,12 @@ class Truth(str):
 
 class Several(str):
     """A list of values in one cell."""
+
+    __slots__ = ()
+
+
+class ShortList(str):
+    """A list of one value or of none, which reads as that value or as a blank."""
 
     __slots__ = ()
 

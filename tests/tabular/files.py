@@ -27,6 +27,16 @@ class Loaded:
         return [[*row.cells, row.label] for row in self.rows]
 
     @property
+    def answers(self):
+        """Each question's name, with every row's answer."""
+        names = [question.name for question in self.layout.questions]
+        return {name: [row.answers[at] for row in self.rows] for at, name in enumerate(names)}
+
+    @property
+    def features(self):
+        return [column.name for column in self.layout.columns if column.is_feature]
+
+    @property
     def kinds(self):
         return {column.name: column.kind for column in self.layout.columns}
 
@@ -36,7 +46,7 @@ class Loaded:
 
 
 def load_path(path, limits=LIMITS, lenient=False, **choices):
-    layout = inspect(path, path.name, Choices(**choices), limits)
+    layout = inspect(path, path.name, Choices(**{"many_questions": True, **choices}), limits)
     batches = list(read(path, layout, limits, lenient))
     return Loaded(
         layout,

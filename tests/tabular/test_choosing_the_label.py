@@ -1,4 +1,4 @@
-"""Which column or folder gives the label, and what is said when an example has several."""
+"""Which column or folder gives the label, where there is one."""
 
 import pytest
 
@@ -45,19 +45,17 @@ def test_flags_that_spread_out_a_feature_are_not_the_label_unless_chosen():
     assert [row.label for row in load(content, one_hot=True).rows] == ["Lyon", "Oslo", "Rome"] * 2
 
 
-def test_rows_with_several_ones_lead_to_a_yes_no_model(saved):
+def test_choosing_one_of_the_labels_columns_leaves_the_others_out(saved):
     flags = [(1, 1, 0), (0, 0, 0), (1, 0, 1), (0, 1, 0), (0, 0, 0), (1, 0, 0)]
     content = saved(
         [["text", "rude", "urgent", "legal"], *([t, *f] for t, f in zip(TEXTS, flags, strict=True))]
     )
-    assert "An example has one label, so this will train a yes/no model" in load(content).notes
     assert load(content, label="urgent").kinds == {"text": "text", "rude": "ignore", "legal": "ignore"}
 
 
 @pytest.mark.parametrize("both", ["billing, bug", "bug;billing", "bug|billing", "['billing', 'bug']"])
-def test_several_labels_in_a_cell_lead_to_a_yes_no_model(both, saved):
+def test_one_label_of_a_list_can_be_asked_about(both, saved):
     content = saved([["text", "label"], *ROWS[:2], ["both at once", both], ["not yet read", ""]])
-    assert "An example has one label. To train a yes/no model" in load(content).notes
     asked = load(content, yes_no="bug")
     assert ([row.label for row in asked.rows], asked.notes) == (["not bug", "bug", "bug", None], "")
 
@@ -69,9 +67,14 @@ def test_several_labels_in_a_cell_lead_to_a_yes_no_model(both, saved):
         json_lines(*({"text": "x", "label": list(n)} for n in ["a", "ab"])),
     ],
 )
-def test_a_formats_own_lists_of_labels_lead_there_too(content):
-    assert "To train a yes/no model" in load(content).notes
+def test_one_label_of_a_formats_own_list_can_be_asked_about(content):
     assert [row.label for row in load(content, yes_no="b").rows] == ["not b", "b"]
+
+
+def test_a_list_in_a_column_that_was_chosen_as_one_label_stands_with_a_warning():
+    loaded = load(delimited([["text", "label"], *ROWS[:2], ["both at once", "billing;bug"]]), label="label")
+    assert loaded.answers == {"label": ["billing", "bug", "billing;bug"]}
+    assert "“billing;bug” is read as one" in loaded.notes
 
 
 def test_a_label_with_a_comma_is_one_label():

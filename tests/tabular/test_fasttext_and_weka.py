@@ -20,8 +20,8 @@ def test_a_fasttext_label_may_stand_anywhere_or_be_missing():
     assert loaded.table == [["one, two", "a"], ["three", "b"], ["no label yet", None], ["four", "007"]]
 
 
-def test_a_fasttext_line_with_two_labels_is_a_bad_row():
-    loaded = load("__label__a one\n__label__a __label__b two\n")
+def test_a_fasttext_line_with_two_labels_is_a_bad_row_where_one_is_asked_for():
+    loaded = load("__label__a one\n__label__a __label__b two\n", label="label")
     assert list(map(str, loaded.bad)) == ["line 2: it has several labels, “a b”; keep one"]
 
 

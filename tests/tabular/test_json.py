@@ -57,7 +57,7 @@ def test_nested_and_repeated_keys_become_columns():
 
 def test_bad_lines_are_named_and_the_rest_is_read():
     several = {"text": "both at once", "label": ["a", "b"]}
-    loaded = load(json_lines(ITEMS[0]) + '{"text": \n' + json_lines(7, several, ITEMS[1]))
+    loaded = load(json_lines(ITEMS[0]) + '{"text": \n' + json_lines(7, several, ITEMS[1]), label="label")
     assert loaded.table == ROWS
     assert [(row.line, row.reason.split()[:4]) for row in loaded.bad] == [
         (2, ["it", "is", "not", "valid"]),

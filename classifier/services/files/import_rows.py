@@ -15,7 +15,7 @@ from classifier.services.background.attempts import Attempt
 from classifier.services.data import revisions
 from classifier.services.files.import_columns import Plan
 from classifier.services.files.skipped_rows import SkippedRows
-from classifier.tabular import reading, several_labels
+from classifier.tabular import reading
 
 
 def write(

@@ -6,9 +6,10 @@ from classifier.columns import TRAITS, Column, Kind
 from classifier.tabular.guess import date_order, exports, kinds, label, predictions
 from classifier.tabular.guess.header import Table
 from classifier.tabular.guess.kinds import Values
-from classifier.tabular.guess.label import Choice, Sample
+from classifier.tabular.guess.label import Sample
+from classifier.tabular.guess.questions import Chosen
 from classifier.tabular.layout import Choices
-from classifier.tabular.names import find, quote
+from classifier.tabular.names import find, listed, quote
 from classifier.tabular.numbers import is_missing
 from classifier.tabular.source import Source
 
@@ -43,11 +44,12 @@ def unused(table: Table, sample: Sample, choices: Choices) -> Unused:
     return found
 
 
-def decide(source: Source, sample: Sample, chosen: Choice, choices: Choices, passed_over: Unused) -> Uses:
+def decide(source: Source, sample: Sample, chosen: Chosen, choices: Choices, passed_over: Unused) -> Uses:
     """Gives each column its kind, with a note wherever that might surprise."""
     names = sample.names
-    labels = chosen.flags.indexes if chosen.flags and chosen.is_spread else (chosen.index,)
-    passed_over = passed_over | dict.fromkeys(label.siblings(sample, chosen), "it marks another label")
+    labels = {names.index(name) for question in chosen.questions for name in question.columns}
+    leaks = sorted((chosen.leaks | label.siblings(sample, chosen.single)) - labels)
+    passed_over = passed_over | dict.fromkeys(leaks)
     expected = {column.name: column.kind for column in (*choices.expected, *choices.removed)}
     given = {find(name, names): kind for name, kind in choices.kinds.items()}
     declared = dict(enumerate(source.kinds))
@@ -78,6 +80,14 @@ def decide(source: Source, sample: Sample, chosen: Choice, choices: Choices, pas
             uses.notes += filter(None, [_doubt_of_decimals(name, present, kind)])
         if not choices.appending and kinds.are_dates(present) and date_order.shown_kind(present) is None:
             uses.unordered[name] = date_order.question(present)
+    ignored = [names[at] for at in leaks if uses.columns[at].kind == "ignore" and at not in given]
+    if ignored and not choices.appending:
+        start = (
+            "starts as ignored because it holds"
+            if len(ignored) == 1
+            else "start as ignored because they hold"
+        )
+        uses.notes.append(f"{listed(ignored, 5)} {start} other labels, which could give the answer away.")
     return uses
 
 

@@ -11,6 +11,7 @@ from classifier.tabular.guess.kinds import ID_NAME
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import LABEL_NAMES, TEXT_NAMES, USUAL_NAMES, key, shortened
 from classifier.tabular.numbers import is_missing, is_number
+from classifier.tabular.questions import marked_columns
 from classifier.tabular.source import Record
 
 MOST_TITLES = 20
@@ -55,7 +56,7 @@ def locate(sample: list[Record], choices: Choices, separator: str | None) -> Tab
 def _is_close(rows: list[list[str]], header: bool, choices: Choices) -> bool:
     """Whether the first row could as well be what it was not taken for."""
     if header:
-        return _evidence(rows, choices) < 1
+        return _evidence(rows, choices) < 1 and not marked_columns(rows[0])
     return any(vote > 0 for vote in _votes(rows, choices)) and not any(map(is_number, rows[0]))
 
 
@@ -92,7 +93,7 @@ def _filled(cells: list[str]) -> int:
 def _top(sample: list[Record], choices: Choices, ragged: bool) -> int:
     """How many records stand above the table. Ragged rows end at their own last cell."""
     rows = [cells for _, cells in sample[:200]]
-    if _names(rows[0], choices) >= 2:
+    if _names(rows[0], choices) >= 2 or marked_columns(rows[0]):
         return 0
     for index, cells in enumerate(rows[2:MOST_TITLES]):
         if exports.ends_qualtrics_header(cells):
@@ -133,7 +134,7 @@ def _names(cells: list[str], choices: Choices) -> int:
 
 
 def _is_header(rows: list[list[str]], choices: Choices) -> bool:
-    if {key(shortened(cell)) for cell in rows[0]} & choices.named():
+    if {key(shortened(cell)) for cell in rows[0]} & choices.named() or marked_columns(rows[0]):
         return True
     # With columns to expect, a header would most likely have named one of them.
     return _evidence(rows, choices) >= (SURE if choices.expected else 0)

@@ -1,14 +1,14 @@
-"""Which column is the label, and what to tell the user when that is in doubt."""
+"""Which column is the label, if there is only one, and what to tell the user when that is in doubt."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from classifier.errors import Refusal
-from classifier.tabular import several_labels
+from classifier.tabular import ticks
 from classifier.tabular.guess import kinds, one_hot
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.layout import Choices
-from classifier.tabular.names import LABEL_NAMES, find, key, listed, position, quote, unique
+from classifier.tabular.names import LABEL_NAMES, find, key, listed, position, quote
 
 _FEWEST_ROWS = 3  # fewer do not show that a column never varies
 
@@ -56,7 +56,7 @@ def choose(sample: Sample, choices: Choices, declared: str | None, passed_over: 
         if flags is None:
             raise Refusal("The file has no columns of 0 and 1 that could each stand for a label.")
         return _spread(sample, flags)
-    for name in filter(None, (choices.expected_label, declared)):
+    for name in filter(None, (*(question.name for question in choices.known[:1]), declared)):
         if (found := position(name, names)) in free:
             return Choice(found, flags)
     given = {find(name, names) for name in choices.kinds}
@@ -69,7 +69,7 @@ def choose(sample: Sample, choices: Choices, declared: str | None, passed_over: 
 def _for_a_dataset(sample: Sample, free: list[int], flags: one_hot.Group | None, choices: Choices) -> Choice:
     """A column that the dataset lacks is its label only if it says so, or holds the dataset's labels."""
     named = kinds.named_label(sample.names, free)
-    known = set(map(key, choices.expected_labels))
+    known = {key(label) for question in choices.known[:1] for label in question.every_label}
     if not known or (named is not None and key(sample.names[named]) == "label"):
         if named is None and flags and flags.is_one_hot:
             return _spread(sample, flags)
@@ -113,14 +113,14 @@ def _for_a_new_table(
 
 def _flags_are_the_label(sample: Sample, flags: one_hot.Group, possible: list[int | None]) -> bool:
     """Flags are often a feature that was spread out for another program, such as `city_Lyon`, `city_Oslo`."""
-    stem = key(one_hot.shared_start([sample.names[index] for index in flags.indexes])).strip("_:=. ")
+    stem = key(ticks.shared_start([sample.names[index] for index in flags.indexes])).strip("_:=. ")
     if stem in LABEL_NAMES or set(possible) <= {*flags.indexes, None}:
         return True
     return not stem and len(flags.indexes) > 2 and flags.indexes[-1] == len(sample.names) - 1
 
 
 def _flag_labels(sample: Sample, flags: one_hot.Group) -> list[str]:
-    return one_hot.label_names([sample.names[index] for index in flags.indexes])
+    return ticks.label_names([sample.names[index] for index in flags.indexes])
 
 
 def _spread(sample: Sample, flags: one_hot.Group) -> Choice:
@@ -128,20 +128,11 @@ def _spread(sample: Sample, flags: one_hot.Group) -> Choice:
     return Choice(None, flags, True, (f"Each row's label is whichever of {names} is marked.",))
 
 
-def name_of(sample: Sample, choice: Choice, choices: Choices) -> str | None:
-    """The label column's name. A label that is spread over flags gets one that the file has not taken."""
-    if choice.is_spread:
-        return unique([*sample.names, choices.expected_label or "label"])[-1]
-    return None if choice.index is None else sample.names[choice.index]
-
-
-def cells_of(sample: Sample, choice: Choice) -> Values:
-    """The label's cells in the sample, without the blanks."""
+def indexes_of(choice: Choice) -> tuple[int, ...]:
+    """The columns that give the label."""
     if choice.flags and choice.is_spread:
-        labels = _flag_labels(sample, choice.flags)
-        rows = ([row[index] for index in choice.flags.indexes] for row in sample.rows)
-        return [cell for flags in rows if (cell := one_hot.label_cell(labels, flags))]
-    return [] if choice.index is None else sample.values[choice.index]
+        return choice.flags.indexes
+    return () if choice.index is None else (choice.index,)
 
 
 def siblings(sample: Sample, choice: Choice) -> set[int]:
@@ -157,22 +148,9 @@ def siblings(sample: Sample, choice: Choice) -> set[int]:
     return set()
 
 
-def warnings(sample: Sample, choice: Choice, cells: Sequence[str], choices: Choices) -> list[str]:
-    """What is amiss with the label. `cells` are its cells in the sample."""
-    if choices.yes_no:
+def warnings(sample: Sample, choice: Choice, choices: Choices) -> list[str]:
+    """What is amiss with the label."""
+    if choice.index is None or choices.yes_no or choices.expected or not sample.is_constant(choice.index):
         return []
-    if several := several_labels.first_among(cells):
-        return [f"Some rows have several labels, such as {quote(several)}. {several_labels.ADVICE}"]
-    if choice.index is None:
-        return []
-    name = quote(sample.names[choice.index])
-    if choice.flags and choice.flags.several and siblings(sample, choice):
-        names = listed([sample.names[index] for index in choice.flags.indexes], 10)
-        return [
-            f"{names} look like a column for each label, and some rows have several. An example has one "
-            f"label, so this will train a yes/no model for {name}. "
-            "For another, choose its column as the label."
-        ]
-    if not choices.expected and sample.is_constant(choice.index):
-        return [f"{name} is always {quote(cells[0])}. A model needs examples of at least two labels."]
-    return []
+    name, only = sample.names[choice.index], sample.values[choice.index][0]
+    return [f"{quote(name)} is always {quote(only)}. A model needs examples of at least two labels."]

@@ -1,18 +1,11 @@
-"""Labels written as a column each, with a 1 under the label that a row has."""
+"""Finding single labels that are written as a column each, with a 1 under the label that a row has."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby, islice
 
-from classifier.columns import Cells
-from classifier.tabular.numbers import is_missing, reading
-from classifier.tabular.source import Several
+from classifier.tabular.ticks import plain_state
 
-_WORDS = {"true": True, "yes": True, "x": True, "false": False, "no": False}
-_NUMBERS = {1.0: True, 0.0: False}
 _FEWEST_ROWS = 4
 _MOST_LEFT_OUT = 30  # with more columns of flags than this, none is tried as the odd one out
 _STRAY_SHARE = 0.02  # of rows with several ones, or of cells that are no flags
@@ -51,47 +44,12 @@ def find(rows: Sequence[Sequence[str]], among: Sequence[int]) -> Group | None:
     return whole if len(flags) > 2 and whole.several else None
 
 
-def label_names(names: Sequence[str]) -> list[str]:
-    """The columns' names, without a start that they all share, such as `label_`."""
-    labels = [name.removeprefix(shared_start(names)) for name in names]
-    return labels if all(labels) else list(names)
-
-
-def shared_start(names: Sequence[str]) -> str:
-    """The longest start, up to a mark such as `_`, that all the names have."""
-    starts = [names[0][: mark.end()] for mark in re.finditer("[_:=.] ?", names[0])]
-    shared = [start for start in starts if all(name.startswith(start) for name in names)]
-    return max(shared, key=len, default="")
-
-
-def first_stray(flags: Cells) -> str | None:
-    """The first of a row's cells that is neither set nor unset."""
-    return next((flag for flag in flags if flag and not _is_flag(flag)), None)
-
-
-def label_cell(labels: Sequence[str], flags: Cells) -> str | None:
-    """The label that a row's flags set."""
-    chosen = [label for label, flag in zip(labels, flags, strict=True) if flag and _is_on(flag)]
-    if len(chosen) > 1:
-        return Several(json.dumps(chosen, ensure_ascii=False))
-    return chosen[0] if chosen else None
-
-
-@lru_cache(maxsize=256)
-def _state(cell: str) -> bool | None:
-    """Whether a flag is set, or None for a cell that is no flag."""
-    if is_missing(cell):
-        return False
-    number = reading(cell, ".")
-    return _NUMBERS.get(float(number)) if number else _WORDS.get(cell.strip().lower())
-
-
 def _is_on(cell: str) -> bool:
-    return _state(cell) is True
+    return plain_state(cell) is True
 
 
 def _is_flag(cell: str) -> bool:
-    return _state(cell) is not None
+    return plain_state(cell) is not None
 
 
 def _holds_flags(rows: Sequence[Sequence[str]], index: int) -> bool:

@@ -12,7 +12,7 @@ from classifier.tabular.limits import MAX_DEPTH, MB, Limits, too_deep
 from classifier.tabular.names import key, quote
 from classifier.tabular.readers import json_items, label_studio
 from classifier.tabular.readers.json_items import Items
-from classifier.tabular.source import Broken, Native, Records, Several, Source, Truth
+from classifier.tabular.source import Broken, Native, Records, Several, ShortList, Source, Truth
 
 KEYS_WITHIN = 20 * MB  # how much of a file is searched for keys
 PLAIN_TYPES = frozenset({str, Native})
@@ -60,22 +60,28 @@ def probe(file: BinaryIO, format: str, encoding: str, limits: Limits) -> Source:
     texts = bool(first) and all(type(item) is str for _, item in first)
     places = _Places()
     questions: Counter[str] = Counter()
+    with_several: set[str] = set()
     for number, item in chain(first, items):
         if label_studio.is_task(item):
             questions.update(label_studio.answers(item).keys())
+            with_several |= label_studio.questions_with_several(item)
         if type(item) is tuple:
             places.indexes_of(_flatten(item, f"{source.unit} {number}", limits)[0])
             limits.check_columns(len(places.names))
         if file.tell() > KEYS_WITHIN:
             break
     most_answered = max(questions, key=questions.__getitem__, default=None)
-    return replace(source, names=tuple(places.names or ["text"] * texts), label=most_answered)
+    stated = tuple((name, name in with_several) for name in questions if name in places.names)
+    return replace(
+        source, names=tuple(places.names or ["text"] * texts), label=most_answered, questions=stated
+    )
 
 
 def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
     places = _Places()
     in_order = places.indexes_of(source.names or ())
     width = len(in_order)
+    with_several = [name for name, several in source.questions if several]
     for number, item in _items(file, source, limits):
         place = f"{source.unit} {number}"
         if isinstance(item, Broken):
@@ -83,6 +89,8 @@ def records(file: BinaryIO, source: Source, limits: Limits) -> Records:
         elif source.names is None and type(item) is list:
             yield number, [_cell(value, place) for value in item]
         elif type(item) is tuple and source.names is not None:
+            if with_several and label_studio.is_task(item):
+                item = label_studio.flattened(item, with_several)
             keys, cells = _flatten(item, place, limits)
             columns = places.indexes_of(keys)
             limits.check_columns(len(places.names))
@@ -148,13 +156,14 @@ def _leaves(pairs: Any, place: str, prefix: str, depth: int) -> Iterator[tuple[s
 
 def _cell(value: Any, place: str) -> str:
     if type(value) is list and len(value) == 1 and isinstance(value[0], str):
-        value = value[0]  # labelling tools write a single label as a list
+        # Labelling tools write a single label as a list.
+        return ShortList(value[0]) if type(value[0]) is str else value[0]
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return Truth(json.dumps(value))
     if value is None or value in ([], ()):
-        return ""
+        return ShortList() if value == [] else ""
     text = _as_json(value, place)
     return Several(text) if type(value) is list else text
 

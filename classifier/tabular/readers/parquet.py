@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from classifier.errors import Refusal
 from classifier.tabular.limits import Limits
 from classifier.tabular.readers import archives
-from classifier.tabular.source import Native, Records, Several, Source, Truth
+from classifier.tabular.source import Native, Records, Several, ShortList, Source, Truth
 
 if TYPE_CHECKING:
     import polars as pl  # it reserves much memory, which the other formats do without
@@ -85,13 +85,17 @@ def _number(spelled: str | None) -> str:
 
 def _cell(value: object) -> str:
     match value:
-        case None | []:
+        case None:
             return ""
+        case []:
+            return ShortList()
         case bool():
             return Truth(json.dumps(value))
         case bytes():
             return value.decode(errors="surrogateescape")
-        case [str() | int() as only]:
+        case [str() as only]:
+            return ShortList(only)
+        case [int() as only]:
             return _cell(only)
         case list():
             return Several(json.dumps(value, ensure_ascii=False, default=str))
