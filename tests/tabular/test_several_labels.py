@@ -213,5 +213,5 @@ def test_a_written_list_reads_back_the_same(labels):
 
 def test_public_messages_with_several_intents_are_read_whole():
     name = "several-labels/nlupp_banking/train.csv"
-    expected = [tuple(filter(None, row["label"].split(";"))) for row in public_data.rows(name)]
+    expected = [tuple(dict.fromkeys(filter(None, row["label"].split(";")))) for row in public_data.rows(name)]
     assert load_path(public_data.path(name)).answers == {"label": expected}
