@@ -22,7 +22,7 @@ class Asked:
 
     column: str = ""
     ticks: tuple[tuple[str, str], ...] = ()  # each run's first column and its last
-    several: bool = False
+    several: bool | None = False  # None leaves it to what tick columns show
     name: str = ""  # without one, it is worked out
 
     @classmethod

@@ -33,8 +33,9 @@ def match(
         return [question for question in known if question.name not in (each.name for each in found)]
 
     for question in unanswered():
-        if (index := position(question.name, sample.names)) in unused():
-            found.append(Found((index,), question.several, name=question.name))
+        if (index := position(question.name, sample.names)) is not None and index in unused():
+            several = question.several or _becomes_several(sample, index, question, choices, stated)
+            found.append(Found((index,), several, name=question.name))
     is_only_label = len(known) == 1 and not known[0].several
     if choices.many_questions and not (is_only_label and not found and len(stated) == 1):
         found += [Found((index,), stated[index]) for index in unused() if index in stated]
@@ -73,6 +74,15 @@ def _named(sample: Sample, found: Found, choices: Choices, *, is_alone: bool) ->
         if not has_own_column:
             return replace(found, name=known[0].name, several=known[0].several)
     return found
+
+
+def _becomes_several(
+    sample: Sample, index: int, question: KnownQuestion, choices: Choices, stated: Mapping[int, bool]
+) -> bool:
+    """Whether the file shows that a question with no labels yet takes several."""
+    if question.labels or not choices.many_questions:
+        return False
+    return stated[index] if index in stated else lists.are_lists(sample.values[index])
 
 
 def _only_label(

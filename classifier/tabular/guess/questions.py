@@ -1,6 +1,6 @@
 """The questions that a file answers: the user's choice, the file's own word, the dataset's, or a guess."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from classifier.errors import Refusal
@@ -88,16 +88,18 @@ def _as_asked(sample: Sample, asked: Sequence[Asked]) -> list[Found]:
         if each.ticks:
             ends = [sorted(find(name, sample.names) for name in span) for span in each.ticks]
             indexes = sorted({index for first, last in ends for index in range(first, last + 1)})
-            found.append(Found(tuple(indexes), each.several, tick_runs.measured(sample, indexes), each.name))
+            run = tick_runs.measured(sample, indexes)
+            several = run.takes_several if each.several is None else each.several
+            found.append(Found(tuple(indexes), several, run, each.name))
         else:
-            found.append(Found((find(each.column, sample.names),), each.several, name=each.name))
+            found.append(Found((find(each.column, sample.names),), bool(each.several), name=each.name))
     return found
 
 
 def _chosen(sample: Sample, choices: Choices, found: list[Found], single: Choice, stated: Stated) -> Chosen:
     _check(sample, found)
     known = {question.name: question for question in choices.known}
-    names = _names(sample, found)
+    names = _names(sample, found, known)
     questions = tuple(
         _question(sample, each, name, known.get(name), stated)
         for each, name in zip(found, names, strict=True)
@@ -115,7 +117,7 @@ def _check(sample: Sample, found: Sequence[Found]) -> None:
         raise Refusal("Every column would be a question. Leave at least one for a model to learn from.")
 
 
-def _names(sample: Sample, found: Sequence[Found]) -> list[str]:
+def _names(sample: Sample, found: Sequence[Found], known: Collection[str]) -> list[str]:
     """Each question's name, which no other question and no other column has."""
     used = {index for each in found for index in each.indexes}
     taken = [name for index, name in enumerate(sample.names) if index not in used]
@@ -125,7 +127,9 @@ def _names(sample: Sample, found: Sequence[Found]) -> list[str]:
     keys = [key(name) for name in settled if name]
     if twice := [name for name in settled if keys.count(key(name)) > 1]:
         raise Refusal(f"Two questions are both called {quote(twice[0])}. Give each its own name.")
-    names = []
+    if clashing := [name for name in settled if name not in known and key(name) in map(key, taken)]:
+        raise Refusal(f"The file has a column {quote(clashing[0])}. Give the question another name.")
+    names: list[str] = []
     for each, name in zip(found, settled, strict=True):
         usual = "label" if not each.several else "labels" if len(found) == 1 else "Themes"
         stem = each.run.stem if each.run and (each.several or len(found) > 1) else ""

@@ -13,7 +13,7 @@ from classifier.errors import Refusal
 from classifier.models import Dataset, Role, Team, Upload
 from classifier.services import uploads
 from classifier.services.files import import_columns, imports
-from classifier.web.imports import forms, questions
+from classifier.web.imports import corrections, forms, uses
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repeats import tickets
 
@@ -50,7 +50,7 @@ def preview(request: Request, pk: int) -> HttpResponse:
     try:
         choices = reading.choices()
         layout = imports.preview(upload, choices, dataset)
-        if chosen := questions.answers(layout, request.POST):
+        if chosen := corrections.as_choices(layout, request.POST):
             choices = replace(choices, **chosen)
             layout = imports.preview(upload, choices, dataset)
         import_columns.plan(dataset, layout)  # refuses a file that has none of the dataset's columns
@@ -68,7 +68,7 @@ def preview(request: Request, pk: int) -> HttpResponse:
     except Refusal as refusal:
         problem = refusal
     reading.fit_to(layout)
-    shown = questions.asked(layout, import_columns.to_fit(dataset)) if layout else {}
+    shown = uses.context(layout, import_columns.to_fit(dataset), request.POST) if layout else {}
     context: dict[str, Any] = {
         "team": upload.team,
         "dataset": dataset,
