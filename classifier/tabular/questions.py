@@ -38,6 +38,7 @@ class KnownQuestion:
     several: bool = False
     labels: Sequence[str] = ()
     former_labels: Mapping[str, str] = field(default_factory=dict)  # a label's former name -> today's
+    is_removed: bool = False  # only a column of its name answers it
 
     @property
     def every_label(self) -> list[str]:

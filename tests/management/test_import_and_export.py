@@ -10,6 +10,7 @@ from classifier.services.files import exports
 from tests import public_data
 from tests.support import build
 from tests.support.commands import command, command_json
+from tests.tabular import surveys
 from tests.tabular.files import FIXTURES
 from tests.tabular.test_known_files import cases
 
@@ -124,3 +125,26 @@ def test_skipped_rows_never_overwrite_the_imported_file(tmp_path):
     file.write_text("text,label\ngood film,a\nso,many,cells\nbad film,b\n")
     with pytest.raises(Refusal, match="would overwrite"):
         command("import_dataset", file, "--name", "d", "--skip-bad-rows", file)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags"),
+    [
+        (surveys.listed(), ["--label", "Sentiment", "--several", "themes"]),
+        (surveys.ticked(), ["--label", "Sentiment", "--ticks", "Themes", "Price", "Returns"]),
+    ],
+)
+def test_flags_name_several_questions(rows, flags, tmp_path):
+    (tmp_path / "survey.csv").write_bytes(build.as_csv(rows))
+    said = command_json(
+        "import_dataset", tmp_path / "survey.csv", "--name", "d", *flags, "--blank", "unanswered"
+    )
+    summary = [
+        (each["name"], each["several"], len(each["labels"]), each["unanswered"]) for each in said["questions"]
+    ]
+    assert summary == [("Sentiment", False, 3, 0), ("Themes", True, 6, 1)]
+    assert [row["Themes (several labels)"] for row in exported("d")[:3]] == [
+        ["Price", "Staff"],
+        ["Delivery"],
+        None,
+    ]

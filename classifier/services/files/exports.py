@@ -2,18 +2,24 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import call
 from typing import BinaryIO, cast
+
+from django.db import transaction
 
 from classifier import tabular
 from classifier.columns import Cells, Column, without_numbers
 from classifier.errors import Refusal
-from classifier.models import Dataset, Job, User
+from classifier.models import Dataset, Job, Question, User
 from classifier.models.datasets import ExampleQuerySet, cells_at
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
-from classifier.services.data import batches, revisions
+from classifier.services.data import answers, batches, revisions
+from classifier.tabular import label_lists
+from classifier.tabular.questions import marked_heading
 from classifier.tabular.source import Native
 from classifier.tabular.writing import SHEET_ROWS, keeps_its_spelling
 
@@ -72,16 +78,39 @@ def summary(dataset: Dataset) -> str:
 def write(
     dataset: Dataset, format: str, file: BinaryIO, watcher: Watcher | None = None, plain_numbers: bool = False
 ) -> None:
-    """Writes every example, with its label last.
+    """Writes every example, with its answers last.
 
     A number is spelled as it was given or, with `plain_numbers`, as it was read.
     Afterwards, `dataset` describes the revision that was written.
     """
-    examples = revisions.snapshot(dataset)
+    with transaction.atomic():
+        examples = revisions.snapshot(dataset)
+        questions = dataset.shown_questions
     require_room(dataset, format)
-    tabular.write(
-        file, format, file_columns(dataset), _rows(dataset, examples, watcher, format, plain_numbers)
-    )
+    columns = [*without_numbers(list(dataset.shown_columns.values())), *answer_columns(questions)]
+    tabular.write(file, format, columns, _rows(dataset, examples, questions, watcher, format, plain_numbers))
+
+
+def answer_columns(questions: Sequence[Question]) -> list[Column]:
+    """A column for each question, headed so that an import knows it. A lone label needs no mark."""
+    if len(questions) == 1 and not questions[0].several:
+        return [Column(questions[0].name, "category")]
+    return [Column(marked_heading(each.name, several=each.several), "category") for each in questions]
+
+
+def answer_reader(question: Question, revision: int, format: str) -> Callable[[str | None], str | None]:
+    """A function from a stored answer to the cell that a file gets, which is blank if nobody has answered."""
+    reader = answers.Reader(question, revision)
+    spell = label_lists.as_json if format == "jsonl" else label_lists.as_text
+
+    @lru_cache(maxsize=BATCH)
+    def cell(stored: str | None) -> str | None:
+        names = reader.names(stored)
+        if names is None:
+            return None
+        return spell(names) if question.several else next(iter(names), None)
+
+    return cell
 
 
 def file_columns(dataset: Dataset) -> list[Column]:
@@ -91,17 +120,26 @@ def file_columns(dataset: Dataset) -> list[Column]:
 
 
 def _rows(
-    dataset: Dataset, examples: ExampleQuerySet, watcher: Watcher | None, format: str, plain_numbers: bool
+    dataset: Dataset,
+    examples: ExampleQuerySet,
+    questions: Sequence[Question],
+    watcher: Watcher | None,
+    format: str,
+    plain_numbers: bool,
 ) -> Iterator[Cells]:
-    """Each example's cells and label, in order."""
+    """Each example's cells and answers, in order."""
     own_cells = cells_reader(dataset, spelled_for=None if plain_numbers else format)
+    readers = [answer_reader(question, dataset.revision, format) for question in questions]
+    stored_answers = [question.stored_answer for question in questions]
     written = 0
     for numbers in batches.ranges(dataset.last_number, min(BATCH, batches.capacity(examples))):
         if watcher:
             watcher("Writing the examples", written / max(dataset.size, 1))
         batch = batches.within(examples, numbers).order_by("number")
-        for cells_json, written_json, label in batch.values_list("cells_json", "written_json", "label"):
-            yield [*own_cells(cells_json, written_json), label]
+        for cells_json, written_json, *stored in batch.values_list(
+            "cells_json", "written_json", *stored_answers
+        ):
+            yield [*own_cells(cells_json, written_json), *map(call, readers, stored)]
             written += 1
     if written != dataset.size:
         raise Refusal(f"The dataset “{dataset}” was deleted during the export.")

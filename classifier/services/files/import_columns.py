@@ -1,6 +1,6 @@
 """Which of a dataset's columns each of a file's goes to, and the columns that an import adds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 
@@ -10,8 +10,8 @@ from classifier import tabular
 from classifier.columns import Column
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset
-from classifier.services.data import column_edits, column_history, label_book, revisions
-from classifier.services.data.questions import questions
+from classifier.services.data import column_edits, column_history, revisions
+from classifier.services.files import import_questions
 from classifier.tabular import naming
 from classifier.tabular.names import key
 
@@ -24,7 +24,7 @@ class Plan:
     known: int  # how many places the dataset had
     shown: Mapping[int, Column]  # the columns that are new, or that come back
     replaced: tuple[int, ...] = ()  # the columns that go
-    label_column: str | None = None  # where the file decides all the columns, as for a new dataset
+    is_fresh: bool = False  # the file decides all the columns, as for a new dataset
 
     @property
     def width(self) -> int:
@@ -42,40 +42,34 @@ def to_fit(dataset: Dataset | None) -> Dataset | None:
 
 
 def fitted(choices: tabular.Choices, dataset: Dataset) -> tabular.Choices:
-    """The choices for reading an appended file, whose columns and labels are matched to the dataset's."""
+    """The choices for reading an appended file, whose columns and questions are matched to the dataset's."""
     stray = column_edits.stray_label_column(dataset)
-    former_labels = label_book.read(dataset).former_names()
     return replace(
         choices,
         expected=tuple(column for place, column in dataset.shown_columns.items() if place != stray),
         removed=tuple(column_history.removed_by_hand(dataset).values()),
         other_names=column_history.other_names(dataset, dataset.columns),
-        expected_label=dataset.label_column,
-        expected_labels=(*dataset.labels.in_use().values_list("name", flat=True), *former_labels),
-        former_labels=former_labels,
+        known_questions=import_questions.known(dataset),
         appending=True,
     )
 
 
-def apart_from_the_label(layout: tabular.Layout, dataset: Dataset) -> tabular.Layout:
-    """Rename an ordinary column that has the label's name, or later files and exports would confuse them."""
-    for column in layout.columns:
-        if key(column.name) == key(dataset.label_column):
-            renamed = replace(column, name=naming.set_apart(column.name))
-            return replace(
-                layout,
-                names=tuple(renamed.name if name == column.name else name for name in layout.names),
-                columns=tuple(renamed if each == column else each for each in layout.columns),
-            )
-    return layout
+def apart_from_the_questions(layout: tabular.Layout, dataset: Dataset) -> tabular.Layout:
+    """Rename an ordinary column that has a question's name, or later files and exports would confuse them."""
+    taken = {key(question.name) for question in import_questions.known(dataset)}
+    apart = {each.name: naming.set_apart(each.name) for each in layout.columns if key(each.name) in taken}
+    return replace(
+        layout,
+        names=tuple(apart.get(name, name) for name in layout.names),
+        columns=tuple(replace(each, name=apart.get(each.name, each.name)) for each in layout.columns),
+    )
 
 
 def plan(dataset: Dataset | None, layout: tabular.Layout) -> Plan:
     """Give each of the file's columns its place, or refuse a file that does not fit the dataset."""
+    import_questions.require_fit(to_fit(dataset), layout)
     if dataset is None:
-        return Plan(
-            tuple(range(len(layout.columns))), 0, dict(enumerate(layout.columns)), (), _label_column(layout)
-        )
+        return Plan(tuple(range(len(layout.columns))), 0, dict(enumerate(layout.columns)), is_fresh=True)
     if to_fit(dataset) is None:
         return _in_place_of_the_old(dataset, layout)
     _require_fit(dataset, layout)
@@ -98,19 +92,7 @@ def _require_fit(dataset: Dataset, layout: tabular.Layout) -> None:
 def _in_place_of_the_old(dataset: Dataset, layout: tabular.Layout) -> Plan:
     kept = {column.name: place for place, column in dataset.shown_columns.items() if column in layout.columns}
     replaced = tuple(place for place in dataset.shown_columns if place not in kept.values())
-    return replace(_placed(dataset, layout, kept), replaced=replaced, label_column=_label_column(layout))
-
-
-def _label_column(layout: tabular.Layout) -> str:
-    return layout.label or unused_name("label", layout.names)
-
-
-def unused_name(name: str, taken: Sequence[str]) -> str:
-    """The name, with as many underscores after it as it needs to differ from those taken."""
-    folded = {other.casefold() for other in taken}
-    while name in folded:
-        name += "_"
-    return name
+    return replace(_placed(dataset, layout, kept), replaced=replaced, is_fresh=True)
 
 
 def _placed(dataset: Dataset, layout: tabular.Layout, matched: Mapping[str, int]) -> Plan:
@@ -135,7 +117,7 @@ def carry_out(plan: Plan, change: Change) -> None:
     entries = dataset.columns_json
     if (plan.shown or plan.replaced) and len(entries) != plan.known:
         raise Refusal("Another import added columns meanwhile. Nothing was imported: retry.")
-    if plan.label_column and dataset.size:
+    if plan.is_fresh and dataset.size:
         raise Refusal("Examples were added meanwhile. Nothing was imported: retry.")
     for place in plan.replaced:
         entries[place]["removed"] = True
@@ -144,9 +126,5 @@ def carry_out(plan: Plan, change: Change) -> None:
             entries[place].pop("removed", None)
         else:
             entries.append(asdict(column))
-    if not plan.known:
-        dataset.questions.update(name=plan.label_column)
-        return
-    column_edits.note_import(change, added=list(plan.shown), replaced=plan.replaced)
-    if plan.label_column and plan.label_column != dataset.label_column:
-        questions.edit(change, dataset.first_question, "name", plan.label_column)
+    if plan.known:
+        column_edits.note_import(change, added=list(plan.shown), replaced=plan.replaced)

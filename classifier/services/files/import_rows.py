@@ -1,6 +1,5 @@
 """An import's rows, from the file into the table of examples, a short transaction at a time."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from operator import itemgetter
@@ -13,9 +12,11 @@ from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import revisions
+from classifier.services.files.import_answers import Answers, AnswerWriter
 from classifier.services.files.import_columns import Plan
 from classifier.services.files.skipped_rows import SkippedRows
 from classifier.tabular import reading
+from classifier.tabular.answers import TOO_MANY
 
 
 def write(
@@ -23,18 +24,18 @@ def write(
     change: Change,
     layout: tabular.Layout,
     plan: Plan,
+    answer_writer: AnswerWriter,
     skipped: SkippedRows | None,
-) -> tuple[Counter[str | None], Sequence[str]]:
-    """Stores the rows under the change. Gives their labels' tally, and the reader's last warnings.
+) -> Sequence[str]:
+    """Stores the rows under the change. Gives the reader's last warnings.
 
     A bad row goes to `skipped`. Without that, it stops the import.
     """
     arrange = _arranger(plan)
     spell = _speller(arrange, layout)
-    tally: Counter[str | None] = Counter()
     cells: list[str] = []
     written: list[str | None] = []
-    labels: list[str | None] = []
+    answers: list[Answers] = []
     rows_read = characters = 0
     with uploads.local_path(uploads.upload_for(attempt.job)) as path:
         for batch in tabular.read(path, layout, cleaning.for_files(), brief=True):
@@ -46,16 +47,16 @@ def write(
             arranged = [arrange(row.cells) for row in batch.rows]
             cells += arranged
             written += spell(batch.rows)
-            labels += [row.label for row in batch.rows]
+            answers += [row.answers for row in batch.rows]
             rows_read += len(batch.rows) + len(batch.bad)
             characters += sum(map(len, arranged))
             if rows_read >= reading.BATCH_ROWS or characters >= reading.BATCH_CHARACTERS:
-                _store(attempt, change, cells, written, labels, tally)
+                _store(attempt, change, cells, written, answers, answer_writer)
                 attempt.progress("Importing examples", batch.progress)
                 rows_read = characters = 0
-    _store(attempt, change, cells, written, labels, tally)
+    _store(attempt, change, cells, written, answers, answer_writer)
     attempt.progress("Importing examples", 1)
-    return tally, batch.warnings
+    return batch.warnings
 
 
 def _store(
@@ -63,10 +64,10 @@ def _store(
     change: Change,
     cells: list[str],
     written: list[str | None],
-    labels: list[str | None],
-    tally: Counter[str | None],
+    answers: list[Answers],
+    answer_writer: AnswerWriter,
 ) -> None:
-    """Inserts the examples, counts them in the tally, and empties the lists."""
+    """Inserts the examples, and empties the lists."""
     with attempt.fenced():
         numbers = revisions.take_numbers(change.dataset, len(cells))
         fields: dict[str, Iterable[object]] = {
@@ -74,15 +75,14 @@ def _store(
             "added": repeat(change.revision),
             "number": numbers,
             "cells_json": cells,
-            "label": labels,
+            **answer_writer.fields(answers),
         }
         if any(written):
             fields["written_json"] = written
         bulk.insert(Example, list(fields), list(zip(*fields.values(), strict=False)))
-    tally.update(labels)
     cells.clear()
     written.clear()
-    labels.clear()
+    answers.clear()
 
 
 def _speller(
@@ -122,6 +122,6 @@ def _arranger(plan: Plan) -> Callable[[Cells], str]:
 
 def _stopped_at(row: tabular.BadRow) -> str:
     message = f"Nothing was imported, because of {row}"
-    if row.reason.startswith(several_labels.REASON):
-        return f"{message}. {several_labels.ADVICE}"
+    if row.reason.startswith(TOO_MANY):
+        return f"{message}. Or import the labels as a question that takes several."
     return message

@@ -5,7 +5,6 @@ publishes them. Housekeeping removes the rows of an attempt that never got that 
 """
 
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -21,7 +20,8 @@ from classifier.services.background import jobs, kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import label_book, revisions
 from classifier.services.data.tallies import Tally
-from classifier.services.files import appending, import_columns, import_rows
+from classifier.services.files import appending, import_columns, import_questions, import_rows
+from classifier.services.files.import_answers import AnswerWriter
 from classifier.services.files.skipped_rows import SkippedRows
 from classifier.tabular.guess import predictions
 from classifier.tabular.names import listed, quote
@@ -38,17 +38,25 @@ class Params:
 def preview(upload: Upload, choices: tabular.Choices, dataset: Dataset | None) -> tabular.Layout:
     """Reads the start of a file, as it would be imported into the dataset, or into a new one."""
     dataset = import_columns.to_fit(dataset)
+    choices = replace(choices, many_questions=True)
     layout = uploads.inspect(upload, import_columns.fitted(choices, dataset) if dataset else choices)
-    misfits = appending.warnings(dataset, upload, layout) if dataset else ()
-    return replace(layout, warnings=[*_about_predictions(layout), *misfits, *layout.warnings])
+    warnings = list(_about_predictions(layout))
+    remarks = []
+    if dataset:
+        warnings += [
+            *appending.warnings(dataset, upload, layout),
+            *import_questions.warnings(dataset, layout),
+        ]
+        remarks += import_questions.remarks(dataset, layout)
+    return replace(layout, warnings=[*warnings, *layout.warnings], remarks=[*remarks, *layout.remarks])
 
 
 def _about_predictions(layout: tabular.Layout) -> Iterator[str]:
     """A model that learns from its own answers repeats its mistakes, and is scored as right for them."""
     names = [layout.names[place] for place in predictions.predicted_labels(layout.names)]
-    if layout.label in names:
+    if taken := [name for question in layout.questions for name in question.columns if name in names]:
         yield (
-            f"The labels in {quote(layout.label)} are a model's own answers. Unless a person has checked "
+            f"The labels in {quote(taken[0])} are a model's own answers. Unless a person has checked "
             "them, a model will learn its own mistakes from them, and its accuracy will look too good."
         )
     elif names:
@@ -122,27 +130,30 @@ def run(attempt: Attempt) -> None:
     attempt.progress("Reading the file")
     layout = preview(upload, tabular.Choices.from_json(params.choices), existing)
     if to_fit := import_columns.to_fit(existing):
-        layout = import_columns.apart_from_the_label(layout, to_fit)
+        layout = import_columns.apart_from_the_questions(layout, to_fit)
     plan = import_columns.plan(existing, layout)
     digest = appending.digest(upload, layout)
     with attempt.fenced():
         change = _open_revision(job, existing)
+        asked = _plan_questions(change.dataset, layout, plan)
+    answer_writer = AnswerWriter(asked.targets)
+    tally = answer_writer.tally
     change.details["file"] = digest
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
         skipped = SkippedRows(layout, spool)
-        tally, warnings = import_rows.write(
-            attempt, change, layout, plan, skipped if params.skip_bad_rows else None
+        warnings = import_rows.write(
+            attempt, change, layout, plan, answer_writer, skipped if params.skip_bad_rows else None
         )
-        if not tally:
+        if not tally.size:
             raise Refusal(f"{upload} has no examples that can be read.")
         skipped.attach(attempt, f"{PurePath(upload.name).stem}-skipped.csv")
     with attempt.fenced():
-        _publish(change, plan, tally)
-        message = f"Imported {revisions.counted(tally.total())}.{skipped.sentence}"
+        _publish(change, plan, asked, answer_writer)
+        message = f"Imported {revisions.counted(tally.size)}.{skipped.sentence}"
         attempt.record(dataset=change.dataset)
         attempt.finish(
             message,
-            imported=tally.total(),
+            imported=tally.size,
             skipped=skipped.count,
             revision=change.revision,
             warnings=[*layout.warnings, *warnings],
@@ -161,8 +172,6 @@ def _open_revision(job: Job, existing: Dataset | None) -> Change:
         stage=Stage.BUILDING,
         created_by=job.created_by,
     )
-    if existing is None:
-        dataset.questions.create(name="label", holds_names=True)
     return revisions.begin(
         dataset,
         kind=Change.Kind.IMPORT,
@@ -174,13 +183,27 @@ def _open_revision(job: Job, existing: Dataset | None) -> Change:
     )
 
 
-def _publish(change: Change, plan: import_columns.Plan, tally: Counter[str | None]) -> None:
-    """Makes the imported rows, and any new columns, visible."""
+def _plan_questions(
+    dataset: Dataset, layout: tabular.Layout, plan: import_columns.Plan
+) -> import_questions.Plan:
+    if not plan.known:
+        return import_questions.for_new_dataset(dataset, layout)
+    if plan.is_fresh:
+        return import_questions.in_place_of_the_old(dataset, layout)
+    return import_questions.for_appending(dataset, layout)
+
+
+def _publish(
+    change: Change, plan: import_columns.Plan, asked: import_questions.Plan, answer_writer: AnswerWriter
+) -> None:
+    """Makes the imported rows, and any new columns and questions, visible."""
     dataset = change.dataset
     revisions.lock(dataset)
-    if label_book.renames_since(dataset, change.revision).keys() & tally.keys():
-        raise Refusal("One of the file's labels was renamed meanwhile. Nothing was imported: retry.")
+    for question in asked.targets:
+        if label_book.renames_since(question, change.revision).keys() & answer_writer.names_used(question):
+            raise Refusal("One of the file's labels was renamed meanwhile. Nothing was imported: retry.")
     import_columns.carry_out(plan, change)
+    import_questions.carry_out(asked, change)
     dataset.stage = Stage.READY
     try:
         dataset.save(update_fields=["columns_json", "stage"])
@@ -188,4 +211,4 @@ def _publish(change: Change, plan: import_columns.Plan, tally: Counter[str | Non
         raise Refusal(
             f"Another dataset took the name “{dataset}” meanwhile. Import the file again."
         ) from None
-    revisions.publish(change, Tally(tally), Tally())
+    revisions.publish(change, answer_writer.tally, Tally())

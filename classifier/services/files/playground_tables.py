@@ -10,7 +10,7 @@ from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.models import Job, Team, User
 from classifier.services import uploads
-from classifier.services.files import import_columns, imports
+from classifier.services.files import import_questions, imports
 
 
 def start_import(
@@ -26,7 +26,7 @@ def start_import(
     if not examples:
         raise Refusal("The table has no rows to save.")
     names = [column.name for column in columns]
-    label = import_columns.unused_name("label", names)
+    label = import_questions.unused_name("label", names)
     rows = (dict(zip([*names, label], [*cells, given], strict=True)) for cells, given in examples)
     lines = "".join(json.dumps(row) + "\n" for row in rows)
     upload = uploads.store(team, ContentFile(lines.encode(), "playground.jsonl"), user=user)

@@ -24,6 +24,7 @@ def match(
 ) -> list[Found]:
     """The user's questions and the dataset's, and then any new ones that the file itself names."""
     known = choices.known
+    shown = [question for question in known if not question.is_removed]
     found = [_named(sample, each, choices, is_alone=len(asked) == 1) for each in asked]
 
     def unused() -> list[int]:
@@ -36,13 +37,13 @@ def match(
         if (index := position(question.name, sample.names)) is not None and index in unused():
             several = question.several or _becomes_several(sample, index, question, choices, stated)
             found.append(Found((index,), several, name=question.name))
-    is_only_label = len(known) == 1 and not known[0].several
-    if choices.many_questions and not (is_only_label and not found and len(stated) == 1):
+    is_only_label = len(shown) == 1 and not shown[0].several
+    if choices.many_questions and not (is_only_label and not found and list(stated.values()) == [False]):
         found += [Found((index,), stated[index]) for index in unused() if index in stated]
-    for question in unanswered():
+    for question in filter(shown.__contains__, unanswered()):
         if is_only_label and not found:
             found += _only_label(sample, question, choices, unused(), single)
-        elif by_labels := _by_its_labels(sample, question, unused(), is_alone=len(known) == 1):
+        elif by_labels := _by_its_labels(sample, question, unused(), is_alone=len(shown) == 1):
             found.append(by_labels)
     return found
 
@@ -69,7 +70,8 @@ def _named(sample: Sample, found: Found, choices: Choices, *, is_alone: bool) ->
     if found.name:
         return found
     # A dataset's only question may be answered by a column of any name.
-    if is_alone and len(known) == 1 and (known[0].several or not found.several):
+    is_only = all(question.is_removed for question in known[1:])
+    if is_alone and is_only and (known[0].several or not found.several):
         has_own_column = found.several and position(known[0].name, sample.names) is not None
         if not has_own_column:
             return replace(found, name=known[0].name, several=known[0].several)

@@ -41,15 +41,19 @@ def choose(
             [] if choices.unlabelled else known_questions.match(sample, choices, asked, stated, free, single)
         )
         return _chosen(sample, choices, found, single, stated)
-    unasked = _unasked(sample, choices, declared, stated, open_columns, free, single)
+    unasked = _unasked(sample, choices, declared, open_columns, free, single)
+    guessed = unasked
+    if stated and choices.many_questions:
+        in_order = sorted(stated, key=lambda index: sample.names[index] != declared)
+        guessed = [Found((index,), stated[index]) for index in in_order if index in free]
     if choices.unlabelled:
         found = []
     elif choices.questions:
         found = _as_asked(sample, choices.questions)
     else:
-        found = unasked if unasked and not is_settled else _as_found(sample, single)
-    # What a respondent ticked is evidence like any other, but what a coder marked gives the answer away.
-    leaks = {at for each in unasked if not (each.run and each.run.hold_labels) for at in each.indexes}
+        found = guessed if guessed and not is_settled else _as_found(sample, single)
+    leaks = {at for each in unasked if _is_coded(each) for at in each.indexes}
+    leaks |= stated.keys() if choices.many_questions else set()
     return replace(_chosen(sample, choices, found, single, stated), leaks=frozenset(leaks))
 
 
@@ -57,7 +61,6 @@ def _unasked(
     sample: Sample,
     choices: Choices,
     declared: str | None,
-    stated: Stated,
     open_columns: list[int],
     free: list[int],
     single: Choice,
@@ -65,15 +68,19 @@ def _unasked(
     """The questions that the file has if the user says nothing, unless that is just one label."""
     if not choices.many_questions or len(sample.names) == 1:
         return []
-    if stated:
-        first = sorted(stated, key=lambda index: sample.names[index] != declared)
-        return [Found((index,), stated[index]) for index in first if index in free]
     if choices.label or choices.one_hot or choices.questions or choices.unlabelled:
         passed_over = set(range(len(sample.names))) - set(open_columns)
         single = label.choose(sample, Choices(kinds=choices.kinds), declared, passed_over)
     found = new_questions.guess(sample, open_columns, single)
     found = found or list(filter(None, [new_questions.in_place_of_one(sample, single)]))
     return [each for each in found if set(each.indexes) <= set(free)]
+
+
+def _is_coded(found: Found) -> bool:
+    """What a coder marked gives the answer away, but what a respondent ticked is evidence like any other."""
+    if found.run is None:
+        return found.several
+    return found.run.is_named_as_labels or not found.run.hold_labels
 
 
 def _as_found(sample: Sample, single: Choice) -> list[Found]:

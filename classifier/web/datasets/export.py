@@ -47,7 +47,17 @@ def export(request: Request, pk: int) -> HttpResponseBase:
                     exports.start(dataset, format, user=request.user, plain_numbers=plain_numbers)
                 )
             return download(dataset, format, plain_numbers)
-    return page(request, "datasets/export.html", dataset=dataset, form=form, as_job=as_job)
+    questions = dataset.shown_questions
+    has_lists = any(question.several for question in questions)
+    return page(
+        request,
+        "datasets/export.html",
+        dataset=dataset,
+        form=form,
+        as_job=as_job,
+        questions=questions,
+        has_lists=has_lists,
+    )
 
 
 def download(dataset: Dataset, format: str, plain_numbers: bool = False) -> FileResponse:

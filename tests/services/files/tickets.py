@@ -4,6 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from classifier.models import Example, Job
+from classifier.services.data import answers
 from tests.support import build
 
 TICKETS = [
@@ -41,6 +42,13 @@ def last_example(dataset):
     dataset.refresh_from_db()
     example = Example.objects.live(dataset).latest("number")
     return [*example.cells, example.label]
+
+
+def answers_of(dataset):
+    """Each question's name, with every example's answer."""
+    dataset.refresh_from_db()
+    examples = Example.objects.live(dataset).order_by("number")
+    return {each.name: list(map(answers.Reader(each).answer, examples)) for each in dataset.shown_questions}
 
 
 def shown_kinds(dataset):

@@ -80,7 +80,7 @@ def answered(client, url, page, **changes):
     shown = page.context
     form = {f"role_{index}": use.role for index, use in enumerate(shown["columns"]) if use.options}
     form |= {"columns": shown["fingerprint"], "target": shown["target"], "shown_target": shown["target"]}
-    return client.post(url, {**form, "yes_no": shown["layout"].yes_no or "", **changes})
+    return client.post(url, {**form, **changes})
 
 
 def test_the_preview_leads_with_what_to_predict_and_says_how_the_rest_is_used(editor):
@@ -97,7 +97,7 @@ def test_the_preview_leads_with_what_to_predict_and_says_how_the_rest_is_used(ed
         "ignore",
         "label",
     ]
-    page = answered(editor, url, page, role_1="label")
+    page = answered(editor, url, page, role_1="label", role_4="category")
     assert page.context["layout"].label == "Sex"
     assert answered(editor, url, page, role_1="text").context["layout"].label is None
 
@@ -120,10 +120,9 @@ def test_the_preview_asks_whether_the_day_or_the_month_comes_first(editor):
     [
         (b"text,a,b\nso good,1,0\nso bad,0,1\nso so,1,0\nno way,0,1\n", {}, "a,b,a,b"),
         (b"text,a,b\nso good,1,0\nso bad,0,1\nso so,1,0\nno way,0,1\n", {"target": "2"}, "0,1,0,1"),
-        (b"text,label\nso good,a\nso bad,b\nso so,a|b\n", {"yes_no": "b"}, "not b,b,b"),
     ],
 )
-def test_labels_in_columns_or_lists_are_imported_as_the_preview_showed_them(editor, content, changes, labels):
+def test_labels_in_columns_are_imported_as_the_preview_showed_them(editor, content, changes, labels):
     url = preview_of(editor, content)
     page = answered(editor, url, editor.get(url), **changes)
     answered(editor, url, page, name="rows", **{"import": ""})
