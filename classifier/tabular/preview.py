@@ -85,7 +85,4 @@ def _lists_as_labels(
     for question, counted in zip(layout.questions, counts, strict=True):
         is_open = not (question.several or layout.yes_no or question.columns[0] in stated)
         if is_open and (cell := lists.first_list(counted.labels)):
-            yield (
-                f"{quote(question.name)} takes one label, so {quote(cell)} is read as one. If it lists "
-                "several, import it as a question with several labels."
-            )
+            yield question.list_warning(cell)

@@ -13,7 +13,7 @@ Answer = str | tuple[str, ...] | None
 # What a blank says where a question takes several labels. "judged" goes by the rows around it.
 Blank = Literal["none", "unanswered", "judged"]
 
-_MARKED = re.compile(r"(.*\S) \((one label|several labels)\)\s*", re.DOTALL)
+_MARKED = re.compile(r"(.*\S) \((one label|several labels)\)\s*", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,12 @@ class FileQuestion:
             f"{self.gap} blanks or more ({self.gap // 2} at the end of the file){others}."
         )
 
+    def list_warning(self, cell: str) -> str:
+        return (
+            f"{quote(self.name)} takes one label, so {quote(cell)} is read as one. If it lists several, "
+            "import it as a question with several labels."
+        )
+
     def describe(self) -> str:
         count = "several labels" if self.several else "one label"
         place = f", marked in {listed(self.columns, 3)}" if self.has_ticks else ""
@@ -97,4 +103,4 @@ def unmarked(heading: str) -> str:
 def marked_columns(headings: Sequence[str]) -> dict[int, bool]:
     """The place of each column that is headed as a question, and whether that takes several labels."""
     marks = enumerate(map(_MARKED.fullmatch, headings))
-    return {index: marked[2] == "several labels" for index, marked in marks if marked}
+    return {index: marked[2].lower() == "several labels" for index, marked in marks if marked}

@@ -8,7 +8,7 @@ from pathlib import Path
 from classifier.errors import Refusal
 from classifier.tabular import formats
 from classifier.tabular.blanks import BlankSettler
-from classifier.tabular.guess import non_data_rows
+from classifier.tabular.guess import lists, non_data_rows
 from classifier.tabular.layout import BadRow, Batch, Layout, Row
 from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import quote
@@ -56,11 +56,11 @@ def read(
             else:
                 for index, seen in enumerate(labels):
                     _check_labels(batch.rows, index, seen, layout, limits)
-            if settler.questions:
-                rows = settler.settle(batch.rows, is_last=line is None)
-                warnings = [*batch.warnings, *settler.warnings()] if line is None else ()
-                batch = replace(batch, rows=rows, warnings=warnings)
-            yield replace(batch, progress=progress)
+            rows = settler.settle(batch.rows, is_last=line is None)
+            if line is None:
+                late = [*settler.warnings(), *_late_lists(layout, labels)]
+                batch = replace(batch, warnings=[*batch.warnings, *late])
+            yield replace(batch, rows=rows, progress=progress)
 
 
 def _batches(
@@ -160,6 +160,15 @@ def _chunks(records: Records, layout: Layout, lenient: bool) -> Chunks:
         weight += len("".join(cells)) + 16 * len(cells)
     if chunk:
         yield chunk, weight, True
+
+
+def _late_lists(layout: Layout, labels: list[set[str]]) -> Iterator[str]:
+    """A file may begin to list labels only after the rows that the preview saw."""
+    for question, first, seen in zip(layout.questions, layout.counts, labels, strict=False):
+        if question.several or layout.yes_no or lists.first_list(first.labels):
+            continue
+        if cell := lists.first_list(sorted(seen)):
+            yield question.list_warning(cell)
 
 
 def _check_labels(rows: list[Row], index: int, seen: set[str], layout: Layout, limits: Limits) -> None:

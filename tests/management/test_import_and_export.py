@@ -10,7 +10,7 @@ from classifier.services.files import exports
 from tests import public_data
 from tests.support import build
 from tests.support.commands import command, command_json
-from tests.tabular import surveys
+from tests.tabular.questions import surveys
 from tests.tabular.files import FIXTURES
 from tests.tabular.test_known_files import cases
 

@@ -21,6 +21,7 @@ class Loaded:
     rows: list[Row]
     bad: list[BadRow]
     problems: dict[int, str]
+    late_warnings: list[str]
 
     @property
     def table(self):
@@ -53,6 +54,7 @@ def load_path(path, limits=LIMITS, lenient=False, **choices):
         [row for batch in batches for row in batch.rows],
         [row for batch in batches for row in batch.bad],
         {line: reason for batch in batches for line, reason in batch.problems.items()},
+        list(batches[-1].warnings),
     )
 
 

@@ -77,6 +77,11 @@ def test_a_list_in_a_column_that_was_chosen_as_one_label_stands_with_a_warning()
     assert "“billing;bug” is read as one" in loaded.notes
 
 
+def test_a_list_that_first_comes_after_the_preview_is_warned_of():
+    loaded = load(delimited([["text", "label"], *ROWS * 340, ["both at once", "billing;bug"]]))
+    assert "“billing;bug” is read as one" in " ".join(loaded.late_warnings)
+
+
 def test_a_label_with_a_comma_is_one_label():
     rows = [["text", "label"], ["a b", "Food, drink"], ["c d", "Food"], ["e f", "Home, garden"]]
     assert load(delimited(rows)).notes == ""

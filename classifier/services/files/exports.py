@@ -17,7 +17,8 @@ from classifier.models import Dataset, Job, Question, User
 from classifier.models.datasets import ExampleQuerySet, cells_at
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
-from classifier.services.data import answers, batches, revisions
+from classifier.services.data import batches, revisions
+from classifier.services.data.questions import answers
 from classifier.tabular import label_lists
 from classifier.tabular.questions import marked_heading
 from classifier.tabular.source import Native

@@ -7,7 +7,7 @@ from typing import cast
 
 from classifier import tabular
 from classifier.models import Label, Origin, Question
-from classifier.services.data import answers
+from classifier.services.data.questions import answers
 from classifier.services.data.tallies import Tally
 from classifier.tabular.questions import labels_in
 

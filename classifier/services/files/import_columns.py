@@ -56,7 +56,7 @@ def fitted(choices: tabular.Choices, dataset: Dataset) -> tabular.Choices:
 
 def apart_from_the_questions(layout: tabular.Layout, dataset: Dataset) -> tabular.Layout:
     """Rename an ordinary column that has a question's name, or later files and exports would confuse them."""
-    taken = {key(question.name) for question in import_questions.known(dataset)}
+    taken = {key(question.name) for question in import_questions.answerable(dataset)}
     apart = {each.name: naming.set_apart(each.name) for each in layout.columns if key(each.name) in taken}
     return replace(
         layout,

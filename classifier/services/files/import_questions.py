@@ -26,9 +26,14 @@ class Plan:
     renamed: tuple[Question, str] | None = None
 
 
+def answerable(dataset: Dataset) -> list[Question]:
+    """The questions that a file can answer: those that are shown, and those that could yet come back."""
+    return [*dataset.shown_questions, *_removed_by_hand(dataset)]
+
+
 def known(dataset: Dataset) -> tuple[tabular.KnownQuestion, ...]:
     """The questions that a file's columns are matched to."""
-    return tuple(map(as_known, [*dataset.shown_questions, *_removed_by_hand(dataset)]))
+    return tuple(map(as_known, answerable(dataset)))
 
 
 def as_known(question: Question) -> tabular.KnownQuestion:
@@ -145,7 +150,7 @@ def unused_name(name: str, taken: Sequence[str]) -> str:
 
 
 def _match(dataset: Dataset, question: tabular.FileQuestion) -> Question | None:
-    for there in [*dataset.shown_questions, *_removed_by_hand(dataset)]:
+    for there in answerable(dataset):
         if (there.name, there.several) == (question.name, question.several):
             return there
     return None

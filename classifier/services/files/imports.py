@@ -41,7 +41,7 @@ def preview(upload: Upload, choices: tabular.Choices, dataset: Dataset | None) -
     choices = replace(choices, many_questions=True)
     layout = uploads.inspect(upload, import_columns.fitted(choices, dataset) if dataset else choices)
     warnings = list(_about_predictions(layout))
-    remarks = []
+    remarks: list[str] = []
     if dataset:
         warnings += [
             *appending.warnings(dataset, upload, layout),

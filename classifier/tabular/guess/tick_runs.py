@@ -12,6 +12,7 @@ from classifier.tabular.guess.label import Sample
 from classifier.tabular.names import LABEL_NAMES, LIST_NAMES, OUTCOME_NAMES, key
 
 _STRAY_SHARE = 0.02  # of a column's cells
+_STRAY_TICKS = 0.1  # or of its ticks
 _FEWEST = 3  # columns, unless their names say that they belong together
 _FACT_NAME = re.compile(r"(?i:(is|has|had|was|can|did|owns?|uses|contains)[\W_].*)|(is|has)[A-Z].*|.*\?")
 _SURVEY_NUMBER = re.compile(r"Q(ID)?\d+[a-z]?", re.IGNORECASE)
@@ -104,12 +105,12 @@ def _style(name: str, values: Values) -> str | None:
     if len(set(values[:100])) > 8 and not numbered:
         return None
     counts = Counter(values)
-    marks = Counter({cell: count for cell, count in counts.items() if ticks.state(cell)})
+    marks = sum(count for cell, count in counts.items() if ticks.state(cell))
     strays = sum(count for cell, count in counts.items() if ticks.state(cell) is None)
-    if not strays or (strays <= max(len(values) * _STRAY_SHARE, 1) and strays < marks.total()):
+    if strays <= min(max(len(values) * _STRAY_SHARE, marks * _STRAY_TICKS, 1), marks):
         spelled = [cell.lower() for cell in counts if ticks.state(cell) or ticks.says_no(cell)]
         return "words" if any(cell.isalpha() and cell != "x" for cell in spelled) else "marks"
-    if marks.total() > strays:
+    if marks > strays:
         return _UNCLEAR
     own = [cell for cell in counts if cell not in ("0", "-99")]
     if numbered and key(numbered[1]) in LIST_NAMES:

@@ -6,6 +6,7 @@ from typing import Any, cast
 from classifier import tabular
 from classifier.columns import KIND_CHOICES, TRAITS, Kind
 from classifier.models import Dataset
+from classifier.services.files import import_questions
 from classifier.tabular.layout import AnswerCounts
 from classifier.tabular.names import key, listed, quote
 from classifier.web.imports import corrections
@@ -94,7 +95,7 @@ def _shown(layout: tabular.Layout, index: int, dataset: Dataset | None) -> Shown
 
 def _destinations(question: tabular.FileQuestion, dataset: Dataset) -> Options:
     """The dataset's questions and a new one, unless the column's own name settles it."""
-    known = [each.name for each in dataset.shown_questions]
+    known = [each.name for each in import_questions.answerable(dataset)]
     own = question.columns[0]
     if not question.has_ticks and own in known and own == question.name:
         return []

@@ -12,7 +12,7 @@ from classifier.services.files import exports
 from classifier.tabular import Asked
 from tests.services.files.tickets import TICKETS, answers_of, shown_kinds
 from tests.support import build
-from tests.tabular.surveys import CODED, SENTIMENTS, listed, ticked
+from tests.tabular.questions.surveys import CODED, SENTIMENTS, listed, ticked
 
 THEMES = [tuple(sorted(themes)) for themes in CODED]
 MOODS = [(sentiment,) for sentiment in SENTIMENTS]

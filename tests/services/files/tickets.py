@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from classifier.models import Example, Job
-from classifier.services.data import answers
+from classifier.services.data.questions import answers
 from tests.support import build
 
 TICKETS = [

@@ -7,7 +7,7 @@ import pytest
 from classifier.models import Dataset
 from tests.services.files.tickets import TICKETS, answers_of, shown_kinds
 from tests.support import build
-from tests.tabular.surveys import CODED, THEMES, listed, ticked
+from tests.tabular.questions.surveys import CODED, THEMES, listed, ticked
 from tests.web.imports.test_imports import preview_of
 
 

@@ -9,7 +9,7 @@ from classifier.errors import Refusal
 from classifier.tabular import Asked, Choices, label_lists
 from tests import public_data
 from tests.tabular.files import json_lines, load, load_path, parquet_of
-from tests.tabular.surveys import CODED, SENTIMENTS, THEMES, listed, ticked
+from tests.tabular.questions.surveys import CODED, SENTIMENTS, THEMES, listed, ticked
 from tests.tabular.tickets import LABELS, TEXTS, delimited
 
 SURVEY = {"Themes": CODED, "Sentiment": SENTIMENTS}

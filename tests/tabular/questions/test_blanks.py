@@ -17,6 +17,7 @@ def themes(cells, moods=None, **choices):
 def test_a_long_blank_tail_is_not_yet_answered_even_past_the_first_rows():
     loaded = themes(CODED * 220 + [""] * 5_300)
     assert loaded.answers["themes"] == READ * 220 + [None] * 5_300
+    assert "5,300 counted as not yet answered, and 220 as having no label" in loaded.late_warnings[0]
 
 
 @pytest.mark.parametrize(("blanks", "meant"), [(19, ()), (20, None), (450, None)])
