@@ -9,6 +9,7 @@ from pathlib import Path
 from classifier.columns import KINDS
 from classifier.errors import Refusal
 from classifier.tabular import formats, naming
+from classifier.tabular.answers.questions import Asked, marked_columns
 from classifier.tabular.guess import column_uses, kinds, label, non_data_rows, questions
 from classifier.tabular.guess.header import Table, locate
 from classifier.tabular.guess.kinds import Values
@@ -17,7 +18,6 @@ from classifier.tabular.layout import Choices, Layout, Sought
 from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import key, listed, quote, tidy
 from classifier.tabular.preview import with_preview
-from classifier.tabular.questions import Asked, marked_columns
 from classifier.tabular.reading import NO_EXAMPLES
 from classifier.tabular.source import Broken, Record, Source, take
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, NamedTuple, Self
 
 from classifier.columns import Cells, Column, Kind, features_among
+from classifier.tabular.answers.questions import Answer, Asked, FileQuestion, KnownQuestion
 from classifier.tabular.names import key, shortened
-from classifier.tabular.questions import Answer, Asked, FileQuestion, KnownQuestion
 from classifier.tabular.source import Source
 
 Mark = Literal[".", ","]

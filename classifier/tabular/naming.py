@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from classifier.errors import Refusal
+from classifier.tabular.answers.questions import unmarked
 from classifier.tabular.formula_escaping import unescape
 from classifier.tabular.guess import kinds, predictions
 from classifier.tabular.guess.header import Table
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import find, key, listed, position, unique
-from classifier.tabular.questions import unmarked
 from classifier.tabular.source import Source
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from classifier.tabular import blanks
+from classifier.tabular.answers import blanks
+from classifier.tabular.answers.questions import Answer, FileQuestion, labels_in
 from classifier.tabular.guess import lists
 from classifier.tabular.layout import AnswerCounts, Choices, Layout, Row
 from classifier.tabular.limits import Limits
 from classifier.tabular.names import lookalike_note, lookalikes, quote
-from classifier.tabular.questions import Answer, FileQuestion, labels_in
 from classifier.tabular.rows import RowMaker
 from classifier.tabular.source import Record
 

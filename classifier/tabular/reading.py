@@ -7,12 +7,12 @@ from pathlib import Path
 
 from classifier.errors import Refusal
 from classifier.tabular import formats
-from classifier.tabular.blanks import BlankSettler
+from classifier.tabular.answers.blanks import BlankSettler
+from classifier.tabular.answers.questions import labels_in
 from classifier.tabular.guess import lists, non_data_rows
 from classifier.tabular.layout import BadRow, Batch, Layout, Row
 from classifier.tabular.limits import MAX_NAME, Limits
 from classifier.tabular.names import quote
-from classifier.tabular.questions import labels_in
 from classifier.tabular.rows import RowMaker
 from classifier.tabular.source import Broken, Record, Records, is_empty
 

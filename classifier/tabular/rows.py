@@ -6,7 +6,7 @@ from itertools import repeat
 
 from classifier.columns import Cells
 from classifier.errors import Refusal
-from classifier.tabular.answers import AnswerReader, Faults, without_spaces
+from classifier.tabular.answers.cells import AnswerReader, Faults, without_spaces
 from classifier.tabular.formula_escaping import unescape
 from classifier.tabular.layout import BadRow, Layout, Row
 from classifier.tabular.limits import Limits

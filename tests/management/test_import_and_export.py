@@ -10,8 +10,8 @@ from classifier.services.files import exports
 from tests import public_data
 from tests.support import build
 from tests.support.commands import command, command_json
-from tests.tabular.questions import surveys
 from tests.tabular.files import FIXTURES
+from tests.tabular.questions import surveys
 from tests.tabular.test_known_files import cases
 
 pytestmark = pytest.mark.django_db

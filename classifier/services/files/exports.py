@@ -19,8 +19,8 @@ from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
 from classifier.services.data.questions import answers
-from classifier.tabular import label_lists
-from classifier.tabular.questions import marked_heading
+from classifier.tabular.answers import label_lists
+from classifier.tabular.answers.questions import marked_heading
 from classifier.tabular.source import Native
 from classifier.tabular.writing import SHEET_ROWS, keeps_its_spelling
 

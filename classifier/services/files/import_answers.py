@@ -9,7 +9,7 @@ from classifier import tabular
 from classifier.models import Label, Origin, Question
 from classifier.services.data.questions import answers
 from classifier.services.data.tallies import Tally
-from classifier.tabular.questions import labels_in
+from classifier.tabular.answers.questions import labels_in
 
 Answers = tuple[tabular.Answer, ...]  # a row's, in the order of its file's questions
 

@@ -16,7 +16,7 @@ from classifier.services.files.import_answers import Answers, AnswerWriter
 from classifier.services.files.import_columns import Plan
 from classifier.services.files.skipped_rows import SkippedRows
 from classifier.tabular import reading
-from classifier.tabular.answers import TOO_MANY
+from classifier.tabular.answers.cells import TOO_MANY
 
 
 def write(

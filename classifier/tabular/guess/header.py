@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from statistics import median
 
 from classifier import dates
+from classifier.tabular.answers.questions import marked_columns
 from classifier.tabular.guess import exports, non_data_rows
 from classifier.tabular.guess.kinds import ID_NAME
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import LABEL_NAMES, TEXT_NAMES, USUAL_NAMES, key, shortened
 from classifier.tabular.numbers import is_missing, is_number
-from classifier.tabular.questions import marked_columns
 from classifier.tabular.source import Record
 
 MOST_TITLES = 20

@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from classifier.errors import Refusal
-from classifier.tabular import ticks
+from classifier.tabular.answers import ticks
+from classifier.tabular.answers.label_lists import NestedList
+from classifier.tabular.answers.questions import KnownQuestion
 from classifier.tabular.guess import label, lists, new_questions, tick_runs
 from classifier.tabular.guess.label import Choice, Sample
 from classifier.tabular.guess.new_questions import Found
-from classifier.tabular.label_lists import NestedList
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import key, position, quote
-from classifier.tabular.questions import KnownQuestion
 
 
 def match(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from classifier.errors import Refusal
-from classifier.tabular import ticks
+from classifier.tabular.answers import ticks
 from classifier.tabular.guess import kinds, one_hot
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.layout import Choices

@@ -3,8 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+from classifier.tabular.answers.label_lists import (
+    SEPARATORS,
+    NestedList,
+    Splitter,
+    pieces_of,
+    written_as_list,
+)
 from classifier.tabular.guess.kinds import Values
-from classifier.tabular.label_lists import SEPARATORS, NestedList, Splitter, pieces_of, written_as_list
 from classifier.tabular.limits import MAX_NAME
 from classifier.tabular.names import key
 from classifier.tabular.numbers import is_number

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 
-from classifier.tabular.ticks import plain_state
+from classifier.tabular.answers.ticks import plain_state
 
 _FEWEST_ROWS = 4
 _MOST_LEFT_OUT = 30  # with more columns of flags than this, none is tried as the odd one out

@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from classifier.errors import Refusal
-from classifier.tabular import ticks
+from classifier.tabular.answers import ticks
+from classifier.tabular.answers.label_lists import Splitter
+from classifier.tabular.answers.questions import Asked, FileQuestion, KnownQuestion
 from classifier.tabular.guess import known_questions, label, lists, new_questions, tick_runs
 from classifier.tabular.guess.label import Choice, Sample
 from classifier.tabular.guess.new_questions import Found
-from classifier.tabular.label_lists import Splitter
 from classifier.tabular.layout import Choices
 from classifier.tabular.names import find, key, quote, shortened, tidy, unique
-from classifier.tabular.questions import Asked, FileQuestion, KnownQuestion
 
 Stated = Mapping[int, bool]  # the columns that the file itself calls questions -> whether they take several
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from classifier.tabular import ticks
+from classifier.tabular.answers import ticks
 from classifier.tabular.guess.kinds import Values
 from classifier.tabular.guess.label import Sample
 from classifier.tabular.names import LABEL_NAMES, LIST_NAMES, OUTCOME_NAMES, key

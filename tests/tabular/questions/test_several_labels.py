@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 from classifier.errors import Refusal
-from classifier.tabular import Asked, Choices, label_lists
+from classifier.tabular import Asked, Choices
+from classifier.tabular.answers import label_lists
 from tests import public_data
 from tests.tabular.files import json_lines, load, load_path, parquet_of
 from tests.tabular.questions.surveys import CODED, SENTIMENTS, THEMES, listed, ticked

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from classifier.tabular.label_lists import Splitter
+from classifier.tabular.answers.label_lists import Splitter
 from classifier.tabular.names import listed, quote
 
 # A label, or the labels of a question that takes several, which may be none. None is no answer.

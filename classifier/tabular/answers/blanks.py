@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from math import ceil, log
 
+from classifier.tabular.answers.questions import Answer, Blank, FileQuestion
 from classifier.tabular.layout import Row
 from classifier.tabular.names import quote
-from classifier.tabular.questions import Answer, Blank, FileQuestion
 
 SHORTEST_GAP = 20
 LONGEST_GAP = 200

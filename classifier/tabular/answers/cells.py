@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from classifier.columns import Cells
-from classifier.tabular import label_lists, ticks
+from classifier.tabular.answers import label_lists, ticks
+from classifier.tabular.answers.questions import Answer, FileQuestion
 from classifier.tabular.names import quote
-from classifier.tabular.questions import Answer, FileQuestion
 from classifier.tabular.source import Several, ShortList
 
 TOO_MANY = "it has several labels"  # how the reason starts, where a question takes only one
