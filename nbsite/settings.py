@@ -208,6 +208,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "classifier.web.middleware.SignInMiddleware",
     "classifier.web.middleware.PageMiddleware",
+    "classifier.web.projects.one_inbox.OneInboxMiddleware",
     "axes.middleware.AxesMiddleware",
     "classifier.web.repeats.middleware.RepeatMiddleware",
 ]

@@ -6,13 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from django import template
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.html import format_html
 
 from classifier.models import Team
-from classifier.web import tabs as places
+from classifier.web import tabs
 
 COLOURS = 10
 
@@ -20,14 +19,9 @@ register = template.Library()
 
 
 @register.inclusion_tag("parts/tabs.html", takes_context=True)
-def tabs(context: Any, of: str, key: object) -> dict[str, Any]:
-    """The tabs of a team, a dataset or a model."""
-    path = context["request"].path
-    shown = list(getattr(places, of.upper()))
-    if of == "model" and not (context["model"].offers_inbox or path.startswith(reverse("inbox", args=[key]))):
-        shown.remove(places.INBOX)
-    first_row, second_row = places.rows(shown, key, context["can"], context["request"])
-    return {"of": of, "places": first_row, "sections": second_row}
+def team_tabs(context: Any, team: Team) -> dict[str, Any]:
+    urls = {section: url for place in tabs.TEAM for section, url in tabs.addresses(place, team.slug).items()}
+    return {"of": "team", "tabs": tabs.rows(tabs.TEAM, urls, context["can"], context["request"])}
 
 
 @register.filter

@@ -1,4 +1,4 @@
-"""The places of a team, a dataset and a model. A place is a tab, and its sections are a second row."""
+"""The places of a team and of a project. A place is a tab, and its sections are a second row."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,57 +47,61 @@ TEAM = [
     _alone("API tokens", "tokens"),
     _alone("Settings", "team_settings", "own", also=("erasure_search", "erase")),
 ]
-DATASET = [
-    _alone("Overview", "dataset"),
-    Place(
-        "Examples",
-        [
-            Section("Browse", "examples", also=("write_examples",)),
-            Section("Label", "labelling", "label"),
-            Section("Export", "export"),
-        ],
-    ),
-    _alone("Train", "train", "edit"),
-    _alone("History", "history"),
-    _alone("Settings", "dataset_settings", "edit"),
-]
-INBOX = _alone("Inbox", "inbox")
-MODEL = [
-    Place("Try it", [Section("One at a time", "model"), Section("A whole file", "classify_file")]),
-    INBOX,
-    Place(
-        "How good it is",
-        [
-            Section("Accuracy", "evaluation"),
-            Section("Suspects", "suspects"),
-            Section("Words", "words", also=("trace",)),
-        ],
-    ),
-    Place(
-        "Connect",
-        [
-            Section("Overview", "connect"),
-            Section("Form", "form_settings", "edit"),
-            Section("Mailboxes", "mailboxes", "edit"),
-            Section("API", "model_api"),
-            Section("Destinations", "destinations", "edit"),
-            Section("Deliveries", "deliveries"),
-        ],
-    ),
-    _alone("Settings", "versions", also=("rename_model", "delete_model")),
-]
+OVERVIEW = _alone("Overview", "dataset")
+EXAMPLES = Place(
+    "Examples",
+    [
+        Section("Browse", "examples", also=("write_examples", "dataset_labels")),
+        Section("Label", "labelling", "label"),
+        Section("Export", "export"),
+        Section("History", "history"),
+    ],
+)
+TRAIN = Section("Train", "train", "edit")
+VERSIONS = Section("Versions", "versions", also=("rename_model", "delete_model", "train"))
+MODEL = Place(
+    "Model",
+    [
+        Section("Try it", "model"),
+        Section("A whole file", "classify_file"),
+        Section("How good it is", "evaluation"),
+        Section("Suspects", "suspects"),
+        Section("Words", "words", also=("trace",)),
+        VERSIONS,
+        Section("API", "model_api"),
+    ],
+)
+CONNECT = Place(
+    "Connect",
+    [
+        Section("Connect", "connect"),
+        Section("Form", "form_settings", "edit"),
+        Section("Mailboxes", "mailboxes", "edit"),
+        Section("Destinations", "destinations", "edit"),
+        Section("Deliveries", "deliveries"),
+    ],
+)
+INBOX = Place("Inbox", [Section("Messages", "inbox"), *CONNECT.sections])
+SETTINGS = _alone("Settings", "dataset_settings", "edit")
 
 
-def rows(
-    places: Sequence[Place], key: object, can: Any, request: HttpRequest
-) -> tuple[list[Link], list[Link]]:
-    """Give the links to the places, and to the current place's sections if it has several."""
-    urls = {
-        section: reverse(section.route, args=[key])
-        for place in places
-        for section in place.sections
-        if section.power is None or getattr(can, section.power)
-    }
+@dataclass(frozen=True)
+class Tabs:
+    """The links to the places, and to the current place's sections if it has several."""
+
+    places: list[Link]
+    sections: list[Link]
+    current: Section | None
+
+
+def addresses(place: Place, key: object) -> dict[Section, str]:
+    """The address of each of a place's sections, for the team, dataset or model with this key."""
+    return {section: reverse(section.route, args=[key]) for section in place.sections}
+
+
+def rows(places: Sequence[Place], urls: Mapping[Section, str], can: Any, request: HttpRequest) -> Tabs:
+    """Lay out the sections that have an address, and that the reader may see."""
+    urls = {each: url for each, url in urls.items() if each.power is None or getattr(can, each.power)}
     current = _current(urls, request)
     first_row = []
     second_row = []
@@ -107,12 +111,13 @@ def rows(
             first_row.append(Link(place.title, urls[sections[0]], current in sections))
         if current in sections and len(sections) > 1:
             second_row = [Link(each.title, urls[each], each == current) for each in sections]
-    return first_row, second_row
+    return Tabs(first_row, second_row, current)
 
 
 def _current(urls: Mapping[Section, str], request: HttpRequest) -> Section | None:
-    """The section that names the page's route or, failing that, whose address is most of the page's."""
+    """The section that has or names the page's route, or else whose address is most of the page's."""
     route = request.resolver_match and request.resolver_match.url_name
+    having = [section for section in urls if route == section.route]
     naming = [section for section in urls if route in section.also]
     above = [section for section, url in urls.items() if request.path.startswith(url)]
-    return max(naming or above, key=lambda section: len(urls[section]), default=None)
+    return max(having or naming or above, key=lambda section: len(urls[section]), default=None)

@@ -22,11 +22,11 @@ def tabs(page):
     ]
 
 
-def test_a_model_has_five_places_and_the_current_one_shows_its_sections(movie_model, signed_in):
-    page = signed_in("viewer").get(reverse("words", args=[movie_model.pk]))
+def test_a_project_has_five_places_and_the_current_one_shows_its_sections(movie_model, signed_in):
+    page = signed_in("editor").get(reverse("words", args=[movie_model.pk]))
     assert tabs(page) == [
-        ["Try it", "Inbox", "How good it is*", "Connect", "Settings"],
-        ["Accuracy", "Suspects", "Words*"],
+        ["Overview", "Examples", "Model*", "Inbox", "Settings"],
+        ["Try it", "A whole file", "How good it is", "Suspects", "Words*", "Versions", "API"],
     ]
 
 
@@ -37,16 +37,16 @@ def test_a_page_whose_address_is_elsewhere_marks_the_place_that_leads_to_it(team
     )
     for address, place in [
         (reverse("erasure_search", args=[team.slug]), "Settings*"),
-        (reverse("delete_model", args=[movie_model.pk]), "Settings*"),
+        (reverse("delete_model", args=[movie_model.pk]), "Model*"),
         (reverse("write_examples", args=[movie_model.dataset_id]), "Examples*"),
-        (trace, "How good it is*"),
+        (trace, "Model*"),
     ]:
         assert place in tabs(owner.get(address))[0], address
 
 
 def test_a_dataset_offers_only_what_the_role_may_use(movies, signed_in):
     page = signed_in("viewer").get(reverse("export", args=[movies.pk]))
-    assert tabs(page) == [["Overview", "Examples*", "History"], ["Browse", "Export*"]]
+    assert tabs(page) == [["Overview", "Examples*"], ["Browse", "Export*", "History"]]
 
 
 def test_a_model_for_a_table_shows_no_inbox_until_it_has_one_and_then_opens_there(team, signed_in):

@@ -95,7 +95,7 @@ def question_and_name(dataset: Dataset, question: Question | None, name: str | N
     """Settle which question a training answers, and its model's name. Either may follow from the other."""
     if not name:
         question = question or dataset.first_question
-        name = _default_name(question)
+        name = default_name(question)
     name = cleaning.clean_name(name)
     model = versions.model_named(name, dataset)
     if model and question and model.question != question:
@@ -106,7 +106,7 @@ def question_and_name(dataset: Dataset, question: Question | None, name: str | N
     return question, name
 
 
-def _default_name(question: Question) -> str:
+def default_name(question: Question) -> str:
     """The first question's model is called after the dataset, and any other's after both."""
     dataset = question.dataset
     of_others = dataset.classifiers.ready().exclude(question=question)
@@ -146,7 +146,7 @@ def start_automatic(classifier: Classifier) -> Job:
 
 def kept_settings(dataset: Dataset, name: str | None) -> bayes.Settings:
     """The settings last chosen for the model of this name, even if they are still queued, or the defaults."""
-    name = (name or _default_name(dataset.first_question)).strip()
+    name = (name or default_name(dataset.first_question)).strip()
     waiting = dataset.jobs.active().filter(kind=Job.Kind.TRAIN, parent=None).order_by("-pk")
     for job in waiting:
         params = JOB.params_of(job)
@@ -176,10 +176,10 @@ def settings_of(job: Job) -> bayes.Settings:
     settings = bayes.Settings.from_json(params.settings)
     if job.dataset is None or params.revision is None:
         return settings
-    return _with_priors_renamed(settings, label_book.renames_since(_question_of(job), params.revision))
+    return _with_priors_renamed(settings, label_book.renames_since(question_of(job), params.revision))
 
 
-def _question_of(job: Job) -> Question:
+def question_of(job: Job) -> Question:
     """A job that was queued before there were questions is of the dataset's original one."""
     assert job.dataset
     if job.classifier and job.classifier.question:
@@ -231,7 +231,7 @@ def run(attempt: Attempt) -> None:
     attempt.progress("Reading the examples")
     with attempt.fenced():
         revisions.lock(dataset)
-        question = questions.with_key(dataset, _question_of(job).pk)
+        question = questions.with_key(dataset, question_of(job).pk)
         labels = labels_to_learn(question)
         settings = settings_of(job)
         automatic = JOB.params_of(job).automatic

@@ -4,7 +4,14 @@ from django import forms
 
 from classifier import bayes
 from classifier.bayes.meaning import encoders
-from classifier.models import Dataset
+from classifier.models import Dataset, Question
+
+EVENT_MODELS = [
+    ("", "The preset's choice"),
+    ("multinomial", "Multinomial: how often each word occurs"),
+    ("bernoulli", "Bernoulli: which words occur, and which do not"),
+    ("complement", "Complement: how unlike the other labels a text is"),
+]
 
 
 class TrainingForm(forms.Form):
@@ -14,7 +21,7 @@ class TrainingForm(forms.Form):
         label="Model's name",
         required=False,
         max_length=100,
-        help_text="An existing name makes its next version.",
+        help_text="An existing name makes its next version. A new one makes a model to compare with.",
     )
     preset = forms.ChoiceField(
         required=False,
@@ -37,15 +44,7 @@ class TrainingForm(forms.Form):
         help_text="Added to every count. Left blank, Textbook uses 1 and Tuned chooses.",
         error_messages=dict.fromkeys(["invalid", "min_value"], "α must be a number, 0 or more."),
     )
-    event_model = forms.ChoiceField(
-        required=False,
-        choices=[
-            ("", "The preset's choice"),
-            ("multinomial", "Multinomial: how often each word occurs"),
-            ("bernoulli", "Bernoulli: which words occur, and which do not"),
-            ("complement", "Complement: how unlike the other labels a text is"),
-        ],
-    )
+    event_model = forms.ChoiceField(required=False, choices=EVENT_MODELS)
     pairs = forms.BooleanField(label="Count pairs of neighbouring words too", required=False)
     presence = forms.BooleanField(label="Count a word once per example", required=False)
     whole_text = forms.BooleanField(
@@ -73,8 +72,9 @@ class TrainingForm(forms.Form):
         ],
     )
 
-    def __init__(self, dataset: Dataset, name: str, settings: bayes.Settings, **kwargs: Any) -> None:
+    def __init__(self, question: Question, name: str, settings: bayes.Settings, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        dataset = question.dataset
         self._before = settings
         given = {} if isinstance(settings.priors, str) else settings.priors
         self.initial = {
@@ -88,12 +88,23 @@ class TrainingForm(forms.Form):
         if encoders.source().obstacle or not any(column.is_text for column in dataset.columns):
             del self.fields["words_only"]
         self._offer_columns(dataset)
-        self.labels = {f"prior_{label.pk}": label for label in dataset.labels.in_use()}
+        if question.several:
+            self._offer_only_what_several_labels_take()
+        given_a_prior = [] if question.several else question.labels.in_use()
+        self.labels = {f"prior_{label.pk}": label for label in given_a_prior}
         for field, label in self.labels.items():
             initial = given.get(label.name, label.size)
             self.fields[field] = forms.FloatField(
                 label=label.name, required=False, min_value=0, initial=initial
             )
+
+    def _offer_only_what_several_labels_take(self) -> None:
+        """Each label is its own yes or no, so there is no complement, and no prior to set by hand."""
+        event_model, priors = self.fields["event_model"], self.fields["priors"]
+        assert isinstance(event_model, forms.ChoiceField)
+        assert isinstance(priors, forms.ChoiceField)
+        event_model.choices = [each for each in EVENT_MODELS if each[0] != "complement"]
+        priors.choices = [("data", "From the data"), ("uniform", "Even odds for each label (Textbook only)")]
 
     def _offer_columns(self, dataset: Dataset) -> None:
         field = self.fields["left_out"]

@@ -6,8 +6,9 @@ from django.views.decorators.http import require_POST
 
 from classifier import access, bayes
 from classifier.errors import Refusal
-from classifier.models import Dataset, Job, Role
+from classifier.models import Dataset, Job, Question, Role
 from classifier.services.classifiers import retraining, training
+from classifier.services.projects import trainings
 from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.training.forms import TrainingForm
@@ -15,24 +16,45 @@ from classifier.web.training.forms import TrainingForm
 
 def train(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    name, settings = starting_point(request, dataset)
-    form = TrainingForm(dataset, name, settings, **posted(request))
+    question, name, settings = starting_point(request, dataset)
+    form = TrainingForm(question, name, settings, **posted(request))
     if form.is_valid():
         with refusals_on(form):
-            name = form.cleaned_data["name"] or name
-            return redirect(training.start(dataset, name=name, settings=form.settings(), user=request.user))
-    return page(request, "datasets/train.html", dataset=dataset, form=form)
+            job = training.start(
+                dataset,
+                question=question,
+                name=form.cleaned_data["name"] or name,
+                settings=form.settings(),
+                user=request.user,
+            )
+            return redirect(job)
+    return page(
+        request,
+        "datasets/train.html",
+        dataset=dataset,
+        question=question,
+        training=question.classifiers.ready().filter(name=name).first(),
+        form=form,
+    )
 
 
-def starting_point(request: Request, dataset: Dataset) -> tuple[str, bayes.Settings]:
-    """The name and settings that the form begins with: an earlier job's, or else a model's."""
+def starting_point(request: Request, dataset: Dataset) -> tuple[Question, str, bayes.Settings]:
+    """The question, name and settings that the form begins with: an earlier job's, or else a model's."""
     if pk := choosing.whole_number(request, "job"):
         job = get_object_or_404(dataset.jobs, pk=pk, kind=Job.Kind.TRAIN, parent=None)
         name = job.classifier.name if job.classifier else training.JOB.params_of(job).name
-        return name, training.settings_of(job)
-    names = list(dataset.classifiers.ready().values_list("name", flat=True))
-    name = request.GET.get("model", "").strip() or (names[0] if len(names) == 1 else dataset.name)
-    return name, training.kept_settings(dataset, name)
+        return training.question_of(job), name, training.settings_of(job)
+    name = request.GET.get("model", "").strip()
+    named = dataset.classifiers.ready().filter(name=name).first()
+    question = (named and named.question) or _question_asked_for(request, dataset)
+    name = name or trainings.model_name(question)
+    return question, name, training.kept_settings(dataset, name)
+
+
+def _question_asked_for(request: Request, dataset: Dataset) -> Question:
+    if pk := choosing.whole_number(request, "question"):
+        return get_object_or_404(dataset.questions, pk=pk, is_removed=False)
+    return dataset.first_question
 
 
 @require_POST
