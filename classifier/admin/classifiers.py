@@ -21,15 +21,16 @@ VERSION_JSON = ["model_json", "telling", "colours", "settings", "open_revisions"
 @admin.register(Classifier, site=site)
 class ClassifierAdmin(Deletable):
     visible = Q(stage=Stage.READY)
-    related = ["team", "dataset"]
+    related = ["team", "dataset", "question"]
     heavy = ["settings", "dataset__columns_json", "dataset__description"]
-    list_display = ["name", "team", "dataset", "live_version", "pinned", "see"]
+    list_display = ["name", "team", "dataset", "question", "live_version", "pinned", "see"]
     list_filter = [by_team(), "pinned", "auto_retrain"]
     search_fields = ["name", "team__name", "dataset__name"]
     fields = [
         "name",
         "team",
         "dataset",
+        "question",
         "live_version",
         "pinned",
         "auto_retrain",

@@ -10,6 +10,8 @@ import tomllib
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.support.sites import ROOT, Site
 from tests.support.visitors import Visitor
 
@@ -41,6 +43,18 @@ def answers(site, token):
             for fields in QUESTIONS.get(name, REVIEWS)
         ]
     return said
+
+
+def assert_still_says(now, then, place=""):
+    """A later release may add to an answer."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_still_says(now[key], value, f"{place}/{key}")
+    elif isinstance(then, list):
+        for index, pair in enumerate(zip(now, then, strict=True)):
+            assert_still_says(*pair, f"{place}/{index}")
+    else:
+        assert now == (pytest.approx(then, rel=1e-9) if isinstance(then, float) else then), place
 
 
 def store(folder):

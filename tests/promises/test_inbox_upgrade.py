@@ -1,4 +1,4 @@
-"""The release's forms and submissions carry on in the inbox that hangs off the model."""
+"""The release's forms and submissions carry on in the inbox of their project."""
 
 import csv
 import io
@@ -8,8 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.promises.releases import RELEASES
+from tests.promises.releases import RELEASES, assert_still_says
 from tests.support.sites import Site
+from tests.support.visitors import Visitor
 
 pytestmark = [pytest.mark.own_servers, pytest.mark.slow]
 
@@ -83,3 +84,32 @@ def test_the_releases_form_and_submissions_carry_on(tmp_path):
     (row,) = csv.DictReader(io.StringIO(after["exported"]))
     assert list(row.values())[2:6] == ["billing", "0.99", "ok", "1"]
     assert row["zip"] == "N1"
+
+
+UNDO_THE_MERGE_AND_THE_RENAME = """
+from classifier.services.data import undoing
+dataset = Dataset.objects.get()
+for change in list(dataset.changes.order_by("-revision")[:2]):
+    undoing.undo(change, user=None)
+"""
+
+
+@pytest.mark.parametrize("on_servers", [False, True], ids=["SQLite", "PostgreSQL"])
+def test_two_inboxes_of_one_dataset_and_an_uploaded_models_come_through_whole(tmp_path, on_servers):
+    """Release 0.2.0 stored them, and then renamed the label's column and merged two labels."""
+    stored = RELEASES.parent / "backups" / "two-inboxes"
+    expected = json.loads((stored / "answers.json").read_text(encoding="utf-8"))
+    with Site(tmp_path, on_servers=on_servers) as site:
+        site.run("restore", stored / "backup.zip")
+        site.serve("--workers", 0)
+        caller = Visitor(site.address, expected["token"])
+        for path, said in expected["answers"].items():
+            assert_still_says(json.loads(caller.api("GET", path).text.replace(site.address, "")), said, path)
+        member = Visitor(site.address).sign_in("ada")
+        for model in ("movies", "second", "uploaded"):
+            for message in expected["answers"][f"/models/{model}/submissions"]["items"]:
+                assert message["fields"]["text"] in member.get(message["url"]).text
+
+        site.python(UNDO_THE_MERGE_AND_THE_RENAME)
+        dataset = caller.api("GET", "/datasets/movies").json()
+        assert (dataset["label_column"], dataset["labels"]) == ("label", {"Positive": 2, "Negative": 4})

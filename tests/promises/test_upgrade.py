@@ -27,22 +27,10 @@ for model in Classifier.objects.ready():
 """
 
 
-def assert_still_says(now, then, place=""):
-    """A later release may add to an answer."""
-    if isinstance(then, dict):
-        for key, value in then.items():
-            assert_still_says(now[key], value, f"{place}/{key}")
-    elif isinstance(then, list):
-        for index, pair in enumerate(zip(now, then, strict=True)):
-            assert_still_says(*pair, f"{place}/{index}")
-    else:
-        assert now == (pytest.approx(then, rel=1e-9) if isinstance(then, float) else then), place
-
-
 def assert_works_as_before(site, release):
     expected = json.loads((release / "answers.json").read_text(encoding="utf-8"))
     site.serve("--workers", 0)
-    assert_still_says(releases.answers(site, expected["token"]), expected["answers"])
+    releases.assert_still_says(releases.answers(site, expected["token"]), expected["answers"])
     assert "tickets" in Visitor(site.address).sign_in("ada").get("/teams/support/").text
     assert site.json("train", "movies", "--preset", "textbook")["version"] == 3
     # Fails if a migration that a release has applied was changed, and not followed by a new one.

@@ -12,17 +12,18 @@ from django.urls import reverse
 
 from classifier import tabular
 from classifier.errors import Refusal
-from classifier.models import Delivery, Erasure, Example, Job, Submission
+from classifier.models import Delivery, Erasure, Example, Job, Submission, WordCount
 from classifier.services.background import jobs, runner
 from classifier.services.classifiers import evaluations, pinning, portable
 from classifier.services.data import examples, undoing
+from classifier.services.data.questions import questions
 from classifier.services.files import exports, imports
 from classifier.services.inbox import decisions, inboxes, receiving, rules
 from classifier.services.operations import backups
 from classifier.services.operations.erasure import erasing, finding, records, unlearning
 from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.serving import cache, classifying, live_models, saved_inputs
-from tests.support import build, connections, tickets
+from tests.support import build, connections, projects, tickets
 from tests.support.api import caller
 from tests.support.commands import command, command_json
 
@@ -282,3 +283,18 @@ def test_the_command_lists_and_erases_only_when_told(desk):
     assert (listed["versions"], listed["retrained"]) == ([{"model": "tickets", "version": 2}], ["tickets"])
     assert command_json("erase", NAME, "--yes")["erased"] == {"example": 1, "message": 1, "version": 1}
     assert command_json("erase", NAME)["found"] == []
+
+
+def test_an_erasure_reaches_the_model_of_every_question_even_a_removed_ones(team):
+    survey = projects.survey(team)
+    _, themes, urgency = survey.shown_questions
+    examples.add(survey, [([LETTER], {themes: ["Price"], urgency: ["Urgent"]})], user=None)
+    of_themes, of_urgency = projects.trained(survey, "Themes"), projects.trained(survey, "Urgency")
+    questions.remove(urgency, user=None)
+
+    erase(team)
+
+    assert not WordCount.objects.filter(word="quillfeather").exists()
+    assert projects.sizes_of(themes)["Price"] == 8
+    assert classifying.answer(of_themes, ["the price and the bill"], explain=False)["labels"] == ["Price"]
+    assert of_urgency.versions.get().pruned
