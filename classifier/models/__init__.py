@@ -14,7 +14,8 @@ from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission
 from classifier.models.teams import Invitation, Membership, Role, Team, User
 from classifier.models.tokens import Token
-from classifier.models.word_counts import ExampleVector, WordCount
+from classifier.models.vectors import ExampleVector, TextVector
+from classifier.models.word_counts import WordCount
 
 __all__ = [
     "Change",
@@ -56,6 +57,7 @@ __all__ = [
     "Stage",
     "Submission",
     "Team",
+    "TextVector",
     "Token",
     "Upload",
     "User",

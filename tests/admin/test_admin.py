@@ -48,6 +48,7 @@ UNLISTED = {
     "LabelEvaluation",
     *("Label", "KeptLabel", "Claim", "Handout", "Skip"),  # of a dataset
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
+    "TextVector",  # of an example
     "SeenMail",  # of a mailbox
     *("Original", "Conversation", "MailId"),  # of a message
     "ErasedDigest",  # of a team's erasures

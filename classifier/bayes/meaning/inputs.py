@@ -6,6 +6,7 @@ from classifier.bayes.meaning import factor
 from classifier.bayes.meaning.factor import MeaningReadings
 from classifier.bayes.model import Model
 from classifier.bayes.table import Table
+from classifier.bayes.words import Recipe
 from classifier.columns import Cells
 
 
@@ -24,6 +25,16 @@ def text_of(model: Model, cells: Cells, struck: Mapping[int, Collection[str]] | 
 def texts_of(model: Model, table: Table) -> list[str]:
     """Give each row's text."""
     recipes = {reading.column: reading.recipe for reading in model.texts if reading.recipe}
+    return _texts(recipes, table)
+
+
+def plain_texts(table: Table) -> list[str]:
+    """Give each row's text as a new model would read it, where there is no model yet."""
+    recipe = Recipe(cuts_mail=True)
+    return _texts({place: recipe for place, column in enumerate(table.columns) if column.is_text}, table)
+
+
+def _texts(recipes: Mapping[int, Recipe], table: Table) -> list[str]:
     if not recipes:
         return [""] * len(table)
     rows = table.frame.select(*map(str, recipes)).iter_rows()

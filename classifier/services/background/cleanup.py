@@ -25,6 +25,7 @@ from classifier.models import (
     SavedInput,
     Stage,
     Team,
+    TextVector,
     Upload,
     Version,
     WordCount,
@@ -71,6 +72,7 @@ def steps() -> Iterator[None]:
         remove_files(classifier.jobs.all())
         classifier.delete()
     for dataset in Dataset.objects.filter(DELETING, classifiers=None):
+        yield from bulk.delete(TextVector.objects.filter(dataset=dataset))
         yield from bulk.delete(Example.objects.filter(dataset=dataset))
         remove_files(dataset.jobs.all())
         dataset.delete()
@@ -86,7 +88,8 @@ def steps() -> Iterator[None]:
 
 
 def remove_learning(version: Version) -> Iterator[None]:
-    """Remove a version's vectors, the vectors and digests among its totals, and last its word counts."""
+    """Remove the vectors that only this version had, those among its totals, and last its word counts."""
+    yield from bulk.delete(_vectors_of_only(version))
     yield from bulk.delete(ExampleVector.objects.filter(version=version))
     emptied = copy.deepcopy(version.model_json)
     if meaning := emptied.get("meaning"):
@@ -97,6 +100,17 @@ def remove_learning(version: Version) -> Iterator[None]:
     if emptied != version.model_json:
         Version.objects.filter(pk=version.pk).update(model_json=emptied)
     yield from bulk.delete(WordCount.objects.filter(version=version))
+
+
+def _vectors_of_only(version: Version) -> QuerySet[TextVector]:
+    dataset = Version.objects.filter(pk=version.pk).values("classifier__dataset")
+    links = ExampleVector.objects.filter(version__classifier__dataset__in=dataset)
+    unshared = (
+        links.filter(version=version)
+        .values("digest")
+        .difference(links.exclude(version=version).values("digest"))
+    )
+    return TextVector.objects.filter(dataset__in=dataset, digest__in=unshared)
 
 
 def _discard_change(change: Change) -> Iterator[None]:

@@ -1,60 +1,151 @@
-"""Keeping the vectors of a version's examples, so that the next training encodes only what is new."""
+"""The vectors of a dataset's examples. They are kept by encoder and text, so no text is encoded twice."""
 
 import hashlib
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from django.db.models import Exists, OuterRef
 
-from classifier.bayes.meaning import encoders
-from classifier.models import ExampleVector, Version, bulk
+from classifier import bayes
+from classifier.bayes.meaning import encoders, inputs
+from classifier.bayes.meaning.encoders import Encoder
+from classifier.bayes.progress import Progress
+from classifier.models import Dataset, Example, ExampleVector, TextVector, Version, bulk
+from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background.attempts import Attempt
+from classifier.services.data import batches, revisions
 
-VECTORS_PER_WRITE = 2_000
+ENCODING = "Reading the meaning"
+TEXTS_AT_ONCE = 256
+LINKS_PER_WRITE = 2_000
+_DIGESTS_PER_QUERY = 900
 _DIGEST_BYTES = 16
 
 
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """A row of float16 for each example, of length 1. One with no words is not `known`, and is zeros."""
+
+    numbers: np.ndarray
+    texts: Sequence[str]
+    rows: np.ndarray
+
+    @property
+    def known(self) -> np.ndarray:
+        """Which examples have a vector."""
+        return self.rows.any(axis=1)
+
+
+def encoder_for(dataset: Dataset, progress: Progress) -> Encoder:
+    """Give the encoder that suits a dataset, downloading it if need be. Raises Unavailable with none."""
+    return encoders.source().open_promptly(progress)
+
+
+def of_examples(
+    attempt: Attempt, dataset: Dataset, examples: ExampleQuerySet, model: bayes.Model | None = None
+) -> Vectors:
+    """Give these examples' vectors in order of number, encoding and keeping those that are new.
+
+    With a model that has meaning, they are the vectors that it would make itself.
+    """
+    table = batches.table(examples, model.columns if model else dataset.columns)
+    texts = inputs.texts_of(model, table) if model else inputs.plain_texts(table)
+    if model and model.meaning:
+        encoder = model.meaning.open_encoder(attempt.progress)
+    else:
+        encoder = encoder_for(dataset, attempt.progress)
+    return of_texts(attempt, dataset, encoder, table.frame["number"].to_list(), texts)
+
+
+def of_texts(
+    attempt: Attempt, dataset: Dataset, encoder: Encoder, numbers: Sequence[int], texts: Sequence[str]
+) -> Vectors:
+    """As `of_examples`, for the texts of the examples with these numbers, read at `dataset.revision`."""
+    found = _kept_by_text(dataset, encoder, texts)
+    sources = dict(zip(texts, numbers, strict=True))
+    new = [text for text in sources if text and text not in found]
+    for start in range(0, len(new), TEXTS_AT_ONCE):
+        attempt.progress(ENCODING, start, len(new))
+        some = new[start : start + TEXTS_AT_ONCE]
+        found.update(zip(some, encoder.encode(some), strict=True))
+        fresh = {_digest(encoder, text): (sources[text], found[text]) for text in some}
+        _keep(attempt, dataset, dataset.revision, fresh)
+    found[""] = np.zeros(encoder.dimensions, np.float16)
+    rows = np.array([found[text] for text in texts], np.float16).reshape(len(texts), encoder.dimensions)
+    return Vectors(np.array(numbers, int), texts, rows)
+
+
+def of_version(version: Version) -> tuple[np.ndarray, np.ndarray]:
+    """Give the numbers and vectors of the examples that a version encoded, less any that have gone since."""
+    digests = dict(version.vectors.order_by("number").values_list("number", "digest"))
+    dataset = version.classifier.dataset
+    found = _kept(dataset, digests.values()) if dataset else {}
+    numbers = [number for number, digest in digests.items() if digest in found]
+    return np.array(numbers, int), np.array([found[digests[number]] for number in numbers], np.float32)
+
+
 class Memory:
-    """Encodes texts for a new version, except those that the dataset's last version with vectors had."""
+    """Encodes a training's texts, except those whose vectors its dataset has. `store` keeps them."""
 
     def __init__(self, version: Version) -> None:
-        self._version = version
+        assert version.classifier.dataset
+        self._dataset = version.classifier.dataset
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Give each text's vector."""
         encoder = encoders.source().open()
-        digests = {text: _digest(encoder, text) for text in texts}
-        new = [text for text in texts if digests[text] not in self._earlier]
-        vectors = dict(zip(new, encoder.encode(new), strict=True))
-        for text in digests.keys() - vectors.keys():
-            vectors[text] = np.frombuffer(self._earlier[digests[text]], ExampleVector.DTYPE)
-        return np.array([vectors[text] for text in texts])
-
-    @cached_property
-    def _earlier(self) -> dict[str, bytes]:
-        has_vectors = Exists(ExampleVector.objects.filter(version=OuterRef("pk")))
-        versions = Version.objects.ready().filter(
-            has_vectors, classifier__dataset=self._version.classifier.dataset
-        )
-        last = versions.order_by("-pk").values("pk")[:1]
-        stored = ExampleVector.objects.filter(version__in=last).values_list("digest", "vector")
-        return {digest: bytes(vector) for digest, vector in stored}
+        found = _kept_by_text(self._dataset, encoder, texts)
+        new = [text for text in texts if text not in found]
+        found.update(zip(new, encoder.encode(new), strict=True))
+        return np.array([found[text] for text in texts])
 
 
 def store(attempt: Attempt, version: Version, vectors: pl.DataFrame) -> None:
-    """Write a frame like `Trained.vectors`, while the version is still hidden."""
+    """Keep a frame like `Trained.vectors`, while the version is still hidden."""
+    dataset = version.classifier.dataset
+    assert dataset
+    assert version.revision is not None
     encoder = encoders.source().open()
-    for some in vectors.iter_slices(VECTORS_PER_WRITE):
-        arrays = some["vector"].to_numpy().astype(ExampleVector.DTYPE)
-        rows = [
-            (version.pk, number, _digest(encoder, text), array.tobytes())
-            for number, text, array in zip(some["number"], some["text"], arrays, strict=True)
-        ]
+    for some in vectors.iter_slices(LINKS_PER_WRITE):
+        digests = [_digest(encoder, text) for text in some["text"]]
+        links = [(version.pk, number, digest) for number, digest in zip(some["number"], digests, strict=True)]
+        made = zip(some["number"], some["vector"].to_numpy(), strict=True)
         with attempt.fenced():
-            bulk.insert(ExampleVector, ("version_id", "number", "digest", "vector"), rows)
+            bulk.insert(ExampleVector, ("version_id", "number", "digest"), links)
+            _keep(attempt, dataset, version.revision, dict(zip(digests, made, strict=True)))
 
 
-def _digest(encoder: encoders.Encoder, text: str) -> str:
+def _keep(
+    attempt: Attempt, dataset: Dataset, read_at: int, made: Mapping[str, tuple[int, np.ndarray]]
+) -> None:
+    """Write vectors by digest, but for any that another job has, or whose example has changed meanwhile."""
+    with attempt.fenced():
+        revisions.lock(Dataset(pk=dataset.pk, name=dataset.name))  # a copy, as locking refreshes it
+        present = _kept(dataset, made)
+        rows = [
+            (dataset.pk, digest, number, vector.astype(TextVector.DTYPE).tobytes())
+            for digest, (number, vector) in made.items()
+            if digest not in present
+        ]
+        bulk.insert(TextVector, ("dataset_id", "digest", "number", "vector"), rows)
+        TextVector.objects.forget(dataset, Example.objects.filter(dataset=dataset, retired__gt=read_at))
+
+
+def _kept_by_text(dataset: Dataset, encoder: Encoder, texts: Iterable[str]) -> dict[str, np.ndarray]:
+    by_digest = {_digest(encoder, text): text for text in texts}
+    return {by_digest[digest]: vector for digest, vector in _kept(dataset, by_digest).items()}
+
+
+def _kept(dataset: Dataset, digests: Iterable[str]) -> dict[str, np.ndarray]:
+    wanted = list(digests)
+    found = {}
+    for start in range(0, len(wanted), _DIGESTS_PER_QUERY):
+        some = dataset.vectors.filter(digest__in=wanted[start : start + _DIGESTS_PER_QUERY])
+        for digest, vector in some.values_list("digest", "vector"):
+            found[digest] = np.frombuffer(bytes(vector), TextVector.DTYPE)
+    return found
+
+
+def _digest(encoder: Encoder, text: str) -> str:
     return hashlib.blake2b(f"{encoder.digest}\n{text}".encode(), digest_size=_DIGEST_BYTES).hexdigest()

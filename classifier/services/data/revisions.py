@@ -9,7 +9,7 @@ from django.db.models import F, Value
 from django.db.models.expressions import Combinable
 
 from classifier.errors import Busy, Refusal
-from classifier.models import Change, Dataset, Example, Job, Stage, User, bulk
+from classifier.models import Change, Dataset, Example, Job, Stage, TextVector, User, bulk
 from classifier.models.datasets import SOURCE_FIELDS, ExampleQuerySet
 from classifier.services.data import tallies
 from classifier.services.data.tallies import Tally
@@ -133,6 +133,8 @@ def publish(made: Change, added: Tally, retired: Tally) -> None:
     dataset = made.dataset
     lock(dataset)
     tallies.apply(dataset, added, retired)
+    if retired.size:
+        TextVector.objects.forget(dataset, retired_by(made))
     made.is_open = False
     made.size = max(added.size, retired.size, made.size)
     made.save()

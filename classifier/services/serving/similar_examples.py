@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.models import Example, ExampleVector, Version
+from classifier.models import Example, Version
+from classifier.services.classifiers import vectors
 from classifier.services.serving import cache
 
 SHOWN = 5
@@ -22,10 +23,12 @@ class Similar:
 def nearest(version: Version, vector: np.ndarray) -> list[Similar]:
     """List the nearest examples that still have the cells that the version learnt, and copies only once."""
     dataset = version.classifier.dataset
-    numbers, vectors = cache.fetch(cache.stamp_of(version), "vectors", lambda: _read(version), _size_of)
+    numbers, rows = cache.fetch(
+        cache.stamp_of(version), "vectors", lambda: vectors.of_version(version), _size_of
+    )
     if dataset is None or not len(numbers):
         return []
-    cosines = np.einsum("ij,j->i", vectors, vector.astype(np.float32))
+    cosines = np.einsum("ij,j->i", rows, vector.astype(np.float32))
     places = np.argsort(-cosines, kind="stable")[:_CANDIDATES]
     wanted = dict(zip(numbers[places].tolist(), cosines[places].tolist(), strict=True))
     learnt = dict(version.training_examples().filter(number__in=wanted).values_list("number", "cells_json"))
@@ -37,13 +40,6 @@ def nearest(version: Version, vector: np.ndarray) -> list[Similar]:
         if example is not None and example.cells_json == learnt.get(number):
             found.setdefault(example.cells_json, Similar(example, min(cosine, 1.0)))
     return list(found.values())[:SHOWN]
-
-
-def _read(version: Version) -> tuple[np.ndarray, np.ndarray]:
-    rows = version.vectors.order_by("number").values_list("number", "vector")
-    numbers = np.array([number for number, _ in rows], int)
-    vectors = np.array([np.frombuffer(vector, ExampleVector.DTYPE) for _, vector in rows], np.float32)
-    return numbers, vectors
 
 
 def _size_of(arrays: tuple[np.ndarray, np.ndarray]) -> int:

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from classifier import bayes
 from classifier.bayes.meaning import encoders
-from classifier.models import ExampleVector, Job, Role, Version
+from classifier.models import ExampleVector, Job, Role, TextVector, Version
 from classifier.services.classifiers import dial, pinning, training
 from classifier.services.data import examples
 from classifier.services.operations import deletion
@@ -40,7 +40,7 @@ def test_a_retraining_encodes_only_what_is_new_and_learns_the_same(model, datase
     again = build.finished(training.retrain(model, user=None)).classifier.live
     assert toy.encoded == ["the postman is late"]
 
-    ExampleVector.objects.all().delete()
+    TextVector.objects.all().delete()
     assert build.finished(training.retrain(model, user=None)).classifier.live.model == again.model
 
 
@@ -58,6 +58,7 @@ def test_vectors_go_with_the_word_counts(model):
     assert Version.objects.get(pk=first.pk).model.meaning.landmarks == ""
     deletion.delete_dataset(model.dataset)
     assert not ExampleVector.objects.exists()
+    assert not TextVector.objects.exists()
 
 
 def test_a_downloaded_model_answers_alike_when_uploaded_and_from_python(model, team, cast, tmp_path):

@@ -153,13 +153,14 @@ NOT_SEARCHED = {
     "They go with a row above, or are rewritten with it": {
         "classifier.Submission": ("attachments", "search_text", "answer", "read"),
         "classifier.Change": ("details",),
+        "classifier.TextVector": ("digest", "vector"),
         "classifier.LabelEvaluation": ("label", "report", "outcomes"),
         "classifier.Delivery": ("rule_phrase", "problem"),
         "admin.LogEntry": ("object_repr", "change_message"),
     },
     "They are cleared from every version that learnt from an erased example": {
         "classifier.WordCount": ("word", "counts", "weights"),
-        "classifier.ExampleVector": ("digest", "vector"),
+        "classifier.ExampleVector": ("digest",),
         "classifier.Version": ("telling", "model_json"),
     },
     "They are searched as files, by files.py": {
