@@ -71,11 +71,21 @@ class KeptLabel(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kept_labels", db_index=False)
     number = models.PositiveIntegerField()
     added = models.PositiveIntegerField()
+    label = models.ForeignKey(
+        "Label",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The label in doubt. Blank for the question that holds names.",
+    )
     user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint("dataset", "number", "added", name="one_keep_per_example")]
+        constraints = [
+            models.UniqueConstraint("dataset", "number", "added", "label", name="one_keep_per_label")
+        ]
 
     def __str__(self) -> str:
         return f"The label of example {self.number}"

@@ -1,9 +1,10 @@
 """Tags for a model's pages."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import template
+from django.utils.html import format_html, format_html_join
 
 from classifier.models import Classifier, Job
 from classifier.services.classifiers import quality_gate, staleness
@@ -34,3 +35,11 @@ def worse_version_of(context: Mapping[str, Any], model: Classifier, unfolded: bo
 def label_chip(context: Mapping[str, Any], label: str | None) -> str:
     """A chip in the colour that the page's `colours` give the label."""
     return chip(label, context["colours"].get(label))
+
+
+@register.simple_tag(takes_context=True)
+def answer_chips(context: Mapping[str, Any], answer: Sequence[str] | None) -> str:
+    """A chip for each label of an answer, or words for one that has none."""
+    if not answer:
+        return format_html('<span class="muted">{}</span>', "unlabelled" if answer is None else "no label")
+    return format_html_join(" ", "{}", ((label_chip(context, label),) for label in answer))

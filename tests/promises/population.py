@@ -18,7 +18,7 @@ from classifier.services.files import exports
 from classifier.services.inbox import decisions, public_forms, rules
 from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
-from classifier.services.review import labelling, suspects
+from classifier.services.review import kept_labels, labelling
 from classifier.services.serving import saved_inputs
 from tests.support import build, connections, encoders, projects, tickets
 from tests.support.mail import whole_mails
@@ -74,7 +74,7 @@ def with_text(team, ada):
     dataset = build.dataset(team, tickets.rows(), "tickets")
     tuned = build.model(dataset, preset="tuned")
     dial.turn(tuned, 0.9)
-    suspects.keep(tickets.live(dataset, 91), user=ada)
+    kept_labels.keep(dataset.first_question, tickets.live(dataset, 91), user=ada)
     form = public_forms.publish(tuned, title="Write to us", extra_fields=["reply"])
     rules.add(tuned, ["solicitor", "legal action"], "legal", user=ada)
     decisions.review(

@@ -10,6 +10,7 @@ from classifier.bayes.chance import Z_AT_5_PERCENT, is_clearly_more
 from classifier.bayes.evaluation import fair_test, summarise
 from classifier.models import Evaluation, Example, Version
 from classifier.services.data import label_book
+from classifier.services.data.questions import answers
 
 _OUTCOMES = pl.Schema(
     {
@@ -99,13 +100,16 @@ def _side_by_side(before: Evaluation, after: Evaluation) -> pl.DataFrame:
 
 def _labels_today(version: Version, learnt: pl.DataFrame) -> pl.DataFrame:
     """Bring a version's labels up to date. Only the examples that have changed since are read."""
-    dataset = version.classifier.dataset
-    if dataset is None or version.revision is None:
+    question = version.classifier.question
+    if question is None or version.revision is None:
         return learnt
+    dataset = question.dataset
     replaced = Example.objects.filter(dataset=dataset, retired__gt=version.revision).values("number")
-    successors = Example.objects.live(dataset).exclude(label=None).filter(number__in=replaced)
+    successors = Example.objects.live(dataset).answered(question).filter(number__in=replaced)
     numbers = pl.DataFrame({"number": list(replaced.values_list("number", flat=True))}, {"number": pl.Int64})
-    current = pl.DataFrame(list(successors.values_list("number", "label")), _LABELS, orient="row")
+    stored = dict(successors.values_list("number", question.stored_answer))
+    labels = answers.Reader(question).series(list(stored.values()))
+    current = pl.DataFrame({"number": list(stored), "label": labels}, _LABELS)
     untouched = learnt.cast(_LABELS).join(numbers, on="number", how="anti")
     return pl.concat([untouched, current]).unique("number", keep="last")
 

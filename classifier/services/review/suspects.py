@@ -1,14 +1,18 @@
 """Labels that the held-out scores doubt, and what people decided about them."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from django.db import transaction
 
+from classifier import bayes
 from classifier.columns import Cells
-from classifier.models import Dataset, Evaluation, Example, KeptLabel, User, Version
+from classifier.models import Evaluation, Example, User, Version
 from classifier.services.data import examples, label_book, revisions
-from classifier.services.review import provenance
+from classifier.services.review import corrections, kept_labels, provenance
+from classifier.services.review.kept_labels import Doubt, part_in_doubt
 from classifier.services.serving import classifying
 
 State = Literal["waiting", "kept", "changed"]
@@ -19,6 +23,7 @@ class Suspect:
     """`probability` is the suggested label's and `label_probability` the given one's, both held out.
 
     `label` and `suggested` are as the version knows them, which may differ from their names today.
+    Of several labels a suspect is `about` one, and those two are that label and its opposite.
     """
 
     number: int
@@ -26,9 +31,21 @@ class Suspect:
     suggested: str
     probability: float
     label_probability: float
-    state: State
+    state: State = "waiting"
     label_today: str = ""
     suggested_today: str = ""
+    about: str = ""
+    about_today: str = ""
+
+    @property
+    def should_have(self) -> bool:
+        """Whether the label that it is about seems to be missing, rather than wrongly there."""
+        return self.suggested == self.about
+
+    @property
+    def doubt(self) -> Doubt:
+        """What tells it from the version's other suspects."""
+        return self.number, self.about_today
 
     @property
     def waiting(self) -> bool:
@@ -56,55 +73,68 @@ def list_suspects(evaluation: Evaluation) -> list[Suspect]:
     if version.revision is None or not doubted:
         return []
     today = label_book.read(version.classifier).names_for(version)
-    known = states(version, [each["number"] for each in doubted])
-    found = [
-        Suspect(
-            **each,
-            state=known.get(each["number"], "changed"),
-            label_today=today[each["label"]],
-            suggested_today=today[each["suggested"]],
-        )
-        for each in doubted
-    ]
-    # A merge of the two labels leaves nothing to decide.
-    return [suspect for suspect in found if suspect.label_today != suspect.suggested_today]
+    if version.model.several:
+        uses = Counter(today.values())
+        # A doubt about a label says little of the one that it has been merged with.
+        found = [_of_several(each, today) for each in doubted if uses[today[each["label"]]] == 1]
+    else:
+        found = [
+            Suspect(**each, label_today=today[each["label"]], suggested_today=today[each["suggested"]])
+            for each in doubted
+            if today[each["label"]] != today[each["suggested"]]  # or a merge has left nothing to decide
+        ]
+    known = _states(version, [suspect.doubt for suspect in found])
+    return [replace(suspect, state=known[suspect.doubt]) for suspect in found]
 
 
-def states(version: Version, numbers: list[int]) -> dict[int, State]:
-    """Say whether each example is kept or waiting. One that has changed since the version is left out."""
-    dataset = version.classifier.dataset
-    if dataset is None or version.revision is None:
-        return {}
-    live = Example.objects.live(dataset).filter(number__in=numbers)
+def _of_several(doubted: Mapping[str, Any], today: Mapping[str, str]) -> Suspect:
+    def given_and_suggested(name: str) -> tuple[str, str]:
+        opposite = bayes.several.opposite(name)
+        return (opposite, name) if doubted["applies"] else (name, opposite)
+
+    about = doubted["label"]
+    label, suggested = given_and_suggested(about)
+    label_today, suggested_today = given_and_suggested(today[about])
+    return Suspect(
+        number=doubted["number"],
+        label=label,
+        suggested=suggested,
+        probability=doubted["probability"],
+        label_probability=1 - doubted["probability"],
+        label_today=label_today,
+        suggested_today=suggested_today,
+        about=about,
+        about_today=today[about],
+    )
+
+
+def _states(version: Version, doubts: Sequence[Doubt]) -> dict[Doubt, State]:
+    """Say what has become of each doubt. Only the examples that have been replaced since are read."""
+    today = provenance.TodaysNames(version)
+    numbers = {number for number, _ in doubts}
+    live = Example.objects.live(today.question.dataset).filter(number__in=numbers)
     seen = version.training_examples().filter(number__in=numbers)
-    rows = set(live.values_list("number", "added"))
-    replaced = {number for number, _ in rows - set(seen.values_list("number", "added"))}
+    same_rows = set(live.values_list("number", "added")) & set(seen.values_list("number", "added"))
+    replaced = numbers - {number for number, _ in same_rows}
 
-    renamed = label_book.renames_since(dataset, version.revision)
-    content = ("number", "label", "cells_json")
-    then = {
-        (number, renamed.get(label, label), cells_json)
-        for number, label, cells_json in seen.filter(number__in=replaced).values_list(*content)
-    }
-    now = set(live.filter(number__in=replaced).values_list(*content))
-    changed = {number for number, _, _ in now - then}
+    content = ("number", "cells_json", today.question.stored_answer)
+    then = {row[0]: row[1:] for row in seen.filter(number__in=replaced).values_list(*content)}
+    now = {row[0]: row[1:] for row in live.filter(number__in=replaced).values_list(*content)}
+    kept = kept_labels.still_kept(today.reader, numbers)
 
-    kept = _still_kept(dataset, numbers)
-    unchanged = [number for number, _ in rows if number not in changed]
-    return {number: "kept" if number in kept else "waiting" for number in unchanged}
+    def has_changed(number: int, about: str) -> bool:
+        if number not in then or number not in now:
+            return True
+        (cells_then, stored_then), (cells_now, stored_now) = then[number], now[number]
+        learnt = part_in_doubt(today.learnt(stored_then), about)
+        return cells_now != cells_then or part_in_doubt(today.reader.names(stored_now), about) != learnt
 
+    def state(number: int, about: str) -> State:
+        if number in replaced and has_changed(number, about):
+            return "changed"
+        return "kept" if (number, about) in kept else "waiting"
 
-def _still_kept(dataset: Dataset, numbers: list[int]) -> set[int]:
-    """The examples whose label someone kept, and which nothing but renames has touched since."""
-    keeps = dataset.kept_labels.filter(number__in=numbers).order_by("added")
-    kept_at = dict(keeps.values_list("number", "added"))
-    if not kept_at:
-        return set()
-    later = dataset.changes.filter(revision__gt=min(kept_at.values()))
-    renames = set(later.filter(details__has_key="labels").values_list("revision", flat=True))
-    rows = Example.objects.filter(dataset=dataset, number__in=kept_at).values_list("number", "added")
-    touched = {number for number, added in rows if added > kept_at[number] and added not in renames}
-    return kept_at.keys() - touched
+    return {doubt: state(*doubt) for doubt in doubts}
 
 
 def reasons(version: Version, suspect: Suspect, cells: Cells, most: int = 4) -> list[Reason]:
@@ -123,19 +153,16 @@ def reasons(version: Version, suspect: Suspect, cells: Cells, most: int = 4) -> 
 
 
 @transaction.atomic
-def keep(seen: Example, *, user: User | None) -> None:
-    """Record that someone has looked at a suspect's label and keeps it."""
+def undo(version: Version, seen: Example, about: str = "", *, user: User | None) -> None:
+    """Put a suspect back in the queue, as the version learnt it. Of several labels, only `about` is."""
     revisions.lock(seen.dataset)
     examples.require_live(seen)
-    KeptLabel.objects.get_or_create(
-        dataset=seen.dataset, number=seen.number, added=seen.added, defaults={"user": user}
-    )
-
-
-@transaction.atomic
-def undo(version: Version, seen: Example, *, user: User | None) -> None:
-    """Put a suspect back in the queue, with the label that the version learnt."""
-    revisions.lock(seen.dataset)
-    source = provenance.trace_examples(version, [seen.number]).get(seen.number)
-    examples.relabel(seen, source.label_learnt if source else seen.label, user=user)
-    seen.dataset.kept_labels.filter(number=seen.number).delete()
+    question = version.classifier.question
+    assert question
+    if source := provenance.trace_examples(version, [seen.number]).get(seen.number):
+        learnt = source.answer_learnt or ()
+        if question.several:
+            corrections.set_applies(question, seen, about, applies=about in learnt, user=user)
+        else:
+            examples.relabel(seen, {question: learnt}, user=user)
+    kept_labels.forget(question, seen.number, about)

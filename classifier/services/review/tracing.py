@@ -7,10 +7,13 @@ a bounded batch at a time, until the ones found add up to the count.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from classifier import bayes
 from classifier.bayes import words as tokeniser
 from classifier.errors import Refusal
 from classifier.models import Example, Version
+from classifier.services.data.questions import answers
 from classifier.services.serving import classifying
 
 SHORT_BATCH = 2_000
@@ -83,13 +86,16 @@ def search(count: Count, after: int = 0, *, far: bool = False) -> Batch:
 
 def _read_batch(count: Count, after: int, size: int) -> tuple[list[tuple[int, str]], int | None]:
     """The number and cells of some examples, and the number to carry on after."""
-    later: dict[str, int | str] = {"number__gt": after}
-    if count.label is not None:
-        later["label"] = count.label
+    if count.version.revision is None:
+        return [], None
+    reader = answers.learnt_by(count.version)
+    in_label = _in_label(count, reader)
     # The batch is measured in all rows, so that those which the version never saw cannot lengthen it.
-    numbers = Example.objects.filter(dataset_id=count.version.classifier.dataset_id or 0, **later)
+    numbers = Example.objects.filter(dataset_id=reader.question.dataset_id, number__gt=after)
+    if reader.question.holds_names:  # only those are indexed
+        numbers = numbers.filter(in_label)
     end = next(iter(numbers.order_by("number").values_list("number", flat=True)[size - 1 : size]), None)
-    examples = count.version.training_examples().filter(**later).order_by("number")
+    examples = count.version.training_examples().filter(in_label, number__gt=after).order_by("number")
     if end is not None:
         examples = examples.filter(number__lte=end)
     rows = []
@@ -100,6 +106,16 @@ def _read_batch(count: Count, after: int, size: int) -> tuple[list[tuple[int, st
         if room <= 0:
             return rows, number
     return rows, end
+
+
+def _in_label(count: Count, reader: answers.Reader) -> Q:
+    """One label of several has two sides: the examples that have it, and all the others."""
+    if count.label is None:
+        return Q()
+    if not reader.question.several:
+        return reader.has(count.label)
+    name = count.version.model.labels[0]
+    return reader.has(name) if count.label == name else ~reader.has(name)
 
 
 def _with_feature(count: Count, rows: list[tuple[int, str]]) -> Iterator[Example]:

@@ -14,6 +14,8 @@ from classifier import bayes
 from classifier.bayes import counts, vocabulary
 from classifier.errors import Refusal
 from classifier.models import Version
+from classifier.services.data import batches
+from classifier.services.data.questions import answers
 from classifier.services.serving import cache
 
 MOST_EXAMPLES = 50_000
@@ -54,9 +56,7 @@ def _count(version: Version) -> Twin:
         raise too_large
     if examples.aggregate(size=Sum(Length("cells_json"), default=0))["size"] > MOST_CHARACTERS:
         raise too_large
-    rows = list(examples.values_list("cells_json", "label"))
-    labels = [label for _, label in rows]
-    table = bayes.Table.from_json(version.model.columns, [cells for cells, _ in rows], labels)
-    plan = bayes.plan(table, filter(None, labels), bayes.Settings(preset="textbook"))
+    table = batches.table(examples, version.model.columns, answers.learnt_by(version))
+    plan = bayes.plan(table, table.frame["label"].unique(), bayes.Settings(preset="textbook"))
     model, tallies = counts.build_model(bayes.count(table, plan), plan)
     return Twin(model, vocabulary.to_frame(tallies))

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from classifier import bayes
 from classifier.models import Version
+from classifier.services.data.questions import answers
 from classifier.services.serving import classifying, similar_examples, textbook_comparison
 from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links
@@ -19,11 +20,11 @@ SMALL_VOCABULARY = 100
 
 @dataclass(frozen=True)
 class SimilarExample:
-    """A training example near an input in meaning, with the label that it has today."""
+    """A training example near an input in meaning, with today's labels and their colours."""
 
     text: str
-    label: str | None
-    colour: int | None
+    labels: list[tuple[str, int]]
+    is_answered: bool
     cosine: float
     url: str
 
@@ -83,19 +84,20 @@ def of_counts(
 
 
 def _similar_examples(version: Version, vector: np.ndarray) -> list[SimilarExample]:
-    dataset = version.classifier.dataset
-    if dataset is None:
+    question = version.classifier.question
+    if question is None:
         return []
-    colours = dict(dataset.labels.current().values_list("name", "colour"))
+    reader = answers.Reader(question)
+    colours = reader.book.colours()
     found = []
     for similar in similar_examples.nearest(version, vector):
         example = similar.example
         cells = dict(enumerate(example.cells))
         text = " ".join(filter(None, (cells.get(reading.column) for reading in version.model.texts)))
-        url = reverse("example", args=[dataset.pk, example.number])
-        found.append(
-            SimilarExample(text, example.label, colours.get(example.label or ""), similar.cosine, url)
-        )
+        url = reverse("example", args=[question.dataset_id, example.number])
+        answer = reader.answer(example)
+        labels = [(name, colours[name]) for name in answer or ()]
+        found.append(SimilarExample(text, labels, answer is not None, similar.cosine, url))
     return found
 
 

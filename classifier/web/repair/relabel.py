@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Example, Role, Version
-from classifier.services.data import examples
-from classifier.services.review import provenance
+from classifier.services.data.questions import answers
+from classifier.services.review import corrections, provenance
 from classifier.web.pages import Request, page
 from classifier.web.repair import cards
 
@@ -19,7 +19,7 @@ def relabel(request: Request, pk: int, number: int) -> HttpResponse:
     version = access.version(request.user, pk, number, Role.LABELLER)
     seen, problem = seen_row(request, version), None
     try:
-        examples.relabel(seen, chosen_label(request, seen), user=request.user)
+        correct(request, version, seen)
     except Refusal as refusal:
         problem = str(refusal)
     source = provenance.trace_examples(version, [seen.number]).get(seen.number)
@@ -32,6 +32,7 @@ def relabel(request: Request, pk: int, number: int) -> HttpResponse:
             source=source,
             problem=problem,
             answered=True,
+            in_doubt=request.POST.getlist("in_doubt"),
             **cards.label_menu(version),
         )
     if problem:
@@ -56,13 +57,11 @@ def seen_row(request: Request, version: Version) -> Example:
     return seen
 
 
-def chosen_label(request: Request, seen: Example) -> str:
-    label = request.POST.get("label", "")
-    if not label:
-        raise Refusal("Choose a label first.")
-    known = seen.dataset.labels.current().filter(name=label).first()
-    # Changing back must work even for a label's only example.
-    held = Example.objects.filter(dataset=seen.dataset, number=seen.number, label=label)
-    if known is None or not (known.is_offered or held.exists()):
-        raise Refusal(f"“{seen.dataset}” has no label “{label}”. Choose one from the list.")
-    return label
+def correct(request: Request, version: Version, seen: Example) -> None:
+    """Make the posted change: the example's `label` or, of several, one to `add` or `remove`."""
+    question = answers.learnt_by(version).question
+    if question.several:
+        label = request.POST.get("add") or request.POST.get("remove", "")
+        corrections.set_applies(question, seen, label, applies="add" in request.POST, user=request.user)
+    else:
+        corrections.set_label(question, seen, request.POST.get("label", ""), user=request.user)

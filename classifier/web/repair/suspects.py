@@ -12,8 +12,8 @@ from classifier import access, bayes
 from classifier.errors import Refusal
 from classifier.models import Evaluation, Role, Version
 from classifier.services.classifiers import evaluations
-from classifier.services.data import examples
-from classifier.services.review import suspects
+from classifier.services.data.questions import answers
+from classifier.services.review import kept_labels, suspects
 from classifier.services.review.suspects import Suspect
 from classifier.web.calculations.links import tracer
 from classifier.web.evaluations import choosing
@@ -98,11 +98,11 @@ def decide(request: Request, pk: int, number: int) -> HttpResponse:
     seen = relabel.seen_row(request, version)
     try:
         if "keep" in request.POST:
-            suspects.keep(seen, user=request.user)
+            kept_labels.keep(answers.learnt_by(version).question, seen, user=request.user)
         elif "undo" in request.POST:
             suspects.undo(version, seen, user=request.user)
         else:
-            examples.relabel(seen, relabel.chosen_label(request, seen), user=request.user)
+            relabel.correct(request, version, seen)
     except Refusal as refusal:
         return show(request, version, after=None, at=seen.number, problem=str(refusal))
     place = {"at" if "undo" in request.POST else "after": seen.number}

@@ -38,14 +38,14 @@ def test_meaning_has_its_line_and_links_to_similar_examples_as_they_stand(model,
     assert "Mainly because of its meaning" in page.text
     assert "It comes from a pretrained model, <bdi>toy</bdi>" in page.text
     similar = page.context["sheet"].similar
-    assert [each.label for each in similar] == ["delivery"] * 5
+    assert [each.labels[0][0] for each in similar] == ["delivery"] * 5
     assert viewer.get(similar[0].url).status_code == 200
 
     first, second = (tickets.live(model.dataset, int(each.url.split("/")[-2])) for each in similar[:2])
     examples.delete(first, user=None)
     examples.relabel(second, "billing", user=None)
     nearest = ask(show="logs").context["sheet"].similar[0]
-    assert (nearest.url, nearest.label) == (similar[1].url, "billing")
+    assert (nearest.url, nearest.labels[0][0]) == (similar[1].url, "billing")
 
     with using(encoders.Source(encoders.OFF)):
         assert "Meaning is turned off here" in ask().text
