@@ -116,10 +116,15 @@ def _widened_table(content: bytes, addition: _Addition) -> bytes:
     table = re.sub(r'(?<= ref=")[^"]*', lambda cells: addition.widened(cells[0]), table)
     table = re.sub(r'(?<=<tableColumns count=")\d+', str(len(ids) + len(addition.columns)), table)
     columns = "".join(
-        f'<tableColumn id="{number}" name={quoteattr(column.name)}/>'
+        f'<tableColumn id="{number}" name={quoteattr(_writable(column.name))}/>'
         for number, column in enumerate(addition.columns, max(ids) + 1)
     )
     return table.replace("</tableColumns>", f"{columns}</tableColumns>").encode(errors="surrogateescape")
+
+
+def _writable(text: str) -> str:
+    """The text, with what XML cannot hold spelled as a workbook spells it."""
+    return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def _written(attributes: dict[str, str]) -> str:
@@ -234,7 +239,7 @@ class _SheetCopy:
             if cell and column.is_number and not is_header:
                 self.pieces.append(f"{start}><{v}>{float(cell)!r}</{v}></{c}>")
             elif cell:
-                spelled = escape(_UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", cell))
+                spelled = escape(_writable(cell))
                 self.pieces.append(
                     f'{start} t="inlineStr"><{text}><{t} xml:space="preserve">{spelled}</{t}></{text}></{c}>'
                 )

@@ -6,7 +6,7 @@ import signal
 import pytest
 import redis
 
-from classifier.services.serving import file_predictions
+from classifier.services.serving.whole_file import reading
 from tests.promises.trials import Trial, rows
 from tests.support import servers
 from tests.support.servers import wait_for
@@ -93,7 +93,7 @@ def test_a_lost_shard_is_redone_alone_and_the_model_equals_a_single_workers(clus
 
 def test_a_file_classified_in_shards_equals_a_single_workers(cluster):
     cluster.done(cluster.ada.train("small", "for files"))
-    (cluster.folder / "rows.csv").write_bytes(content := rows(file_predictions.BATCH_ROWS + 1_000))
+    (cluster.folder / "rows.csv").write_bytes(content := rows(reading.BATCH_ROWS + 1_000))
     job = cluster.ada.classify_file(cluster.id_of("classifier", "for files"), content)
     cluster.done(job)
     assert len(cluster.shard_attempts(job)) == 2

@@ -55,8 +55,13 @@ def summary(result: dict[str, Any]) -> Iterator[str]:
     low, high = result["accuracy_interval"]
     yield f"{result['model']}, version {result['version']}, on {result['examples']:,} examples"
     yield result["method_text"] + "\n"
-    yield f"Accuracy           {result['accuracy']:.1%} (95% interval: {low:.1%} to {high:.1%})"
+    several = "micro_f1" in result
+    heading = "All labels right" if several else "Accuracy"
+    yield f"{heading:19}{result['accuracy']:.1%} (95% interval: {low:.1%} to {high:.1%})"
     yield f"Baseline           {result['baseline']:.1%} (always answering {result['baseline_label']})"
+    if several:
+        shares = f"precision {result['micro_precision']:.1%}, recall {result['micro_recall']:.1%}"
+        yield f"Micro-F1           {result['micro_f1']:.1%} ({shares})"
     yield f"Macro-F1           {result['macro_f1']:.1%}"
     yield f"Log loss           {result['log_loss']:.3f}"
     yield f"Calibration error  {result['calibration_error']:.1%}"

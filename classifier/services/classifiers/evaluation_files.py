@@ -15,25 +15,31 @@ from classifier.models import Upload, Version
 from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
 from classifier.services.data import label_book
-from classifier.services.files import column_matching
+from classifier.services.files import column_matching, import_questions
+from classifier.tabular.answers.questions import Answer, labels_in
 from classifier.tabular.guess import predictions
-from classifier.tabular.names import listed
+from classifier.tabular.names import listed, quote
 
 KEPT_PER_CELL = 500
 KEPT_CHARACTERS = 10_000_000
 
 Progress = Callable[[float], object]
+Known = tuple[tabular.KnownQuestion, ...]
 
 
-def layout_for(version: Version, upload: Upload, choices: tabular.Choices) -> tabular.Layout:
-    """Match a file's columns to the version's, as in a file to classify, and give them those names."""
+def layout_for(version: Version, upload: Upload, choices: tabular.Choices) -> tuple[tabular.Layout, int]:
+    """Match a file's columns to the version's, as in a file to classify, and give them those names.
+
+    The number says which of the file's questions is the version's.
+    """
     columns = version.model.columns
-    dataset = version.classifier.dataset
-    expected_label = dataset.label_column if dataset else None
-    choices = column_matching.expecting(version, replace(choices, expected_label=expected_label))
+    own, others = _known_questions(version)
+    choices = column_matching.expecting(column_matching.inputs_of([version]), choices)
+    # The other questions claim their own columns, so that none of those is taken for this one's.
+    choices = replace(choices, known_questions=own if choices.label else own + others)
     layout = uploads.inspect(upload, choices)
-    if layout.label is None:
-        choices = replace(choices, label=_label_column(upload, layout, choices))
+    if _place_of(own, layout) is None:
+        choices = replace(choices, label=_label_column(upload, layout, choices), known_questions=own)
         layout = uploads.inspect(upload, choices)
     sources = column_matching.guess(columns, layout)
     if not any(sources.values()):
@@ -42,17 +48,39 @@ def layout_for(version: Version, upload: Upload, choices: tabular.Choices) -> ta
             f"and the model reads {listed(list(sources))}."
         )
     renames = {source: name for name, source in sources.items() if source and source != name}
-    return uploads.inspect(upload, replace(choices, renames=renames)) if renames else layout
+    if renames:
+        layout = uploads.inspect(upload, replace(choices, renames=renames))
+    return layout, _place_of(own, layout) or 0
+
+
+def _known_questions(version: Version) -> tuple[Known, Known]:
+    """The version's question, and its project's others. An uploaded model's one label needs no name."""
+    classifier = version.classifier
+    question = classifier.question
+    several = version.model.several is not None
+    if question is None and not several:
+        return (), ()
+    labels = [*version.model.labels, *old_names(version)]
+    own = tabular.KnownQuestion(question.name if question else classifier.name, several, labels)
+    shown = question.dataset.shown_questions if question else []
+    return (own,), tuple(import_questions.as_known(each) for each in shown if each.name != own.name)
+
+
+def _place_of(own: Known, layout: tabular.Layout) -> int | None:
+    places = (place for place, each in enumerate(layout.questions) if not own or each.name == own[0].name)
+    return next(places, None)
 
 
 def _label_column(upload: Upload, layout: tabular.Layout, choices: tabular.Choices) -> str:
     """Work out which column has the labels, in a file where none is named as a label would be."""
     taken = {column.name for column in choices.expected}
     taken.update(layout.names[place] for place in predictions.added(layout.names))
+    taken.update(name for question in layout.questions for name in question.columns)
     spare = [name for name in layout.names if name not in taken]
     if not spare:
-        raise Refusal("A test file needs a column with each row's right label. Add one.")
-    unaided = replace(choices, sheet=layout.sheet, expected=(), expected_label=None)
+        heading = f", headed {quote(choices.known[0].name)}" if len(choices.known) > 1 else ""
+        raise Refusal(f"A test file needs a column with each row's right label. Add one{heading}.")
+    unaided = replace(choices, sheet=layout.sheet, expected=(), known_questions=())
     guess = spare[0] if len(spare) == 1 else uploads.inspect(upload, unaided).label
     if guess is None or guess not in spare:
         raise Refusal(f"Say which column has each row's right label: one of {listed(spare)}.")
@@ -75,6 +103,7 @@ class EvaluationFile:
 
     path: Path
     layout: tabular.Layout
+    question: int  # which of the layout's is the model's
     model: bayes.Model
     skip_bad_rows: bool
     unlabelled: int = 0
@@ -101,13 +130,22 @@ class EvaluationFile:
     def tables(self, progress: Progress) -> Iterator[bayes.Table]:
         """Give the file's labelled rows as tables that the model can score."""
         for batch in self.batches(progress):
-            rows = [row for row in batch.rows if row.label is not None]
+            rows = [row for row in batch.rows if row.answers[self.question] is not None]
             self.unlabelled += len(batch.rows) - len(rows)
             self.skipped += len(batch.bad)
             if rows:
-                labels = [self.old_names.get(row.label or "", row.label) for row in rows]
+                labels = self._labels([row.answers[self.question] for row in rows])
                 lines = [row.line for row in rows]
                 yield bayes.Table.from_rows(self.model.columns, self.arranged(rows), labels, lines)
+
+    def _labels(self, answers: list[Answer]) -> pl.Series:
+        """The answers under the version's names: each a label or, for a model with several, a list."""
+        renamed = {
+            each: [self.old_names.get(name, name) for name in labels_in(each)] for each in set(answers)
+        }
+        if self.model.several:
+            return pl.Series([sorted(set(renamed[each])) for each in answers], dtype=pl.List(pl.String))
+        return pl.Series([renamed[each][0] for each in answers], dtype=pl.String)
 
     def with_cells(self, outcomes: pl.DataFrame, progress: Progress) -> pl.DataFrame:
         """Add the cells of the rows that the confusion matrix opens, up to a limit, as the file is not kept.
@@ -115,7 +153,13 @@ class EvaluationFile:
         Mistakes and right answers have a budget each, so that the many cannot crowd out the few.
         """
         rank = pl.col("probability").rank("ordinal", descending=True).over("label", "predicted")
-        surest = outcomes.filter(rank <= KEPT_PER_CELL)
+        comparable = outcomes
+        if self.model.several:
+            comparable = outcomes.with_columns(
+                label=bayes.several.as_one_label(outcomes["label"]),
+                predicted=bayes.several.as_one_label(outcomes["predicted"]),
+            )
+        surest = comparable.filter(rank <= KEPT_PER_CELL)
         right = dict(zip(surest["number"], surest["label"].eq_missing(surest["predicted"]), strict=True))
         room = dict.fromkeys([True, False], KEPT_CHARACTERS)
         kept = {}
@@ -132,9 +176,10 @@ class EvaluationFile:
         unknown = {
             row["label"]: row["examples"] for row in report["labels"] if row["label"] not in self.model.labels
         }
-        if sum(unknown.values()) == report["examples"]:
+        column = self.layout.questions[self.question].columns[0]
+        if unknown and sum(unknown.values()) == sum(row["examples"] for row in report["labels"]):
             raise Refusal(
-                f"The model knows none of the labels in the column “{self.layout.label}”, which has "
+                f"The model knows none of the labels in the column “{column}”, which has "
                 f"{listed(list(unknown))}. It knows {listed(self.model.labels)}."
             )
         warnings = [{"kind": kind, "message": message} for kind, message in self.warnings()]
@@ -148,6 +193,12 @@ class EvaluationFile:
     def warnings(self) -> Iterator[tuple[str, str]]:
         """Give the kind and the sentence of each warning about the file."""
         yield from (("reading", note) for note in self.layout.warnings)
+        question = self.layout.questions[self.question]
+        if question.several:
+            yield (
+                "reading",
+                f"The right answers were read from {question.describe()}. {self.layout.blank_rule(question)}",
+            )
         present = {column.name for column in self.layout.columns}
         names = [self.model.columns[index].name for index in self.model.parts]
         if missing := ", ".join(f"“{name}”" for name in names if name not in present):

@@ -1,8 +1,9 @@
 """A version's evaluations: its own held-out estimate, and the job that tests it on a file."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -18,12 +19,14 @@ from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import comparing, versions
 from classifier.services.classifiers.evaluation_files import EvaluationFile, layout_for, old_names
 from classifier.services.review import suspects
-from classifier.services.serving import classifying, file_predictions
+from classifier.services.serving import classifying
+from classifier.services.serving.whole_file.params import version_of
 
 PUBLIC = (
     *("method", "method_text", "examples", "accuracy", "accuracy_interval", "baseline", "baseline_label"),
     *("macro_f1", "log_loss", "calibration_error", "labels", "confusions", "warnings"),
 )
+PUBLIC_OF_SEVERAL = ("micro_f1", "micro_precision", "micro_recall", "baseline_labels")
 
 
 def held_out(version: Version) -> Evaluation | None:
@@ -46,6 +49,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
     report = evaluation.report
     result = {"model": version.classifier.name, "version": version.number}
     result |= {name: report[name] for name in PUBLIC}
+    result |= {name: report[name] for name in PUBLIC_OF_SEVERAL if name in report}
     if evaluation.file_name:
         return result | {"file": evaluation.file_name, "unknown_labels": report["unknown_labels"]}
     result |= {name: report.get(name) for name in ("columns", "curve", "newest")}
@@ -60,7 +64,12 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 
 def outcomes(evaluation: Evaluation) -> pl.DataFrame:
     """Read an evaluation's row for each example. A test file's has `cells` too, for the rows that it kept."""
-    return comparing.read_outcomes(evaluation)
+    rows = comparing.read_outcomes(evaluation)
+    if evaluation.file_name and evaluation.version.whole:
+        # One of several labels. The file's rows are kept once, for them all.
+        whole = comparing.read_outcomes(Evaluation.objects.get(pk=evaluation.pk))
+        return rows.join(whole.select("number", "cells"), on="number", how="left", maintain_order="left")
+    return rows
 
 
 def kept_cells(evaluation: Evaluation, number: int) -> Cells | None:
@@ -128,30 +137,43 @@ def run(attempt: Attempt) -> None:
     """Classify a test file, and store the evaluation."""
     job = attempt.job
     params = JOB.params_of(job)
-    version = file_predictions.version_of(job)
+    version = version_of(job)
     upload = uploads.upload_for(job)
     attempt.progress("Reading the file")
-    layout = layout_for(version, upload, _choices(params))
+    layout, question = layout_for(version, upload, _choices(params))
     with uploads.local_path(upload) as path:
-        file = EvaluationFile(path, layout, version.model, params.skip_bad_rows, old_names=old_names(version))
-        judged = bayes.evaluate(
-            version.model,
-            file.tables(lambda share: attempt.progress("Classifying the rows", share)),
-            lambda table: classifying.words_for(version, table),
+        file = EvaluationFile(
+            path, layout, question, version.model, params.skip_bad_rows, old_names=old_names(version)
         )
+        tables = file.tables(lambda share: attempt.progress("Classifying the rows", share))
+        judged, by_label = _judge(version, tables)
         report = file.annotated(judged.report)
         kept = file.with_cells(judged.outcomes, lambda share: attempt.progress("Keeping the rows", share))
     with attempt.fenced():
         versions.lock(version.classifier)
         # Counts that were pruned meanwhile would have read as unknown words.
-        file_predictions.version_of(job)
-        evaluation = versions.keep_evaluation(version, bayes.Evaluation(report, kept), upload.name or "file")
+        version_of(job)
+        evaluation = versions.keep_evaluation(
+            version, bayes.Evaluation(report, kept), upload.name or "file", by_label
+        )
+        is_right = "gives exactly the right labels to" if version.model.several else "is right on"
         attempt.finish(
-            f"{version} is right on {report['accuracy']:.1%} of the labelled rows of {upload}.",
+            f"{version} {is_right} {report['accuracy']:.1%} of the labelled rows of {upload}.",
             evaluation=evaluation.pk,
             version=version.number,
         )
         uploads.discard([upload])
+
+
+def _judge(
+    version: Version, tables: Iterable[bayes.Table]
+) -> tuple[bayes.Evaluation, Mapping[str, bayes.Evaluation]]:
+    """The evaluation of the whole answers and, where there can be several labels, of each."""
+    words = partial(classifying.words_for, version)
+    if version.model.several:
+        judged = bayes.several.evaluate(version.model, tables, words)
+        return judged.whole, judged.by_label
+    return bayes.evaluate(version.model, tables, words), {}
 
 
 JOB = kinds.JobKind(Job.Kind.EVALUATE, Params, run)

@@ -1,12 +1,13 @@
 """Which of a file's columns feeds each of a model's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from classifier import tabular
 from classifier.columns import Column, Kind, features_among
 from classifier.errors import Refusal
-from classifier.models import Upload, Version
+from classifier.models import Dataset, Upload, Version
 from classifier.services import uploads
 from classifier.services.data import column_edits, column_history
 from classifier.tabular.formula_escaping import unescape
@@ -21,20 +22,42 @@ class Unmatched(Refusal):
     """One of the model's columns has no counterpart in the file."""
 
 
-def inspect(upload: Upload, version: Version, choices: tabular.Choices) -> tabular.Layout:
-    """What a file to classify holds, with its columns named as the version's wherever they match."""
+@dataclass(frozen=True)
+class Inputs:
+    """The columns that one or more of a dataset's models read, in the dataset's order."""
+
+    dataset: Dataset | None
+    columns: Sequence[Column]
+
+
+def inputs_of(versions: Sequence[Version]) -> Inputs:
+    """What some versions read between them. If there are several, a column has today's name."""
+    dataset = versions[0].classifier.dataset
+    if dataset is None or len(versions) == 1:
+        return Inputs(dataset, versions[0].model.columns)
+    columns = []
+    readings = zip_longest(*(version.model.columns for version in versions))
+    for today, read_as in zip(dataset.columns, readings, strict=False):
+        # A file's decimal mark is settled by the columns that any model reads as numbers.
+        strictest = max(filter(None, read_as), key=lambda column: (column.is_number, column.is_feature))
+        columns.append(Column(today.name, strictest.kind))
+    return Inputs(dataset, columns)
+
+
+def inspect(upload: Upload, inputs: Inputs, choices: tabular.Choices) -> tabular.Layout:
+    """What a file to classify holds, with its columns named as the inputs wherever they match."""
     choices = replace(choices, unlabelled=True)
     try:
-        return uploads.inspect(upload, expecting(version, choices))
+        return uploads.inspect(upload, expecting(inputs, choices))
     except Refusal:
         # An import needs a file with no header to fit its columns. Here, they can be matched by hand.
         return uploads.inspect(upload, choices)
 
 
-def expecting(version: Version, choices: tabular.Choices) -> tabular.Choices:
-    """The choices for a file that should have the version's columns, under any name that they have had."""
-    columns = version.model.columns
-    other_names = column_history.other_names(version.classifier.dataset, columns)
+def expecting(inputs: Inputs, choices: tabular.Choices) -> tabular.Choices:
+    """The choices for a file that should have these columns, under any name that they have had."""
+    columns = inputs.columns
+    other_names = column_history.other_names(inputs.dataset, columns)
     return replace(choices, expected=tuple(columns), other_names=other_names)
 
 
@@ -55,10 +78,10 @@ def guess(columns: Sequence[Column], layout: tabular.Layout) -> dict[str, str | 
     return sources
 
 
-def resolve(version: Version, layout: tabular.Layout, given: Sources) -> dict[str, str | None]:
+def resolve(inputs: Inputs, layout: tabular.Layout, given: Sources) -> dict[str, str | None]:
     """The guess with the user's corrections. A column is left blank only if the user said so."""
-    columns = version.model.columns
-    aliases = column_edits.aliases(version.classifier.dataset, columns)
+    columns = inputs.columns
+    aliases = column_edits.aliases(inputs.dataset, columns)
     sources = guess(columns, layout)
     names = list(sources)
     settled = {name for name in sources if sources[name]}
@@ -83,16 +106,16 @@ def _name_among(names: Sequence[str], given: str, others: Mapping[str, str], wha
     return names[find(given, names, what)]
 
 
-def fitted(upload: Upload, version: Version, choices: tabular.Choices, sources: Sources) -> tabular.Layout:
+def fitted(upload: Upload, inputs: Inputs, choices: tabular.Choices, sources: Sources) -> tabular.Layout:
     """The layout with the columns that feed numbers read as numbers, which settles the decimal mark."""
-    columns = version.model.columns
-    layout = inspect(upload, version, choices)
+    columns = inputs.columns
+    layout = inspect(upload, inputs, choices)
     numbers: dict[str, Kind] = {
         source: "number" for each in columns if each.is_number and (source := sources[each.name])
     }
     if all(Column(name, "number") in layout.columns for name in numbers):
         return layout
-    return inspect(upload, version, replace(choices, kinds=numbers, header=layout.header))
+    return inspect(upload, inputs, replace(choices, kinds=numbers, header=layout.header))
 
 
 def as_written(layout: tabular.Layout) -> list[Column]:

@@ -114,12 +114,6 @@ def answer_reader(question: Question, revision: int, format: str) -> Callable[[s
     return cell
 
 
-def file_columns(dataset: Dataset) -> list[Column]:
-    """The columns of a file of the dataset's examples, whose cells `cells_reader` gives."""
-    shown = list(dataset.shown_columns.values())
-    return [*without_numbers(shown), Column(dataset.label_column, "category")]
-
-
 def _rows(
     dataset: Dataset,
     examples: ExampleQuerySet,

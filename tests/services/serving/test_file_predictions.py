@@ -11,6 +11,7 @@ from classifier.models import Upload
 from classifier.services import cells
 from classifier.services.background import jobs
 from classifier.services.serving import classifying, file_predictions
+from classifier.services.serving.whole_file import reading, row_problems
 from tests.support import build, tickets
 from tests.support.commands import command, command_json
 
@@ -123,7 +124,7 @@ def test_a_workbook_keeps_its_numbers_and_its_text(movie_model):
 @pytest.mark.parametrize("held", [0, 1000])
 def test_many_batches_give_the_answers_of_single_rows(orders, monkeypatch, held):
     monkeypatch.setattr(tabular.reading, "BATCH_ROWS", 3)
-    monkeypatch.setattr(file_predictions, "BATCH_ROWS", 5)
+    monkeypatch.setattr(reading, "BATCH_ROWS", 5)
     monkeypatch.setattr(classifying, "MANY_ROWS", 1)
     monkeypatch.setattr(classifying, "WORDS_PER_READ", 4)
     monkeypatch.setattr(classifying, "MOST_WORDS_HELD", held)
@@ -231,6 +232,6 @@ def test_unfamiliar_rows_are_marked_and_many_of_them_suggest_a_label(team):
     model = build.model(build.dataset(team, tickets.rows(), "tickets"))
     odd = [(f"invoice for {number} zebra crossings",) for number in range(5)]
     job = start(model, [("text",), ("courier late parcel",), *odd])
-    assert [row[-1] for row in rows_of(job)[1:]] == ["", *[file_predictions.UNFAMILIAR] * 5]
+    assert [row[-1] for row in rows_of(job)[1:]] == ["", *[row_problems.UNFAMILIAR] * 5]
     assert "marks 5 as unlike the training examples" in job.message
     assert "Other or Spam" in job.message

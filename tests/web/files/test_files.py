@@ -2,8 +2,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from classifier.models import Job
-from tests.support import build
+from classifier.models import Job, Origin
+from classifier.services.data import examples
+from tests.support import build, projects
 
 FILE = b"title,body\nthe first,very good movie\n"
 
@@ -92,3 +93,28 @@ def test_pasted_rows_come_back_with_commas(signed_in, movie_model):
     name, lines = as_offered(client, pasted.url)
     assert name.endswith(".csv")
     assert lines[1].startswith("good,2,Positive,0.66")
+
+
+def test_the_pages_answer_every_question_unless_told_otherwise(signed_in, team):
+    survey = projects.survey(team)
+    projects.trained(survey, "Themes")
+    model = projects.trained(survey, "Sentiment")
+    examples.add(survey, [(["awful the wait and queue"], {})], user=None, origin=Origin.IMPORTED)
+    client = signed_in("viewer")
+    shown = client.get(reverse("classify_file", args=[model.pk])).text
+    assert "Fill in the answers" in shown
+    assert "“<bdi>Urgency</bdi>” has no trained model" in shown
+
+    address, data = reverse("classify_unlabelled", args=[model.pk]), {"rows": "unlabelled", "format": "csv"}
+    started = client.post(address, data)
+    assert ",Waiting,model," in downloaded(client, started)[1]
+    assert "Rows with each label of Themes" in client.get(started.url).text
+    header = downloaded(client, client.post(address, {**data, "only": "on"}))[0]
+    assert header.startswith("text,Sentiment,predicted_label")
+
+    file = SimpleUploadedFile("new.jsonl", b'{"text": "awful the wait and queue"}\n')
+    name, lines = as_offered(
+        client, client.post(reverse("classify_file", args=[model.pk]), {"file": file}).url
+    )
+    assert name == "new-predictions.jsonl"
+    assert '"Themes (predicted)": ["Waiting"]' in lines[0]
