@@ -120,7 +120,7 @@ def _ask_model(part: Part, inputs: dict[int, Cells], doubts: _Doubts) -> Iterato
 def _with_one_label(part: Part, found: pl.DataFrame) -> Iterator[_Answer]:
     rows = found.select("label", pl.col("probability").cast(pl.String), "status", "reasons").rows()
     for label, probability, status, reasons in rows:
-        if label is None:
+        if status == "no_evidence" or status in _UNDECIDED:  # a guess would be counted as an answer
             yield _Answer(status=status)
         else:
             yield _Answer((part.today[label],), BY_MODEL, probability, status, reasons)

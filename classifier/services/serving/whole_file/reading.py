@@ -147,14 +147,16 @@ def _example_batches(
     cells_for_file = exports.cells_reader(dataset, spelled_for=format)
     spellers = [exports.answer_reader(question, dataset.revision, format) for question in copied]
     readers = [cache(answers.Reader(question, dataset.revision).names) for question in filled]
-    fields = ["cells_json", "written_json", *(question.stored_answer for question in [*copied, *filled])]
+    stored_answers = [question.stored_answer for question in [*copied, *filled]]
     as_read = [Column(columns[place].name, column.kind) for place, column in slots]
     places = [place if column.is_feature else None for place, column in slots]
     size = min(batches.capacity(examples) // _BATCH_DIVISOR + 1, BATCH_ROWS)
     for numbers in batches.ranges(dataset.last_number, size):
         batch = Batch(progress=(numbers.stop - 1) / dataset.last_number)
-        rows = batches.within(examples, numbers).order_by("number").values_list(*fields)
-        for cells_json, written_json, *stored in rows:
+        rows = batches.within(examples, numbers).order_by("number")
+        for cells_json, written_json, *stored in rows.values_list(
+            "cells_json", "written_json", *stored_answers
+        ):
             batch.originals.append([*cells_for_file(cells_json, written_json), *map(call, spellers, stored)])
             if filled:
                 stored = stored[len(copied) :]
