@@ -1,17 +1,20 @@
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from django.db import transaction
 from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from classifier.api import auth
 from classifier.api.auth import Request
-from classifier.api.errors import blaming
-from classifier.api.wire import Body, Name
+from classifier.api.errors import ApiError, blaming
+from classifier.api.wire import MOST_ITEMS, Body, Name
 from classifier.columns import Column, Kind
-from classifier.models import Dataset, Team
+from classifier.models import Dataset, Question, Team
 from classifier.services import cleaning
-from classifier.services.data import datasets
+from classifier.services.data import datasets, labels
+from classifier.services.data.questions import questions
 
 router = Router(tags=["Datasets"])
 
@@ -21,11 +24,37 @@ class DatasetColumn(Body):
     kind: Kind
 
 
+class NewQuestion(Body):
+    name: Name = Field(examples=["Urgency"])
+    several: bool = Field(default=False, description="Whether an example may have any number of its labels.")
+    labels: list[Name] = Field(
+        default=[], max_length=MOST_ITEMS, description="To offer before any has examples."
+    )
+
+
+class Renaming(Body):
+    name: Name = Field(examples=["Priority"])
+
+
+class QuestionSummary(BaseModel):
+    name: str
+    several: bool
+    answered: int
+    unanswered: int
+
+
+class QuestionDetail(QuestionSummary):
+    labels: dict[str, int] = Field(description="How many examples have each label that is offered.")
+
+
 class NewDataset(Body):
     name: Name = Field(examples=["Messages"])
     description: Name = Field(default="", max_length=10_000)
     columns: list[DatasetColumn] = Field([DatasetColumn(name="text", kind="text")], min_length=1)
     label_column: Name = Field(default="label", description="What exports call the label.")
+    questions: list[NewQuestion] = Field(
+        default=[], max_length=questions.MOST_QUESTIONS, description="In place of `label_column`."
+    )
 
 
 class DatasetSummary(BaseModel):
@@ -37,10 +66,12 @@ class DatasetSummary(BaseModel):
     unlabelled: int
     revision: int
     created: datetime
+    questions: Sequence[QuestionSummary]
 
 
 class DatasetDetail(DatasetSummary):
     labels: dict[str, int] = Field(description="How many examples have each label.")
+    questions: Sequence[QuestionDetail]
 
 
 class Datasets(BaseModel):
@@ -50,16 +81,32 @@ class Datasets(BaseModel):
 def summary(dataset: Dataset) -> dict[str, Any]:
     same = ("name", "description", "label_column", "unlabelled", "revision", "created")
     fields = {name: getattr(dataset, name) for name in same}
-    return {**fields, "columns": dataset.shown_columns_json, "examples": dataset.size}
+    asked = [_question_summary(question) for question in dataset.shown_questions]
+    return {**fields, "columns": dataset.shown_columns_json, "examples": dataset.size, "questions": asked}
 
 
 def detail(dataset: Dataset) -> dict[str, Any]:
-    return {**summary(dataset), "labels": dict(dataset.labels.in_use().values_list("name", "size"))}
+    return {
+        **summary(dataset),
+        "labels": dict(dataset.labels.in_use().values_list("name", "size")),
+        "questions": [_question_detail(question) for question in dataset.shown_questions],
+    }
+
+
+def _question_summary(question: Question) -> dict[str, Any]:
+    return {name: getattr(question, name) for name in QuestionSummary.model_fields}
+
+
+def _question_detail(question: Question) -> dict[str, Any]:
+    sizes = question.labels.offered().values_list("name", "size")
+    return {**_question_summary(question), "labels": dict(sizes)}
 
 
 @router.get("/datasets", response=Datasets)
 def list_datasets(request: Request) -> dict[str, Any]:
-    return {"datasets": [summary(dataset) for dataset in auth.datasets(request)]}
+    return {
+        "datasets": [summary(dataset) for dataset in auth.datasets(request).prefetch_related("questions")]
+    }
 
 
 @router.post("/datasets", response={201: DatasetDetail}, auth=auth.EDITOR)
@@ -67,20 +114,77 @@ def create_dataset(request: Request, body: NewDataset) -> Status:
     """An empty dataset, by default with one text column. Needs an editor's token."""
     with blaming("columns"):
         columns = datasets.clean_columns([Column(each.name, each.kind) for each in body.columns])
-    with blaming("label_column"):
-        label_column = datasets.clean_label_column(body.label_column, columns)
-    with blaming("name"):
-        dataset = datasets.create(
-            Team.objects.get(pk=request.auth.team_id),
-            name=cleaning.clean_name(body.name),
-            description=body.description,
-            columns=columns,
-            label_column=label_column,
-            user=request.auth.user,
-        )
+    if body.questions and "label_column" in body.model_fields_set:
+        raise ApiError(422, "Give either “label_column” or “questions”.", "label_column")
+    first, *others = body.questions or [NewQuestion(name=body.label_column)]
+    with blaming("questions.0.name" if body.questions else "label_column"):
+        label_column = datasets.clean_label_column(first.name, columns)
+    with transaction.atomic():
+        with blaming("name"):
+            dataset = datasets.create(
+                Team.objects.get(pk=request.auth.team_id),
+                name=cleaning.clean_name(body.name),
+                description=body.description,
+                columns=columns,
+                label_column=label_column,
+                several=first.several,
+                user=request.auth.user,
+            )
+        _offer(dataset.first_question, first, "questions.0.")
+        for index, each in enumerate(others, 1):
+            _add(request, dataset, each, f"questions.{index}.")
     return Status(201, detail(dataset))
 
 
 @router.get("/datasets/{name}", response=DatasetDetail)
 def read_dataset(request: Request, name: str) -> dict[str, Any]:
     return detail(auth.dataset(request, name))
+
+
+@router.post("/datasets/{name}/questions", response={201: QuestionDetail}, auth=auth.EDITOR)
+def add_question(request: Request, name: str, body: NewQuestion) -> Status:
+    """Ask another question of the dataset's examples. Needs an editor's token."""
+    return Status(201, _question_detail(_add(request, auth.dataset(request, name), body, "")))
+
+
+@router.patch("/datasets/{name}/questions/{path:question}", response=QuestionDetail, auth=auth.EDITOR)
+def rename_question(request: Request, name: str, question: str, body: Renaming) -> dict[str, Any]:
+    """Programs may go on using its former name. Needs an editor's token."""
+    found = _question(request, name, question)
+    if found.name != body.name:
+        with blaming("name"):
+            questions.rename(found, body.name, user=request.auth.user)
+    return _question_detail(found)
+
+
+@router.delete("/datasets/{name}/questions/{path:question}", response={204: None}, auth=auth.EDITOR)
+def remove_question(request: Request, name: str, question: str) -> Status:
+    """Its answers are kept out of sight, so the dataset's history can undo this. Needs an editor's token."""
+    with blaming("question"):
+        questions.remove(_question(request, name, question), user=request.auth.user)
+    return Status(204, None)
+
+
+def _question(request: Request, dataset_name: str, name: str) -> Question:
+    dataset = auth.dataset(request, dataset_name)
+    question = questions.find(dataset, name)
+    if question is None:
+        raise ApiError(404, f"“{dataset}” has no question “{name}”.", "question")
+    return question
+
+
+@transaction.atomic
+def _add(request: Request, dataset: Dataset, wanted: NewQuestion, place: str) -> Question:
+    with blaming(f"{place}name"):
+        question = questions.add(
+            dataset, wanted.name, several=wanted.several, user=request.auth.user
+        ).question
+    assert question
+    _offer(question, wanted, place)
+    return question
+
+
+def _offer(question: Question, wanted: NewQuestion, place: str) -> None:
+    with blaming(f"{place}labels"):
+        for name in wanted.labels:
+            labels.obtain(question, name, declare=True)

@@ -2,8 +2,11 @@ from ninja import Router, Status
 from pydantic import Field
 
 from classifier.api import auth, examples, training
+from classifier.api.answers import Translator
 from classifier.api.auth import Request
+from classifier.api.errors import blaming
 from classifier.api.wire import MOST_ITEMS, Body
+from classifier.services.data.questions import questions
 from classifier.services.review import labelling, suggestions
 
 router = Router(tags=["Examples"])
@@ -11,10 +14,14 @@ router = Router(tags=["Examples"])
 
 class Wanted(Body):
     count: int = Field(default=10, ge=1, le=MOST_ITEMS, strict=True)
+    question: str | None = Field(default=None, description="The one question to ask. By default, all.")
 
 
 @router.post(
-    "/datasets/{name}/queue", response={200: examples.Examples, 202: training.JobState}, auth=auth.LABELLER
+    "/datasets/{name}/queue",
+    response={200: examples.Examples, 202: training.JobState},
+    auth=auth.LABELLER,
+    exclude_unset=True,
 )
 def take_from_queue(request: Request, name: str, body: Wanted = Wanted()) -> Status:  # noqa: B008
     """The examples that the labelling page would hand out next. Needs a labeller's token.
@@ -23,9 +30,13 @@ def take_from_queue(request: Request, name: str, body: Wanted = Wanted()) -> Sta
     While the queue is being prepared, the reply is 202 with a job. Ask again when that has ended.
     """
     dataset = auth.dataset(request, name)
-    adviser = suggestions.models_of(dataset).first()
+    with blaming("question"):
+        only = None if body.question is None else questions.named(dataset, body.question)
+    asked = labelling.asked(dataset, only)
+    adviser = suggestions.ranker(suggestions.advisers(asked, suggestions.models_of(asked)))
     version = adviser.live if adviser else None
     if version and (job := suggestions.prepare(version, dataset, user=request.auth.user)):
         return Status(202, training.shown(job))
-    taken = labelling.take_for_token(dataset, request.auth.token_id, body.count, version)
-    return Status(200, {"examples": [examples.shown(example, dataset) for example in taken]})
+    taken = labelling.take_for_token(dataset, request.auth.token_id, body.count, version, only)
+    answers = Translator(dataset)
+    return Status(200, {"examples": [examples.shown(example, answers) for example in taken]})

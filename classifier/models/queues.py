@@ -4,6 +4,7 @@ from django.db import models
 
 from classifier.models.classifiers import Version
 from classifier.models.datasets import Dataset, Origin
+from classifier.models.questions import Question
 from classifier.models.teams import User
 from classifier.models.tokens import Token
 
@@ -25,29 +26,39 @@ class Claim(models.Model):
 
 
 class Handout(models.Model):
-    """Why the queue handed an example out. It outlasts the claim, since the label may come much later."""
+    """Why the queue asked a question of an example. It outlasts the claim: the answer may come much later."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="handouts", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
     number = models.PositiveIntegerField()
     origin = models.CharField(max_length=10, choices=Origin)
 
     class Meta:
-        constraints = [models.UniqueConstraint("dataset", "number", name="one_handout_per_example")]
+        constraints = [
+            models.UniqueConstraint("dataset", "number", "question", name="one_handout_per_question")
+        ]
 
     def __str__(self) -> str:
         return f"Example {self.number}, {self.origin}"
 
 
 class Skip(models.Model):
+    """A question of an example that a person or a token left unanswered, and is not asked again."""
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="skips")
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    token = models.ForeignKey(Token, models.CASCADE, null=True, blank=True, related_name="+")
     number = models.PositiveIntegerField()
 
     class Meta:
-        constraints = [models.UniqueConstraint("dataset", "user", "number", name="one_skip_per_example")]
+        constraints = [
+            models.UniqueConstraint("question", "user", "number", name="one_skip_per_person"),
+            models.UniqueConstraint("question", "token", "number", name="one_skip_per_token"),
+        ]
 
     def __str__(self) -> str:
-        return f"{self.user} skipped example {self.number}"
+        return f"{self.user or self.token} skipped example {self.number}"
 
 
 class Ranking(models.Model):

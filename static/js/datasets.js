@@ -4,10 +4,15 @@ document.addEventListener("change", ({ target }) => {
   for (const box of document.querySelectorAll("[name=rows]")) box.checked = target.checked;
 });
 
+// The box for a label offers those of the question that is being answered.
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("#bulk [name=question]")) target.form.new_label.setAttribute("list", `label-names-${target.value}`);
+});
+
 document.addEventListener("htmx:load", ({ target }) => {
   if (target.matches("tr.open")) target.querySelector(".example-fields :is(input, textarea)").focus();
 });
 
-document.addEventListener("keydown", ({ key, target }) => {
-  if (key === "Escape") target.closest("tr.open")?.querySelector("[data-cancel]").click();
+document.addEventListener("keydown", ({ key, target, defaultPrevented }) => {
+  if (key === "Escape" && !defaultPrevented) target.closest("tr.open")?.querySelector("[data-cancel]").click();
 });

@@ -1,21 +1,7 @@
 // The queue's type-ahead: typing narrows the labels, the arrows move among them, and Enter takes one.
+// `fit` and `mayBeNew` come from ticks.js.
 const queue = document.getElementById("queue");
-const squeeze = (text) => text.toLowerCase().normalize("NFD").replace(/[\p{M}\s_-]+/gu, "");
 const buttons = () => [...queue.querySelectorAll("[data-name]")];
-
-// Lower is better: the whole name, its beginning, then the typed words anywhere in it.
-function fit(name, typed) {
-  if (name === typed.trim()) return -1;
-  const [whole, sought] = [squeeze(name), squeeze(typed)];
-  if (whole.startsWith(sought)) return whole === sought ? 0 : 1;
-  return typed.split(/\s+/).every((word) => whole.includes(squeeze(word))) ? 2 : Infinity;
-}
-
-// “Refund” beside “Refund request” may be that label's beginning, or a label of its own.
-function mayBeNew(name, typed) {
-  const words = (text) => text.split(/[\s_-]+/).map(squeeze).filter(Boolean);
-  return fit(name, typed) > 0 && words(typed).every((word) => words(name).includes(word));
-}
 
 function pick(button) {
   for (const each of buttons()) each.classList.toggle("picked", each === button);

@@ -17,7 +17,13 @@ def test_a_program_goes_from_nothing_to_an_answer(api):
         {"fields": {"amount": "2,5"}},
     ]
     added = api("post", "/datasets/My orders/examples", {"items": items}).json()["examples"]
-    assert added[2] == {"number": 3, "revision": 1, "fields": {"note": None, "amount": "2.5"}, "label": None}
+    assert added[2] == {
+        "number": 3,
+        "revision": 1,
+        "fields": {"note": None, "amount": "2.5"},
+        "label": None,
+        "questions": {"label": {"label": None}},
+    }
     dataset = api("get", "/datasets/My orders").json()
     assert (dataset["examples"], dataset["unlabelled"], dataset["labels"]) == (3, 1, {"0": 1, "delivery": 1})
     assert [each["columns"] for each in api("get", "/datasets").json()["datasets"]] == [columns]
@@ -73,7 +79,7 @@ def test_relabelling_what_has_changed_since_is_a_conflict(api, movies, cast):
     seen = api("get", f"{EXAMPLES}/1").json()
     labeller = caller(movies.team, Role.LABELLER, cast.labeller)
     changed = labeller("patch", f"{EXAMPLES}/1", {"label": None, "revision": seen["revision"]}).json()
-    assert changed == {**seen, "label": None, "revision": 2}
+    assert changed == {**seen, "label": None, "questions": {"label": {"label": None}}, "revision": 2}
     assert Change.objects.get(revision=2).user == cast.labeller
     late = api("patch", f"{EXAMPLES}/1", {"label": "Negative", "revision": seen["revision"]})
     assert fault(late) == (409, "revision")

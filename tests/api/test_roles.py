@@ -2,6 +2,7 @@ import pytest
 
 from classifier.api.urls import api as ninja
 from classifier.models import Role, Token
+from classifier.services.data.questions import questions
 from classifier.services.operations import deletion
 from classifier.services.people import tokens
 from tests.support import build
@@ -9,6 +10,9 @@ from tests.support.api import caller, fault, holding, id_for
 
 ROLES = {
     "create_dataset": (Role.EDITOR, {"name": "new"}),
+    "add_question": (Role.EDITOR, {"name": "new"}),
+    "rename_question": (Role.EDITOR, {"name": "new"}),
+    "remove_question": (Role.EDITOR, None),
     "add_examples": (Role.EDITOR, {"items": [{"text": "a"}]}),
     "relabel_example": (Role.LABELLER, {"label": "Positive", "revision": 1}),
     "take_from_queue": (Role.LABELLER, {"count": 1}),
@@ -35,7 +39,9 @@ ROUTES = [
 
 @pytest.mark.parametrize(("method", "route", "needed", "body"), ROUTES)
 def test_each_route_admits_its_role_and_no_other_team(cast, team, movie_model, method, route, needed, body):
-    path = route.format(name="movies", number=1, n=0, id=id_for(route, movie_model))
+    if "{question}" in route:
+        questions.add(movie_model.dataset, "Urgency", several=False, user=None)
+    path = route.format(name="movies", number=1, n=0, question="Urgency", id=id_for(route, movie_model))
     assert fault(holding(None)(method, path, body)) == (401, None)
     for role in tokens.ROLES:
         status = caller(team, role)(method, path, body).status_code

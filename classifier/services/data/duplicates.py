@@ -8,17 +8,21 @@ import polars as pl
 from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Job, User
+from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, drafts, revisions
 from classifier.services.data.drafts import Batch
+from classifier.services.data.questions.answers import Reader
 
 AT_ONCE = 20_000
 GROUPS = 500
 MEMBERS = 20
-SCHEMA = pl.Schema({"number": pl.Int64, "label": pl.String, "high": pl.UInt64, "low": pl.UInt64})
+SCHEMA = {"number": pl.Int64, "high": pl.UInt64, "low": pl.UInt64}
 KEY = ("high", "low")
-IS_EXTRA = ~pl.struct(*KEY, "label").is_first_distinct()
+# A column for each question, by its key. A removed question counts too, as an undo brings its answers back.
+ANSWERS = pl.col(r"^q\d+$")
+IS_EXTRA = ~pl.struct(*KEY, ANSWERS).is_first_distinct()
 
 
 def start(dataset: Dataset, *, user: User | None) -> Job:
@@ -56,10 +60,15 @@ def latest(dataset: Dataset) -> dict[str, Any] | None:
 def report(dataset: Dataset, watcher: Watcher | None = None) -> dict[str, Any]:
     """Count the groups of copies, and list the first ones, beginning with those whose labels disagree."""
     found = copies(dataset, watcher)
-    groups = found.group_by(KEY, maintain_order=True).agg(
-        numbers=pl.col("number").sort_by(~pl.col("label").is_first_distinct(), "number").head(MEMBERS),
-        size=pl.len(),
-        disagrees=pl.col("label").drop_nulls().n_unique() > 1,
+    shown = [question.key for question in dataset.shown_questions if question.key in found.columns]
+    groups = (
+        found.with_columns(is_extra=IS_EXTRA)
+        .group_by(KEY, maintain_order=True)
+        .agg(
+            numbers=pl.col("number").sort_by("is_extra", "number").head(MEMBERS),
+            size=pl.len(),
+            disagrees=pl.any_horizontal(pl.col(key).drop_nulls().n_unique() > 1 for key in shown),
+        )
     )
     listed = groups.sort("disagrees", descending=True, maintain_order=True).head(GROUPS)
     return {
@@ -72,7 +81,7 @@ def report(dataset: Dataset, watcher: Watcher | None = None) -> dict[str, Any]:
 
 
 def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
-    """The examples that have a copy, in order. Only a 128-bit hash of each is held."""
+    """The examples that have a copy, in order, with their answers. Cells are held as a 128-bit hash."""
     examples = revisions.snapshot(dataset)
     columns = dataset.columns
     if not any(column.is_feature for column in columns):
@@ -81,13 +90,26 @@ def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
             replace(column, kind="category") if place in shown else column
             for place, column in enumerate(columns)
         )
-    frames = [pl.DataFrame(schema=SCHEMA)]
+    readers = [Reader(question) for question in dataset.questions.all()]
+    frames = [pl.DataFrame(schema=SCHEMA | {reader.question.key: pl.String for reader in readers})]
     size = min(AT_ONCE, batches.capacity(examples))
     for table, done in batches.tables(examples, columns, dataset.last_number, size):
-        frames.append(_hash_rows(table))
+        answers = {reader.question.key: _answers_in(table, examples, reader) for reader in readers}
+        frames.append(_hash_rows(table).with_columns(**answers))
         if watcher:
             watcher("Comparing the examples", done)
     return pl.concat(frames).filter(pl.struct(KEY).is_duplicated())
+
+
+def _answers_in(table: bayes.Table, examples: ExampleQuerySet, reader: Reader) -> pl.Series:
+    """The table's answers to one question, as texts that are equal if the answers are."""
+    if reader.question.holds_names:
+        return table.frame["label"]
+    numbers = table.frame["number"]
+    rows = examples.filter(number__range=(numbers[0], numbers[-1])).order_by("number")
+    stored = list(rows.values_list(reader.question.stored_answer, flat=True))
+    spelled = {each: repr(reader.names(each)) for each in set(stored) if each is not None}
+    return pl.Series(values=[spelled.get(each) for each in stored], dtype=pl.String)
 
 
 def _hash_rows(table: bayes.Table) -> pl.DataFrame:
@@ -96,11 +118,11 @@ def _hash_rows(table: bayes.Table) -> pl.DataFrame:
     features = table.frame.select(compared).with_columns(
         texts.str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
     )
-    return table.frame.select("number", "label", high=features.hash_rows(1), low=features.hash_rows(2))
+    return table.frame.select("number", high=features.hash_rows(1), low=features.hash_rows(2))
 
 
 def delete_extra(dataset: Dataset, *, user: User | None, attempt: Attempt | None = None) -> Change:
-    """Delete all but the first of the copies that share a label. A group that changes meanwhile stays."""
+    """Delete all but the first of the copies answered alike. A group that changes meanwhile stays."""
     # A job has the dataset to itself. Anyone else searches first, so as not to hold the lock meanwhile.
     found = None if attempt else copies(dataset)
     searched_at = dataset.revision

@@ -1,6 +1,7 @@
 """Changing examples one at a time. The caller names the row that it saw, so nothing is overwritten unseen."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from classifier.columns import Cells
 from classifier.errors import Conflict
@@ -126,14 +127,20 @@ def _replace(
         cells_json=cells_json,
         written_json=written_json,
         added=change.revision,
-        **answering.Writer().fields(given, origin or _origin_of_first_label(seen), seen),
+        **_answered(seen, given, origin),
         **seen.source,
     )
 
 
-def _origin_of_first_label(unlabelled: Example) -> str:
-    handout = unlabelled.dataset.handouts.filter(number=unlabelled.number).first()
-    return handout.origin if handout else Origin.PICKED
+def _answered(seen: Example, given: Given, origin: Origin | None) -> dict[str, Any]:
+    """The successor's answers. Each first answer has the origin of its own question's hand-out."""
+    handed_out = dict(seen.dataset.handouts.filter(number=seen.number).values_list("question", "origin"))
+    writer = answering.Writer()
+    fields = writer.fields({}, seen.origin, seen)
+    for question, names in given.items():
+        its_origin = origin or handed_out.get(question.pk, Origin.PICKED)
+        fields = writer.fields({question: names}, its_origin, Example(**fields))
+    return fields
 
 
 def retire(seen: Example, change: Change) -> None:

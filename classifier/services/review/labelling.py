@@ -1,4 +1,7 @@
-"""The queue of unlabelled examples. What a person or a program holds, nobody else is handed."""
+"""The queue of examples that wait for an answer. What a person or a program holds, nobody else is handed.
+
+A pass through it asks all of a dataset's questions, or `only` one.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
@@ -7,22 +10,40 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from classifier.errors import Conflict
-from classifier.models import Change, Claim, Dataset, Example, Handout, Origin, User, Version
+from classifier.models import Claim, Dataset, Example, Handout, Origin, Question, Skip, User, Version
 from classifier.models.datasets import ExampleQuerySet
-from classifier.services.data import examples, history, label_book, revisions, searching, undoing
+from classifier.services.data import revisions, searching
+from classifier.services.data.questions import answers
 from classifier.services.review import random_draws, suggestions
 
 CLAIM_LIFE = timedelta(minutes=10)
 CANDIDATES = 200
-RECENT = 1_000
-LOOKED_BACK = 20
 HANDFUL = 10
 
 
-def unlabelled(dataset: Dataset) -> ExampleQuerySet:
-    """The examples that have no label, in order."""
-    return searching.Search(unlabelled=True).matches(dataset)
+def asked(dataset: Dataset, only: Question | None) -> list[Question]:
+    """The questions of a pass, with their tallies as they are now."""
+    shown = dataset.shown_questions
+    return [question for question in shown if question == only] or shown
+
+
+def unanswered(questions: Sequence[Question], skips: QuerySet[Skip] | None = None) -> ExampleQuerySet:
+    """The examples that lack an answer to one of these questions, in order. A skipped one does not count."""
+    dataset = questions[0].dataset
+    if len(questions) == 1:  # This can use an index.
+        rows = searching.Search(unlabelled=True, question=questions[0].pk).matches(dataset)
+        return rows.exclude(_is_skipped(questions[0], skips))
+    is_open = [answers.Reader(each).is_unanswered() & ~_is_skipped(each, skips) for each in questions]
+    return Example.objects.live(dataset).filter(Q(*is_open, _connector=Q.OR)).order_by("number")
+
+
+def _is_skipped(question: Question, skips: QuerySet[Skip] | None) -> Q:
+    return Q() if skips is None else Q(number__in=skips.filter(question=question).values("number"))
+
+
+def open_in(example: Example, questions: Sequence[Question]) -> list[Question]:
+    """Those of the questions that this example has no answer to."""
+    return [question for question in questions if answers.stored_in(example, question) is None]
 
 
 def claims(dataset: Dataset) -> QuerySet[Claim]:
@@ -30,43 +51,58 @@ def claims(dataset: Dataset) -> QuerySet[Claim]:
     return dataset.claims.filter(expires__gt=timezone.now())
 
 
-def held(dataset: Dataset, user: User) -> Example | None:
-    """The example that this person holds, if it is still unlabelled."""
+def held(dataset: Dataset, user: User, only: Question | None = None) -> Example | None:
+    """The example that this person holds, if it still lacks an answer."""
     claim = claims(dataset).filter(user=user).first()
-    return unlabelled(dataset).filter(number=claim.number).first() if claim else None
+    return unanswered(asked(dataset, only)).filter(number=claim.number).first() if claim else None
 
 
-def waiting(dataset: Dataset, user: User | None) -> ExampleQuerySet:
-    """The unlabelled examples that nobody holds, and that this person has not skipped."""
-    skipped = dataset.skips.filter(user=user).values("number")
-    return (
-        unlabelled(dataset).exclude(number__in=claims(dataset).values("number")).exclude(number__in=skipped)
-    )
+def waiting(dataset: Dataset, user: User, only: Question | None = None) -> ExampleQuerySet:
+    """The examples that nobody holds, and that lack an answer which this person has not skipped."""
+    return _unclaimed(dataset, unanswered(asked(dataset, only), dataset.skips.filter(user=user)))
 
 
-def is_a_handful(dataset: Dataset) -> bool:
+def _unclaimed(dataset: Dataset, rows: ExampleQuerySet) -> ExampleQuerySet:
+    return rows.exclude(number__in=claims(dataset).values("number"))
+
+
+def is_a_handful(questions: Sequence[Question]) -> bool:
     """Whether so few are left that, with no model to rank them, they may as well come in order."""
-    return dataset.unlabelled <= HANDFUL
+    return random_draws.least_waiting(questions) <= HANDFUL
 
 
 def take_next(
-    dataset: Dataset, user: User, version: Version | None = None, *, in_order: bool = False
+    dataset: Dataset,
+    user: User,
+    version: Version | None = None,
+    *,
+    in_order: bool = False,
+    only: Question | None = None,
 ) -> Example | None:
     """Claim an example for a person, or renew the claim on the one that they hold.
 
     Four in five are those that the version is least certain of. With no version, all are drawn at random.
     """
-    taken = _take(dataset, 1, version, user=user, in_order=in_order)
+    skips = dataset.skips.filter(user=user)
+    taken = _take(asked(dataset, only), skips, 1, version, user=user, in_order=in_order)
     return taken[0] if taken else None
 
 
-def take_for_token(dataset: Dataset, token_id: int, count: int, version: Version | None) -> list[Example]:
-    """Claim several examples for a program, as `take_next` would one after another."""
-    return _take(dataset, count, version, token_id=token_id)
+def take_for_token(
+    dataset: Dataset, token_id: int, count: int, version: Version | None, only: Question | None = None
+) -> list[Example]:
+    """Claim several examples for a program, as `take_next` would one after another.
+
+    A program that names a question is also given the examples in which it left that unanswered.
+    """
+    questions = asked(dataset, only)
+    skips = dataset.skips.filter(token_id=token_id) if len(questions) > 1 else None
+    return _take(questions, skips, count, version, token_id=token_id)
 
 
 def _take(
-    dataset: Dataset,
+    questions: Sequence[Question],
+    skips: QuerySet[Skip] | None,
     count: int,
     version: Version | None,
     *,
@@ -74,49 +110,62 @@ def _take(
     token_id: int | None = None,
     in_order: bool = False,
 ) -> list[Example]:
+    dataset = questions[0].dataset
     own = dataset.claims.filter(Q(user=user, token_id=token_id))
     # Ranking can take a while, so it is done before anything is locked.
-    hardest = _hardest(dataset, version, count, user) if version and not in_order else []
+    hardest = _hardest(questions, skips, version, count, user) if version and not in_order else []
     with transaction.atomic():
         revisions.lock(dataset)
         dataset.claims.filter(expires__lte=timezone.now()).delete()
-        numbers = _among(
-            unlabelled(dataset), list(own.order_by("pk").values_list("number", flat=True)), count
-        )
-        free = waiting(dataset, user)
+        rows = unanswered(questions, skips)
+        numbers = _among(rows, list(own.order_by("pk").values_list("number", flat=True)), count)
+        free = _unclaimed(dataset, rows)
         wanted = count - len(numbers)
-        if in_order or (version is None and is_a_handful(dataset)):
+        if in_order or (version is None and is_a_handful(questions)):
             new = dict.fromkeys(free.values_list("number", flat=True)[:wanted], Origin.IN_ORDER)
         else:
-            new = _mix(dataset, free, hardest, wanted)
-        _record(dataset, new)
+            new = _mix(questions, free, version, hardest, wanted)
         numbers += new
         _claim(dataset, numbers, user=user, token_id=token_id)
-        found = {example.number: example for example in unlabelled(dataset).filter(number__in=numbers)}
+        found = {example.number: example for example in rows.filter(number__in=numbers)}
+        _record(questions, {found[number]: origin for number, origin in new.items()})
     return [found[number] for number in numbers]
 
 
-def _hardest(dataset: Dataset, version: Version, count: int, user: User | None) -> list[int]:
+def _hardest(
+    questions: Sequence[Question],
+    skips: QuerySet[Skip] | None,
+    version: Version,
+    count: int,
+    user: User | None,
+) -> list[int]:
     """The numbers that may be handed out as hard, the least certain first."""
-    free = waiting(dataset, user)
-    reserved = set(random_draws.reserved(dataset, free))
+    dataset = questions[0].dataset
+    reserved = set(random_draws.reserved(questions, _unclaimed(dataset, unanswered(questions, skips))))
+    free = _unclaimed(dataset, unanswered([suggestions.question_of(version)], skips))
     ranked = [number for number in suggestions.ranked(version, dataset, user=user) if number not in reserved]
-    if len(_among(free, ranked, count)) == count:
-        return ranked
+    if len(hardest := _among(free, ranked, count + CANDIDATES // 2)) >= count:
+        return hardest
     window = suggestions.rank_window(version, dataset, free.exclude(number__in=reserved), user=user)
-    return list(dict.fromkeys([*ranked, *window]))
+    return list(dict.fromkeys([*hardest, *window]))
 
 
-def _mix(dataset: Dataset, free: ExampleQuerySet, hardest: Sequence[int], count: int) -> dict[int, Origin]:
+def _mix(
+    questions: Sequence[Question],
+    free: ExampleQuerySet,
+    version: Version | None,
+    hardest: Sequence[int],
+    count: int,
+) -> dict[int, Origin]:
     """Choose the next examples, each with why. Where there is no hard one, one is drawn."""
     hard = _among(free, hardest, count)
-    handed_out = dataset.handouts.count()
+    handed_out = Handout.objects.filter(question=version.classifier.question_id).count() if version else 0
     turns = []
     for place in range(count):
         is_drawn = random_draws.is_due(handed_out + place) or not hard
         turns.append(None if is_drawn else hard.pop(0))
     others = free.exclude(number__in=[number for number in turns if number])
-    drawn = random_draws.upcoming(dataset, others, turns.count(None))
+    drawn = random_draws.upcoming(questions, others, turns.count(None))
     chosen = {}
     for number in turns:
         if number:
@@ -138,10 +187,18 @@ def _among(rows: ExampleQuerySet, numbers: Sequence[int], count: int) -> list[in
     return found[:count]
 
 
-def _record(dataset: Dataset, origins: Mapping[int, Origin]) -> None:
-    dataset.handouts.filter(number__in=origins).delete()
+def _record(questions: Sequence[Question], origins: Mapping[Example, Origin]) -> None:
+    """Note why each example was handed out, for the questions that it is being asked and no others."""
+    handouts = [
+        Handout(dataset_id=example.dataset_id, number=example.number, question=question, origin=origin)
+        for example, origin in origins.items()
+        for question in open_in(example, questions)
+    ]
     Handout.objects.bulk_create(
-        Handout(dataset=dataset, number=number, origin=origin) for number, origin in origins.items()
+        handouts,
+        update_conflicts=True,
+        unique_fields=["dataset", "number", "question"],
+        update_fields=["origin"],
     )
 
 
@@ -157,89 +214,40 @@ def _claim(
     )
 
 
+def hand_back(dataset: Dataset, user: User, numbers: Sequence[int]) -> None:
+    """Give a person the first of these examples again, unless someone holds it. Hold the dataset's lock."""
+    dataset.claims.filter(user=user).delete()
+    dataset.skips.filter(user=user, number__in=numbers).delete()
+    _claim(dataset, _among(waiting(dataset, user), numbers, 1), user=user)
+
+
 @transaction.atomic
-def skip(dataset: Dataset, user: User, number: int) -> None:
-    """Pass over an example. Others may still be handed it."""
-    dataset.skips.get_or_create(user=user, number=number)
+def skip(dataset: Dataset, user: User, number: int, questions: Sequence[Question]) -> None:
+    """Pass over these questions of an example. Others may still be asked them."""
+    skips = [Skip(dataset=dataset, user=user, number=number, question=question) for question in questions]
+    Skip.objects.bulk_create(skips, ignore_conflicts=True)
     dataset.claims.filter(user=user, number=number).delete()
 
 
-def skipped(dataset: Dataset, user: User) -> int:
-    """Count the unlabelled examples that this person has skipped."""
-    return unlabelled(dataset).filter(number__in=dataset.skips.filter(user=user).values("number")).count()
+def skip_the_rest(example: Example, token_id: int) -> None:
+    """Spare a program that has answered only some questions from being handed the example for ever."""
+    left = open_in(example, example.dataset.shown_questions)
+    if left and example.dataset.claims.filter(token_id=token_id, number=example.number).exists():
+        whose = {"dataset": example.dataset, "token_id": token_id, "number": example.number}
+        Skip.objects.bulk_create([Skip(**whose, question=each) for each in left], ignore_conflicts=True)
 
 
-def bring_back_skipped(dataset: Dataset, user: User) -> None:
+def skipped(dataset: Dataset, user: User, only: Question | None = None) -> int:
+    """Count the examples that still lack an answer which this person has skipped."""
+    skips = dataset.skips.filter(user=user)
+    is_left = [
+        answers.Reader(question).is_unanswered() & _is_skipped(question, skips)
+        for question in asked(dataset, only)
+    ]
+    rows = Example.objects.live(dataset).filter(number__in=skips.values("number"))
+    return rows.filter(Q(*is_left, _connector=Q.OR)).count()
+
+
+def bring_back_skipped(dataset: Dataset, user: User, only: Question | None = None) -> None:
     """Put the examples that this person skipped back in their queue."""
-    dataset.skips.filter(user=user).delete()
-
-
-@transaction.atomic
-def give_label(seen: Example, label: str, *, user: User) -> Example:
-    """Label the example that was shown. An edit of its text alone since then does not stand in the way."""
-    revisions.lock(seen.dataset)
-    live = _live(seen)
-    if live and live.label == seen.label:
-        seen = live
-    return examples.relabel(seen, label, user=user)
-
-
-def last_labelled(dataset: Dataset, user: User) -> Change | None:
-    """Find the person's latest change to one example's label that still stands."""
-    recent = history.changes(dataset).filter(revision__gt=dataset.revision - RECENT)
-    own = recent.filter(user=user, kind=Change.Kind.RELABEL, size=1, undone_by=None)
-    return next((change for change in own[:LOOKED_BACK] if _still_labelled(change)), None)
-
-
-@transaction.atomic
-def take_back(change: Change, user: User) -> Change:
-    """Undo a label, keeping any later edit of the text, and hand the person that example again."""
-    try:
-        made = undoing.undo(change, user=user)
-    except undoing.Collision:
-        made = _undo_the_label_alone(change, user)
-    dataset = change.dataset
-    dataset.claims.filter(user=user).delete()
-    restored = list(revisions.added_by(made).values_list("number", flat=True)[:1])
-    _claim(dataset, _among(waiting(dataset, user), restored, 1), user=user)
-    return made
-
-
-def _undo_the_label_alone(change: Change, user: User) -> Change:
-    with revisions.change(change.dataset, Change.Kind.UNDO, "", user=user) as made:
-        live = _still_labelled(change) if change.size == 1 else None
-        if live is None:
-            raise Conflict("Nothing was undone, because that example has been relabelled or deleted since.")
-        undoing.describe(made, change)
-        examples.retire(live, made)
-        Example.objects.create(
-            dataset=change.dataset,
-            number=live.number,
-            cells_json=live.cells_json,
-            written_json=live.written_json,
-            label=_label_today(revisions.retired_by(change).get(), change),
-            origin=live.origin,
-            answers=live.answers,
-            added=made.revision,
-            **live.source,
-        )
-    return made
-
-
-def _still_labelled(change: Change) -> Example | None:
-    """Give the example that a change labelled, if it has that label still."""
-    labelled = revisions.added_by(change).first()
-    if labelled is None or labelled.retired is None:
-        return labelled
-    live = _live(labelled)
-    return live if live and live.label == _label_today(labelled, change) else None
-
-
-def _label_today(row: Example, change: Change) -> str | None:
-    if row.label is None:
-        return None
-    return label_book.renames_since(change.dataset, change.revision).get(row.label, row.label)
-
-
-def _live(row: Example) -> Example | None:
-    return Example.objects.live(row.dataset).filter(number=row.number).first()
+    dataset.skips.filter(user=user, question__in=asked(dataset, only)).delete()

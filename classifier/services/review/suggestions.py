@@ -3,17 +3,21 @@
 A page ranks a window of them itself, so the queue needs no worker. A job then ranks them all.
 """
 
+from collections.abc import Mapping, Sequence
+
 import polars as pl
-from django.db.models import QuerySet
 from django.db.models.functions import Length
 
 from classifier import bayes
+from classifier.bayes import several
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Example, Job, Ranking, User, Version, Worker
+from classifier.models import Classifier, Dataset, Example, Job, Question, Ranking, User, Version, Worker
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
+from classifier.services.data.questions import answers
+from classifier.services.data.questions.questions import main_model
 from classifier.services.serving import classifying
 
 WINDOW = 500
@@ -22,9 +26,32 @@ KEPT = 2_000
 BATCH = 20_000
 
 
-def models_of(dataset: Dataset) -> QuerySet[Classifier]:
-    """The models that can suggest, the most recently trained first."""
-    return dataset.classifiers.ready().filter(live__pruned=False).order_by("-live")
+def models_of(questions: Sequence[Question]) -> list[Classifier]:
+    """The models that can suggest answers to these questions, the most recently trained first."""
+    models = Classifier.objects.ready().filter(question__in=questions, live__pruned=False)
+    return list(models.select_related("question").order_by("-live"))
+
+
+def advisers(questions: Sequence[Question], models: Sequence[Classifier]) -> dict[Question, Classifier]:
+    """The model among these that suggests for each question that has one: its main model, if it can."""
+    found = {}
+    for question in questions:
+        own = [model for model in models if model.question_id == question.pk]
+        main = main_model(question) if len(own) > 1 else None
+        if own:
+            found[question] = next((model for model in own if model == main), own[0])
+    return found
+
+
+def ranker(advising: Mapping[Question, Classifier]) -> Classifier | None:
+    """The model that says which examples are hard: that of the question with the most left to answer."""
+    question = max(advising, key=lambda question: question.unanswered, default=None)
+    return advising[question] if question else None
+
+
+def question_of(version: Version) -> Question:
+    """The question that a version answers."""
+    return answers.learnt_by(version).question
 
 
 def ranked(version: Version, dataset: Dataset, *, user: User | None) -> list[int]:
@@ -63,7 +90,7 @@ def rank_window(
 
 def start(version: Version, dataset: Dataset, *, user: User | None) -> Job | None:
     """Queue a ranking of all the unlabelled examples, if they are more than a window and a worker runs."""
-    if dataset.unlabelled <= WINDOW or not Worker.objects.alive().exists():
+    if question_of(version).unanswered <= WINDOW or not Worker.objects.alive().exists():
         return None
     model = version.classifier
     return JOB.start(
@@ -84,7 +111,8 @@ def run(attempt: Attempt) -> None:
     if dataset is None or model is None:
         raise Refusal("The model has been deleted.")
     version = classifying.live_version(model)
-    waiting = revisions.snapshot(dataset).filter(label=None)
+    question = question_of(version)
+    waiting = revisions.snapshot(dataset).unanswered(question)
     least = pl.DataFrame(schema={"number": pl.Int64, "probability": pl.Float64})
     size = min(BATCH, batches.capacity(waiting))
     for table, done in batches.tables(waiting, version.model.columns, dataset.last_number, size):
@@ -92,15 +120,19 @@ def run(attempt: Attempt) -> None:
         attempt.progress("Classifying the unlabelled examples", done)
     with attempt.fenced():
         _store_ranking(version, dataset, least)
-        attempt.finish(f"Ranked {revisions.counted(dataset.unlabelled, 'unlabelled example')}.")
+        attempt.finish(f"Ranked {revisions.counted(question.unanswered, 'unlabelled example')}.")
 
 
 JOB = kinds.JobKind(Job.Kind.SUGGEST, kinds.NoParams, run, read_only=True)
 
 
 def _confidences(version: Version, table: bayes.Table) -> pl.DataFrame:
-    answers = bayes.predict(version.model, table, classifying.words_for(version, table))
-    return answers.select(table.frame["number"], pl.col("probability").fill_nan(0).fill_null(0))
+    words = classifying.words_for(version, table)
+    if version.model.several:
+        confidence = several.predict(version.model, table, words)["confidence"]
+    else:
+        confidence = bayes.predict(version.model, table, words)["probability"]
+    return table.frame.select("number", probability=confidence.cast(pl.Float64).fill_nan(0).fill_null(0))
 
 
 def _store_ranking(version: Version, dataset: Dataset, scores: pl.DataFrame) -> list[int]:

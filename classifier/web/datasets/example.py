@@ -9,7 +9,9 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example, Role
 from classifier.services.data import examples, history
-from classifier.web.datasets.forms import ExampleForm, SeenForm, valid
+from classifier.services.review import own_answers
+from classifier.web.datasets.example_form import ExampleForm
+from classifier.web.datasets.forms import SeenForm, valid
 from classifier.web.datasets.notices import announce
 from classifier.web.pages import Request, page, posted, refusals_on
 
@@ -22,7 +24,7 @@ def add(request: Request, pk: int) -> HttpResponse:
             if not any(cells := form.cells()):
                 raise Refusal("Fill in at least one column.")
             [added] = examples.add(
-                dataset, [(cells, form.label())], user=request.user, written=[form.written()]
+                dataset, [(cells, form.answers())], user=request.user, written=[form.written()]
             )
             announce(request, dataset.changes.get(revision=added.added))
             return redirect("add_example", pk)
@@ -49,10 +51,13 @@ def show(request: Request, pk: int, number: int) -> HttpResponse:
 
 def save(request: Request, form: ExampleForm, seen: Example) -> None:
     written = form.written(seen) if form.with_cells else seen.written
+    given = form.answers(seen)
+    if len(form.questions) > 1:
+        seen = own_answers.catch_up(seen, list(given))
     if written == seen.written:
-        examples.relabel(seen, form.label(), user=request.user)
+        examples.relabel(seen, given, user=request.user)
     else:
-        examples.edit(seen, form.cells(seen), form.label(), user=request.user, written=written)
+        examples.edit(seen, form.cells(seen), given, user=request.user, written=written)
 
 
 @require_POST
@@ -81,6 +86,8 @@ def respond(
     if not past:
         raise Http404
     example = past[0].after
+    if form and seen and example and seen != example and len(form.questions) > 1:
+        form.show_answers_of(example)
     return page(
         request,
         "datasets/example.html",

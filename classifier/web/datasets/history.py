@@ -8,6 +8,7 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Change, Role
 from classifier.services.data import history, large_changes, undoing
+from classifier.services.review import own_answers
 from classifier.web.datasets.forms import UndoForm, Whole, valid
 from classifier.web.datasets.notices import lead_on
 from classifier.web.pages import Request, page
@@ -65,6 +66,8 @@ def undo(request: Request, pk: int, revision: int) -> HttpResponse:
         undo = large_changes.Undo(revision, choice["later_edits"], choice["seen"] or 0)
         return lead_on(request, large_changes.make(found.dataset, undo, user=request.user), "history", pk)
     except undoing.Collision as collision:
+        if len(found.dataset.shown_questions) > 1 and own_answers.can_undo_alone(found):
+            return lead_on(request, own_answers.undo_alone(found, request.user), "history", pk)
         return page(
             request,
             "datasets/collision.html",

@@ -7,9 +7,11 @@ from django.template.defaultfilters import pluralize
 
 from classifier import access
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Label, Role
+from classifier.models import Classifier, Dataset, Label, Question, Role
 from classifier.services.classifiers import evaluations, training
 from classifier.services.data import label_book, typed_examples
+from classifier.services.data.questions import questions
+from classifier.web.datasets.addressed import named_question
 from classifier.web.evaluations import choosing, coach
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.starting import checklist_cookie
@@ -45,8 +47,8 @@ def write_examples(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
     if request.method != "POST" and not typed_examples.takes_lines(dataset):
         return redirect("add_example", pk)
-    model = _model_to_improve(request, dataset)
-    book = label_book.read(dataset)
+    question, model = _to_improve(request, dataset)
+    book = label_book.read(question)
     offered = book.offered()
     if request.method == "POST":  # the boxes that were shown, even if a label has since been renamed
         shown = [label for label in book.rows.values() if box_name(label) in request.POST]
@@ -56,16 +58,17 @@ def write_examples(request: Request, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             if any(form.texts().values()):
-                _add(request, dataset, form.texts())
+                _add(request, question, form.texts())
             elif "train" not in request.POST:
                 raise Refusal("Type at least one example.")
             if "train" in request.POST:
-                return _train(request, dataset, model)
+                return _train(request, question, model)
             return redirect(request.get_full_path())
     return page(
         request,
         "starting/examples.html",
         dataset=dataset,
+        question=question,
         form=form,
         enough=typed_examples.ENOUGH_A_LABEL,
         unshown=max(len(offered) - len(shown), 0),
@@ -73,19 +76,23 @@ def write_examples(request: Request, pk: int) -> HttpResponse:
     )
 
 
-def _add(request: Request, dataset: Dataset, texts: dict[int, list[str]]) -> None:
-    added = typed_examples.add(dataset, texts, user=request.user)
+def _add(request: Request, question: Question, texts: dict[int, list[str]]) -> None:
+    added, repeated = typed_examples.add(question, texts, user=request.user)
     report = f"Added {added:,} example{pluralize(added)}."
-    if repeated := sum(map(len, texts.values())) - added:
+    if repeated:
         report += f" {repeated:,} {pluralize(repeated, 'was,were')} there already."
     messages.success(request, report)
 
 
-def _model_to_improve(request: Request, dataset: Dataset) -> Classifier | None:
-    """The one that the address names, or else the dataset's first."""
-    models = dataset.classifiers.ready().order_by("pk")
-    named = choosing.whole_number(request, "model")
-    return (named and models.filter(pk=named).first()) or models.first()
+def _to_improve(request: Request, dataset: Dataset) -> tuple[Question, Classifier | None]:
+    """The model that the address names, with its question, or else a question with its main model."""
+    models = dataset.classifiers.ready().filter(question__is_removed=False)
+    key = choosing.whole_number(request, "model")
+    model = models.filter(pk=key).first() if key else None
+    if model and model.question:
+        return model.question, model
+    question = named_question(request, dataset) or dataset.first_question
+    return question, questions.main_model(question)
 
 
 def _neediest_first(book: label_book.LabelBook, model: Classifier | None) -> list[Label]:
@@ -95,7 +102,7 @@ def _neediest_first(book: label_book.LabelBook, model: Classifier | None) -> lis
     )
     version = model.live if model else None
     estimate = evaluations.held_out(version) if version else None
-    if version is None or estimate is None:
+    if version is None or estimate is None or version.model.several:
         return labels
     today = book.names_for(version)
     needed = [today[need.label] for need in coach.needs(version.model, estimate.report)]
@@ -103,12 +110,12 @@ def _neediest_first(book: label_book.LabelBook, model: Classifier | None) -> lis
     return sorted(labels, key=lambda label: ranks.get(label.name, len(needed)))
 
 
-def _train(request: Request, dataset: Dataset, model: Classifier | None) -> HttpResponse:
+def _train(request: Request, question: Question, model: Classifier | None) -> HttpResponse:
     """The examples are saved already, so a refusal must not show them in the form again."""
     try:
         if model:
             return redirect(training.retrain(model, user=request.user))
-        return redirect(training.start(dataset, user=request.user))
+        return redirect(training.start(question.dataset, question=question, user=request.user))
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(request.get_full_path())

@@ -10,7 +10,7 @@ from classifier.models import Claim, Dataset, Handout, Job, Ranking, Skip
 from classifier.services.background import heartbeats
 from classifier.services.data import examples
 from classifier.services.operations import deletion
-from classifier.services.review import labelling, random_draws, suggestions
+from classifier.services.review import labelling, own_answers, random_draws, suggestions
 from tests.support import build
 from tests.support.datasets import example
 
@@ -47,7 +47,9 @@ def test_an_expired_claim_passes_on_and_the_slower_person_sees_the_conflict(wait
 
 
 def test_a_skipped_example_goes_to_others_until_it_is_brought_back(waiting, cast):
-    labelling.skip(waiting, cast.labeller, labelling.take_next(waiting, cast.labeller).number)
+    labelling.skip(
+        waiting, cast.labeller, labelling.take_next(waiting, cast.labeller).number, waiting.shown_questions
+    )
     assert work_through(waiting, cast.labeller) == [6, 7]
     assert [each.number for each in labelling.waiting(waiting, cast.editor)] == [5]
     labelling.bring_back_skipped(waiting, cast.labeller)
@@ -58,9 +60,9 @@ def test_undoing_steps_back_through_a_persons_own_labels(waiting, cast):
     work_through(waiting, cast.labeller)
     examples.relabel(example(waiting, 1), "Negative", user=cast.editor)
     for number in (7, 6, 5):
-        labelling.take_back(labelling.last_labelled(waiting, cast.labeller), cast.labeller)
+        own_answers.take_back(own_answers.last_labelled(waiting, cast.labeller), cast.labeller)
         assert labelling.held(waiting, cast.labeller).number == number
-    assert labelling.last_labelled(waiting, cast.labeller) is None
+    assert own_answers.last_labelled(waiting, cast.labeller) is None
 
 
 def test_the_least_certain_come_first_without_a_worker(waiting, cast):
@@ -93,14 +95,19 @@ def test_a_new_example_takes_its_place_in_the_order(waiting, cast):
 @pytest.mark.parametrize("count", [3, 30])
 def test_a_large_pile_is_drawn_from_in_the_same_order_without_being_sorted(movies, monkeypatch, count):
     examples.add(movies, [([f"text {n}"], None) for n in range(100)], user=None)
-    sorted_whole = random_draws.upcoming(movies, labelling.unlabelled(movies), count)
+    sorted_whole = random_draws.upcoming(
+        movies.shown_questions, labelling.unanswered(movies.shown_questions), count
+    )
     monkeypatch.setattr(random_draws, "LOOKED_AHEAD", 10)
-    assert random_draws.upcoming(movies, labelling.unlabelled(movies), count) == sorted_whole
+    assert (
+        random_draws.upcoming(movies.shown_questions, labelling.unanswered(movies.shown_questions), count)
+        == sorted_whole
+    )
 
 
 def test_deleting_a_dataset_removes_its_queue(waiting, cast):
     labelling.take_next(waiting, cast.editor, build.model(waiting).live)
-    labelling.skip(waiting, cast.labeller, 5)
+    labelling.skip(waiting, cast.labeller, 5, waiting.shown_questions)
     deletion.delete_dataset(waiting)
     assert [model.objects.count() for model in (Claim, Handout, Skip, Ranking)] == [0, 0, 0, 0]
 
