@@ -139,7 +139,7 @@ def _of_whole(model: Model, judged: Judged, method: tuple[str, str], warnings: W
     commonest = actual.filter(rows["label"] == as_sets.report["baseline_label"]).to_list()[0]
     report = {
         **as_sets.report,
-        **_figures(model, evaluation.fair_test(outcomes)),
+        **figures_by_label(model.labels, evaluation.fair_test(outcomes)),
         "baseline_labels": commonest,
         "baseline_label": "; ".join(commonest) or "no label",
         "confusions": [],
@@ -147,9 +147,10 @@ def _of_whole(model: Model, judged: Judged, method: tuple[str, str], warnings: W
     return Evaluation(report, outcomes)
 
 
-def _figures(model: Model, outcomes: pl.DataFrame) -> dict[str, Any]:
+def figures_by_label(known: Iterable[str], outcomes: pl.DataFrame) -> dict[str, Any]:
+    """Give a report's `labels`, and its macro and micro figures, from lists of labels and of predictions."""
     actual = Table((), outcomes)
-    labels = sorted({*model.labels, *label_sets.labels_in(actual)})
+    labels = sorted({*known, *label_sets.labels_in(actual)})
     truth = label_sets.truth_of(actual, labels)
     given = label_sets.truth_of(label_sets.with_labels(actual, outcomes["predicted"]), labels)
     sizes = np.stack([truth, given, truth & given]).sum(axis=1)

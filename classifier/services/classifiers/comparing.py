@@ -1,13 +1,16 @@
 """Two versions side by side, on the typical examples that both were tested on, under today's labels."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
+from classifier.bayes import several
 from classifier.bayes.chance import Z_AT_5_PERCENT, is_clearly_more
 from classifier.bayes.evaluation import fair_test, summarise
+from classifier.bayes.several.evaluation import figures_by_label
 from classifier.models import Evaluation, Example, Version
 from classifier.services.data import label_book
 from classifier.services.data.questions import answers
@@ -21,7 +24,7 @@ _OUTCOMES = pl.Schema(
         "typical": pl.Boolean,
     }
 )
-_LABELS = pl.Schema({"number": pl.Int64, "label": pl.String})
+_LISTS = pl.List(pl.String)
 
 Report = dict[str, Any]
 
@@ -53,7 +56,8 @@ def read_outcomes(evaluation: Evaluation) -> pl.DataFrame:
     """An evaluation's row for each example: number, label, predicted, probability and typical."""
     stored = bytes(evaluation.outcomes)
     if not stored:
-        return pl.DataFrame(schema=_OUTCOMES)
+        lists = {"label": _LISTS, "predicted": _LISTS} if evaluation.version.model.several else {}
+        return pl.DataFrame(schema={**_OUTCOMES, **lists})
     outcomes = pl.read_parquet(io.BytesIO(stored))
     if "typical" in outcomes.columns:
         return outcomes
@@ -67,9 +71,11 @@ def verdicts(before: Evaluation, after: Evaluation) -> Verdicts:
     return _judge(both.drop("label").join(today, on="number"))
 
 
-def label_moves(before: Evaluation, after: Evaluation) -> list[tuple[str, float, float]]:
-    """Each label's F1 in both estimates, the largest move first."""
-    return f1_moves(*(verdicts(before, after).reports or (before.report, after.report)))
+def renamed(labels: pl.Series, new_names: Mapping[str, str]) -> pl.Series:
+    """Labels, or lists of them, under new names."""
+    if labels.dtype == _LISTS:
+        return labels.list.eval(pl.element().replace(new_names)).list.unique().list.sort()
+    return labels.replace(new_names)
 
 
 def f1_moves(before: Report, after: Report) -> list[tuple[str, float, float]]:
@@ -89,7 +95,7 @@ def _side_by_side(before: Evaluation, after: Evaluation) -> pl.DataFrame:
     def under_todays_names(evaluation: Evaluation) -> pl.DataFrame:
         names = book.names_for(evaluation.version)
         outcomes = read_outcomes(evaluation).select(_OUTCOMES.names())
-        return outcomes.with_columns(pl.col("label", "predicted").replace(names))
+        return outcomes.with_columns(renamed(outcomes[each], names) for each in ("label", "predicted"))
 
     earlier = under_todays_names(before).rename(
         {"label": "label_before", "predicted": "before", "probability": "probability_before"}
@@ -104,13 +110,14 @@ def _labels_today(version: Version, learnt: pl.DataFrame) -> pl.DataFrame:
     if question is None or version.revision is None:
         return learnt
     dataset = question.dataset
+    learnt = learnt.cast({"number": pl.Int64})
     replaced = Example.objects.filter(dataset=dataset, retired__gt=version.revision).values("number")
     successors = Example.objects.live(dataset).answered(question).filter(number__in=replaced)
     numbers = pl.DataFrame({"number": list(replaced.values_list("number", flat=True))}, {"number": pl.Int64})
     stored = dict(successors.values_list("number", question.stored_answer))
     labels = answers.Reader(question).series(list(stored.values()))
-    current = pl.DataFrame({"number": list(stored), "label": labels}, _LABELS)
-    untouched = learnt.cast(_LABELS).join(numbers, on="number", how="anti")
+    current = pl.DataFrame({"number": list(stored), "label": labels}, learnt.schema)
+    untouched = learnt.join(numbers, on="number", how="anti")
     return pl.concat([untouched, current]).unique("number", keep="last")
 
 
@@ -146,5 +153,10 @@ def _report(both: pl.DataFrame, predicted: str, probability: str) -> Report:
         doubt=pl.lit(0.0),
         typical=pl.lit(True),
     )
-    report = summarise(judged, "", "", []).report
+    if judged.schema["label"] == _LISTS:
+        sets = judged.with_columns(several.as_one_label(judged[each]) for each in ("label", "predicted"))
+        given = judged["predicted"].explode().drop_nulls().unique()
+        report = summarise(sets, "", "", []).report | figures_by_label(given, judged)
+    else:
+        report = summarise(judged, "", "", []).report
     return {name: report[name] for name in ("accuracy", "macro_f1", "calibration_error", "labels")}

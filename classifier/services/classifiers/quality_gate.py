@@ -1,6 +1,5 @@
 """Telling when a new version would sort worse than the live one, and what changed in between."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Literal
@@ -134,7 +133,7 @@ def ask_live_version(version: Version) -> Opinion | None:
         return None
     labelled = table.frame.select(
         "number",
-        _renamed(table.frame["label"], label_book.renames_since(reader.question, version.revision)),
+        comparing.renamed(table.frame["label"], label_book.renames_since(reader.question, version.revision)),
         batch=pl.Series(list(new.order_by("number").values_list("added", flat=True))),
     )
     names = list(label_book.read(classifier).names_for(live).values())
@@ -190,16 +189,10 @@ def _under_todays_names(estimate: Evaluation, book: label_book.LabelBook) -> bay
     """A set of several labels becomes one, so an answer counts as right only if all of it is."""
     today = book.names_for(estimate.version)
     outcomes = comparing.read_outcomes(estimate)
-    renamed = [_renamed(outcomes[name], today) for name in ("label", "predicted")]
+    renamed = [comparing.renamed(outcomes[name], today) for name in ("label", "predicted")]
     if estimate.version.model.several:
         renamed = [several.as_one_label(each).alias(each.name) for each in renamed]
     return bayes.Evaluation(estimate.report, outcomes.with_columns(renamed))
-
-
-def _renamed(labels: pl.Series, new_names: Mapping[str, str]) -> pl.Series:
-    if labels.dtype == pl.List(pl.String):
-        return labels.list.eval(pl.element().replace(new_names)).list.unique().list.sort()
-    return labels.replace(new_names)
 
 
 def _leaks_dropped(before: bayes.Evaluation, version: Version) -> list[int]:

@@ -39,7 +39,7 @@ def twin_of(version: Version) -> Twin:
     """Count the version's examples as Textbook does. Refuses if it has none, or too many for a page."""
     return cache.fetch(
         cache.stamp_of(version),
-        "textbook",
+        f"textbook of {version.model.labels[0]}" if version.whole else "textbook",
         lambda: _count(version),
         lambda twin: int(twin.words.estimated_size()),
     )
@@ -57,6 +57,8 @@ def _count(version: Version) -> Twin:
     if examples.aggregate(size=Sum(Length("cells_json"), default=0))["size"] > MOST_CHARACTERS:
         raise too_large
     table = batches.table(examples, version.model.columns, answers.learnt_by(version))
+    if version.whole:
+        table = bayes.several.table_of_label(table, version.model.labels[0])
     plan = bayes.plan(table, table.frame["label"].unique(), bayes.Settings(preset="textbook"))
     model, tallies = counts.build_model(bayes.count(table, plan), plan)
     return Twin(model, vocabulary.to_frame(tallies))

@@ -66,6 +66,8 @@ def waterfall(calculation: bayes.Calculation, winner: Label, rival: Label) -> Wa
     result = bar("Result", False, stops[-1], 0, stops[-1])
     bars = [bar(*move, stops[index], stops[index + 1]) for index, move in enumerate(moves)]
     outcome = notation.odds_to_one(stops[-1]) if result.odds else "certain"
+    if result.favours == rival:  # a label of several wins by its threshold, and not by the odds
+        outcome += " against"
     return Waterfall(winner, rival, result.start, bars, result, outcome)
 
 

@@ -14,6 +14,7 @@ from classifier.models import Classifier, Role, Version
 from classifier.services.serving import live_models, saved_inputs
 from classifier.services.serving.live_models import Live
 from classifier.web.calculations import links, sources, subject, suggestions
+from classifier.web.calculations.answers import other_questions, several_labels
 from classifier.web.calculations.question import Question, QuestionForm
 from classifier.web.calculations.sources import Source
 from classifier.web.calculations.worksheet import Sheet
@@ -30,7 +31,7 @@ def model(request: Request, pk: int) -> HttpResponse:
         chosen = chosen_version(model, data)
         version = chosen.version
         source = sources.named_in(data, version)
-        form = QuestionForm(subject.of_model(chosen), _asked(request, version, source))
+        whole, form = _form(chosen, _asked(request, version, source))
     except Refusal as refusal:
         if request.htmx:
             raise
@@ -38,6 +39,8 @@ def model(request: Request, pk: int) -> HttpResponse:
     if version.pk == model.live_id:
         model.live = version  # or the page's heading would read it again
     context: dict[str, Any] = {"model": model, "version": version, "form": form, "source": source}
+    if whole:
+        context["whole"] = whole
     if form.is_valid():
         context |= _answered(version, form, source)
     if address := context.get("address"):
@@ -45,6 +48,8 @@ def model(request: Request, pk: int) -> HttpResponse:
             return redirect(address)
         context["link"] = site_address(request) + address
     partial = "workbench" if request.htmx.target == "workbench" else "calculation"
+    if request.htmx and partial == "calculation" and whole:
+        context["has_new_priors"] = any(f"prior:{label}" not in data for label in form.model.labels)
     response = page(request, TEMPLATE, partial=partial, **context)
     return replace_url(response, address) if address else response
 
@@ -54,7 +59,7 @@ def save(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     chosen = chosen_version(model, request.POST)
     version = chosen.version
-    form = QuestionForm(subject.of_model(chosen), request.POST)
+    _, form = _form(chosen, request.POST)
     if not form.is_valid():
         raise Refusal(" ".join(form.mistakes()))
     question = form.question()
@@ -72,6 +77,14 @@ def chosen_version(model: Classifier, data: QueryDict) -> Live:
     if chosen is None:
         raise Http404
     return chosen
+
+
+def _form(model: Live, data: QueryDict) -> tuple[several_labels.Whole | None, QuestionForm]:
+    """A model with several labels gives its whole answer first. The form is then about one of them."""
+    whole = None
+    if model.version.model.several:
+        whole, model = several_labels.ask(model, data)
+    return whole, QuestionForm(subject.of_model(model), data)
 
 
 def _asked(request: Request, version: Version, source: Source | None) -> QueryDict:
@@ -92,12 +105,13 @@ def _answered(version: Version, form: QuestionForm, source: Source | None) -> di
     question = form.question()
     if not any(question.cells):
         return {"suggestions": suggestions.to_try(version), "address": _address(version, [], question)}
-    sheet = Sheet(form.subject, question, form.takes_lines)
+    sheet = Sheet(form.subject, question, form.answers_each_line)
     if source is None or source.cells != question.cells or source.expires:
         saved = saved_inputs.lend(version.classifier, question.cells)
         source = Source("saved", saved.digest, expires=saved.expires is not None)
     address = _address(version, [(source.name, source.key)], sheet.question)
-    return {"sheet": sheet, "address": address, "is_lent": source.expires}
+    others = [] if sheet.question.line else other_questions.answers_to(source, version.classifier)
+    return {"sheet": sheet, "address": address, "is_lent": source.expires, "other_answers": others}
 
 
 def _address(version: Version, source: links.Query, question: Question) -> str:

@@ -10,12 +10,14 @@ def told_apart(colours: Mapping[str, int], compared: Sequence[str]) -> dict[str,
     """Give the labels' colours, with a spare one for each compared label that looks like an earlier one.
 
     While there are colours enough, a label gives up its own only if it is the very same.
+    The "no" of a yes-or-no model has no colour, and stays grey.
     """
 
     def look(colour: int) -> str | int:
         place = colour % len(HUES)
         return HUES[place] if len(colours) > len(HUES) else place
 
+    compared = [label for label in compared if colours[label] is not None]
     changed = dict(colours)
     taken: set[str | int] = set()
     for label in compared:

@@ -42,6 +42,8 @@ def calculation_url(
         query = [("message" if isinstance(source, Submission) else "example", str(source.pk))]
     if any("\n" in cell for cell in cells if cell):
         query.append(("whole", "on"))
+    if version.whole:
+        query.append(("label", version.model.labels[0]))
     return reverse("model", args=[version.classifier_id], query=[*query, ("version", version.number)])
 
 
@@ -51,7 +53,10 @@ def tracer(version: Version) -> Tracer:
     words = HiddenWords(version.classifier.team_id)
     quoted = cache(quote_plus)
     hidden = cache(lambda word: quote_plus(words.hide(word)))
-    return lambda column, word, label: f"{page}?column={column}&word={hidden(word)}&label={quoted(label)}"
+    side_of = f"&of={quoted(version.model.labels[0])}" if version.whole else ""
+    return lambda column, word, label: (
+        f"{page}?column={column}&word={hidden(word)}&label={quoted(label)}{side_of}"
+    )
 
 
 def field_names(columns: Sequence[Column]) -> dict[int, str]:

@@ -20,14 +20,14 @@ NOTATIONS = ("fractions", "decimals", "logs")
 PRIORS = [("data", "From the examples"), ("uniform", "The same for every label"), ("given", "Set by hand")]
 WHAT_IFS = ("alpha", "prior", "strike")
 # The controls that stand inside the answer, and so vanish while there is none.
-ANSWER_CONTROLS = ("strike", "rival", "show", "line", "all", "textbook")
+ANSWER_CONTROLS = ("label", "strike", "rival", "show", "line", "all", "textbook")
 
 
 @dataclass(frozen=True)
 class Question:
     """`line` picks one line of the text, from 1; 0 is all of it. `whole` gives no line a verdict of its own.
 
-    `textbook` asks for Textbook's calculation beside Tuned's.
+    `textbook` asks for Textbook's calculation beside Tuned's. `label` is the one of several that was chosen.
     """
 
     cells: Cells
@@ -38,6 +38,7 @@ class Question:
     whole: bool = False
     every_word: bool = False
     textbook: bool = False
+    label: str = ""
 
     def by_itself(self) -> "Question":
         """The whole input with its α and priors, and nothing that was chosen within its answer."""
@@ -48,6 +49,7 @@ class Question:
         alpha, priors = self.what_if.alpha, self.what_if.priors
         given = priors if isinstance(priors, Mapping) else {}
         query = [
+            ("label", self.label),
             ("alpha", "" if alpha is None else typed(alpha)),
             ("priors", priors if isinstance(priors, str) else "given" if given else ""),
             *((f"prior:{label}", typed(weight)) for label, weight in given.items()),
@@ -132,6 +134,11 @@ class QuestionForm(forms.Form):
     def takes_lines(self) -> bool:
         return list(self.names.values()) == ["text"]
 
+    @property
+    def answers_each_line(self) -> bool:
+        """One label of several is worked on the whole text, like the answer that it is part of."""
+        return self.takes_lines and self.subject.label is None
+
     def cell_fields(self) -> list[forms.BoundField]:
         for index, name in self.names.items():
             self.fields[name].widget = self._widget(index, self.sent.get(name, "").strip())
@@ -190,9 +197,10 @@ class QuestionForm(forms.Form):
             rival=sent.get("rival", "") if sent.get("rival") in self.model.labels else "",
             notation=sent.get("show", "") if sent.get("show") in NOTATIONS else NOTATIONS[0],
             line=int(line[:6]) if line.isdecimal() else 0,
-            whole=data["whole"] and self.takes_lines,
+            whole=data["whole"] and self.answers_each_line,
             every_word="all" in sent,
             textbook="textbook" in sent and self.subject.textbook is not None,
+            label=sent.get("label", "") if sent.get("label") == self.subject.label else "",
         )
 
     def _priors(self) -> Priors | None:

@@ -1,6 +1,6 @@
 """What a calculation is asked of: a stored version, or the playground's table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -48,6 +48,11 @@ class Subject:
     textbook: "Callable[[], Subject] | None" = None
     similar: Callable[[np.ndarray], list[SimilarExample]] = lambda vector: []
 
+    @property
+    def label(self) -> str | None:
+        """The label that this is the yes-or-no model of, if it is one of several."""
+        return None if self.model.applies_from is None else self.model.labels[0]
+
 
 def of_model(model: Live) -> Subject:
     """A stored version, under its model's dial."""
@@ -56,7 +61,10 @@ def of_model(model: Live) -> Subject:
     @cache
     def small_vocabularies() -> dict[int, list[bayes.WordCount]]:
         rows = version.word_counts.filter(column__in=_small_columns(version.model)).order_by("column", "word")
-        return _by_column(list(rows.values_list("column", "word", "counts", "weight")))
+        if version.whole:
+            counts = classifying.lookup(version)(list(rows.values_list("column", "word")))
+            return _by_column(sorted(counts, key=lambda row: row.word))
+        return _read_by_column(list(rows.values_list("column", "word", "counts", "weight")))
 
     def textbook() -> Subject:
         twin = textbook_comparison.twin_of(version)
@@ -80,7 +88,7 @@ def of_counts(
     """A model whose word counts are in memory, in a frame like `Trained.words`."""
     small = words.filter(pl.col("column").is_in(_small_columns(model)))
     rows = small.select("column", "word", "counts", "weight").rows()
-    return Subject(model, lookup, colours, partial(_by_column, rows))
+    return Subject(model, lookup, colours, partial(_read_by_column, rows))
 
 
 def _similar_examples(version: Version, vector: np.ndarray) -> list[SimilarExample]:
@@ -105,8 +113,12 @@ def _small_columns(model: bayes.Model) -> list[int]:
     return [part.column for part in model.counted if part.size <= SMALL_VOCABULARY]
 
 
-def _by_column(rows: list[tuple[int, str, str, float | None]]) -> dict[int, list[bayes.WordCount]]:
+def _read_by_column(rows: list[tuple[int, str, str, float | None]]) -> dict[int, list[bayes.WordCount]]:
+    return _by_column(bayes.WordCount.from_row(*row) for row in rows)
+
+
+def _by_column(rows: Iterable[bayes.WordCount]) -> dict[int, list[bayes.WordCount]]:
     found: dict[int, list[bayes.WordCount]] = {}
     for row in rows:
-        found.setdefault(row[0], []).append(bayes.WordCount.from_row(*row))
+        found.setdefault(row.column, []).append(row)
     return found

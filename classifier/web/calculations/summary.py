@@ -29,6 +29,7 @@ def summarise(
 
     Show it with `{% include "calculations/summary.html" with summary=… %}`, adding `without_text=True`
     where the page already shows the text. With a `source` it costs one query. It refuses a pruned version.
+    Of a version with several labels, summarise `version.of_label(name)`.
     """
     cells = links.as_asked(version.model.columns, cells)
     calculation = classifying.calculate(version, cells, threshold=threshold)

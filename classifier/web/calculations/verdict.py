@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from classifier import bayes
-from classifier.bayes.formulas import DECISIVE, TIE_TOLERANCE
+from classifier.bayes.formulas import DECISIVE, EVEN_ODDS, TIE_TOLERANCE
 from classifier.bayes.words import END, START
 from classifier.web.calculations import notation
 from classifier.web.calculations.colours import told_apart
@@ -38,8 +38,9 @@ class Reason:
 class Verdict:
     """`cause` is what did most for the winner against the rival.
 
-    It is words, punctuation, prior, absent, meaning, or zero, where the
-    feature `zero` ruled the rival out. `other_words` counts the unnamed ones, if they did more.
+    It is words, punctuation, prior, absent, meaning, zero, where the feature `zero` ruled the rival out,
+    or threshold, where the less likely side wins. `other_words` counts the unnamed ones, if they did more.
+    `yes` is the label whose yes or no this is, if it is one of several. It applies above `applies_from`.
     """
 
     status: str
@@ -56,6 +57,17 @@ class Verdict:
     zero: str = ""
     little_evidence: bayes.LittleEvidence | None = None
     is_unfamiliar: bool = False
+    yes: Label | None = None
+    applies_from: float | None = None
+
+    @property
+    def applies(self) -> bool:
+        return self.winner == self.yes
+
+    @property
+    def has_own_threshold(self) -> bool:
+        """Whether the line between yes and no is anywhere but at even odds."""
+        return self.applies_from not in (None, EVEN_ODDS)
 
     @property
     def rival(self) -> Label:
@@ -90,6 +102,7 @@ def verdict_of(
     other_words = 0
     if sum(leads[: len(named)]) < MOST_OF_THE_LEAD * sum(leads):
         other_words = len(supporters) - len(named)
+    applies_from = calculation.model.applies_from
     return Verdict(
         status=calculation.status,
         winner=winner,
@@ -108,10 +121,14 @@ def verdict_of(
         is_probability=calculation.model.uses_priors,
         is_weighted=calculation.model.weighted,
         is_unfamiliar=calculation.familiar is False and calculation.status != "no_evidence",
+        yes=None if applies_from is None else min(labels, key=lambda label: label.index),
+        applies_from=applies_from,
     )
 
 
 def _cause(calculation: bayes.Calculation, winner: Label, rival: Label) -> str:
+    if calculation.model.applies_from is not None and winner.probability < rival.probability + TIE_TOLERANCE:
+        return "threshold"
     prior = calculation.contributions(rival.name)[0]
     pulls = {"words": TIE_TOLERANCE, "prior": DECISIVE if prior.rules_out else prior.log_odds or 0.0}
     for group in calculation.groups:

@@ -3,6 +3,7 @@
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
+from classifier.errors import Refusal
 from classifier.models import Classifier, Evaluation, Version
 from classifier.services.classifiers import evaluations
 from classifier.web.pages import Request
@@ -20,6 +21,16 @@ def version(request: Request, model: Classifier, name: str = "version") -> Versi
     number = whole_number(request, name)
     lookup = {"pk": model.live_id} if number is None else {"number": number}
     return get_object_or_404(model.versions.ready(), **lookup)
+
+
+def one_label(request: Request, version: Version) -> Version:
+    """The version or, if it has several labels, the yes-or-no model of the one that `of` or `label` names."""
+    if not version.model.several:
+        return version
+    name = request.GET.get("of") or request.GET.get("label", "")
+    if name not in version.model.labels:
+        raise Refusal(f"This address names no label of {version}. Choose one on the model's pages.")
+    return version.of_label(name)
 
 
 def evaluation(request: Request, version: Version) -> Evaluation | None:

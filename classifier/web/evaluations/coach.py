@@ -47,7 +47,8 @@ def needs(model: bayes.Model, report: Report) -> list[Need]:
         if row["f1"] < 1:
             ranked.append(((1 - row["f1"]) / max(examples, 1), Need(label, examples, row["recall"])))
     ranked.sort(key=lambda each: -each[0])
-    return [need for _, need in ranked[: min(LABELS_NAMED, len(model.labels) - 1)]]
+    most = LABELS_NAMED if model.several else min(LABELS_NAMED, len(model.labels) - 1)
+    return [need for _, need in ranked[:most]]
 
 
 def _chart(points: list[dict[str, Any]], forecast: dict[str, Any]) -> dict[str, Any]:

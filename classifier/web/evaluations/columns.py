@@ -32,6 +32,8 @@ CURVE_REACH = 3  # standard deviations
 def columns(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     version = choosing.version(request, model)
+    if version.model.several:
+        return _not_measured(request, version)
     estimate = evaluations.held_out(version)
     report = estimate.report if estimate else {}
     return page(
@@ -49,6 +51,8 @@ def columns(request: Request, pk: int) -> HttpResponse:
 def column(request: Request, pk: int, place: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     version = choosing.version(request, model)
+    if version.model.several:
+        return _not_measured(request, version)
     part = version.model.parts.get(place)
     if part is None:
         raise Http404
@@ -105,6 +109,11 @@ def number_profiles(version: Version) -> list[dict[str, Any]]:
         }
         for part in model.gaussians
     ]
+
+
+def _not_measured(request: Request, version: Version) -> HttpResponse:
+    messages.info(request, "Columns are not measured for a question that takes several labels.")
+    return redirect(reverse("evaluation", args=[version.classifier_id], query=choosing.address(version)))
 
 
 def _warnings_about(place: int, model: bayes.Model, report: Report) -> list[dict[str, str]]:

@@ -2,6 +2,7 @@ import json
 from typing import Any
 from urllib.parse import urlencode
 
+import polars as pl
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -10,13 +11,13 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from classifier import access, tabular
+from classifier import access, bayes, tabular
 from classifier.models import Evaluation, Role, Version
 from classifier.services import uploads
 from classifier.services.classifiers import evaluations
 from classifier.services.classifiers.dial import decides_nothing, is_on
 from classifier.web.calculations.links import TestedRow
-from classifier.web.evaluations import choosing, coach, columns, dial, figures
+from classifier.web.evaluations import choosing, coach, columns, dial, figures, plain_words
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repair import cards
 from classifier.web.repeats import tickets
@@ -66,14 +67,22 @@ def shown(request: Request, version: Version, evaluation: Evaluation) -> dict[st
         "verdict": figures.against_baseline(report),
         "warnings": figures.gravest_first(report),
         "coach": None if evaluation.file_name else coach.advice(version.model, report),
-        "is_table": len(version.model.parts) > 1 or bool(version.model.settings.left_out),
-        "rows": columns.most_needed_first(version.model, report),
-        "labels": figures.weakest_first(report),
-        "matrix": figures.matrix(report),
-        "confusions": report["confusions"][:MOST_CONFUSIONS],
         "calibration": figures.calibration(report),
         "trade": dial.trade(request, model, report),
         "setting": dial.setting(model, report) if version.pk == model.live_id else None,
+        **_by_label(version.model, report),
+    }
+
+
+def _by_label(model: bayes.Model, report: figures.Report) -> dict[str, Any]:
+    if model.several:
+        return {"results": plain_words.label_results(model, report), "overall": plain_words.overall(report)}
+    return {
+        "is_table": len(model.parts) > 1 or bool(model.settings.left_out),
+        "rows": columns.most_needed_first(model, report),
+        "labels": figures.weakest_first(report),
+        "matrix": figures.matrix(report),
+        "confusions": report["confusions"][:MOST_CONFUSIONS],
     }
 
 
@@ -84,7 +93,11 @@ def confusion(request: Request, pk: int) -> HttpResponse:
     if chosen is None:
         raise Http404
     label, predicted = request.GET.get("label", ""), request.GET.get("predicted")
-    found = evaluations.cell(chosen, label, predicted)
+    version = choosing.one_label(request, version)
+    if version.whole:
+        found = _cell_of_label(chosen, version.model.labels[0], label, predicted)
+    else:
+        found = evaluations.cell(chosen, label, predicted)
     at_hand = found.drop_nulls("cells") if "cells" in found.columns else found
     places = Paginator(range(at_hand.height), PER_PAGE).get_page(request.GET.get("page"))
     rows = at_hand.slice(PER_PAGE * (places.number - 1), PER_PAGE).to_dicts()
@@ -95,6 +108,7 @@ def confusion(request: Request, pk: int) -> HttpResponse:
         version=version,
         evaluation=chosen,
         address=urlencode(choosing.address(version, chosen)),
+        of=version.model.labels[0] if version.whole else None,
         label=label,
         predicted=predicted,
         total=found.height,
@@ -102,6 +116,21 @@ def confusion(request: Request, pk: int) -> HttpResponse:
         cards=cards_for(version, chosen, rows),
         **cards.label_menu(version),
     )
+
+
+def _cell_of_label(whole: Evaluation, name: str, label: str, predicted: str | None) -> pl.DataFrame:
+    """A cell of one label's yes-or-no matrix, with the label's probability as `chance`."""
+    part = whole.of_label(name)
+    if part is None:
+        raise Http404
+    sure = pl.col("probability")
+    found = evaluations.cell(part, label, predicted).with_columns(
+        chance=pl.when(pl.col("predicted") == name).then(sure).otherwise(1 - sure)
+    )
+    if not whole.file_name:
+        return found
+    kept = evaluations.outcomes(whole).select("number", "cells")
+    return found.drop("cells", strict=False).join(kept, on="number", how="left", maintain_order="left")
 
 
 def cards_for(version: Version, evaluation: Evaluation, rows: list[dict[str, Any]]) -> list[cards.Card]:

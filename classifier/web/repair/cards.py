@@ -30,13 +30,17 @@ class Cell:
 
 @dataclass
 class Card:
-    """A test file's row has no `source`. `facts` is whatever its page says about it besides."""
+    """A test file's row has no `source`. `facts` is whatever its page says about it besides.
+
+    `in_doubt` are the labels, of several, that the page offers to add or remove.
+    """
 
     number: int
     cells: list[Cell]
     calculation: str | None
     source: Provenance | None = None
     facts: dict[str, Any] = field(default_factory=dict)
+    in_doubt: list[str] = field(default_factory=list)
 
 
 def card(
@@ -69,7 +73,9 @@ def training_cards(
     for each in cards:
         each.source = sources[each.number]
         each.facts = dict(facts[each.number])
-        if predicted := each.facts.get("predicted"):
+        if version.whole:
+            each.in_doubt = [today[version.model.labels[0]]]
+        elif predicted := each.facts.get("predicted"):
             each.facts["predicted"] = today[predicted]
     return cards
 
@@ -97,4 +103,5 @@ def label_menu(version: Version) -> dict[str, Any]:
         "label_options": format_html_join("", '<option value="{0}">{0}</option>', zip(names, strict=True)),
         "many_labels": len(names) > LONGEST_MENU,
         "colours": version.label_colours | book.colours(),
+        "takes_several": bool((version.whole or version).model.several),
     }

@@ -7,6 +7,7 @@ from classifier import access, bayes
 from classifier.errors import Refusal
 from classifier.models import Role
 from classifier.services.review import tracing
+from classifier.web.evaluations import choosing
 from classifier.web.hidden_words import HiddenWords
 from classifier.web.pages import Request, page
 from classifier.web.repair import cards
@@ -28,7 +29,7 @@ class TraceForm(forms.Form):
 
 
 def trace(request: Request, pk: int, number: int) -> HttpResponse:
-    version = access.version(request.user, pk, number, Role.VIEWER)
+    version = choosing.one_label(request, access.version(request.user, pk, number, Role.VIEWER))
     form = TraceForm(HiddenWords(version.classifier.team_id).reveal(request.GET, "word"))
     if not form.is_valid():
         raise Refusal("This address names no count. Choose one in a calculation.")
@@ -48,6 +49,7 @@ def trace(request: Request, pk: int, number: int) -> HttpResponse:
         model=version.classifier,
         version=version,
         count=count,
+        of=version.model.labels[0] if version.whole else None,
         total=total,
         found=found,
         shown=(asked["shown"] or 0) + len(facts),

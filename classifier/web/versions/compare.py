@@ -98,6 +98,10 @@ def changed_verdicts(request: Request, verdicts: comparing.Verdicts, after: Vers
         effect = next(filter(sizes.get, sizes), "fixed")
     places = Paginator(range(sizes[effect]), PER_PAGE).get_page(request.GET.get("page"))
     rows = verdicts.with_effect(effect).slice(PER_PAGE * (places.number - 1), PER_PAGE).to_dicts()
+    shown = cards.training_cards(after, {row["number"]: row for row in rows})
+    if after.model.several:
+        for card in shown:
+            card.in_doubt = sorted(set(card.facts["label"]) ^ set(card.facts["after"]))
     return {
         "verdicts": verdicts,
         "sizes": sizes,
@@ -105,5 +109,5 @@ def changed_verdicts(request: Request, verdicts: comparing.Verdicts, after: Vers
         "effects": [(name, title, sizes[name]) for name, title in EFFECTS.items()],
         "effect": effect,
         "page": places,
-        "cards": cards.training_cards(after, {row["number"]: row for row in rows}),
+        "cards": shown,
     }

@@ -28,10 +28,15 @@ def words(request: Request, pk: int) -> HttpResponse:
         version = chosen_version(model, request.GET).version
     except Refusal as refusal:
         return page(request, TEMPLATE, model=model, problem=str(refusal))
-    context = counts(request, version) if version.model.counted and not version.pruned else {}
+    counted = version
+    if version.model.several:
+        labels, named = version.model.labels, request.GET.get("label", "")
+        counted = version.of_label(named if named in labels else labels[0])
+    context = counts(request, counted) if version.model.counted and not version.pruned else {}
+    context["counted"] = counted
     if not request.htmx or request.htmx.history_restore_request:
         context |= top_words_context(version, request.GET.get("page"))
-        context["numbers"] = number_profiles(version)
+        context["numbers"] = number_profiles(counted)
     return page(request, TEMPLATE, partial="counts", model=model, version=version, **context)
 
 
@@ -46,6 +51,7 @@ def counts(request: Request, version: Version) -> dict[str, Any]:
         text = ""  # ranges are stored by their places, and are few enough to list
     found = search.find(version, part, text, query.get("after", ""), with_parts="parts" in query)
     few = len(model.labels) <= LABEL_COLUMNS and sum(map(len, model.labels)) <= ROOM_FOR_NAMES
+    few = few or version.whole is not None
     recipes = [each.reading.recipe for each in model.counted if each.reading.recipe]
     return {
         "columns": [(each, model.columns[each.column].name) for each in model.counted],
@@ -58,29 +64,40 @@ def counts(request: Request, version: Version) -> dict[str, Any]:
         "label_columns": list(version.label_colours.items()) if few else [],
         "rows": [
             count_row(version, part, row, trace, every_label=few) | {"hidden_word": words.hide(row.word)}
-            for row in found.rows
+            for row in read_counts(version, found.rows)
         ],
         "resume": found.resume and words.hide(found.resume),
     }
 
 
+def read_counts(version: Version, rows: list[WordCount]) -> list[bayes.WordCount]:
+    """Stored rows as counts by label or, for one label of several, as its yes and no."""
+    if version.whole is None:
+        return [bayes.WordCount.from_row(row.column, row.word, row.counts, row.weight) for row in rows]
+    index = version.whole.model.label_index(version.model.labels[0])
+    stored = ((row.column, row.word, row.total, row.counts, row.weights) for row in rows)
+    return [bayes.several.WordCount.from_row(*fields).of_label(index) for fields in stored]
+
+
 def count_row(
-    version: Version, part: bayes.Counted, row: WordCount, trace: links.Tracer, *, every_label: bool
+    version: Version, part: bayes.Counted, row: bayes.WordCount, trace: links.Tracer, *, every_label: bool
 ) -> dict[str, Any]:
     """A word's counts: under `every_label`, or else under those that have it, the most first."""
-    model, counts = version.model, bayes.WordCount.from_row(row.column, row.word, row.counts, None).counts
+    model, counts = version.model, row.counts
     indexes = range(len(model.labels)) if every_label else sorted(counts, key=lambda index: -counts[index])
     return {
         "word": row.word,
         "description": bayes.describe(model, row.column, row.word),
-        "total": row.total,
+        "total": sum(counts.values()),
         "weight": part.weight if row.weight is None else row.weight,
         "counts": [Count(version, row, index, counts.get(index, 0), trace) for index in indexes],
     }
 
 
 class Count:
-    def __init__(self, version: Version, row: WordCount, label: int, count: int, trace: links.Tracer) -> None:
+    def __init__(
+        self, version: Version, row: bayes.WordCount, label: int, count: int, trace: links.Tracer
+    ) -> None:
         self.row, self.number, self._trace = row, count, trace
         self.label, self.colour = version.model.labels[label], version.colours[label]
 

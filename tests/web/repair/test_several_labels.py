@@ -1,0 +1,96 @@
+"""How good it is, Suspects and Compare, for a question that takes several labels."""
+
+import pytest
+from django.urls import reverse
+
+from classifier.models import Example
+from classifier.services.classifiers import evaluations
+from classifier.services.data import examples, labels
+from classifier.services.data.questions import questions
+from classifier.services.review import suspects
+from classifier.web.evaluations.plain_words import in_tenths
+from tests.support import projects
+
+WRONG = 17  # it speaks of the price and the staff
+
+
+def live(dataset):
+    return Example.objects.live(dataset).get(number=WRONG)
+
+
+@pytest.fixture
+def model(team):
+    """Every text is there in several wordings, and one example has Waiting in place of Price."""
+    dataset = projects.survey(team)
+    themes = questions.named(dataset, "Themes")
+    rows = [
+        ([f"{' '.join(projects.THEMES[each] for each in its_themes)} {word}"], {themes: its_themes})
+        for word in ("well", "so", "anyway", "today", "again", "really")
+        for its_themes in projects.THEME_SETS
+    ]
+    examples.add(dataset, rows, user=None)
+    examples.relabel(live(dataset), {themes: ["Staff", "Waiting"]}, user=None)
+    return projects.trained(dataset, "Themes")
+
+
+def states(model):
+    found = suspects.list_suspects(evaluations.held_out(model.live))
+    return {each.about: each.state for each in found if each.number == WRONG}
+
+
+def test_each_doubt_about_an_example_is_settled_by_itself(model, signed_in):
+    labeller, dataset = signed_in("labeller"), model.dataset
+
+    def decide(about, **data):
+        data |= {"seen": live(dataset).pk, "of": about}
+        return labeller.post(reverse("decide_suspect", args=[model.pk, 1]), data, follow=True)
+
+    def answers():
+        return [projects.answers_to(each)[WRONG] for each in dataset.shown_questions]
+
+    page = labeller.get(reverse("suspects", args=[model.pk]), {"at": WRONG, "of": "Waiting"})
+    assert "Accept: remove <bdi>Waiting</bdi>" in page.text
+
+    decide("Waiting", keep="1")
+    decide("Price", add="Price")
+    assert answers() == [("Good",), ("Price", "Staff", "Waiting"), ("Urgent",)]
+    assert states(model) == {"Price": "changed", "Waiting": "kept"}
+
+    labels.rename(model.question, ["Waiting"], "Delay", user=None)
+    decide("Price", undo="1")
+    assert states(model) == {"Price": "waiting", "Waiting": "kept"}
+    decide("Waiting", undo="1")
+    assert states(model) == {"Price": "waiting", "Waiting": "waiting"}
+    assert "has no label “Waiting”" in decide("Waiting", remove="Waiting").text
+    decide("Waiting", remove="Delay")
+    assert answers()[1] == ("Staff",)
+
+
+def test_a_labels_mistakes_open_their_examples_and_mending_them_shows_in_a_comparison(model, signed_in):
+    editor = signed_in("editor")
+    page = editor.get(reverse("columns", args=[model.pk]), follow=True)
+    assert "It gets every label right on" in page.text
+    assert "Finds nearly all of its 21 examples" in page.text
+
+    def mistakes(**query):
+        cards = editor.get(reverse("confusion", args=[model.pk]), query).context["cards"]
+        return [(card.number, card.in_doubt) for card in cards]
+
+    assert mistakes(of="Waiting", label="Waiting") == [(WRONG, ["Waiting"])]
+    assert mistakes(of="Price", label="not Price", predicted="Price") == [(WRONG, ["Price"])]
+
+    for change in ({"add": "Price"}, {"remove": "Waiting"}):
+        editor.post(reverse("repair_label", args=[model.pk, 1]), {"seen": live(model.dataset).pk, **change})
+    assert projects.answers_to(model.question)[WRONG] == ("Price", "Staff")
+
+    before = model.live.evaluations.get().accuracy
+    projects.trained(model.dataset, "Themes", alpha=1000)
+    compared = editor.get(reverse("compare_versions", args=[model.pk]), {"before": 1, "after": 2}).context
+    assert compared["scores"][0]["before"] == pytest.approx(before + 1 / 60)
+    assert compared["sizes"]["broken"] and all(card.in_doubt for card in compared["cards"])
+    assert {label for label, _, _ in compared["moves"]} == set(projects.THEMES)
+
+
+def test_rounding_to_tenths_never_makes_a_share_all_or_none():
+    told = [in_tenths(share) for share in (0, 0.01, 0.82, 0.99, 1)]
+    assert told == ["none", "hardly any", "8 in 10", "nearly all", "all"]
