@@ -87,7 +87,8 @@ def test_a_labels_mistakes_open_their_examples_and_mending_them_shows_in_a_compa
     projects.trained(model.dataset, "Themes", alpha=1000)
     compared = editor.get(reverse("compare_versions", args=[model.pk]), {"before": 1, "after": 2}).context
     assert compared["scores"][0]["before"] == pytest.approx(before + 1 / 60)
-    assert compared["sizes"]["broken"] and all(card.in_doubt for card in compared["cards"])
+    assert compared["sizes"]["broken"]
+    assert all(card.in_doubt for card in compared["cards"])
     assert {label for label, _, _ in compared["moves"]} == set(projects.THEMES)
 
 
