@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from classifier import dates
+from classifier.tabular.answers import ticks
 from classifier.tabular.guess.kinds import ID_NAME
 from classifier.tabular.names import key
 from classifier.tabular.numbers import is_number
@@ -51,6 +52,11 @@ class _Column(NamedTuple):
     def is_tick_box(self) -> bool:
         """A ticked box repeats its own heading."""
         return set(self.below) == {self.cell}
+
+    @property
+    def holds_ticks(self) -> bool:
+        """Whether the cell names a column of ticks."""
+        return ticks.state(self.cell) is None and None not in map(ticks.state, set(self.below))
 
 
 def bookkeeping(names: Sequence[str]) -> dict[int, str]:
@@ -103,6 +109,8 @@ def _names_boxes_or_grids(columns: Sequence[_Column]) -> bool:
         return False
     if any(column.cell == "Response" and column.is_novel for column in columns):
         return True
+    if len(parts) > 1 and all(part.is_tick_box or part.holds_ticks for part in parts):
+        return any(column.name and column.below and not column.cell for column in columns)
     return any(ID_NAME.fullmatch(column.name) and column.below and not column.cell for column in columns)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from classifier import dates
+from classifier.tabular.answers import ticks
 from classifier.tabular.answers.questions import marked_columns
 from classifier.tabular.guess import exports, non_data_rows
 from classifier.tabular.guess.kinds import ID_NAME
@@ -153,11 +154,14 @@ def _evidence(rows: list[list[str]], choices: Choices) -> float:
 def _votes(rows: list[list[str]], choices: Choices) -> list[float]:
     first, *rest = rows
     known = USUAL_NAMES | choices.named()
-    return [
-        _vote(cell.strip(), [row[index].strip() for row in rest if row[index:] and row[index].strip()], known)
-        for index, cell in enumerate(first[:50])
-        if cell.strip()
-    ]
+    votes = []
+    for index, cell in enumerate(map(str.strip, first[:50])):
+        below = [row[index].strip() for row in rest if row[index:] and row[index].strip()]
+        # A survey's ticked box repeats its heading, so that says nothing.
+        is_box = set(below) == {cell} and len(below) < len(rest) and ticks.state(cell) is None
+        if cell and not is_box:
+            votes.append(_vote(cell, below, known))
+    return votes
 
 
 def _vote(cell: str, below: list[str], known: frozenset[str]) -> float:

@@ -17,9 +17,11 @@ _THE_LABEL = (OUTCOME_NAMES - {"categories", "queue"}) | {"label", "class", "tar
 _ANSWER_NAME = re.compile(
     r"(.*[\W_])?(sentiment|polarity|tone|mood|emotion|urgency|priority|severity)(\W.*)?"
 )
+_CODING_NAME = re.compile(r"\b(themes?|coded|coding)\b")
 _SENTIMENTS = frozenset({"positive", "negative", "neutral", "mixed", "pos", "neg"})
 _OFTEN_FEATURES = frozenset({"tags", "tag", "genres"})
-_SOME, _MANY = 5, 10  # tick columns
+_SOME = 5  # tick columns
+_HALF = 0.5
 _SPARSE = 0.35  # of cells that are ticked
 
 
@@ -87,7 +89,11 @@ class _Table:
 
     @property
     def has_the_label(self) -> bool:
-        return self.rival is not None and key(self.sample.names[self.rival]) in _THE_LABEL
+        return self.guessed is not None and key(self.sample.names[self.guessed]) in _THE_LABEL
+
+    @property
+    def has_a_sentiment(self) -> bool:
+        return any("sentiment" in key(self.sample.names[index]) for index in self.answers)
 
 
 def _is_answer(sample: Sample, index: int) -> bool:
@@ -100,7 +106,7 @@ def _is_answer(sample: Sample, index: int) -> bool:
 def _may_list_labels(sample: Sample, index: int, single: Choice) -> bool:
     name = key(sample.names[index])
     last_word = re.split(r"[\W_]", name)[-1]
-    is_named = last_word in LIST_NAMES or name in LABEL_NAMES
+    is_named = last_word in LIST_NAMES or name in LABEL_NAMES or bool(_CODING_NAME.search(name))
     is_last_hope = single.index is None and index == len(sample.names) - 1 > 0 and name not in TEXT_NAMES
     if not (is_named or index == single.index or is_last_hope):
         return False
@@ -140,16 +146,17 @@ def _is_question(run: Run, table: _Table) -> bool:
         return table.rival is None or run.takes_several or (table.has_text and not run.say_no)
     if not table.has_text:
         return run.hold_labels and table.rival is None and table.facts > 0
-    if table.guessed is not None and table.guessed not in run.indexes and table.rival is None:
-        return run.takes_several and size >= _SOME and run.density <= _SPARSE
-    if table.rival is None:
-        return not tick_runs.are_dummies(sample, run) and table.facts < size
-    facts = sum(tick_runs.is_named_as_a_fact(sample.names[index]) for index in run.indexes)
-    if facts > size / 2 or tick_runs.are_dummies(sample, run):
+    if tick_runs.are_dummies(sample, run):
+        return False
+    is_like_themes = size >= _SOME and run.density <= _SPARSE and table.facts * 2 <= size
+    if table.rival is None and (table.guessed is None or table.guessed in run.indexes):
+        return is_like_themes or table.facts < (1 if run.say_no else size)
+    if sum(tick_runs.is_named_as_a_fact(sample.names[index]) for index in run.indexes) > size / 2:
         return False
     if table.has_the_label:
-        return size >= _MANY and run.density <= _SPARSE and not run.stem and table.facts * 4 <= size
+        return is_like_themes and size >= tick_runs.MANY and not run.say_no
     if run.say_no:
-        return size >= _SOME and run.density <= _SPARSE and table.facts * 2 <= size
+        are_rare = all(tick_runs.ticked_share(sample, index) <= _HALF for index in run.indexes)
+        return is_like_themes or (table.has_a_sentiment and not table.facts and are_rare)
     is_label_last = table.rival == len(sample.names) - 1 and table.rival not in table.answers
     return size >= _SOME or (table.facts < size and not is_label_last)

@@ -11,6 +11,9 @@ from classifier.tabular.guess.kinds import Values
 from classifier.tabular.guess.label import Sample
 from classifier.tabular.names import LABEL_NAMES, LIST_NAMES, OUTCOME_NAMES, key
 
+MANY = 10  # columns
+_RARE = 0.2  # of rows
+_NO_THEMES = OUTCOME_NAMES | {"label", "class", "target", "sentiment"}
 _STRAY_SHARE = 0.02  # of a column's cells
 _STRAY_TICKS = 0.1  # or of its ticks
 _FEWEST = 3  # columns, unless their names say that they belong together
@@ -74,6 +77,12 @@ def measured(sample: Sample, indexes: Sequence[int]) -> Run:
     return Run(tuple(indexes), _shared_stem(names), hold_labels, written != on, counts)
 
 
+def ticked_share(sample: Sample, index: int) -> float:
+    """How many of a column's filled cells are ticks."""
+    values = sample.values[index]
+    return sum(bool(ticks.state(cell)) for cell in values) / max(len(values), 1)
+
+
 def is_label_stem(stem: str) -> bool:
     return key(stem) in LIST_NAMES or key(stem) in LABEL_NAMES
 
@@ -135,7 +144,16 @@ def _neighbours(styles: dict[int, str]) -> Iterator[list[int]]:
 
 def _by_stem(sample: Sample, indexes: list[int]) -> Iterator[list[int]]:
     """Parts a run where its names show different questions. `Staff - rude` and `Price - high` do not."""
-    for _, part in groupby(indexes, lambda index: _question_in(sample.names[index])):
+    stems = {index: _question_in(sample.names[index]) for index in indexes}
+    unnamed = [index for index in indexes if not stems[index]]
+    uses = Counter(stems.values())
+
+    def question_of(index: int) -> str:
+        """One theme among the others may start as a question does, such as `topic_change`."""
+        is_amid = bool(unnamed) and unnamed[0] < index < unnamed[-1]
+        return "" if is_amid or uses[stems[index]] == 1 else stems[index]
+
+    for _, part in groupby(indexes, question_of):
         yield list(part)
 
 
@@ -159,7 +177,7 @@ def _shared_stem(names: Sequence[str]) -> str:
 
 def _trimmed(sample: Sample, indexes: list[int], styles: dict[int, str]) -> list[int]:
     """Without the columns at either end that are unlike the rest, such as `Would recommend`."""
-    if _question_in(sample.names[indexes[0]]):
+    if all(_question_in(sample.names[index]) for index in indexes):
         return indexes
     traits = {
         index: (any(map(ticks.says_no, set(sample.values[index]))), is_named_as_a_fact(sample.names[index]))
@@ -170,13 +188,16 @@ def _trimmed(sample: Sample, indexes: list[int], styles: dict[int, str]) -> list
     alike = [
         index
         for index, own in traits.items()
-        if own == usual[0][0] and not _is_named_as_the_label(sample.names[index], traits[index][0])
+        if own == usual[0][0] and not (own[0] and _is_the_label(sample, index, len(indexes)))
     ]
     return [index for index in indexes if alike and alike[0] <= index <= alike[-1]]
 
 
-def _is_named_as_the_label(name: str, says_no: bool) -> bool:
-    return says_no and (key(name) in LABEL_NAMES or key(name) in OUTCOME_NAMES)
+def _is_the_label(sample: Sample, index: int, neighbours: int) -> bool:
+    """Whether a column of yes and no stands by itself. Among many themes, a rare one may be called `Spam`."""
+    name = key(sample.names[index])
+    is_rare_theme = neighbours >= MANY and ticked_share(sample, index) < _RARE and name not in _NO_THEMES
+    return (name in LABEL_NAMES or name in OUTCOME_NAMES) and not is_rare_theme
 
 
 def _is_enough(run: Run, styles: dict[int, str]) -> bool:

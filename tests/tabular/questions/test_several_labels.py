@@ -34,7 +34,7 @@ def test_what_the_columns_names_share_names_the_question(names):
 
 
 def test_themes_with_starts_of_their_own_stay_one_question():
-    names = ["Staff - rude", "Staff - slow", "Price - high", "Price - unclear", "how_long", "how_much"]
+    names = ["Staff - rude", "Staff - slow", "topic_change", "Price - high", "how_long", "how_much"]
     assert list(load(delimited(ticked(names=names))).layout.questions[0].ticked_labels) == names
 
 
@@ -55,6 +55,16 @@ def test_a_survey_tools_boxes_under_a_two_row_header_are_a_question():
     header = [["Tell us more", "What is it about?", *[""] * 5], ["Open-Ended Response", *THEMES]]
     loaded = load(delimited([*header, *([text, *row] for text, row in zip(TEXTS, boxes, strict=True))]))
     assert loaded.answers == {"What is it about?": CODED}
+
+
+@pytest.mark.parametrize("repeats_heading", [True, False])
+@pytest.mark.parametrize("has_two_rows", [True, False])
+def test_ticks_are_found_under_either_header(repeats_heading, has_two_rows):
+    header, *rows = ticked()
+    if repeats_heading:
+        rows = [[name if cell == 1 else cell for name, cell in zip(header, row, strict=True)] for row in rows]
+    two_rows = [["Comment", "Themes", *[""] * 5, "Sentiment"], ["", *THEMES, ""]]
+    assert load(delimited([*(two_rows if has_two_rows else [header]), *rows])).answers == SURVEY
 
 
 @pytest.mark.parametrize("name", ["Theme {}", "Q4_{}"])
@@ -163,6 +173,13 @@ def test_yes_or_no_features_beside_a_text_stay_features(names, label):
 def test_yes_or_no_columns_in_a_table_with_no_text_stay_features():
     rows = [[age, *row[1:]] for age, row in zip(["Age", 31, 45, 27, 52, 38, 64], ticked(1, 0), strict=True)]
     assert load(delimited(rows)).features == ["Age", *THEMES]
+
+
+def test_a_few_yes_or_no_columns_among_other_facts_are_no_question():
+    rows = [
+        [row[0], n, *row[1:4]] for n, row in zip(["Age", 31, 45, 27, 52, 38, 64], ticked(1, 0), strict=True)
+    ]
+    assert load(delimited(rows)).features == ["Comment", "Age", "Price", "Staff"]
 
 
 def test_categories_that_were_spread_out_stay_features():
