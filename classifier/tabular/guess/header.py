@@ -156,7 +156,7 @@ def _votes(rows: list[list[str]], choices: Choices) -> list[float]:
     known = USUAL_NAMES | choices.named()
     votes = []
     for index, cell in enumerate(map(str.strip, first[:50])):
-        below = [row[index].strip() for row in rest if row[index:] and row[index].strip()]
+        below = [row[index].strip() for row in rest if index < len(row) and row[index].strip()]
         # A survey's ticked box repeats its heading, so that says nothing.
         is_box = set(below) == {cell} and len(below) < len(rest) and ticks.state(cell) is None
         if cell and not is_box:
