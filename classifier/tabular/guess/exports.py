@@ -86,7 +86,9 @@ def extra_header_rows(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> 
     first = [cell.strip() for cell in rows[0]]
     columns = [
         _Column(
-            name.strip(), cell, [text for row in rows[1:] if index < len(row) and (text := row[index].strip())]
+            name.strip(),
+            cell,
+            [text for row in rows[1:] if index < len(row) and (text := row[index].strip())],
         )
         for index, (name, cell) in enumerate(zip(heading, first, strict=False))
     ]
