@@ -7,7 +7,7 @@ import pytest
 from classifier import bayes, tabular
 from classifier.models import Job, Origin, Stage
 from classifier.services.background import shards
-from classifier.services.data import column_edits, examples
+from classifier.services.data import column_edits, examples, labels
 from classifier.services.data.questions import questions
 from classifier.services.files import imports
 from classifier.services.serving import file_predictions
@@ -241,3 +241,16 @@ def test_the_command_answers_several_labels_and_every_question(model, survey, tm
     for flags, heading in [((), "predicted_label"), (["--all-questions"], "Sentiment (predicted)")]:
         command("classify", model.name, "--file", tmp_path / "new.csv", "--output", output, *flags)
         assert output.read_text().split(",")[2] == heading
+
+
+@pytest.mark.slow
+def test_labels_that_were_merged_since_the_training_share_one_column(model, survey):
+    themes = questions.named(survey, "Themes")
+    examples.add(survey, [([NEW[1][1]], {})], user=None, origin=Origin.IMPORTED)
+    labels.rename(themes, ["Price"], "Staff", user=None)
+    row = records(fill_in(model, with_labelled=False))[0]
+    assert row["Themes (filled in)"] == "Staff"
+    assert {name: cell for name, cell in row.items() if name.startswith("Themes: ")} == {
+        "Themes: Staff": "1",
+        "Themes: Waiting": "0",
+    }

@@ -95,8 +95,7 @@ def _part(model: ChosenModel, version: Version, revision: int | None, slots: lis
         book = label_book.read(version.classifier)
         given_by_people = set()
     today = book.names_for(version)
-    colours = book.colours()
-    labels = sorted({*today.values(), *given_by_people}, key=lambda name: (colours.get(name, 0), name))
+    labels = sorted({*today.values(), *given_by_people}, key=lambda name: (name.casefold(), name))
     several = version.model.several is not None
     return Part(
         model,
