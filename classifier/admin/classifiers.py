@@ -12,6 +12,7 @@ from classifier.errors import Refusal
 from classifier.models import Classifier, Stage, Version, WordCount
 from classifier.services.classifiers import training, versions
 from classifier.services.operations import deletion
+from classifier.services.projects import projects
 from classifier.web.pages import Request
 
 MOST_LABELS = 8
@@ -65,7 +66,10 @@ class ClassifierAdmin(Deletable):
         deletion.delete_classifier(row)
 
     def goes_with(self, row: Classifier) -> list[str]:
-        return [f"{amount(row.versions.ready().count(), 'version')}, and its public form and inbox"]
+        versions = amount(row.versions.ready().count(), "version")
+        if projects.holds_an_inbox(row):
+            return [f"{versions}. Its inbox stays, with every message, so it is still listed, untrained"]
+        return [versions]
 
 
 class ByModel(Recent):

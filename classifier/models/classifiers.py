@@ -71,6 +71,16 @@ class Classifier(Staged):
         return reverse("inbox" if hasattr(self, "inbox") else "model", args=[self.pk])
 
     @property
+    def can_answer(self) -> bool:
+        """Deleting a model that holds an inbox leaves one that cannot, and so may an erasure."""
+        return self.live is not None and not self.live.pruned
+
+    @property
+    def only_holds_an_inbox(self) -> bool:
+        """Whether what it learnt has been deleted. An uploaded model then has only a pruned version."""
+        return self.live_id is None or (self.dataset_id is None and not self.can_answer)
+
+    @property
     def offers_inbox(self) -> bool:
         """A model for a table shows no inbox until it has been given one."""
         return self.dataset is None or self.dataset.has_only_text or hasattr(self, "inbox")

@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("classifier.web.teams.urls")),
     path("", include("classifier.web.imports.urls")),
     path("", include("classifier.web.datasets.urls")),
+    path("", include("classifier.web.projects.urls")),
     path("", include("classifier.web.starting.urls")),
     path("", include("classifier.web.labelling.urls")),
     path("", include("classifier.web.training.urls")),

@@ -100,7 +100,8 @@ PAGES = {
     "dataset_settings": Route("dataset", get=EDITOR, post=EDITOR),
     "column_kind": Route("dataset 0", post=EDITOR, data={"kind": "category"}),
     "edit_column": Route("dataset 0", post=EDITOR, data={"name": "words"}),
-    "edit_label_column": Route("dataset", post=EDITOR, data={"name": "verdict"}),
+    "add_question": Route("dataset", get=EDITOR, post=EDITOR, data={"name": "Urgency"}),
+    "edit_question": Route("dataset question", post=EDITOR, data={"name": "verdict"}),
     "offer_label": Route("dataset", post=EDITOR, data={"new": "Legal"}),
     "delete_dataset": Route("dataset", get=EDITOR, post=EDITOR),
     "labelling": Route(
@@ -111,6 +112,7 @@ PAGES = {
         data={"seen": "row", "label": "label"},
     ),
     "train": Route("dataset", get=EDITOR, post=EDITOR),
+    "train_all": Route("dataset", post=EDITOR),
     # Models
     "model": Route("model", get=VIEWER, post=VIEWER, query={"saved": "saved"}, data={"text": "good"}),
     "save_input": Route("model", post=VIEWER, data={"text": "good"}),
@@ -141,6 +143,7 @@ PAGES = {
     "version_download": Route("model 1", get=VIEWER),
     "rename_model": Route("model", post=EDITOR, data={"name": "renamed"}),
     "delete_model": Route("model", get=EDITOR, post=EDITOR),
+    "delete_inbox": Route("model", get=EDITOR, post=EDITOR),
     "model_upload": Route("team", get=EDITOR, post=EDITOR),
     "model_api": Route("model", get=VIEWER),
     "classify_file": Route("model", get=VIEWER, post=VIEWER),

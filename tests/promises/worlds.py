@@ -47,6 +47,7 @@ def furnish(team, owner, secret):
         "job": build.finished(exports.start(dataset, "csv", user=owner)).pk,
         "upload": upload.pk,
         "dataset": dataset.pk,
+        "question": dataset.first_question.pk,
         "row": Example.objects.live(dataset).get(number=1).pk,
         "label": dataset.labels.get(name=no).pk,
         "label_name": no,

@@ -38,6 +38,7 @@ def start_what_is_due() -> list[Job]:
         rested,
         auto_retrain=True,
         pinned=False,
+        live__isnull=False,  # One that was deleted, and only holds its inbox, waits to be asked.
         question__is_removed=False,
         dataset__stage=Stage.READY,
         dataset__revision__gt=F("auto_revision"),

@@ -19,14 +19,17 @@ Typed = tuple[str, tuple[str, ...]]  # a text and its labels' names
 
 
 @transaction.atomic
-def start_dataset(team: Team, *, name: str, label_names: Sequence[str], user: User | None) -> Dataset:
+def start_dataset(
+    team: Team, *, name: str, label_names: Sequence[str], several: bool = False, user: User | None
+) -> Dataset:
     """Makes a dataset of texts that offers these labels, and has no examples yet."""
     dataset = datasets.create(
         team,
         name=cleaning.clean_name(name),
         description="",
         columns=[Column("message", "text")],
-        label_column="label",
+        label_column="labels" if several else "label",
+        several=several,
         user=user,
     )
     declared = {labels.obtain(dataset, each, declare=True) for each in label_names}

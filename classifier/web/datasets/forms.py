@@ -108,16 +108,3 @@ class NewLabelForm(forms.Form):
 
 class WithdrawalForm(forms.Form):
     withdraw = Whole()
-
-
-class DeletionForm(forms.Form):
-    name = forms.CharField(label="To confirm, type its name", widget=forms.TextInput({"autocomplete": "off"}))
-
-    def __init__(self, dataset: Dataset, **options: Any) -> None:
-        super().__init__(**options)
-        self.dataset = dataset
-
-    def clean_name(self) -> str:
-        if self.cleaned_data["name"] != self.dataset.name:
-            raise forms.ValidationError(f"Type “{self.dataset}” exactly.")
-        return self.dataset.name

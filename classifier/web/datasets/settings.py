@@ -1,5 +1,6 @@
+from typing import Any
+
 from django.contrib import messages
-from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -7,29 +8,51 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.columns import KIND_CHOICES
 from classifier.errors import Refusal
-from classifier.models import Role, Stage
+from classifier.models import Dataset, Role
 from classifier.services.data import column_edits, datasets, large_changes
-from classifier.services.data.questions import questions
 from classifier.services.operations import deletion
-from classifier.web.datasets.forms import ColumnForm, DeletionForm, DescriptionForm, KindForm, valid
+from classifier.services.projects import projects
+from classifier.web.datasets.forms import ColumnForm, DescriptionForm, KindForm, valid
 from classifier.web.datasets.notices import announce, lead_on
 from classifier.web.pages import Request, page, posted, refusals_on
+from classifier.web.projects.forms import DeletionForm, NewQuestionForm
+
+NEW_QUESTION_IDS = "question_%s"
 
 
 def describe(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    form = DescriptionForm(
-        initial={"name": dataset.name, "description": dataset.description}, **posted(request)
-    )
+    form = _description_form(dataset, **posted(request))
     if form.is_valid():
         with refusals_on(form):
             datasets.describe(dataset, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("dataset_settings", pk)
-    stray = column_edits.stray_label_column(dataset)
+    return settings_page(request, dataset, description=form)
+
+
+def settings_page(
+    request: Request,
+    dataset: Dataset,
+    *,
+    description: DescriptionForm | None = None,
+    new_question: NewQuestionForm | None = None,
+) -> HttpResponse:
+    """The page, with whichever of its forms was posted."""
     return page(
-        request, "datasets/settings.html", dataset=dataset, form=form, kinds=KIND_CHOICES, stray=stray
+        request,
+        "datasets/settings.html",
+        dataset=dataset,
+        project=projects.of_dataset(dataset),
+        form=description or _description_form(dataset),
+        new_question=new_question or NewQuestionForm(auto_id=NEW_QUESTION_IDS),
+        kinds=KIND_CHOICES,
+        stray=column_edits.stray_label_column(dataset),
     )
+
+
+def _description_form(dataset: Dataset, **sent: Any) -> DescriptionForm:
+    return DescriptionForm(initial={"name": dataset.name, "description": dataset.description}, **sent)
 
 
 @require_POST
@@ -49,18 +72,15 @@ def change_kind(request: Request, pk: int, index: int) -> HttpResponse:
 
 
 @require_POST
-def edit_column(request: Request, pk: int, index: int | None = None) -> HttpResponse:
-    """With no index, it is the label's column."""
+def edit_column(request: Request, pk: int, index: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
     data = valid(ColumnForm(request.POST))
     try:
-        if data["remove"] and index is not None:
+        if data["remove"]:
             change = column_edits.remove(dataset, index, user=request.user)
-        elif data["take_labels"] and index is not None:
+        elif data["take_labels"]:
             made = large_changes.make(dataset, large_changes.TakeLabels(index), user=request.user)
             return lead_on(request, made, "dataset_settings", pk)
-        elif index is None:
-            change = questions.rename(dataset.first_question, data["name"], user=request.user)
         else:
             change = column_edits.rename(dataset, index, data["name"], user=request.user)
         announce(request, change)
@@ -71,18 +91,16 @@ def edit_column(request: Request, pk: int, index: int | None = None) -> HttpResp
 
 def delete(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    form = DeletionForm(dataset, **posted(request))
+    form = DeletionForm(dataset.name, **posted(request))
     if form.is_valid():
         deletion.delete_dataset(dataset)
-        messages.success(request, f"Deleted the dataset “{dataset}”.")
+        messages.success(request, f"Deleted the project “{dataset}”.")
         return redirect(dataset.team)
-    kept = Count("versions", filter=Q(versions__stage=Stage.READY))
-    models = dataset.classifiers.ready().annotate(version_count=kept).order_by("name")
     return page(
         request,
         "datasets/delete.html",
         dataset=dataset,
         form=form,
-        models=models,
+        project=projects.of_dataset(dataset),
         downloads=deletion.downloads_of(dataset),
     )

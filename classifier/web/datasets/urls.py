@@ -20,7 +20,6 @@ pages = [
     path("settings/", settings.describe, name="dataset_settings"),
     path("settings/columns/<int:index>/", settings.change_kind, name="column_kind"),
     path("settings/columns/<int:index>/edit/", settings.edit_column, name="edit_column"),
-    path("settings/columns/label/", settings.edit_column, name="edit_label_column"),
     path("settings/delete/", settings.delete, name="delete_dataset"),
 ]
 urlpatterns = [path("datasets/<int:pk>/", include(pages))]

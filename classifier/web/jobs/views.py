@@ -39,6 +39,7 @@ def job(request: Request, pk: int) -> HttpResponse:
         if went_live and job.kind == Job.Kind.TRAIN and job.classifier:
             return HttpResponseClientRedirect(job.classifier.get_absolute_url())
         return HttpResponseClientRefresh()
+    questions = job.dataset.shown_questions if job.dataset and not job.is_active else []
     return page(
         request,
         "jobs/job.html",
@@ -49,6 +50,9 @@ def job(request: Request, pk: int) -> HttpResponse:
         lost_file=aftermath.lost_file(job),
         may_retry=may_retry(request, job),
         worker_command=worker_command(),
+        questions=questions,
+        has_answers=any(each.answered for each in questions),
+        has_blanks=any(each.unanswered for each in questions),
         next_steps=[f"jobs/done/{job.kind}.html", "jobs/done/any.html"],
     )
 

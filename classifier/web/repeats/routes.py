@@ -22,14 +22,14 @@ SLOW = {
     *("submission", "inbox_change", "labelling", "repair_label", "decide_suspect"),
     *("rules", "rule", "undo", "delete_duplicates", "change_examples", "inbox_settings"),
     # They delete many rows, in short transactions.
-    *("team_delete", "delete_dataset", "delete_model", "inbox_delete", "destination_delete"),
+    *("team_delete", "delete_dataset", "delete_model", "delete_inbox", "inbox_delete", "destination_delete"),
     *("delete_version", "prune_version", "prune_older_versions"),
 }
 
 # Sending one of these pages' forms removes the page. Coming back to it leads where the form led.
 USED_UP = {
     *("setup", "invitation", "preview", "classify_upload"),
-    *("delete_dataset", "delete_model", "member_remove", "team_leave"),
+    *("delete_dataset", "delete_model", "delete_inbox", "member_remove", "team_leave"),
 }
 
 

@@ -1,13 +1,15 @@
 """The steps from naming the labels to a first delivered message. Each is ticked by what the team has."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import F
 from django.urls import reverse
 
 from classifier.models import Classifier, Dataset, Delivery, PublicForm, Team
 from classifier.services.data.typed_examples import ENOUGH_A_LABEL
 from classifier.services.operations import samples
+from classifier.services.projects import projects
+from classifier.services.projects.projects import Project
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,23 @@ class Checklist:
         return next((step for step in self.steps if not step.is_done), None)
 
 
-def checklist_of(team: Team) -> Checklist:
-    """Follow the team's newest dataset of messages, the samples apart."""
-    own = team.datasets.ready().exclude(name__in=[sample.name for sample in samples.SAMPLES])
-    dataset = next((each for each in own.order_by("-pk") if _is_of_messages(each)), None)
-    model = dataset.classifiers.ready().order_by(F("inbox").asc(nulls_last=True)).first() if dataset else None
+def checklist_of(team: Team, its_projects: Sequence[Project] | None = None) -> Checklist:
+    """Follow the team's newest project of messages, the samples apart. Give its projects if you have them."""
+    candidates = projects.of_team(team) if its_projects is None else its_projects
+    by_key = {each.dataset.pk: each for each in candidates if each.dataset and _is_followed(each)}
+    project = by_key[max(by_key)] if by_key else Project(None, [], [])
+    dataset, model = project.dataset, project.inbox_from(None)
     return Checklist(dataset, model, [*_steps_to_a_model(team, dataset, model), *_steps_to_a_delivery(model)])
 
 
-def _is_of_messages(dataset: Dataset) -> bool:
-    return dataset.has_only_text or dataset.classifiers.ready().filter(inbox__isnull=False).exists()
+def _is_followed(project: Project) -> bool:
+    assert project.dataset
+    is_of_messages = project.dataset.has_only_text or bool(project.inboxes)
+    return is_of_messages and project.name not in [sample.name for sample in samples.SAMPLES]
 
 
 def _steps_to_a_model(team: Team, dataset: Dataset | None, model: Classifier | None) -> list[Step]:
-    sizes = [label.size for label in dataset.labels.offered()] if dataset else []
+    sizes = [label.size for label in dataset.first_question.labels.offered()] if dataset else []
     has_examples = len(sizes) > 1 and min(sizes) >= ENOUGH_A_LABEL
     return [
         Step(
@@ -66,7 +71,7 @@ def _steps_to_a_model(team: Team, dataset: Dataset | None, model: Classifier | N
         Step(
             "Train a model",
             "It is tested on examples that it has not seen.",
-            bool(model),
+            bool(model and model.live_id),
             _url("train", dataset),
         ),
     ]

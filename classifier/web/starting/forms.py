@@ -6,7 +6,7 @@ from django import forms
 from classifier.models import Label
 
 
-def _lines(text: str) -> list[str]:
+def lines(text: str) -> list[str]:
     """Each different line that is not blank."""
     return list(dict.fromkeys(line.strip() for line in text.split("\n") if line.strip()))
 
@@ -20,9 +20,14 @@ class LabelsForm(forms.Form):
         widget=forms.Textarea({"rows": 6, "dir": "auto", "placeholder": "Billing\nDelivery\nOther"}),
         help_text="One to a line. You can add, rename and merge labels later.",
     )
+    several = forms.BooleanField(
+        label="A text can have several labels",
+        required=False,
+        help_text="Such as a comment with two themes. This cannot be changed later.",
+    )
 
     def clean_labels(self) -> list[str]:
-        return _lines(self.cleaned_data["labels"])
+        return lines(self.cleaned_data["labels"])
 
 
 def box_name(label: Label) -> str:
@@ -45,4 +50,4 @@ class ExamplesForm(forms.Form):
 
     def texts(self) -> dict[int, list[str]]:
         """What was typed, by the label's id."""
-        return {label.pk: _lines(self.cleaned_data[box_name(label)]) for label in self.labels}
+        return {label.pk: lines(self.cleaned_data[box_name(label)]) for label in self.labels}

@@ -37,7 +37,11 @@ def name_labels(request: Request, slug: str) -> HttpResponse:
         with refusals_on(form):
             data = form.cleaned_data
             dataset = typed_examples.start_dataset(
-                team, name=data["name"], label_names=data["labels"], user=request.user
+                team,
+                name=data["name"],
+                label_names=data["labels"],
+                several=data["several"],
+                user=request.user,
             )
             return checklist_cookie.begin(redirect("write_examples", dataset.pk), team)
     return page(request, "starting/labels.html", team=team, form=form)

@@ -2,17 +2,17 @@ from http import HTTPStatus
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import Count, OuterRef, Q, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from classifier import access
-from classifier.models import Destination, Evaluation, Mailbox, Role
+from classifier.models import Destination, Mailbox, Role
 from classifier.services.delivery import deliveries
 from classifier.services.inbox import set_aside
 from classifier.services.mailboxes import accounts
+from classifier.services.projects import projects
 from classifier.web.pages import Request, page
-from classifier.web.teams import last_team
+from classifier.web.teams import last_team, project_rows
 from classifier.web.teams.forms import NameForm
 
 
@@ -30,21 +30,14 @@ def team(request: Request, slug: str) -> HttpResponse:
     running = team.jobs.active().filter(parent=None)
     if request.htmx.trigger == "running" and running.exists():
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
-    estimate = Evaluation.objects.filter(version=OuterRef("live"), file_name="").values("accuracy")
-    models = (
-        team.classifiers.ready()
-        .select_related("dataset", "live", "inbox")
-        .defer("live__model_json", "live__telling")
-    )
+    its_projects = projects.of_team(team)
     return page(
         request,
         "teams/overview.html",
         team=team,
-        datasets=team.datasets.ready()
-        .annotate(label_count=Count("questions__labels", filter=Q(questions__labels__size__gt=0)))
-        .prefetch_related("questions")
-        .order_by("name"),
-        models=models.annotate(accuracy=Subquery(estimate)),
+        projects=its_projects,
+        rows=project_rows.rows(team, its_projects),
+        models=[model for project in its_projects for model in project.models],
         failing_destinations=deliveries.troubled(Destination.objects.filter(classifier__team=team)),
         failing_mailboxes=accounts.troubled(Mailbox.objects.filter(classifier__team=team)),
         incomplete_mailboxes=accounts.with_mail_left_out(Mailbox.objects.filter(classifier__team=team)),

@@ -58,6 +58,20 @@ def _question_asked_for(request: Request, dataset: Dataset) -> Question:
 
 
 @require_POST
+def train_all(request: Request, pk: int) -> HttpResponse:
+    """A lone question's training has a page of its own. Those of several are shown together."""
+    dataset = access.dataset(request.user, pk, Role.EDITOR)
+    started = trainings.start_all(dataset, user=request.user)
+    is_alone = len(started.jobs) + len(started.refused) == 1
+    for question, why in started.refused.items():
+        level = messages.WARNING if started.jobs else messages.ERROR
+        messages.add_message(request, level, why if is_alone else f"“{question}” was not trained. {why}")
+    if is_alone:
+        return redirect(started.jobs[0]) if started.jobs else redirect("train", pk)
+    return redirect(dataset)
+
+
+@require_POST
 def auto_retrain(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     retraining.switch(model, "on" in request.POST)

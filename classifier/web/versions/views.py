@@ -17,6 +17,7 @@ from classifier.services import cleaning
 from classifier.services.classifiers import pinning, quality_gate, retraining
 from classifier.services.classifiers.versions import make_live
 from classifier.services.operations import deletion
+from classifier.services.projects import projects
 from classifier.web.pages import Request, page, posted, refusals_on
 
 PER_PAGE = 25
@@ -49,6 +50,7 @@ def listing(request: Request, model: Classifier, form: RenameForm) -> HttpRespon
         numbers=list(ready.values_list("number", flat=True)),
         prunable=ready.filter(pruned=False, number__lt=live).count(),
         form=form,
+        holds_an_inbox=projects.holds_an_inbox(model),
         failure=retraining.last_failure(model),
         quiet_minutes=settings.RETRAIN_QUIET // MINUTE,
         gap_minutes=settings.RETRAIN_GAP // MINUTE,
@@ -140,7 +142,15 @@ def rename_model(request: Request, pk: int) -> HttpResponse:
 def delete_model(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     if request.method != "POST":
-        return page(request, "versions/confirm.html", model=model, downloads=deletion.downloads_of(model))
-    deletion.delete_classifier(model)
+        return page(
+            request,
+            "versions/confirm.html",
+            model=model,
+            downloads=deletion.downloads_of(model),
+            holds_an_inbox=projects.holds_an_inbox(model),
+        )
+    if deletion.delete_classifier(model):
+        messages.success(request, f"The model “{model}” is deleted. The inbox stays, with every message.")
+        return redirect("inbox", pk)
     messages.success(request, f"The model “{model}” is deleted.")
-    return redirect(model.team)
+    return redirect(model.dataset or model.team)

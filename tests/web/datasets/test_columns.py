@@ -47,7 +47,9 @@ def append(dataset, *rows, **choices):
 
 def test_a_column_is_renamed_on_the_page_and_the_rename_is_undone(orders, signed_in):
     signed_in("editor").post(reverse("edit_column", args=[orders.pk, 0]), {"name": " message "})
-    signed_in("editor").post(reverse("edit_label_column", args=[orders.pk]), {"name": "verdict"})
+    signed_in("editor").post(
+        reverse("edit_question", args=[orders.pk, orders.first_question.pk]), {"name": "verdict"}
+    )
     assert exported(orders)[:2] == ["message,size,verdict", "late again,large,bad"]
     undoing.undo(orders.changes.get(summary="Renamed the column “note” to “message”"), user=None)
     assert exported(orders)[0] == "note,size,verdict"

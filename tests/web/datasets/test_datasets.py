@@ -238,8 +238,8 @@ def test_settings_rename_describe_and_change_kinds(movies, team, editor):
 
 def test_deleting_says_what_goes_and_then_removes_it(movies, movie_model, editor):
     address = url("delete_dataset", movies)
-    assert "with its 1 version" in said(editor, address, name="wrong")
-    assert "Deleted the dataset" in said(editor, address, name="movies")
+    assert "with all its versions" in said(editor, address, name="wrong")
+    assert "Deleted the project" in said(editor, address, name="movies")
     assert [model.objects.count() for model in (Dataset, Example, Classifier, WordCount)] == [0, 0, 0, 0]
 
 

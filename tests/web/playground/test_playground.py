@@ -172,7 +172,7 @@ def test_markup_in_the_table_stays_text(client):
 def test_an_editor_saves_the_table_as_a_dataset(signed_in, team):
     grid = BY_NAME["contact-form"].grid
     form = {"team": team.slug, "dataset": "Class", "table": grid.token()}
-    assert "Save as a dataset" in said(signed_in("editor").get(PLAYGROUND))
+    assert "Save as a project" in said(signed_in("editor").get(PLAYGROUND))
     assert signed_in("editor").post(reverse("save_playground"), form).status_code == 302
     dataset = build.finished(Job.objects.get()).dataset
     assert dataset.columns == grid.columns

@@ -1,0 +1,96 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from classifier.models import Job
+from classifier.services.data import examples, undoing
+from classifier.services.data.questions import questions
+from tests.support import build
+from tests.support.projects import answers_to
+
+POLLING = {"HX-Request": "true", "HX-Trigger": "trainings"}
+
+
+def test_one_button_trains_every_question_and_says_which_it_could_not(survey, editor):
+    questions.add(survey, "Language", several=False, user=None)
+    overview = survey.get_absolute_url()
+    assert "Train every question" in editor.get(overview).text
+
+    for _ in range(2):
+        page = editor.post(reverse("train_all", args=[survey.pk]), follow=True).text
+    assert "“Language” was not trained. Training needs at least two labels" in page
+    assert Job.objects.active().count() == 3
+    assert editor.get(overview, headers=POLLING).text.count("Waiting to start") == 3
+
+    build.run_jobs()
+    assert editor.get(overview, headers=POLLING)["HX-Refresh"] == "true"
+    page = editor.get(overview).text
+    assert page.count("See how good it is") == 3
+    assert "Cannot be trained yet" in page
+    assert "Classify a whole file" in page
+
+
+def test_the_next_step_follows_what_happens_to_the_examples(movies, movie_model, editor):
+    def next_step():
+        return editor.get(movies.get_absolute_url()).context["next_step"]
+
+    examples.add(movies, [(["fine"], "Positive")], user=None)
+    assert next_step() == "retrain"
+    examples.add(movies, [(["dull"], None)], user=None)
+    build.model(movies)
+    assert next_step() == "fill_in"
+
+
+def test_questions_are_added_renamed_and_removed_in_the_settings(survey, urgency, editor, team):
+    add = reverse("add_question", args=[survey.pk])
+    taken = editor.post(add, {"name": "themes", "labels": "Kept as typed"}).text
+    assert "There is already a question" in taken
+    assert "Kept as typed" in taken
+    editor.post(add, {"name": "Teams", "labels": "Desk\nWard", "several": "on"})
+    added = questions.named(survey, "Teams")
+    assert (added.several, [label.name for label in added.labels.offered()]) == (True, ["Desk", "Ward"])
+
+    edit = reverse("edit_question", args=[survey.pk, urgency.question_id])
+    editor.post(edit, {"name": "Pace"})
+    assert "Pace" in editor.get(team.get_absolute_url()).text
+    notice = editor.post(edit, {"remove": "on"}, follow=True).text
+    removal = survey.changes.latest("revision")
+    assert reverse("change", args=[survey.pk, removal.revision]) in notice
+    for page in (team, survey):
+        assert "Pace" not in editor.get(page.get_absolute_url()).text
+    assert "a question that has been removed" in editor.get(urgency.get_absolute_url()).text
+    undoing.undo(removal, user=None)
+    assert reverse("evaluation", args=[urgency.pk]) in editor.get(survey.get_absolute_url()).text
+
+
+def test_a_team_lists_each_project_once_with_what_it_needs_in_the_same_number_of_queries(
+    team, movies, movie_model, editor, request
+):
+    def visit():
+        with CaptureQueriesContext(connection) as queries:
+            rows = editor.get(team.get_absolute_url()).context["rows"]
+        return {row.project.name: [need.text for need in row.needs] for row in rows}, len(queries)
+
+    examples.add(movies, [(["fine"], "Positive")], user=None)
+    request.getfixturevalue("sentiment")
+    visit()
+    _, with_two = visit()
+    build.model(build.dataset(team, name="newer"))
+    needs, with_three = visit()
+    assert needs == {
+        "movies": ["Changed since training"],
+        "newer": [],
+        "survey": ["2 of 3 questions not trained"],
+    }
+    assert with_three == with_two
+
+
+def test_a_project_started_with_no_file_can_give_a_text_several_labels(team, editor):
+    start = {"name": "Comments", "labels": "Price\nStaff", "several": "on"}
+    typing = editor.post(reverse("name_labels", args=[team.slug]), start).url
+    question = team.datasets.get().first_question
+    price, staff = (f"label{label.pk}" for label in question.labels.offered())
+    editor.post(typing, {price: "too dear\ndear and rude", staff: "rude nurse\ndear and rude", "train": "1"})
+    build.run_jobs()
+    assert sorted(answers_to(question).values()) == [("Price",), ("Price", "Staff"), ("Staff",)]
+    assert questions.main_model(question).live.model.several
