@@ -44,7 +44,7 @@ def sign_in(page, site, name="admin"):
         page.get_by_label("Username").fill(name)
         page.get_by_label("Password").fill(PASSWORD)
         press(page, "Sign in")
-    expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
+    expect(page.get_by_role("heading", name="Projects")).to_be_visible()
 
 
 def upload(page, path):

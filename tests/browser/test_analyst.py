@@ -52,7 +52,7 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     with page.expect_response("**/uploads/**"):
         page.get_by_label("Use of branch").select_option("category")
     steps.press(page, "Import")
-    steps.follow(page, "Open the dataset")
+    steps.follow(page, "Open the project")
     expect(page.get_by_role("row", name="branch")).to_contain_text("ategory")
 
     steps.follow(page, "Import more")
@@ -61,15 +61,14 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     expect(page.get_by_text("Customers, second quarter")).to_be_visible()
     steps.press(page, "Import")
     expect(page.get_by_text("Imported 40 examples")).to_be_visible()
-    steps.follow(page, "Train")
     steps.press(page, "Train")
     page.wait_for_url("**/models/*/")
 
-    steps.go(page, "How good it is")
+    steps.go(page, "Model", "How good it is")
     page.get_by_role("link", name="taken for").first.click()
     expect(page.get_by_text("the staff were").first).to_be_visible()
 
-    steps.go(page, "Try it", "A whole file")
+    steps.go(page, "Model", "A whole file")
     page.get_by_label("Only the unlabelled").check()
     steps.press(page, "Predict their labels")
     header, *rows = download(page)

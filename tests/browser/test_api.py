@@ -38,8 +38,7 @@ def open_model(page, site, *place):
 
 
 def test_a_new_token_makes_the_pasted_calls_work(page, site):
-    open_model(page, site, "Connect")
-    steps.follow(page, "API")
+    open_model(page, site, "Model", "API")
     curl, python, batch = page.locator("pre code[id^=call-]").all_text_contents()
     steps.press(page, "Make a token that can only classify")
     export = page.locator("#export").text_content()
@@ -78,8 +77,7 @@ def test_a_file_is_matched_classified_and_downloaded(page, site):
 
 
 def test_a_downloaded_model_can_be_uploaded(page, site):
-    open_model(page, site, "Connect")
-    steps.follow(page, "API")
+    open_model(page, site, "Model", "API")
     with page.expect_download() as download:
         steps.follow(page, "Download version 1")
     steps.follow(page, "Upload a model")

@@ -129,7 +129,7 @@ def test_a_wide_table_keeps_its_label_and_edit_on_a_laptops_screen(shared_site, 
     assert fits_across(page, page.get_by_label("What should the model predict?"))
 
     steps.press(page, "Import")
-    dataset = page.get_by_role("link", name="Open the dataset").get_attribute("href")
+    dataset = page.get_by_role("link", name="Open the project").get_attribute("href")
     page.goto(f"{shared_site.address}{dataset}examples/")
     assert page.locator("table.examples").bounding_box()["width"] > 1280
     assert fits_across(page, page.locator("#example-1 .as-label"))

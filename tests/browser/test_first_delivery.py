@@ -30,11 +30,10 @@ def test_a_newcomer_gets_a_message_delivered_and_corrects_it(site, new_page):
     with smtp.MailServer("smtp+tls") as server:
         site.env.update(server.environment)
         steps.sign_in(lead, site.serve())
-        model = lead.get_by_role("region", name="Models").get_by_role("link", name="Contact messages")
+        model = lead.get_by_role("region", name="Projects").get_by_role("link", name="Contact messages")
         wait_for(lambda: is_there(model), "the sample to be prepared", seconds=600)
         model.first.click()
-        steps.follow(lead, "Connect")
-        steps.follow(lead, "Destinations")
+        steps.go(lead, "Inbox", "Destinations")
         lead.get_by_label("Address", exact=True).fill("lead@example.org")
         lead.get_by_label("Every label").check()
         lead.get_by_label("The messages that wait in Unsure").check()

@@ -13,6 +13,7 @@ def test_the_movie_example_is_waiting_with_the_blackboards_numbers(shared_site, 
     steps.sign_in(page, shared_site)
     steps.check_page(page)
     steps.follow(page, "Movie reviews")
+    steps.go(page, "Model")
     page.get_by_label("Text to classify").fill("a very good movie")
     for fraction in ("1/7", "1/14", "1/4802", "1/9604", "2/3"):
         expect(page.locator("#calculation")).to_contain_text(fraction)
@@ -45,6 +46,7 @@ def test_with_no_worker_the_page_says_so_and_carries_on_when_one_starts(site, pa
 def test_a_failed_request_and_an_expired_sign_in_are_explained(shared_site, page):
     steps.sign_in(page, shared_site)
     steps.follow(page, "Movie reviews")
+    steps.go(page, "Model")
     page.context.set_offline(True)
     page.get_by_label("Text to classify").fill("great")
     expect(page.get_by_text("The server cannot be reached")).to_be_visible()

@@ -25,11 +25,11 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
     steps.follow(page, "See the results")
     expect(page.get_by_role("heading", name="of the rows of tickets.csv")).to_be_visible()
 
-    steps.go(page, "How good it is")
+    steps.go(page, "Model", "How good it is")
     page.get_by_role("link", name="delivery taken for billing").click()
     expect(page.get_by_text("invoice refund charge payment")).to_be_visible()
 
-    steps.go(page, "How good it is", "Suspects")
+    steps.go(page, "Model", "Suspects")
     page.wait_for_url("**/suspects/")
     steps.check_page(page)
     page.keyboard.press("k")
@@ -47,11 +47,11 @@ def test_a_lead_sets_the_dial_mends_labels_retrains_compares_and_rolls_back(shar
     steps.press(page, "Relabel")
     expect(page.get_by_text("Changed since", exact=True)).to_be_visible()
     steps.check_page(page)
-    steps.go(page, "Settings")
+    steps.go(page, "Model", "Versions")
     steps.press(page, "Retrain")
     page.wait_for_url("**/models/*/")
 
-    steps.go(page, "Settings")
+    steps.go(page, "Model", "Versions")
     page.wait_for_url("**/versions/")
     steps.press(page, "Compare")
     expect(page.get_by_role("heading", name="From version 1 to version 2")).to_be_visible()

@@ -47,21 +47,20 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     steps.import_and_train(lead, tmp_path / "tickets.csv")
     model = lead.url
 
-    steps.go(lead, "How good it is")
+    steps.go(lead, "Model", "How good it is")
     lead.get_by_label("How often it must be right").fill("90")
     steps.press(lead, "Set the dial to 90%")
     expect(lead.get_by_text("The dial is set").first).to_be_visible()
 
     invite_a_labeller(lead, labeller)
     steps.follow(labeller, "tickets")
-    steps.go(labeller, "How good it is", "Suspects")
+    steps.go(labeller, "Model", "Suspects")
     labeller.wait_for_url("**/suspects/")
     labeller.keyboard.press("c")
     expect(labeller.get_by_text("1 example has changed since")).to_be_visible()
 
     lead.goto(model)
-    steps.follow(lead, "Connect")
-    steps.follow(lead, "Form")
+    steps.go(lead, "Inbox", "Form")
     lead.get_by_label("Extra fields").fill("Reply address")
     lead.get_by_label("Tell the sender").check()
     steps.press(lead, "Publish")
@@ -82,11 +81,10 @@ def test_a_support_lead_trains_trusts_and_corrects_a_model(shared_site, new_page
     steps.follow(lead, "Inbox")
     expect(lead.get_by_role("row", name=MESSAGE).first).to_contain_text("login")
 
-    steps.go(lead, "Settings")
+    steps.go(lead, "Model", "Versions")
     steps.press(lead, "Compare")
     steps.press(lead, "Roll back to version 1")
     expect(lead.get_by_role("link", name="Version 1 is live, pinned")).to_be_visible()
-    steps.follow(lead, "Connect")
-    steps.follow(lead, "API")
+    steps.go(lead, "Model", "API")
     answer = call_the_api(lead, shared_site)
     assert (answer["version"], answer["label"]) == (1, "delivery")

@@ -47,7 +47,7 @@ def test_what_ifs_change_the_answer_and_the_address_and_can_be_undone(page, clas
     page.get_by_role("radio", name="pathetic").check()
     expect(verdict).to_have_text("Negative 66.7%")
 
-    steps.go(page, "How good it is", "Words")
+    steps.go(page, "Model", "Words")
     page.get_by_label("Find a word").fill("pat")
     expect(page.get_by_role("rowheader")).to_have_text(["pathetic"])
 
