@@ -47,10 +47,11 @@ def expire(model):
         lambda model: message_deletion.delete(model.submissions.all()),
         expire,
         lambda model: erase(model.team, "ann@example.org"),
-        deletion.delete_classifier,
+        deletion.delete_inbox,
+        lambda model: deletion.delete_dataset(model.dataset),
         lambda model: deletion.delete_team(model.team),
     ],
-    ids=["by hand", "retention", "erasure", "model", "team"],
+    ids=["by hand", "retention", "erasure", "inbox", "project", "team"],
 )
 def test_the_file_goes_with_its_message(movie_model, remove, monkeypatch):
     monkeypatch.setattr(deletion, "CLEARING_SECONDS", 600)

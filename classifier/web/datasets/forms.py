@@ -4,7 +4,7 @@ from django import forms
 
 from classifier.columns import KINDS
 from classifier.errors import Refusal
-from classifier.models import Dataset, Question
+from classifier.models import Question
 from classifier.models.questions import LABEL_LENGTH
 from classifier.tabular import MAX_NAME
 

@@ -9,6 +9,7 @@ from classifier.errors import Refusal
 from classifier.models import Dataset, Job, Question, Role
 from classifier.services.classifiers import retraining, training
 from classifier.services.projects import trainings
+from classifier.web.datasets.addressed import named_question
 from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.training.forms import TrainingForm
@@ -46,15 +47,9 @@ def starting_point(request: Request, dataset: Dataset) -> tuple[Question, str, b
         return training.question_of(job), name, training.settings_of(job)
     name = request.GET.get("model", "").strip()
     named = dataset.classifiers.ready().filter(name=name).first()
-    question = (named and named.question) or _question_asked_for(request, dataset)
+    question = (named and named.question) or named_question(request, dataset) or dataset.first_question
     name = name or trainings.model_name(question)
     return question, name, training.kept_settings(dataset, name)
-
-
-def _question_asked_for(request: Request, dataset: Dataset) -> Question:
-    if pk := choosing.whole_number(request, "question"):
-        return get_object_or_404(dataset.questions, pk=pk, is_removed=False)
-    return dataset.first_question
 
 
 @require_POST

@@ -88,10 +88,10 @@ def test_labelling_a_deleted_submission_says_what_happened(send, inbox, signed_i
     assert "Someone deleted this message first" in response.text
 
 
-def test_deleting_a_model_counts_its_messages_and_offers_their_export(send, inbox, signed_in, movie_model):
+def test_deleting_an_inbox_counts_its_messages_and_offers_their_export(send, inbox, signed_in, movie_model):
     send("great"), send("zebra")
     for url in (
-        reverse("delete_model", args=[movie_model.pk]),
+        reverse("delete_inbox", args=[movie_model.pk]),
         reverse("delete_dataset", args=[movie_model.dataset_id]),
     ):
         editor = signed_in("editor")

@@ -111,7 +111,7 @@ def test_half_a_surrogate_pair_in_json_is_dropped(visitor, url):
     [
         (public_forms.change_address, 404),
         (lambda form: public_forms.set_open(form, False), 410),
-        (lambda form: deletion.delete_classifier(form.classifier), 404),
+        (lambda form: deletion.delete_inbox(form.classifier), 404),
     ],
     ids=["moved", "closed", "deleted"],
 )
