@@ -63,9 +63,9 @@ def _forget_learning(classifier: Classifier) -> None:
     classifier.refresh_from_db()
     if classifier.dataset_id is not None:
         classifier.live = None
-    kept = classifier.versions.filter(pk=classifier.live_id)
+    kept = classifier.versions.filter(pk=classifier.live_id or 0)
     kept.update(pruned=True, telling=[], cache_generation=F("cache_generation") + 1)
-    classifier.versions.exclude(pk=classifier.live_id).update(stage=Stage.DELETING)
+    classifier.versions.exclude(pk=classifier.live_id or 0).update(stage=Stage.DELETING)
     classifier.saved_inputs.all().delete()
     classifier.doubted = None
     classifier.pinned = False

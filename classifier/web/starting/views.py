@@ -116,6 +116,7 @@ def _neediest_first(book: label_book.LabelBook, model: Classifier | None) -> lis
 
 def _train(request: Request, question: Question, model: Classifier | None) -> HttpResponse:
     """The examples are saved already, so a refusal must not show them in the form again."""
+    question.refresh_from_db(fields=["answered"])
     try:
         if model:
             return redirect(training.retrain(model, user=request.user))

@@ -90,7 +90,7 @@ class TrainingForm(forms.Form):
         self._offer_columns(dataset)
         if question.several:
             self._offer_only_what_several_labels_take()
-        given_a_prior = [] if question.several else question.labels.in_use()
+        given_a_prior = [] if question.several else list(question.labels.in_use())
         self.labels = {f"prior_{label.pk}": label for label in given_a_prior}
         for field, label in self.labels.items():
             initial = given.get(label.name, label.size)
