@@ -182,10 +182,11 @@ class Origin(models.TextChoices):
     PICKED = "picked", "Picked out from the unlabelled examples"
     CHECKED = "checked", "Reviewed in the inbox's random sample"
     REVIEWED = "reviewed", "Reviewed elsewhere in the inbox"
+    ACCEPTED = "accepted", "Accepted as suggested"
 
 
 # These were chosen for what they say, so they cannot show how a model does on new input.
-NOT_TYPICAL = (Origin.HARD, Origin.PICKED, Origin.REVIEWED)
+NOT_TYPICAL = (Origin.HARD, Origin.PICKED, Origin.REVIEWED, Origin.ACCEPTED)
 # Where an example came from. Each of its later rows has the same.
 SOURCE_FIELDS = ("sender", "message_digest")
 
