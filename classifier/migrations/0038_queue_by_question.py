@@ -1,17 +1,19 @@
 """Hand-outs and skips belong to a question. Those so far were made for their dataset's oldest."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import migrations, models
 
 
-def give_to_the_oldest_question(apps, schema_editor):
+def give_to_the_oldest_question(apps: Any, schema_editor: Any) -> None:
     questions = apps.get_model("classifier", "Question").objects
     oldest = questions.filter(dataset=models.OuterRef("dataset")).order_by("pk").values("pk")[:1]
     for name in ("Handout", "Skip"):
         apps.get_model("classifier", name).objects.update(question=models.Subquery(oldest))
 
 
-def key_to(model, **options):
+def key_to(model: str, **options: Any) -> Any:
     return models.ForeignKey(on_delete=models.CASCADE, related_name="+", to=model, **options)
 
 

@@ -10,7 +10,7 @@ from classifier.models import Dataset, Example, Question
 from classifier.models.datasets import cells_at
 from classifier.models.questions import LABEL_LENGTH
 from classifier.services import cells
-from classifier.services.data import labels
+from classifier.services.data import label_book, labels
 from classifier.services.data.questions import answering, answers
 from classifier.services.data.questions.answering import Given
 from classifier.web.datasets.forms import label_input
@@ -72,7 +72,9 @@ class ExampleForm(forms.Form):
         sent = self.cleaned_data[field_name(question)]
         if question.several:
             return sent
-        name = labels.resolve_typed(question, sent)
+        book = label_book.read(question)
+        # Renaming such a label rewrites no row, so nothing else notices that the box shows a former name.
+        [name] = labels.spell(book, [sent if question.holds_names else book.present_name(sent)])
         return [name] if name else None
 
     def show_answers_of(self, live: Example) -> None:
@@ -82,7 +84,7 @@ class ExampleForm(forms.Form):
             name = field_name(question)
             if not self._was_sent(question) or _as_set(self[name].data) == _as_set(self[name].initial):
                 field = _ticks(question, live) if question.several else _label_box(question, live)
-                self.data.setlist(name, field.initial if question.several else [field.initial or ""])  # type: ignore[attr-defined]
+                self.data.setlist(name, field.initial if question.several else [field.initial or ""])
 
 
 def _as_set(value: list[str] | str | None) -> set[str]:

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from classifier.services.data import duplicates, examples
+from classifier.services.data import duplicates, examples, labels
 from classifier.services.data.questions import questions
 from tests.support import projects
 from tests.support.datasets import example
@@ -84,6 +84,14 @@ def test_saving_an_example_keeps_an_answer_that_someone_gave_meanwhile(survey, v
         ("Price",),
     ]
     assert page.context["form"][themes.key].value() == [str(themes.labels.get(name="Price").pk)]
+
+
+def test_saving_a_page_that_was_opened_before_a_rename_does_not_bring_the_old_name_back(survey, visit):
+    urgency = survey.shown_questions[2]
+    seen = example(survey, 1)
+    labels.rename(urgency, ["Urgent"], "Pressing", user=None)
+    visit("example", 1, data={"seen": seen.pk, "label": "Bad", urgency.key: "Urgent"})
+    assert sizes_of(urgency) == {"Pressing": 12, "Normal": 12}
 
 
 def test_the_labels_page_and_typing_examples_work_for_any_question(survey, visit):
