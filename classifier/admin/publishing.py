@@ -11,10 +11,10 @@ from django.utils.text import Truncator
 from classifier.admin.base import Deletable, Listing, by_team, list_link
 from classifier.admin.datasets import EXCERPT
 from classifier.admin.sites import site
-from classifier.models import Inbox, PublicForm, Rule, Stage, Submission, Token
-from classifier.services.data import label_book
+from classifier.models import Inbox, PublicForm, Rule, Stage, Submission, Token, Verdict
 from classifier.services.inbox import decisions, public_forms, rules
 from classifier.services.people import tokens
+from classifier.services.submissions.inbox_questions import InboxQuestions, in_words
 
 
 @admin.register(Token, site=site)
@@ -75,13 +75,29 @@ class RuleAdmin(Deletable):
     list_display = ["__str__", "classifier", "position", "phrases", "created"]
     list_filter = [by_team("classifier__team")]
     search_fields = ["phrases", "classifier__name"]
-    fields = ["classifier", "position", "phrases", "sorts_under", "created_by"]
+    fields = ["classifier", "position", "phrases", "field", "sorts_under", "created_by"]
 
     def sorts_under(self, rule: Rule) -> str | None:
-        return label_book.read(rule.classifier).name(rule.label_id)
+        return InboxQuestions(rule.classifier).book.name(rule.label_id)
 
     def remove(self, row: Rule) -> None:
         rules.delete(row)
+
+
+@admin.register(Verdict, site=site)
+class VerdictAdmin(Listing):
+    visible = Q(submission__classifier__stage=Stage.READY)
+    related = ["question"]
+    heavy = ["answer"]
+    list_display = ["__str__", "submission_id", "question", "status", "decided_by"]
+    list_filter = [by_team("question__dataset__team"), "decided_by"]
+    search_fields = ["question__name"]
+    fields = ["submission", "question", "labels", "status", "version", "decided_by", "is_inherited"]
+
+    def labels(self, verdict: Verdict) -> str | None:
+        if verdict.label_keys is None:
+            return None
+        return in_words(InboxQuestions(verdict.submission.classifier).names(verdict.label_keys))
 
 
 @admin.register(Submission, site=site)

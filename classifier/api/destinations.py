@@ -8,9 +8,9 @@ from classifier.api import auth
 from classifier.api.auth import Request
 from classifier.api.wire import Body, Name
 from classifier.models import Destination
-from classifier.services.data import label_book
-from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery import destinations
+from classifier.services.submissions import conditions
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 router = Router(tags=["The inbox"])
 
@@ -24,6 +24,10 @@ class NewDestination(Body):
     address: Name = Field(description="A webhook's URL, or a mail address.")
     labels: list[Name] | None = Field(
         default=None, max_length=settings.MAX_LABELS, description="Left out or null, every label."
+    )
+    questions: dict[Name, list[Name]] = Field(
+        default_factory=dict,
+        description="Labels of the project's other questions. A message needs one of each question named.",
     )
     unsure: bool = Field(default=False, description="Whether it is also sent the messages that are unsure.")
     name: str = Field(default="", description="What the log and the team's page call it.")
@@ -39,6 +43,7 @@ class StoredDestination(BaseModel):
     kind: str
     address: str = Field(description="Of a Slack-style webhook, only the host and the last characters.")
     labels: list[str] | None
+    questions: dict[str, list[str]]
     unsure: bool
     name: str
     withdrawals: bool
@@ -57,8 +62,8 @@ class Destinations(BaseModel):
 def list_destinations(request: Request, name: str) -> dict[str, Any]:
     """Where the model's sorted messages are sent. Needs an editor's token."""
     model = auth.classifier(request, name)
-    book = label_book.read(model)
-    return {"items": [_shown(destination, book) for destination in model.destinations.all()]}
+    asked = InboxQuestions(model)
+    return {"items": [_shown(destination, asked) for destination in model.destinations.all()]}
 
 
 @router.post("/models/{name}/destinations", response={201: MadeDestination}, auth=auth.EDITOR)
@@ -69,12 +74,19 @@ def add_destination(request: Request, name: str, body: NewDestination) -> Status
     """
     model = auth.classifier(request, name)
     site = request.build_absolute_uri("/").rstrip("/")
-    book = label_book.read(model)
-    labels = body.labels and [book.present_name(label) for label in body.labels]
+    asked = InboxQuestions(model)
+    labels = body.labels and [asked.own_book.present_name(label) for label in body.labels]
+    questions = conditions.from_names(asked, body.questions)
+    if labels is None and asked.own and asked.own in questions:
+        labels = questions.pop(asked.own)
     destination, secret = destinations.add(
-        model, site=site, labels=labels, **body.model_dump(exclude={"labels"})
+        model,
+        site=site,
+        labels=labels,
+        questions=questions,
+        **body.model_dump(exclude={"labels", "questions"}),
     )
-    return Status(201, {**_shown(destination, book), "secret": secret})
+    return Status(201, {**_shown(destination, asked), "secret": secret})
 
 
 @router.delete("/models/{name}/destinations/{id}", response={204: None}, auth=auth.EDITOR)
@@ -86,13 +98,14 @@ def delete_destination(request: Request, name: str, id: int) -> Status:
     return Status(204, None)
 
 
-def _shown(destination: Destination, book: LabelBook) -> dict[str, Any]:
-    labels = destinations.labels_of(destination, book)
+def _shown(destination: Destination, asked: InboxQuestions) -> dict[str, Any]:
+    labels = destinations.labels_of(destination, asked.own_book)
     return {
         "id": destination.pk,
         "kind": destination.kind,
         "address": destination.address,
         "labels": None if labels is None else [label.name for label in labels],
+        "questions": conditions.as_names(asked, destination.conditions),
         "unsure": destination.unsure,
         "name": destination.name,
         "withdrawals": destinations.takes_withdrawals(destination),

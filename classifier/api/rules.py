@@ -5,11 +5,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from classifier.api import auth
 from classifier.api.auth import Request
-from classifier.api.wire import Body
+from classifier.api.wire import Body, Name
 from classifier.models import Rule
-from classifier.services.data import label_book
-from classifier.services.data.label_book import LabelBook
 from classifier.services.inbox import rules
+from classifier.services.submissions import conditions
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 router = Router(tags=["The inbox"])
 
@@ -20,15 +20,28 @@ class NewRule(Body):
     )
 
     contains: list[str] = Field(
-        max_length=rules.MOST_PHRASES, description="Whole words or phrases, in any case. One is enough."
+        default_factory=list,
+        max_length=rules.MOST_PHRASES,
+        description="Whole words or phrases, in any case. One is enough. With `questions` there may be none.",
     )
-    label: str = Field(description="One of the model's labels, or a new one.")
+    label: str = Field(description="One of the question's labels, or a new one.")
+    field: Name | None = Field(
+        default=None, description="The one field to look in, such as sender or subject."
+    )
+    question: Name | None = Field(default=None, description="The question to answer. By default the model's.")
+    questions: dict[Name, list[Name]] = Field(
+        default_factory=dict,
+        description="Labels of other questions. A message needs one of each question named.",
+    )
 
 
 class StoredRule(BaseModel):
     id: int
     contains: list[str]
     label: str
+    field: str | None
+    question: str | None = Field(description="Null for the model's own.")
+    questions: dict[str, list[str]]
 
 
 class Rules(BaseModel):
@@ -39,17 +52,22 @@ class Rules(BaseModel):
 def list_rules(request: Request, name: str) -> dict[str, Any]:
     """The inbox's rules, in the order in which they are tried. Needs an editor's token."""
     model = auth.classifier(request, name)
-    book = label_book.read(model)
-    return {"items": [_shown(rule, book) for rule in model.rules.all()]}
+    asked = InboxQuestions(model)
+    return {"items": [_shown(rule, asked) for rule in model.rules.all()]}
 
 
 @router.post("/models/{name}/rules", response={201: StoredRule}, auth=auth.EDITOR)
 def add_rule(request: Request, name: str, body: NewRule) -> Status:
     """Add a rule after the others. It applies to submissions, not to classify. Needs an editor's token."""
     model = auth.classifier(request, name)
-    label = label_book.read(model).present_name(body.label)
-    rule = rules.add(model, body.contains, label, user=request.auth.user)
-    return Status(201, _shown(rule, label_book.read(model)))
+    asked = InboxQuestions(model)
+    question = (
+        asked.own if body.question is None else conditions.question_named(asked, body.question, "question")
+    )
+    label = asked.book_of(question.pk if question else None).present_name(body.label)
+    scope = rules.Scope(body.field or "", question, conditions.from_names(asked, body.questions))
+    rule = rules.add(model, body.contains, label, scope, user=request.auth.user)
+    return Status(201, _shown(rule, InboxQuestions(model)))
 
 
 @router.delete("/models/{name}/rules/{id}", response={204: None}, auth=auth.EDITOR)
@@ -60,5 +78,12 @@ def delete_rule(request: Request, name: str, id: int) -> Status:
     return Status(204, None)
 
 
-def _shown(rule: Rule, book: LabelBook) -> dict[str, Any]:
-    return {"id": rule.pk, "contains": rule.phrases, "label": book.name(rule.label_id)}
+def _shown(rule: Rule, asked: InboxQuestions) -> dict[str, Any]:
+    return {
+        "id": rule.pk,
+        "contains": rule.phrases,
+        "label": asked.book.name(rule.label_id),
+        "field": rule.field or None,
+        "question": asked.by_key[rule.question_id].name if rule.question_id else None,
+        "questions": conditions.as_names(asked, rule.conditions),
+    }

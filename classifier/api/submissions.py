@@ -1,6 +1,9 @@
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, Literal
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 from ninja import errors as ninja_errors
@@ -8,18 +11,21 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from classifier.api import auth
 from classifier.api.auth import Request
-from classifier.api.classify import Answer
+from classifier.api.classify import Answer, SeveralAnswer
 from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import MOST_ITEMS, Body, Input, Name, Reader, StrictParser, Value, rendered
-from classifier.models import Classifier, Submission
+from classifier.models import Classifier, Question, Submission, Verdict
 from classifier.models.submissions import EXTERNAL_ID_LENGTH
 from classifier.services import cells
-from classifier.services.data import label_book
+from classifier.services.data.label_book import LabelBook
 from classifier.services.inbox import decisions, label_sync, receiving, trays
-from classifier.services.submissions import contents, submission_json
+from classifier.services.inbox.questions import choices
+from classifier.services.submissions import conditions, contents, submission_json
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 MAIL_TYPE = "message/rfc822"
 MOST_EXTRAS = 50
+ROWS_PER_READ = 50
 LARGEST_ID = 2**63 - 1
 PAGE_CHARACTERS = 16_000_000
 
@@ -44,8 +50,17 @@ class NewSubmission(Input):
     )
 
 
-class Review(Body):
-    label: Value
+class GivenAnswer(Body):
+    label: Value = None
+    labels: list[Value] | None = Field(
+        default=None, max_length=settings.MAX_LABELS, description="For several labels. Empty if none applies."
+    )
+
+
+class Review(GivenAnswer):
+    questions: dict[Name, GivenAnswer] = Field(
+        default_factory=dict, description="Answers by question. One that is left out keeps its own."
+    )
     teach: bool | None = Field(
         default=None, description="Whether to add it to the dataset. By default yes, unless it was kept out."
     )
@@ -61,7 +76,7 @@ class SubmissionPaging(BaseModel):
     limit: int = Field(default=100, ge=1, le=MOST_ITEMS)
     label: str | None = Field(default=None, description="Only those sorted under this label.")
     unlabelled: bool = Field(default=False, description="Only those with no label.")
-    tray: Literal["unsure", "new", "check", "reviewed", "done", "caught", "all"] = Field(
+    tray: Literal["unsure", "new", "check", "held", "reviewed", "done", "caught", "all"] = Field(
         default="all", description="`new` is the tray Sorted. `all` leaves out the tray Set aside."
     )
     external_id: str | None = None
@@ -69,6 +84,19 @@ class SubmissionPaging(BaseModel):
 
 class StoredAnswer(Answer):
     version: int | None  # type: ignore[assignment]
+
+
+class StoredSeveralAnswer(SeveralAnswer):
+    version: int | None  # type: ignore[assignment]
+
+
+class StoredVerdict(BaseModel):
+    label: str | None = Field(description="Null while the question is open, or if it takes several labels.")
+    labels: list[str] | None = Field(
+        default=None, description="Only for several labels. Null while it is open."
+    )
+    decided_by: Submission.Decider | None
+    answer: StoredAnswer | StoredSeveralAnswer | None
 
 
 class StoredAttachment(BaseModel):
@@ -90,11 +118,15 @@ class StoredSubmission(BaseModel):
     attachments: list[StoredAttachment]
     read: str | None = Field(description="The text that the model read, after any cutting. Null until then.")
     label: str | None = Field(description="Where it is sorted now. Null while it is unsure.")
+    labels: list[str] | None = Field(default=None, description="In its place, for several labels.")
     decided_by: Submission.Decider | None
     inherited: bool = Field(description="Whether `label` and `decided_by` are its conversation's.")
     rule_phrase: str | None = Field(description="The phrase that a rule found in it.")
     tray: Submission.Tray
-    answer: StoredAnswer | None = Field(description="The model's own answer. Null until it has given one.")
+    answer: StoredAnswer | StoredSeveralAnswer | None = Field(
+        description="The model's own answer. Null until it has given one."
+    )
+    questions: dict[str, StoredVerdict] = Field(description="The answer to each of the project's questions.")
     url: str
 
 
@@ -152,21 +184,23 @@ def list_submissions(request: Request, name: str, paging: Query[SubmissionPaging
     """A page of submissions, oldest first. A page of very long ones may end before its limit."""
     model = auth.classifier(request, name)
     label_sync.catch_up(model)
-    book = label_book.read(model)
+    asked = InboxQuestions(model)
     found = model.submissions.filter(trays.in_tray(paging.tray), pk__gt=paging.after).order_by("pk")
     if paging.label is not None:
-        found = found.filter(sorted_label__in=trays.identities(book, paging.label))
+        found = found.filter(asked.sorted_under(trays.identities(asked.own_book, paging.label)))
     if paging.unlabelled:
-        found = found.filter(sorted_label=None)
+        found = found.filter(sorted_label=None, sorted_keys=None)
     if paging.external_id is not None:
         found = found.filter(external_id=paging.external_id)
     items: list[dict[str, Any]] = []
     room = PAGE_CHARACTERS
-    for submission in found[: paging.limit + 1].iterator(chunk_size=50):
+    for submission, verdicts in _with_verdicts(found[: paging.limit + 1], asked):
         if len(items) == paging.limit or room <= 0:
             return rendered({"items": items, "next": items[-1]["id"]})
-        items.append(submission_json.describe(submission, _site(request), book))
-        room -= len(submission.search_text) + len(str(submission.answer))
+        items.append(submission_json.describe(submission, _site(request), asked, verdicts))
+        room -= len(submission.search_text) + len(
+            str([submission.answer, *(each.answer for each in verdicts)])
+        )
     return rendered({"items": items, "next": None})
 
 
@@ -181,16 +215,58 @@ def review_submission(request: Request, name: str, id: int, body: Review) -> Htt
     """Confirm or correct it with its conversation, as in the inbox. Needs a labeller's token."""
     submission = _stored(request, name, id)
     has_seen_label = body.seen_tray in (None, submission.tray)
-    with blaming("label", conflict="seen_tray"):
+    asked = InboxQuestions(submission.classifier)
+    own, others = _choices(body, asked)
+    with blaming("questions" if own is None else "label", conflict="seen_tray"):
         decisions.review(
             submission,
-            label_book.read(submission.classifier).present_name(body.label or ""),
+            own,
+            others=others,
             seen=submission.label if has_seen_label else None,
             seen_tray=body.seen_tray,
             user=request.auth.user,
             teach=not decisions.is_kept_out(submission) if body.teach is None else body.teach,
         )
     return _reply(request, _stored(request, name, id))
+
+
+def _with_verdicts(
+    found: QuerySet[Submission], asked: InboxQuestions
+) -> Iterator[tuple[Submission, list[Verdict]]]:
+    rows = found.iterator(chunk_size=ROWS_PER_READ)
+    while some := list(islice(rows, ROWS_PER_READ)):
+        verdicts = asked.verdicts_of([each.pk for each in some], whole=True)
+        yield from ((each, verdicts[each.pk]) for each in some)
+
+
+def _choices(
+    body: Review, asked: InboxQuestions
+) -> tuple[choices.Chosen | None, dict[Question, choices.Choice]]:
+    """The answer to the model's own question, if the body has one, and those to the others."""
+    given: dict[Question | None, choices.Chosen] = {}
+    if body.label is not None or body.labels is not None or not body.questions:
+        given[asked.own] = _chosen(body, asked.own_book, "label")
+    for name, answer in body.questions.items():
+        question = conditions.question_named(asked, name)
+        if question in given:
+            raise ApiError(422, f"“{question}” is answered twice.", "questions")
+        given[question] = _chosen(answer, asked.book_of(question.pk), "questions")
+    others = {
+        question: choices.Choice(
+            choices.as_list(chosen), overrides=body.seen_tray not in decisions.OPEN_TRAYS
+        )
+        for question, chosen in given.items()
+        if question and question != asked.own
+    }
+    return given.get(asked.own), others
+
+
+def _chosen(answer: GivenAnswer, book: LabelBook, field: str) -> choices.Chosen:
+    if answer.labels is None:
+        return book.present_name(answer.label or "")
+    if answer.label is not None:
+        raise ApiError(422, "Give “label” or “labels”, not both.", field)
+    return [book.present_name(each or "") for each in answer.labels]
 
 
 def _receive_json(request: HttpRequest, model: Classifier, external_id: str | None) -> receiving.Arrival:

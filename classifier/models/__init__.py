@@ -11,7 +11,7 @@ from classifier.models.queues import Claim, Handout, KeptLabel, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.saved_inputs import SavedInput
 from classifier.models.stages import Stage
-from classifier.models.submissions import Inbox, PublicForm, Rule, Submission
+from classifier.models.submissions import Inbox, PublicForm, Rule, Submission, Verdict
 from classifier.models.teams import Invitation, Membership, Role, Team, User
 from classifier.models.tokens import Token
 from classifier.models.vectors import ExampleVector, TextVector
@@ -61,6 +61,7 @@ __all__ = [
     "Token",
     "Upload",
     "User",
+    "Verdict",
     "Version",
     "WordCount",
     "Worker",

@@ -45,6 +45,9 @@ class Dataset(Staged):
     description = models.TextField(blank=True)
     columns_json = models.JSONField("columns", default=list)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    is_simple = models.BooleanField(
+        default=True, editable=False, help_text="It has only ever had one question, which takes one label."
+    )
 
     # Kept by services.revisions, so that no page has to count rows.
     revision = models.PositiveIntegerField(default=0)

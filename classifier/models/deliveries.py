@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from classifier.models.classifiers import Classifier
 from classifier.models.jobs import Leased
-from classifier.models.submissions import PHRASE_LENGTH, Submission
+from classifier.models.submissions import PHRASE_LENGTH, Keys, Submission, keys_in
 
 NAME_LENGTH = 100
 URL_LENGTH = 2_000
@@ -44,6 +44,9 @@ class Destination(Leased):
     )
     former_secret_until = models.DateTimeField(null=True, blank=True, editable=False)
     label_ids = models.JSONField(null=True, blank=True, help_text="Null stands for every label.")
+    conditions = models.JSONField(
+        null=True, blank=True, help_text="Labels of other questions. A message needs one of each question."
+    )
     unsure = models.BooleanField(default=False, help_text="It is sent the messages that wait in Unsure.")
     withdrawals = models.BooleanField(
         default=False, help_text="A signed webhook is told when a message leaves it. Other kinds always are."
@@ -91,9 +94,17 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
         """Those that are still owed: waiting, or given up after a day."""
         return self.filter(state__in=[Delivery.State.WAITING, Delivery.State.FAILED])
 
+    def attemptable(self) -> Self:
+        """Those that have not arrived, and are not held for an answer."""
+        return self.exclude(state__in=[Delivery.State.DELIVERED, Delivery.State.HELD])
+
+    def held(self) -> Self:
+        """Those that need an answer to an open question, of messages that nobody has marked as done."""
+        return self.filter(state=Delivery.State.HELD).exclude(submission__tray=Submission.Tray.DONE)
+
     def outdate(self) -> None:
         """Cancel for good those that have not arrived, so that not even Retry sends an old verdict."""
-        self.exclude(state=Delivery.State.DELIVERED).update(state=Delivery.State.CANCELLED, problem=MOVED_ON)
+        self.attemptable().update(state=Delivery.State.CANCELLED, problem=MOVED_ON)
 
     def in_trouble(self) -> Self:
         """Those of real messages whose last attempt failed."""
@@ -112,6 +123,7 @@ class Delivery(models.Model):
 
     class State(models.TextChoices):
         WAITING = "waiting"
+        HELD = "held", "Needs an answer"
         DELIVERED = "delivered"
         FAILED = "failed"
         CANCELLED = "cancelled"
@@ -132,6 +144,10 @@ class Delivery(models.Model):
 
     # The verdict as it stood, so that every attempt says the same. A withdrawal has the label that it left.
     label_id = models.PositiveBigIntegerField(null=True, blank=True, help_text="None for Unsure.")
+    keys = models.TextField(null=True, blank=True, help_text="In its place, for several labels.")
+    answers = models.JSONField(
+        null=True, blank=True, help_text="Those to the other questions, by their keys."
+    )
     decided_by = models.CharField(max_length=10, choices=Submission.Decider, null=True, blank=True)
     rule_phrase = models.CharField(max_length=PHRASE_LENGTH, blank=True)
 
@@ -154,3 +170,8 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return f"Delivery {self.pk}"
+
+    @property
+    def label_keys(self) -> Keys:
+        """The answer that it carries to the question that the inbox is sorted by."""
+        return keys_in(self.keys, self.label_id)

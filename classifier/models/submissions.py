@@ -8,12 +8,25 @@ from django.urls import reverse
 
 from classifier.models.classifiers import Classifier, Version
 from classifier.models.conversations import Conversation
-from classifier.models.questions import LABEL_LENGTH, Label
+from classifier.models.questions import LABEL_LENGTH, Label, Question
 from classifier.models.teams import User
 
 ADDRESS_LENGTH = 254
 EXTERNAL_ID_LENGTH = 255
 PHRASE_LENGTH = 200
+FIELD_LENGTH = 200
+# What is stored as the phrase of a rule that has none, and goes by other questions' labels alone.
+BY_ANSWERS = "(other answers)"
+
+# The keys of the labels that apply, which may be none. None is for a question that is open.
+Keys = tuple[int, ...] | None
+
+
+def keys_in(stored: str | None, only_label_id: int | None = None) -> Keys:
+    """An answer, whether it is stored as one label or as a list such as ",3,5,"."""
+    if only_label_id is not None:
+        return (only_label_id,)
+    return None if stored is None else tuple(int(pk) for pk in stored.split(",") if pk)
 
 
 def new_key() -> str:
@@ -51,6 +64,9 @@ class Inbox(models.Model):
     )
     followed_revision = models.PositiveIntegerField(
         default=0, help_text="Messages have the labels that their examples had at this revision."
+    )
+    progress = models.JSONField(
+        null=True, blank=True, help_text="For each other question, how far its live version has answered."
     )
 
     objects = InboxQuerySet.as_manager()
@@ -99,6 +115,18 @@ class Rule(models.Model):
     classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="rules", verbose_name="model")
     position = models.PositiveIntegerField(help_text="Of the rules that match, the first decides.")
     phrases = models.JSONField()
+    field = models.CharField(max_length=FIELD_LENGTH, blank=True, help_text="Blank looks in every field.")
+    conditions = models.JSONField(
+        null=True, blank=True, help_text="It needs one label of each question here."
+    )
+    question = models.ForeignKey(
+        Question,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="None for the inbox's own.",
+    )
     label = models.ForeignKey(Label, models.CASCADE, related_name="+")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
@@ -179,6 +207,7 @@ class Submission(models.Model):
     version = models.ForeignKey(Version, models.SET_NULL, null=True, blank=True, related_name="+")
     predicted = models.CharField(max_length=LABEL_LENGTH, null=True, blank=True)
     predicted_label = _label_reference("The identity of the predicted label.")
+    predicted_keys = models.TextField(null=True, blank=True, help_text="In its place, for several labels.")
     probability = models.FloatField(null=True, blank=True)
     familiar = models.BooleanField(null=True, blank=True)
     answer = models.JSONField(null=True, blank=True)
@@ -195,6 +224,7 @@ class Submission(models.Model):
     # Where it is now. Only services.inbox.moves changes these.
     tray = models.CharField(max_length=10, choices=Tray, default=Tray.UNSURE)
     sorted_label = _label_reference("None while it is unsure.")
+    sorted_keys = models.TextField(null=True, blank=True, help_text="In its place, for several labels.")
     decided_by = models.CharField(max_length=10, choices=Decider, null=True, blank=True)
     rule_phrase = models.CharField(max_length=PHRASE_LENGTH, blank=True, help_text="What a rule found in it.")
     possible_rule_phrase = models.CharField(
@@ -202,6 +232,9 @@ class Submission(models.Model):
         null=True,
         blank=True,
         help_text="What a rule found in words that may not be the sender's. It is left for a person.",
+    )
+    rule_lacks_answer = models.BooleanField(
+        null=True, blank=True, help_text="A rule may apply, depending on another question that is open."
     )
     settled = models.DateTimeField(null=True, blank=True, help_text="When it left Unsure, or passed it by.")
     spot_check = models.BooleanField(default=False, help_text="It was picked at random for checking.")
@@ -256,6 +289,21 @@ class Submission(models.Model):
         return reverse("submission", args=[self.classifier_id, self.pk])
 
     @property
+    def label_keys(self) -> Keys:
+        """Its answer to the question that the inbox is sorted by."""
+        return keys_in(self.sorted_keys, self.sorted_label_id)
+
+    @property
+    def guessed_keys(self) -> Keys:
+        """The model's answer to that question, or its best guess."""
+        return keys_in(self.predicted_keys, self.predicted_label_id)
+
+    @property
+    def waits_for_a_rule(self) -> bool:
+        """Whether a rule that may apply keeps the model from sorting it."""
+        return bool(self.possible_rule_phrase or self.rule_lacks_answer)
+
+    @property
     def summary(self) -> str:
         """The values of the model's columns, the longest first."""
         return " · ".join(sorted(self.fields.values(), key=len, reverse=True))
@@ -271,3 +319,54 @@ class Submission(models.Model):
     def subject(self) -> str:
         """A mail's subject, or whatever else was sent under that name."""
         return next((text for name, text in self.sent if name.casefold() == "subject"), "")
+
+
+class Verdict(models.Model):
+    """A message's answer to a question of its project, other than the one that its inbox is sorted by."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="verdicts", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
+
+    # What the question's main model said.
+    status = models.CharField(
+        max_length=20, default=Submission.WAITING, help_text="The answer's, or waiting."
+    )
+    version = models.ForeignKey(Version, models.SET_NULL, null=True, blank=True, related_name="+")
+    answer = models.JSONField(null=True, blank=True)
+    predicted_keys = models.TextField(
+        null=True, blank=True, help_text="The model's labels, or its best guess."
+    )
+
+    # What stands.
+    keys = models.TextField(null=True, blank=True, help_text="Its labels. Null while the question is open.")
+    decided_by = models.CharField(max_length=10, choices=Submission.Decider, null=True, blank=True)
+    rule_phrase = models.CharField(
+        max_length=PHRASE_LENGTH,
+        blank=True,
+        help_text="What a rule found. If it is open, the rule may apply.",
+    )
+    is_inherited = models.BooleanField(default=False, help_text="It is its conversation's.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("submission", "question", name="one_verdict_per_question")]
+        indexes = [
+            models.Index(
+                fields=["question", "id"], condition=models.Q(status="waiting"), name="waiting_verdicts"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Verdict {self.pk}"
+
+    @property
+    def label_keys(self) -> Keys:
+        return keys_in(self.keys)
+
+    @property
+    def guessed_keys(self) -> Keys:
+        return keys_in(self.predicted_keys)
+
+    @property
+    def sure_keys(self) -> Keys:
+        """The model's labels, if it was sure of them."""
+        return self.guessed_keys if self.status == "ok" else None

@@ -41,8 +41,8 @@ def entry_among(messages: Sequence[Submission]) -> Submission:
     still_open = [each for each in messages if each.tray == Tray.SORTED]
     if not still_open:
         return messages[-1]
-    label_id = still_open[-1].sorted_label_id
-    sent_elsewhere = [each for each in still_open if each.rule_phrase and each.sorted_label_id != label_id]
+    keys = still_open[-1].label_keys
+    sent_elsewhere = [each for each in still_open if each.rule_phrase and each.label_keys != keys]
     return (sent_elsewhere or still_open)[-1]
 
 

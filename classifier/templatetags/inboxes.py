@@ -5,12 +5,17 @@ from typing import Any
 
 from django import template
 from django.db.models import Exists, OuterRef
+from django.urls import reverse
+from django.utils.html import format_html_join
 
-from classifier.models import Classifier, Submission
+from classifier.models import Classifier, Label, Question, Submission, Verdict, Version
+from classifier.models.submissions import BY_ANSWERS
 from classifier.services.inbox import label_sync, new_topics
 from classifier.services.inbox.health import Health
 from classifier.services.submissions import phrase_search
+from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.tabular import formula_escaping
+from classifier.templatetags.interface import chip
 
 register = template.Library()
 
@@ -50,6 +55,39 @@ def tray_sizes(model: Classifier) -> dict[str, int]:
 def field_with(submission: Submission, phrase: str) -> str:
     """The name of the field in which a rule found its phrase."""
     return phrase_search.field_with(submission, phrase)
+
+
+@register.simple_tag
+def chips(answer: Any) -> str:
+    """An answer's labels with their colours, or the words for none."""
+    if not answer or not answer.labels:
+        return chip(None)
+    return format_html_join(" ", "{}", ([chip(label.name, label.colour)] for label in answer.labels))
+
+
+@register.simple_tag
+def conditions_in(asked: InboxQuestions, keys: list[int] | None) -> list[tuple[Question, list[Label]]]:
+    """The labels that a rule or a destination requires, by question."""
+    return list(asked.by_question(keys).items())
+
+
+@register.filter
+def is_by_answers(phrase: str) -> bool:
+    """Whether a rule had no phrase, and went by other questions' labels."""
+    return phrase == BY_ANSWERS
+
+
+@register.simple_tag
+def calculation_of(verdict: Verdict, submission: Submission) -> str:
+    """The address of the calculation behind a model's answer to another question, if it can be shown."""
+    if verdict.version_id is None or verdict.is_inherited:
+        return ""
+    versions = Version.objects.ready().filter(pk=verdict.version_id, pruned=False)
+    if found := versions.values_list("classifier", "number").first():
+        return reverse(
+            "model", args=[found[0]], query={"message": submission.pk, "whole": "on", "version": found[1]}
+        )
+    return ""
 
 
 @register.simple_tag

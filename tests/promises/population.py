@@ -20,7 +20,7 @@ from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import kept_labels, labelling
 from classifier.services.serving import saved_inputs
-from tests.support import build, connections, encoders, projects, tickets
+from tests.support import build, connections, encoders, project_inboxes, projects, tickets
 from tests.support.mail import whole_mails
 from tests.support.sites import PASSWORD
 
@@ -43,6 +43,7 @@ def populate():
     ada = User.objects.create_superuser("ada", password=PASSWORD)
     team = teams.create("Support", owner=ada)
     with_text(team, ada)
+    with_questions(team)
     with_columns(team, ada)
     projects.trained(projects.survey(team), "Themes", preset="tuned")
     invitations.create(team, Role.LABELLER, note="A colleague", user=ada)
@@ -94,6 +95,10 @@ def with_columns(team, ada):
     build.finished(exports.start(orders, "csv", user=ada))
     build.upload(team)
     training.start(orders, name="left queued", user=ada)
+
+
+def with_questions(team):
+    project_inboxes.Desk(team).submit(project_inboxes.URGENT_BAD)
 
 
 def djangos_own(ada):

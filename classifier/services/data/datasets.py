@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -11,7 +12,7 @@ from django.db import IntegrityError, transaction
 from classifier import tabular
 from classifier.columns import Column
 from classifier.errors import Conflict, Refusal
-from classifier.models import Dataset, Example, Team, User
+from classifier.models import Dataset, Example, Question, Team, User
 from classifier.models.datasets import cells_at
 from classifier.services import cleaning
 from classifier.tabular.names import key, tidy
@@ -107,6 +108,15 @@ def clean_column_name(name: str) -> str:
     return tidy(name)
 
 
+def create_question(dataset: Dataset, **fields: Any) -> Question:
+    """Make a question's row. Every one is made here, so that the dataset knows whether it `is_simple`."""
+    question = dataset.questions.create(**fields)
+    if not question.holds_names:
+        dataset.is_simple = False
+        dataset.save(update_fields=["is_simple"])
+    return question
+
+
 def create(
     team: Team,
     *,
@@ -126,7 +136,7 @@ def create(
                 columns_json=[asdict(column) for column in columns],
                 created_by=user,
             )
-            dataset.questions.create(name=label_column, several=several, holds_names=not several)
+            create_question(dataset, name=label_column, several=several, holds_names=not several)
             return dataset
     except IntegrityError:
         raise Conflict(f"There is already a dataset “{name}”.") from None

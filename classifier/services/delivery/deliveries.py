@@ -10,8 +10,8 @@ from classifier.errors import Refusal
 from classifier.models import Delivery, Destination, Stage, bulk
 from classifier.models.deliveries import MOVED_ON
 from classifier.services import rate_limits
-from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery import destinations, routing, sending
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 State = Delivery.State
 
@@ -31,15 +31,17 @@ def send_test(destination: Destination) -> None:
     routing.queue(destination, event=Delivery.Event.TEST)
 
 
-def can_retry(delivery: Delivery, book: LabelBook) -> bool:
+def can_retry(delivery: Delivery, asked: InboxQuestions) -> bool:
     """Tell whether a delivery has failed or was cancelled, and is still wanted."""
-    return delivery.problem not in ("", MOVED_ON) and destinations.takes(delivery.destination, delivery, book)
+    return delivery.problem not in ("", MOVED_ON) and destinations.takes(
+        delivery.destination, delivery, asked
+    )
 
 
 @transaction.atomic  # a worker that was told any sooner would find nothing due
 def retry(deliveries: QuerySet[Delivery]) -> int:
     """Attempt these now, under the ids that they had, and for another day if need be. Gives how many."""
-    owed = deliveries.exclude(state=State.DELIVERED).exclude(problem=MOVED_ON)
+    owed = deliveries.exclude(state__in=[State.DELIVERED, State.HELD]).exclude(problem=MOVED_ON)
     destination_ids = set(owed.values_list("destination", flat=True))
     Destination.objects.filter(pk__in=destination_ids).update(not_before=None)
     for destination_id in destination_ids:
@@ -57,7 +59,8 @@ def cancel(deliveries: QuerySet[Delivery]) -> int:
 def troubled(candidates: QuerySet[Destination]) -> QuerySet[Destination]:
     """Pick the destinations whose messages are not getting through.
 
-    Each has the count of those `failing`, their latest `problem`, and how many are `held` by a pause.
+    Each has the count of those `failing`, their latest `problem`, how many are `held` by a pause,
+    and how many are `undecided` for want of an answer.
     """
     failing = Delivery.objects.in_trouble().filter(destination=OuterRef("pk"))
     waiting = Delivery.objects.filter(state=State.WAITING, destination=OuterRef("pk"))
@@ -65,14 +68,16 @@ def troubled(candidates: QuerySet[Destination]) -> QuerySet[Destination]:
         failing=_count(failing),
         problem=Subquery(failing.order_by("-last_attempt").values("problem")[:1]),
         held=Case(When(is_paused=True, then=_count(waiting.exclude(event=Delivery.Event.TEST)))),
+        undecided=_count(Delivery.objects.held().filter(destination=OuterRef("pk"))),
     )
-    in_trouble = Q(failing__gt=0) | Q(held__gt=0)
+    in_trouble = Q(failing__gt=0) | Q(held__gt=0) | Q(undecided__gt=0)
     return counted.filter(in_trouble, classifier__stage=Stage.READY).select_related("classifier")
 
 
 def trim_log() -> None:
     """Forget old deliveries, except those of messages that are still owed."""
-    old = Delivery.objects.filter(created__lt=timezone.now() - LOG_LIFE).exclude(state=State.WAITING)
+    old = Delivery.objects.filter(created__lt=timezone.now() - LOG_LIFE)
+    old = old.exclude(state__in=[State.WAITING, State.HELD])
     for _ in bulk.delete(old.exclude(state=State.FAILED, submission__isnull=False)):
         pass
 

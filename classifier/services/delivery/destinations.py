@@ -14,9 +14,12 @@ from classifier.models.deliveries import NAME_LENGTH, NOT_TAKEN
 from classifier.services import cleaning, encryption
 from classifier.services.cells import BadField
 from classifier.services.classifiers import versions
-from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
+from classifier.services.delivery import matching
 from classifier.services.delivery.channels import CHANNELS
+from classifier.services.submissions import conditions
+from classifier.services.submissions.conditions import Conditions
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 Event = Delivery.Event
 State = Delivery.State
@@ -41,12 +44,14 @@ def add(
     address: str,
     name: str = "",
     labels: Sequence[str] | None = None,
+    questions: Conditions | None = None,
     unsure: bool = False,
     withdrawals: bool = False,
     site: str = "",
 ) -> tuple[Destination, str | None]:
     """Make a destination for these labels, or for every label. Gives it, and any signing secret.
 
+    With `questions`, a message also needs one of the labels given for each of those.
     An identical destination is given back instead, with its secret only if it has just been made.
     `site` begins the links in its deliveries while no public address is set.
     """
@@ -54,7 +59,7 @@ def add(
         classifier=classifier, kind=kind, name=_clean_name(name), withdrawals=withdrawals, site=site
     )
     _set_address(destination, address)
-    _set_labels(destination, labels, unsure)
+    _set_labels(destination, labels, questions or {}, unsure)
     versions.lock(classifier)
     if first := _identical(destination):
         first.name = destination.name or first.name
@@ -70,11 +75,11 @@ def add(
 
 def _identical(new: Destination) -> Destination | None:
     """Find a destination of the same model that is sent the same messages at the same address."""
-    book = label_book.read(new.classifier)
+    asked = InboxQuestions(new.classifier)
 
-    def terms(destination: Destination) -> tuple[set[Label] | None, str | None]:
-        labels = labels_of(destination, book)
-        return None if labels is None else set(labels), _whole_address(destination)
+    def terms(destination: Destination) -> tuple[object, ...]:
+        labels = None if destination.label_ids is None else asked.labels(destination.label_ids)
+        return labels, asked.labels(destination.conditions), _whole_address(destination)
 
     alike = new.classifier.destinations.filter(kind=new.kind, unsure=new.unsure)
     return next((other for other in alike if terms(other) == terms(new)), None)
@@ -87,6 +92,7 @@ def change(
     address: str,
     labels: Sequence[str] | None,
     unsure: bool,
+    questions: Conditions | None = None,
     name: str = "",
     withdrawals: bool = False,
 ) -> int:
@@ -97,18 +103,20 @@ def change(
     before = copy.copy(destination)
     destination.name = _clean_name(name)
     destination.withdrawals = withdrawals
-    changed = ["name", "withdrawals", "label_ids", "unsure"]
+    changed = ["name", "withdrawals", "label_ids", "conditions", "unsure"]
     if address:
         changed += _set_address(destination, address)
-    _set_labels(destination, labels, unsure)
+    _set_labels(destination, labels, questions or {}, unsure)
     row = Destination.objects.filter(pk=destination.pk)
     row.update(**{field: getattr(destination, field) for field in changed})
 
-    book = label_book.read(destination.classifier)
+    asked = InboxQuestions(destination.classifier)
     owed = destination.deliveries.undelivered()
-    unwanted = [each for each in _kinds_among(owed) if not takes(destination, each, book)]
-    _hand_over(before, unwanted, book)
+    unwanted = [each for each in _kinds_among(owed) if not takes(destination, each, asked)]
+    _hand_over(before, unwanted, asked)
     cancelled = sum(_like(each, owed).update(state=State.CANCELLED, problem=NOT_TAKEN) for each in unwanted)
+    if before.conditions:
+        cancelled += _reconsider_held(destination, asked)
     if _whole_address(destination) != _whole_address(before):
         row.update(not_before=None, test_problem="")
         owed.filter(state=State.FAILED).exclude(event=Event.TEST).update(state=State.WAITING)
@@ -130,10 +138,31 @@ def set_paused(destination: Destination, is_paused: bool) -> None:
 def delete(destination: Destination) -> None:
     """Remove a destination, with its log and whatever was still to be delivered to it alone."""
     owed = _kinds_among(destination.deliveries.undelivered())
-    _hand_over(destination, owed, label_book.read(destination.classifier))
+    _hand_over(destination, owed, InboxQuestions(destination.classifier))
     for _ in bulk.delete(destination.deliveries.all()):
         pass
     Destination.objects.filter(pk=destination.pk).delete()
+
+
+def _reconsider_held(destination: Destination, asked: InboxQuestions) -> int:
+    """Release the held deliveries that need no more answers, and give how many others are not wanted."""
+    cancelled = 0
+    for delivery in destination.deliveries.filter(state=State.HELD).select_related("submission"):
+        submission = delivery.submission
+        assert submission
+        verdicts = list(submission.verdicts.defer("answer"))
+        answers = matching.to_go_by(submission, asked.answers_of(submission, verdicts), asked)
+        fits = matching.fits(destination, answers, asked)
+        row = Delivery.objects.filter(pk=delivery.pk, state=State.HELD)
+        if fits is None:
+            continue
+        if asked.own_id not in answers and not fits:
+            row.delete()  # Where it goes is decided when it leaves Unsure.
+        elif fits and submission.tray != submission.Tray.DONE:
+            row.update(state=State.WAITING, **matching.remembered(submission, verdicts))
+        else:
+            cancelled += row.update(state=State.CANCELLED, problem=NOT_TAKEN)
+    return cancelled
 
 
 def _try_afresh(destination: Destination) -> None:
@@ -142,23 +171,26 @@ def _try_afresh(destination: Destination) -> None:
     failing.update(next_attempt=F("created"), failing_since=None)
 
 
-def _hand_over(destination: Destination, kinds: Sequence[Delivery], book: LabelBook) -> None:
+def _hand_over(destination: Destination, kinds: Sequence[Delivery], asked: InboxQuestions) -> None:
     """Of two destinations with one recipient only one is owed a message, so the other takes it over."""
     others = destination.classifier.destinations.exclude(pk=destination.pk).order_by("is_paused", "pk")
     twins = [other for other in others if recipient(other) == recipient(destination)]
     for kind in kinds:
-        twin = next((each for each in twins if takes(each, kind, book)), None)
+        twin = next((each for each in twins if _takes_for_sure(each, kind, asked)), None)
         if twin and kind.event not in (Event.TEST, Event.WITHDRAWN):
             _like(kind, destination.deliveries.undelivered()).update(destination=twin)
 
 
 def _kinds_among(deliveries: QuerySet[Delivery]) -> list[Delivery]:
-    """An unsaved delivery for each pair of event and label, to stand for all that have it."""
-    return [Delivery(**values) for values in deliveries.values("event", "label_id").distinct()]
+    """An unsaved delivery for each event and set of answers, to stand for all that have it."""
+    return [
+        Delivery(**values) for values in deliveries.values("event", "label_id", "keys", "answers").distinct()
+    ]
 
 
 def _like(kind: Delivery, deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
-    return deliveries.filter(event=kind.event, label_id=kind.label_id)
+    alike = deliveries.filter(event=kind.event, label_id=kind.label_id, keys=kind.keys)
+    return alike.filter(answers=kind.answers) if kind.answers else alike.filter(answers__isnull=True)
 
 
 def is_signed(destination: Destination) -> bool:
@@ -258,21 +290,24 @@ def labels_of(destination: Destination, book: LabelBook) -> list[Label] | None:
     return list(dict.fromkeys(filter(None, map(book.current, destination.label_ids))))
 
 
-def wants(destination: Destination, label_id: int | None, book: LabelBook) -> bool:
-    """Tell whether a destination is sent the messages of this label or, for None, the unsure ones."""
-    if label_id is None:
-        return destination.unsure
-    labels = labels_of(destination, book)
-    return labels is None or book.current(label_id) in labels
+def takes(destination: Destination, delivery: Delivery, asked: InboxQuestions) -> bool:
+    """Tell whether a destination, as it is today, is to be sent such a delivery.
 
-
-def takes(destination: Destination, delivery: Delivery, book: LabelBook) -> bool:
-    """Tell whether a destination, as it is today, is to be sent such a delivery."""
+    One that was queued before the destination came to need an answer that it lacks is still sent.
+    """
     if delivery.event == Event.TEST:
         return True
+    if delivery.event == Event.UNSURE:
+        return destination.unsure
     if delivery.event == Event.WITHDRAWN and not takes_withdrawals(destination):
         return False
-    return wants(destination, delivery.label_id, book)
+    return matching.fits(destination, matching.answers_in(delivery, asked), asked) is not False
+
+
+def _takes_for_sure(destination: Destination, delivery: Delivery, asked: InboxQuestions) -> bool:
+    if delivery.event not in VERDICTS:
+        return takes(destination, delivery, asked)
+    return bool(matching.fits(destination, matching.answers_in(delivery, asked), asked))
 
 
 def unserved(destinations: Sequence[Destination], book: LabelBook) -> list[Label]:
@@ -308,20 +343,20 @@ def _set_address(destination: Destination, typed: str) -> list[str]:
     return ["address", "secret"]
 
 
-def _set_labels(destination: Destination, names: Sequence[str] | None, unsure: bool) -> None:
+def _set_labels(
+    destination: Destination, names: Sequence[str] | None, questions: Conditions, unsure: bool
+) -> None:
+    """A question with no label chosen is no condition, as long as another has one."""
+    asked = InboxQuestions(destination.classifier)
+    if any(question.pk == asked.own_id for question in questions):
+        raise BadField("questions", f"Give the labels of “{asked.own}” under “labels”.")
     destination.unsure = unsure
-    if names is None:
+    destination.conditions = conditions.to_store(asked, questions, destination.conditions)
+    if names is None or (destination.conditions and not names):
         destination.label_ids = None
         return
     if not names and not unsure:
         raise BadField("labels", "Choose at least one label, or Unsure, or it would be sent nothing.")
-    book = label_book.read(destination.classifier)
-    # A label that stays keeps the identities that it was chosen by, so that undoing a merge parts them again.
-    earlier = destination.label_ids or []
-    label_ids = []
-    for name in names:
-        label = book.find(name)
-        if label is None:
-            raise BadField("labels", f"The model has no label “{name}”.")
-        label_ids += [pk for pk in earlier if book.same(pk, label.pk)] or [label.pk]
-    destination.label_ids = list(dict.fromkeys(label_ids))
+    if unknown := [name for name in names if asked.own_book.find(name) is None]:
+        raise BadField("labels", f"The model has no label “{unknown[0]}”.")
+    destination.label_ids = conditions.identities(asked.own_book, names, destination.label_ids)

@@ -1,72 +1,113 @@
-"""Deciding which destinations are sent a message that has moved, and which are told to stand down."""
+"""Deciding which destinations are sent a message that has moved, and which are told to stand down.
 
-from collections.abc import Sequence
+A destination that needs an answer which is still open gets a delivery that is `HELD`. An answer that comes
+late releases those and no others, so it never sends a message twice, nor an old one to a new destination.
+"""
 
-from classifier.models import Delivery, Destination, Submission
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from classifier.models import Delivery, Destination, Submission, Verdict
 from classifier.models.quick_reads import rows_of
-from classifier.services.data import label_book
-from classifier.services.data.label_book import LabelBook
-from classifier.services.delivery import destinations, sending
+from classifier.services.delivery import destinations, matching, sending
+from classifier.services.submissions.inbox_questions import Answers, InboxQuestions
 
 Event = Delivery.Event
 State = Delivery.State
 
 
-def queue_for(submission: Submission, *, earlier_label_id: int | None, was_waiting: bool) -> None:
-    """Owe a message that has just been moved to the destinations of its label, if that label is new.
+def queue_for(
+    submission: Submission,
+    verdicts: Sequence[Verdict],
+    asked: InboxQuestions,
+    *,
+    before: Answers,
+    was_waiting: bool,
+) -> None:
+    """Owe a message that has just been moved to the destinations of its answers, if those are new.
 
     Call this in the transaction that moves it, so that neither happens without the other.
     """
-    label_id = submission.sorted_label_id
+    own = asked.own_id
+    before = matching.to_go_by(submission, before, asked)
+    after = matching.to_go_by(submission, asked.answers_of(submission, verdicts), asked)
     is_newly_unsure = (
         was_waiting and submission.status != Submission.WAITING and submission.tray == Submission.Tray.UNSURE
     )
-    if label_id == earlier_label_id and not is_newly_unsure:
+    if after == before and not is_newly_unsure:
         return
     candidates = rows_of(Destination, submission.classifier_id)
     if not candidates:
         return
-    book = label_book.read(submission.classifier)
-    if label_id is not None and book.same(label_id, earlier_label_id):
+    changed = {each for each in {*before, *after} if not asked.same(before.get(each), after.get(each))}
+    if not changed and not is_newly_unsure:
         return
-    wanting = [each for each in candidates if destinations.wants(each, label_id, book)]
-    chosen = destinations.one_for_each_recipient(wanting)
-    if earlier_label_id is not None:
-        _withdraw(submission, candidates, chosen, book)
-    submission.deliveries.exclude(event=Event.WITHDRAWN).exclude(destination__in=chosen).outdate()
+    is_correction = not changed.isdisjoint(before)
+    is_news = is_correction or own in changed or (was_waiting and own not in before)
+
+    held = _held_for(submission, candidates)
+    taking = _fitting(candidates, after, asked)
+    keeping = _recipients(taking)
+    had = _recipients(_fitting(candidates, before, asked))
+    concerned = [each for each in candidates if is_news or each.pk in held]
+    holding = _without(keeping, _undecided(concerned, after, asked))
+    owed = taking if is_correction else _without(had, [each for each in taking if each in concerned])
+    chosen = destinations.one_for_each_recipient(owed)
+
+    if own not in after:
+        needs_a_person = own in before or is_newly_unsure
+    else:
+        needs_a_person = bool(holding) and (not held if own in before else was_waiting)
+    watching = [each for each in candidates if each.unsure and needs_a_person]
+    told = destinations.one_for_each_recipient(_without(keeping, watching))
+
+    if is_correction:
+        _withdraw(submission, candidates, [*taking, *told], asked)
+    stale = submission.deliveries.exclude(event=Event.WITHDRAWN).exclude(destination__in=[*chosen, *told])
+    if not is_correction:
+        stale = stale.filter(event=Event.UNSURE)
+    if not needs_a_person and (holding or own not in after):
+        stale = stale.exclude(event=Event.UNSURE)
+    stale.outdate()
+
+    fields = {"submission": submission, **matching.remembered(submission, verdicts)}
     for destination in chosen:
-        queue(
-            destination,
-            submission=submission,
-            event=_event(label_id, earlier_label_id),
-            label_id=label_id,
-            decided_by=submission.decided_by,
-            rule_phrase=submission.rule_phrase,
-        )
+        was_sorted = own in before or destinations.recipient(destination) in had
+        is_corrected = was_sorted and destination.pk not in held
+        queue(destination, event=Event.CORRECTED if is_corrected else Event.SORTED, **fields)
+    for destination in told:
+        queue(destination, event=Event.UNSURE, **fields)
+    _hold(holding, held, fields)
 
 
-def redirect_owed(submission: Submission) -> None:
-    """Send what has not yet arrived by the label that a message was given quietly. Nobody else is told.
+def redirect_owed(submission: Submission, verdicts: Sequence[Verdict], asked: InboxQuestions) -> None:
+    """Send what has not yet arrived by the answers that a message was given quietly. Nobody else is told.
 
     Call this in the transaction that relabels it.
     """
-    candidates = rows_of(Destination, submission.classifier_id)
-    book = label_book.read(submission.classifier)
-    label_id = submission.sorted_label_id
-    wanting = [each for each in candidates if destinations.wants(each, label_id, book)]
     owed = submission.deliveries.undelivered()
-    owed.filter(event=Event.WITHDRAWN, destination__in=wanting).outdate()
-    verdicts = owed.filter(event__in=destinations.VERDICTS)
-    verdict = {"label_id": label_id, "decided_by": submission.decided_by, "rule_phrase": ""}
-    verdicts.filter(destination__in=wanting).update(**verdict)
-    misdirected = verdicts.exclude(destination__in=wanting)
-    if not misdirected.exists():
+    candidates = rows_of(Destination, submission.classifier_id)
+    held = _held_for(submission, candidates)
+    if not held and not owed.exists():
         return
+    answers = matching.to_go_by(submission, asked.answers_of(submission, verdicts), asked)
+    taking = _fitting(candidates, answers, asked)
+    owed.filter(event=Event.WITHDRAWN, destination__in=taking).outdate()
+    on_their_way = owed.filter(event__in=destinations.VERDICTS)
+    remembered = matching.remembered(submission, verdicts) | {"rule_phrase": ""}
+    on_their_way.filter(destination__in=taking).update(**remembered)
+    misdirected = on_their_way.exclude(destination__in=taking)
+    has_gone_astray = misdirected.exists()
     misdirected.outdate()
-    for destination in destinations.one_for_each_recipient(wanting):
-        has_it = destinations.has_the_message(destination, submission.pk)
-        if not has_it and not verdicts.filter(destination=destination).exists():
-            queue(destination, submission=submission, event=Event.SORTED, **verdict)
+
+    concerned = [each for each in candidates if has_gone_astray or each.pk in held]
+    served = _recipients(each.destination for each in on_their_way)
+    fields = {"submission": submission, **remembered}
+    unserved = _without(served, _fitting(concerned, answers, asked))
+    for destination in destinations.one_for_each_recipient(unserved):
+        if not destinations.has_the_message(destination, submission.pk):
+            queue(destination, event=Event.SORTED, **fields)
+    _hold(_without(_recipients(taking), _undecided(concerned, answers, asked)), held, fields)
 
 
 def queue(destination: Destination, **fields: object) -> None:
@@ -75,15 +116,51 @@ def queue(destination: Destination, **fields: object) -> None:
     sending.TURN.send(destination.pk)
 
 
+def _fitting(candidates: Iterable[Destination], answers: Answers, asked: InboxQuestions) -> list[Destination]:
+    return [each for each in candidates if matching.fits(each, answers, asked)]
+
+
+def _undecided(
+    candidates: Iterable[Destination], answers: Answers, asked: InboxQuestions
+) -> list[Destination]:
+    return [each for each in candidates if each.conditions and matching.fits(each, answers, asked) is None]
+
+
+def _recipients(some: Iterable[Destination]) -> set[object]:
+    return set(map(destinations.recipient, some))
+
+
+def _without(recipients: Collection[object], some: Sequence[Destination]) -> list[Destination]:
+    return [each for each in some if not recipients or destinations.recipient(each) not in recipients]
+
+
+def _held_for(submission: Submission, candidates: Sequence[Destination]) -> dict[int, int]:
+    """The key of each held delivery, by its destination's."""
+    if not any(each.conditions for each in candidates):
+        return {}
+    return dict(submission.deliveries.filter(state=State.HELD).values_list("destination", "pk"))
+
+
+def _hold(holding: Sequence[Destination], held: dict[int, int], fields: dict[str, Any]) -> None:
+    """Replace the held deliveries, so that they come after whatever else was queued."""
+    if held:
+        Delivery.objects.filter(pk__in=held.values(), state=State.HELD).delete()
+    for destination in holding:
+        destination.deliveries.create(event=Event.SORTED, state=State.HELD, **fields)
+
+
 def _withdraw(
-    submission: Submission, candidates: Sequence[Destination], chosen: Sequence[Destination], book: LabelBook
+    submission: Submission,
+    candidates: Sequence[Destination],
+    staying: Sequence[Destination],
+    asked: InboxQuestions,
 ) -> None:
     """Tell those who have the message under a label, and are not to keep it, that it is no longer theirs.
 
     A waiting delivery may be arriving at this moment, so it counts. `sending` drops a needless withdrawal.
     """
     recipients = {each.pk: destinations.recipient(each) for each in candidates}
-    keeping = {recipients[each.pk] for each in chosen}
+    keeping = {recipients[each.pk] for each in staying}
     # Sifted here, because given a destination and an order SQLite would walk its whole log.
     log = [each for each in submission.deliveries.order_by("pk") if each.destination_id in recipients]
     withdrawals = [each for each in log if each.event == Event.WITHDRAWN]
@@ -96,15 +173,6 @@ def _withdraw(
         destination = delivery.destination
         if recipient in keeping or delivery.event not in destinations.VERDICTS:
             continue
-        if destinations.takes_withdrawals(destination) and destinations.wants(
-            destination, delivery.label_id, book
-        ):
-            queue(destination, submission=submission, event=Event.WITHDRAWN, label_id=delivery.label_id)
-
-
-def _event(label_id: int | None, earlier_label_id: int | None) -> Delivery.Event:
-    if label_id is None:
-        return Event.UNSURE
-    if earlier_label_id is None:
-        return Event.SORTED
-    return Event.CORRECTED
+        if destinations.takes_withdrawals(destination) and destinations.takes(destination, delivery, asked):
+            left = {name: getattr(delivery, name) for name in ("label_id", "keys", "answers")}
+            queue(destination, submission=submission, event=Event.WITHDRAWN, **left)

@@ -18,9 +18,9 @@ from classifier.models import Delivery, Destination, Lane, Stage, Worker
 from classifier.models.deliveries import NOT_TAKEN
 from classifier.services import failures, outbound
 from classifier.services.background import kinds, leases
-from classifier.services.data import label_book
 from classifier.services.delivery import composing, destinations, posting
 from classifier.services.delivery.channels import CHANNELS
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 Event = Delivery.Event
 State = Delivery.State
@@ -83,7 +83,7 @@ def _ready(candidates: QuerySet[Destination]) -> QuerySet[Destination]:
 
 def _next_delivery(row: QuerySet[Destination]) -> Delivery | None:
     """The destination is read afresh each time, as someone may have paused or changed it."""
-    destination = _ready(row).select_related("classifier").first()
+    destination = _ready(row).select_related("classifier__dataset").first()
     delivery = in_turn(destination).select_related("submission").first() if destination else None
     if destination and delivery:
         delivery.destination = destination
@@ -111,7 +111,7 @@ def _attempt(delivery: Delivery) -> None:
 def _is_wanted(delivery: Delivery) -> bool:
     """The destination's labels may have changed since it was queued, as when a merge is undone."""
     destination = delivery.destination
-    return destinations.takes(destination, delivery, label_book.read(destination.classifier))
+    return destinations.takes(destination, delivery, InboxQuestions(destination.classifier))
 
 
 def _send(delivery: Delivery) -> Refusal | None:

@@ -89,7 +89,9 @@ def require_fit(dataset: Dataset | None, layout: tabular.Layout) -> None:
 def for_new_dataset(dataset: Dataset, layout: tabular.Layout) -> Plan:
     """Make the questions of a dataset that has none. Its first outlasts an undoing of the import."""
     several = bool(layout.questions) and layout.questions[0].several
-    first = dataset.questions.create(name=_first_name(layout), several=several, holds_names=not several)
+    first = datasets.create_question(
+        dataset, name=_first_name(layout), several=several, holds_names=not several
+    )
     added = [_hidden(dataset, question) for question in layout.questions[1:]]
     return Plan([first, *added][: len(layout.questions)], added)
 
@@ -185,6 +187,6 @@ def _is_unused(question: Question) -> bool:
 def _hidden(dataset: Dataset, question: tabular.FileQuestion) -> Question:
     """The row that an undone or failed import left behind, or else a new one."""
     alike = {"name": question.name, "several": question.several, "is_removed": True, "answered": 0}
-    return dataset.questions.filter(**alike).first() or dataset.questions.create(
-        **alike, unanswered=dataset.size
+    return dataset.questions.filter(**alike).first() or datasets.create_question(
+        dataset, **alike, unanswered=dataset.size
     )

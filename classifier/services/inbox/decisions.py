@@ -1,16 +1,22 @@
 """What people do with a message. Nothing from outside reaches a dataset except through `review`."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.db import transaction
 from django.db.models import QuerySet
 
 from classifier.columns import without_numbers
 from classifier.errors import Conflict, Refusal
-from classifier.models import Classifier, Dataset, Example, Label, Submission, User
-from classifier.services import cleaning, conversation_entries, message_deletion
-from classifier.services.data import examples, label_book, labels, revisions
+from classifier.models import Dataset, Example, Label, Origin, Question, Submission, User
+from classifier.services import conversation_entries, message_deletion
+from classifier.services.data import examples, revisions
+from classifier.services.data.questions.answering import Given
 from classifier.services.inbox import erased_messages, moves, sorting
+from classifier.services.inbox.questions import choices, verdicts
 from classifier.services.inbox.replies import conversations, mail_threads
 from classifier.services.submissions import contents, random_checks
+from classifier.services.submissions.inbox_questions import InboxQuestions, in_words
 
 Tray = Submission.Tray
 OPEN_TRAYS = (Tray.UNSURE, Tray.SORTED)
@@ -26,8 +32,9 @@ class Gone(Conflict):
 @transaction.atomic
 def review(
     submission: Submission,
-    label: str | Label,
+    label: choices.Chosen | None,
     *,
+    others: Mapping[Question, choices.Choice] | None = None,
     seen: str | None,
     user: User | None,
     teach: bool = True,
@@ -36,6 +43,7 @@ def review(
 ) -> str:
     """Confirm or correct a message with its conversation, add it to the dataset, and give its label's name.
 
+    `others` answer the other questions. With no `label`, only they are decided, and it stays in its tray.
     `seen` and `seen_tray` are its `label` and tray as the member saw them: no decision is overwritten unseen.
     A reply that is newer than the message `seen_up_to` gets the label, but stays open.
     Without `teach` it makes no example, though one that it made earlier is still relabelled.
@@ -48,34 +56,55 @@ def review(
     current, messages = locked(submission)
     leader = conversations.leader_of(current, messages)
     teach = teach and may_teach(current, leader)
-    chosen = _label_meant(classifier, leader, label, declare=not (teach and dataset))
-    who = current.reviewed_by or "Someone"
-    if current.tray == Tray.DONE and seen_tray != Tray.DONE:
-        raise Conflict(f"{who} marked this message as done first. Your choice was not saved.")
-    would_teach = teach and is_kept_out(leader)
-    is_repeat = current.reviewed_by == user and current.label == chosen.name and not would_teach
-    was_reviewed_since = current.tray == Tray.REVIEWED and seen_tray in OPEN_TRAYS
-    if (current.label != seen or was_reviewed_since) and not is_repeat:
-        what = label_book.read(classifier).name(current.sorted_label_id)
-        raise Conflict(f"{who} labelled this message {what} first. Your choice was not saved.")
+    asked = InboxQuestions(classifier)
+    declare = not (teach and dataset)
+    changes: dict[str, Any] = {}
+    own = None
+    if label is not None:
+        own = _labels_meant(asked, leader, label, declare=declare)
+        # The book is read again if a label was made just now.
+        is_known = all(each.pk in asked.book.rows for each in own)
+        keys = tuple(each.pk for each in own)
+        changes = moves.reviewed_as(keys, asked if is_known else InboxQuestions(classifier))
+        would_teach = teach and is_kept_out(leader)
+        is_repeat = current.reviewed_by == user and current.label == changes["label"] and not would_teach
+        _require_unchanged(asked, current, seen, seen_tray, is_repeat=is_repeat)
+        changes["reviewed_by"] = user
     if current.tray == Tray.SET_ASIDE:
         raise Refusal("This is in the tray Set aside. Say that it is not a robot's first.")
 
-    example_number = leader.example_number
-    if dataset and (teach or example_of(leader)):
-        example_number = teach_example(dataset, leader, chosen.name, user).number
+    stored = asked.verdicts_of([each.pk for each in messages])
+    chosen = choices.resolve_others(asked, others or {}, stored[current.pk], declare=declare)
+    given: dict[Question, list[str]] = {}
+    if own is not None and asked.own:
+        given[asked.own] = [each.name for each in own]
+    updates = []
+    for question, its_labels in chosen.items():
+        # An answer that a rule or a person gave a reply for its own words says nothing of the first mail.
+        target = verdicts.giver(current, leader, question.pk, messages, stored)
+        updates.append(verdicts.by_a_person(target, question.pk, tuple(each.pk for each in its_labels)))
+        if target == leader:
+            given[question] = [each.name for each in its_labels]
+    if dataset and given and (teach or example_of(leader)):
+        changes["example_number"] = teach_example(dataset, leader, given, user).number
     moves.move(
-        leader,
-        leads=True,
-        seen_up_to=seen_up_to or messages[-1].pk,
-        tray=Tray.REVIEWED,
-        sorted_label_id=chosen.pk,
-        decided_by=Submission.Decider.PERSON,
-        label=chosen.name,
-        reviewed_by=user,
-        example_number=example_number,
+        leader, leads=own is not None, seen_up_to=seen_up_to or messages[-1].pk, updates=updates, **changes
     )
-    return chosen.name
+    if not asked.is_simple:
+        sorting.apply_rules_again(leader)
+    return in_words(each.name for each in own or ())
+
+
+def _require_unchanged(
+    asked: InboxQuestions, current: Submission, seen: str | None, seen_tray: str | None, *, is_repeat: bool
+) -> None:
+    who = current.reviewed_by or "Someone"
+    if current.tray == Tray.DONE and seen_tray != Tray.DONE:
+        raise Conflict(f"{who} marked this message as done first. Your choice was not saved.")
+    was_reviewed_since = current.tray == Tray.REVIEWED and seen_tray in OPEN_TRAYS
+    if (current.label != seen or was_reviewed_since) and not is_repeat:
+        what = in_words(asked.names(current.label_keys))
+        raise Conflict(f"{who} labelled this message {what} first. Your choice was not saved.")
 
 
 def may_teach(submission: Submission, leader: Submission) -> bool:
@@ -101,10 +130,10 @@ def example_of(submission: Submission) -> Example | None:
     return Example.objects.live(dataset).filter(number=submission.example_number).first()
 
 
-def teach_example(dataset: Dataset, submission: Submission, label: str, user: User | None) -> Example:
-    """Add the message to the dataset under this label, or relabel the example that it already is."""
+def teach_example(dataset: Dataset, submission: Submission, given: Given, user: User | None) -> Example:
+    """Add the message to the dataset with these answers, or relabel the example that it already is."""
     if earlier := example_of(submission):
-        return examples.relabel(earlier, label, user=user)
+        return examples.relabel(earlier, given, user=user, origin=Origin.REVIEWED)
     cells = contents.cells_of(submission, dataset.columns)
     typed = contents.cells_of(submission, without_numbers(dataset.columns))
     # A value that is no number stays in the message, and is no part of the example.
@@ -112,7 +141,7 @@ def teach_example(dataset: Dataset, submission: Submission, label: str, user: Us
     random_checks.count_those_waiting_for(submission, dataset)
     [example] = examples.add(
         dataset,
-        [(cells, label)],
+        [(cells, given)],
         user=user,
         written=[written],
         origin=random_checks.origin_of(submission),
@@ -146,7 +175,7 @@ def reopen(submission: Submission) -> bool:
         return False
     for each in messages:
         if each.tray == Tray.DONE:
-            tray = Tray.SORTED if each.sorted_label_id else Tray.UNSURE
+            tray = Tray.SORTED if each.label_keys is not None else Tray.UNSURE
             moves.move_alone(each, {"tray": tray, "reviewed_by": None})
     conversation_entries.mark_entry(messages)
     return True
@@ -177,14 +206,13 @@ def locked(submission: Submission) -> tuple[Submission, list[Submission]]:
     return messages[messages.index(submission)], messages
 
 
-def _label_meant(classifier: Classifier, submission: Submission, label: str | Label, declare: bool) -> Label:
-    """A label, or the name that the model gave, is followed through any renaming since the page was drawn."""
-    book = label_book.read(classifier)
-    if isinstance(label, Label):
-        return book.follow(label)
-    if cleaning.clean_label(label) is None:
-        raise Refusal("Choose a label.")
+def _labels_meant(
+    asked: InboxQuestions, submission: Submission, label: choices.Chosen, declare: bool
+) -> list[Label]:
+    """The name that the model gave is followed through any renaming since the page was drawn."""
+    book = asked.own_book
     predicted = book.current(submission.predicted_label_id)
-    if predicted and label == submission.predicted and book.find(label) is None:
-        return predicted
-    return labels.obtain(classifier, label, declare=declare and book.find(label) is None)
+    if predicted and label == submission.predicted and book.find(submission.predicted or "") is None:
+        return [predicted]
+    owner = asked.own or asked.classifier
+    return choices.resolve(owner, book, choices.as_list(label), several=asked.several, declare=declare)

@@ -12,9 +12,8 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from classifier.models import Classifier, Label, Submission
-from classifier.services.data import label_book
-from classifier.services.data.label_book import LabelBook
 from classifier.services.inbox import cached_counts, trays
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 Tray = Submission.Tray
 
@@ -51,8 +50,8 @@ class Period:
 
 
 class _Reviews(NamedTuple):
-    predicted: int
-    chosen: int
+    predicted: int | str
+    chosen: int | str
     status: str
     spot_check: bool
     version: int | None
@@ -64,9 +63,10 @@ class Health:
 
     minutes_kept = cached_counts.MINUTES_KEPT
 
-    def __init__(self, classifier: Classifier, book: LabelBook | None = None) -> None:
+    def __init__(self, classifier: Classifier, asked: InboxQuestions | None = None) -> None:
         self.classifier = classifier
-        self.book = book or label_book.read(classifier)
+        self.asked = asked or InboxQuestions(classifier)
+        self.book = self.asked.own_book
         self.kept = cached_counts.CachedCounts(classifier)
         self.now = timezone.now()
         self.messages = classifier.submissions.exclude(tray=Tray.SET_ASIDE)
@@ -119,10 +119,11 @@ class Health:
         return [today - timedelta(days=back) for back in reversed(range(DAYS))]
 
     def daily(self) -> dict[Label | None, Counter[date]]:
-        """Each day's messages, under the label that they have. A best guess is no label."""
+        """Each day's messages, under each label that they have. A best guess is no label."""
         counts: dict[Label | None, Counter[date]] = defaultdict(Counter)
-        for day, label, size in self.kept.get(f"days to {self.days[-1]}", self._days):
-            counts[self.book.current(label)][self.days[day]] += size
+        for day, stored, size in self.kept.get(f"days to {self.days[-1]}", self._days):
+            for label in trays.labels_in(stored, self.book):
+                counts[label][self.days[day]] += size
         return counts
 
     def _days(self) -> list[Any]:
@@ -132,10 +133,12 @@ class Health:
         latest_first = [connection.ops.adapt_datetimefield_value(start) for start in reversed(starts)]
         day = RawSQL(f"CASE {branches} END", latest_first, output_field=IntegerField())
         recent = self.messages.filter(created__gte=starts[0]).annotate(day=day)
-        return list(recent.values_list("day", "sorted_label").annotate(size=Count("*")))
+        return list(recent.values_list("day", trays.stored_answer(self.asked)).annotate(size=Count("*")))
 
     def _period(self, name: str, messages: QuerySet[Submission], of_live_version: bool = False) -> Period:
-        automatic, reviews = self.kept.get(name, lambda: (_automatic(messages), _reviews(messages)))
+        automatic, reviews = self.kept.get(
+            name, lambda: (_automatic(messages), _reviews(messages, self.asked))
+        )
         agreement = self._agreement_with_live if of_live_version else self._agreement
         when_sure = [each for each in reviews if each.status == "ok"]
         return Period(
@@ -151,8 +154,11 @@ class Health:
         return replace(live, earlier=earlier) if earlier.whole else live
 
     def _agreement(self, reviews: list[_Reviews]) -> Share:
-        agreed = sum(each.size for each in reviews if self.book.same(each.predicted, each.chosen))
+        agreed = sum(each.size for each in reviews if self._agrees(each))
         return Share(agreed, sum(each.size for each in reviews))
+
+    def _agrees(self, review: _Reviews) -> bool:
+        return trays.labels_in(review.predicted, self.book) == trays.labels_in(review.chosen, self.book)
 
 
 def _automatic(messages: QuerySet[Submission]) -> Share:
@@ -161,7 +167,8 @@ def _automatic(messages: QuerySet[Submission]) -> Share:
     return Share(**counts)
 
 
-def _reviews(messages: QuerySet[Submission]) -> list[_Reviews]:
-    reviewed = messages.filter(tray=Tray.REVIEWED, predicted_label__isnull=False)
-    groups = reviewed.values_list("predicted_label", "sorted_label", "status", "spot_check", "version")
+def _reviews(messages: QuerySet[Submission], asked: InboxQuestions) -> list[_Reviews]:
+    predicted = "predicted_keys" if asked.several else "predicted_label"
+    reviewed = messages.filter(Q((f"{predicted}__isnull", False)), tray=Tray.REVIEWED)
+    groups = reviewed.values_list(predicted, trays.stored_answer(asked), "status", "spot_check", "version")
     return [_Reviews(*group) for group in groups.annotate(size=Count("*"))]

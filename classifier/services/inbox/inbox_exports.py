@@ -4,6 +4,7 @@ import hashlib
 import json
 import tempfile
 import zipfile
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from classifier import tabular
 from classifier.columns import Cells, Column
 from classifier.errors import Refusal
 from classifier.mail import evidence
-from classifier.models import Classifier, Job, PublicForm, Submission, User
+from classifier.models import Classifier, Job, PublicForm, Submission, User, Verdict
+from classifier.models.submissions import Keys, keys_in
 from classifier.services import originals
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
@@ -24,6 +26,7 @@ from classifier.services.files import exports
 from classifier.services.inbox import label_sync, long_cells
 from classifier.services.inbox.trays import Selection
 from classifier.services.submissions import contents
+from classifier.services.submissions.inbox_questions import NO_LABEL, InboxQuestions
 
 ARCHIVE = "zip"
 ARCHIVE_NAME = f"inbox.{ARCHIVE}"
@@ -41,7 +44,7 @@ NUMBERS = ("submission", "probability", "version")
 _READ = (
     *("pk", "created", "predicted", "predicted_label", "probability", "status", "version__number"),
     *("sorted_label", "decided_by", "reviewed_by__username", "source", "external_id", "fields", "extras"),
-    "mail_digest",
+    *("mail_digest", "sorted_keys", "predicted_keys"),
 )
 
 
@@ -124,25 +127,34 @@ def _write_table(
     columns = [Column(name, "number" if name in NUMBERS else "text") for name in ABOUT]
     columns += [Column(f"{name} (sent)" if name in ABOUT + AFTER else name, "text") for name in names]
     columns += [Column(name, "text") for name in AFTER]
-    rows = rows_of(classifier, ids, names, watcher)
-    if format == "xlsx" and (spares := long_cells.spare_columns(rows_of(classifier, ids, names, watcher))):
+    asked = InboxQuestions(classifier)
+    for question in asked.others:
+        is_taken = any(column.name == question.name for column in columns)
+        columns.append(Column(f"{question.name} (answer)" if is_taken else question.name, "text"))
+        columns.append(Column(f"{question.name} (decided by)", "text"))
+    rows = rows_of(asked, ids, names, watcher)
+    if format == "xlsx" and (spares := long_cells.spare_columns(rows_of(asked, ids, names, watcher))):
         columns = long_cells.widened(columns, spares)
         rows = (long_cells.spread(row, spares) for row in rows)
     tabular.write(file, format, columns, rows)
 
 
 def rows_of(
-    classifier: Classifier, ids: Sequence[int], names: Sequence[str], watcher: Watcher | None = None
+    asked: InboxQuestions, ids: Sequence[int], names: Sequence[str], watcher: Watcher | None = None
 ) -> Iterator[Cells]:
-    """A row for each message: `ABOUT`, what was sent under `names`, then `AFTER`."""
-    book = label_book.read(classifier)
-    aliases = _aliases(classifier)
+    """A row for each message: `ABOUT`, what was sent under `names`, `AFTER`, and the other answers."""
+    aliases = _aliases(asked.classifier)
+    verdicts: dict[int, list[Verdict]] = {}
     for row in _read(ids, _READ, "Writing the messages", watcher):
-        sorted_under = book.name(row["sorted_label"])
+        if row["pk"] not in verdicts:
+            place = bisect_left(ids, row["pk"])
+            some = ids[place : place + ROWS_PER_READ]
+            verdicts = {pk: [] for pk in some} | asked.verdicts_of(some)
+        sorted_under = _cell(asked, keys_in(row["sorted_keys"], row["sorted_label"]))
         about = [
             row["pk"],
             row["created"].isoformat(timespec="seconds"),
-            book.name(row["predicted_label"]) or row["predicted"],
+            _cell(asked, keys_in(row["predicted_keys"], row["predicted_label"])) or row["predicted"],
             row["probability"],
             row["status"],
             row["version__number"],
@@ -155,7 +167,15 @@ def rows_of(
         named = [sent.pop(name, None) for name in names]
         others = json.dumps(sent, ensure_ascii=False) if sent else None
         after = [sorted_under, row["decided_by"], row["source"], row["external_id"], others]
+        by_question = {each.question_id: each for each in verdicts[row["pk"]]}
+        for question in asked.others:
+            verdict = by_question.get(question.pk, Verdict())
+            after += [_cell(asked, verdict.label_keys), verdict.decided_by]
         yield [None if value is None else str(value) for value in [*about, *named, *after]]
+
+
+def _cell(asked: InboxQuestions, keys: Keys) -> str | None:
+    return None if keys is None else "; ".join(asked.names(keys)) or f"({NO_LABEL})"
 
 
 def _sent_names(classifier: Classifier, ids: Sequence[int], watcher: Watcher | None) -> list[str]:

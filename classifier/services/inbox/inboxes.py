@@ -96,7 +96,8 @@ def older_than(classifier: Classifier, days: int) -> QuerySet[Submission]:
     has_just_arrived = Exists(its_deliveries.filter(state=Delivery.State.DELIVERED, last_attempt__gte=lately))
     is_open = Q(tray=Submission.Tray.UNSURE) | Q(tray=Submission.Tray.SORTED, settled__gte=lately)
     old = classifier.submissions.filter(created__lt=now - timedelta(days=days))
-    return old.exclude(is_open).exclude(Exists(its_deliveries.undelivered())).exclude(has_just_arrived)
+    is_owed = Exists(its_deliveries.undelivered()) | Exists(its_deliveries.held())
+    return old.exclude(is_open).exclude(is_owed).exclude(has_just_arrived)
 
 
 def delete_expired() -> None:

@@ -12,6 +12,8 @@ from classifier.models import Classifier, Dataset, Delivery, Example, Inbox, Lab
 from classifier.services.data import label_book
 from classifier.services.delivery import routing
 from classifier.services.inbox import moves
+from classifier.services.inbox.questions import example_answers
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 IDS_PER_WRITE = 500
 # Relabelling an older message, or more than so many in one change, tidies the dataset and is news to nobody.
@@ -57,10 +59,16 @@ def catch_up(classifier: Classifier) -> None:
     if reached <= followed:
         return
     changed = Example.objects.live(dataset).filter(added__gt=followed)
-    corrections, tidying = _split(_relabellings(classifier, taught, changed))
-    for correction in corrections:
-        _correct(classifier, correction)
-    _relabel_quietly(tidying)
+    asked = InboxQuestions(classifier)
+    if asked.is_simple:
+        corrections, tidying = _split(_relabellings(classifier, taught, changed))
+        for correction in corrections:
+            _correct(classifier, correction)
+        _relabel_quietly(tidying)
+    else:
+        for difference in example_answers.differences(asked, taught, changed):
+            is_news = _is_news(difference.submission.created, difference.among)
+            example_answers.follow(asked, difference, quietly=not is_news)
     inbox.update(followed_revision=reached)
 
 
@@ -89,13 +97,16 @@ def _relabellings(
     return relabellings
 
 
+def _is_news(received: datetime, among: int) -> bool:
+    return received >= timezone.now() - DELIVERED_WITHIN and among <= MOST_DELIVERED
+
+
 def _split(relabellings: list[Relabelling]) -> tuple[list[Relabelling], list[Relabelling]]:
     """Part the corrections, which are delivered, from the tidying, which is not."""
-    oldest = timezone.now() - DELIVERED_WITHIN
     corrections = []
     tidying = []
     for each in relabellings:
-        if each.received >= oldest and each.among <= MOST_DELIVERED:
+        if _is_news(each.received, each.among):
             corrections.append(each)
         else:
             tidying.append(each)
@@ -129,4 +140,4 @@ def _relabel_some(ids: list[int], before: int | None, label: Label) -> None:
     moving.update(sorted_label=label, label=label.name)
     for pk in set(owed):
         if submission := Submission.objects.filter(pk=pk).first():
-            routing.redirect_owed(submission)
+            routing.redirect_owed(submission, (), InboxQuestions(submission.classifier))

@@ -119,9 +119,9 @@ def _familiar_texts(classifier: Classifier) -> list[set[str]]:
     recent = classifier.submissions.order_by("-pk").values("pk")[: 4 * NEWEST]
     familiar = Submission.objects.filter(pk__in=recent, familiar=True).order_by("-pk")[:NEWEST]
     texts = [_phrases(text) for text in _beginnings(familiar).values()]
-    if dataset := classifier.dataset:
+    if (dataset := classifier.dataset) and classifier.question:
         spread = range(1, dataset.last_number + 1, dataset.last_number // NEWEST + 1)
-        examples = Example.objects.live(dataset).exclude(label=None).filter(number__in=spread)
+        examples = Example.objects.live(dataset).answered(classifier.question).filter(number__in=spread)
         for example in examples.iterator(chunk_size=20):
             cells = [cell[:CHARACTERS_READ] for cell in example.cells if cell]
             texts.append(_phrases(contents.search_text(cells)))

@@ -7,14 +7,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from classifier.errors import Refusal
-from classifier.models import Classifier, Rule, Submission, User
-from classifier.models.quick_reads import rows_of
-from classifier.models.submissions import PHRASE_LENGTH
+from classifier.models import Classifier, Inbox, Question, Rule, Submission, User
+from classifier.models.submissions import FIELD_LENGTH, PHRASE_LENGTH
 from classifier.services import cleaning
 from classifier.services.cells import BadField
 from classifier.services.classifiers import versions
-from classifier.services.data import label_book, labels
-from classifier.services.submissions import contents, phrase_search
+from classifier.services.data import labels
+from classifier.services.inbox.questions import rulings
+from classifier.services.submissions import conditions, contents, phrase_search
+from classifier.services.submissions.conditions import Conditions
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 MOST_RULES = 100
 MOST_PHRASES = 50
@@ -23,12 +25,15 @@ SHOWN_IN_A_PREVIEW = 10
 
 
 @dataclass(frozen=True)
-class Match:
-    """A match is not certain if the words may be somebody else's, as in a signature or an earlier mail."""
+class Scope:
+    """The `field` that a rule looks at, the `question` that it answers, and the labels that it `requires`."""
 
-    rule: Rule
-    phrase: str
-    is_certain: bool
+    field: str = ""
+    question: Question | None = None
+    requires: Conditions | None = None
+
+
+EVERYWHERE = Scope()
 
 
 @dataclass(frozen=True)
@@ -42,43 +47,44 @@ class Preview:
     newest: QuerySet[Submission]
 
 
-def first_match(submission: Submission) -> Match | None:
-    """The first of its model's rules that matches the sender's own words or, failing that, the rest."""
-    in_order = rows_of(Rule, submission.classifier_id, order="position, id")
-    if not in_order:
-        return None
-    for read, is_certain in ((phrase_search.own_words, True), (phrase_search.other_words, False)):
-        passages = read(submission)
-        for rule in in_order:
-            if found := phrase_search.find(passages, rule.phrases):
-                return Match(rule, found.phrase, is_certain)
-    return None
-
-
 @transaction.atomic
-def add(classifier: Classifier, phrases: Sequence[str], label: str, *, user: User | None) -> Rule:
+def add(
+    classifier: Classifier,
+    phrases: Sequence[str],
+    label: str,
+    scope: Scope = EVERYWHERE,
+    *,
+    user: User | None,
+) -> Rule:
     """Add a rule after the others, making its label if need be. An identical rule is given back instead."""
-    phrases = clean_phrases(phrases)
-    label_id = _declare(classifier, label)
+    new = Rule(classifier=classifier, created_by=user)
+    _set_terms(new, phrases, scope)
+    new.label_id = _declare(new, label)
     versions.lock(classifier)
-    book = label_book.read(classifier)
+    asked = InboxQuestions(classifier)
+
+    def terms(rule: Rule) -> tuple[object, ...]:
+        return rule.phrases, rule.field, asked.book.current(rule.label_id), asked.labels(rule.conditions)
+
     existing = list(classifier.rules.all())
-    for rule in existing:
-        if rule.phrases == phrases and book.same(rule.label_id, label_id):
-            return rule
+    if identical := [rule for rule in existing if terms(rule) == terms(new)]:
+        return identical[0]
     if len(existing) >= MOST_RULES:
         raise Refusal(f"A model can have at most {MOST_RULES} rules.")
-    position = max((rule.position for rule in existing), default=0) + 1
-    return classifier.rules.create(position=position, phrases=phrases, label_id=label_id, created_by=user)
+    new.position = max((rule.position for rule in existing), default=0) + 1
+    new.save()
+    return new
 
 
 @transaction.atomic
-def edit(rule: Rule, phrases: Sequence[str], label: str) -> None:
-    """Change a rule's phrases and label. The messages that it has sorted stay where they are."""
-    rule.phrases = clean_phrases(phrases)
-    rule.label_id = _declare(rule.classifier, label)
-    if not Rule.objects.filter(pk=rule.pk).update(phrases=rule.phrases, label=rule.label_id):
+def edit(rule: Rule, phrases: Sequence[str], label: str, scope: Scope = EVERYWHERE) -> None:
+    """Change a rule. The messages that it has sorted stay where they are."""
+    _set_terms(rule, phrases, scope)
+    rule.label_id = _declare(rule, label)
+    changed = ("phrases", "field", "question_id", "conditions", "label_id")
+    if not Rule.objects.filter(pk=rule.pk).update(**{name: getattr(rule, name) for name in changed}):
         raise Refusal("That rule has been deleted.")
+    _sort_unsure_again(rule)
 
 
 @transaction.atomic
@@ -95,31 +101,72 @@ def move(rule: Rule, position: int) -> None:
 def delete(rule: Rule) -> None:
     """Delete a rule. The messages that it has sorted stay where they are, with their reason."""
     rule.delete()
+    _sort_unsure_again(rule)
 
 
-def preview(classifier: Classifier, phrases: Sequence[str], label: str, rule: Rule | None = None) -> Preview:
-    """Try phrases on past messages, as a new last rule or in place of `rule`. Nothing is changed."""
-    phrases = clean_phrases(phrases)
-    earlier = classifier.rules.filter(position__lt=rule.position) if rule else classifier.rules.all()
-    earlier_phrases = [phrase for each in earlier for phrase in each.phrases]
-    book = label_book.read(classifier)
-    wanted = book.find(label)
+def _sort_unsure_again(rule: Rule) -> None:
+    """Messages may have been waiting for an answer that only this rule needed."""
+    if not InboxQuestions(rule.classifier).is_simple:
+        Inbox.objects.filter(classifier=rule.classifier).update(sorted_by=None, progress=None)
+
+
+def preview(
+    classifier: Classifier,
+    phrases: Sequence[str],
+    label: str,
+    rule: Rule | None = None,
+    scope: Scope = EVERYWHERE,
+) -> Preview:
+    """Try a rule on past messages, as a new last one or in place of `rule`. Nothing is changed."""
+    tried = Rule(classifier=classifier)
+    _set_terms(tried, phrases, scope)
+    asked = InboxQuestions(classifier)
+    question_id = tried.question_id or asked.own_id
+    wanted = asked.book_of(question_id).find(label)
+    rivals = classifier.rules.filter(question=tried.question_id)
+    earlier = list(rivals.filter(position__lt=rule.position) if rule else rivals)
+    if tried.question.several if tried.question else asked.several:
+        earlier = []
 
     recent = classifier.submissions.exclude(tray=Submission.Tray.SET_ASIDE).order_by("-pk")[:PREVIEWED]
+    verdicts = asked.verdicts_of([] if asked.is_simple else list(recent.values_list("pk", flat=True)))
     searched = taken_earlier = moved = 0
     matched = []
-    for submission in recent.only("classifier", "fields", "extras", "order", "sorted_label").iterator(100):
+    for submission in recent.defer("search_text", "answer", "read").iterator(100):
         searched += 1
         passages = phrase_search.own_words(submission)
-        if not phrase_search.find(passages, phrases):
+        answers = asked.answers_of(submission, verdicts[submission.pk])
+        applying = (
+            asked.meets(each.conditions, answers) and rulings.phrase_in(submission, passages, each)
+            for each in [tried, *earlier]
+        )
+        if not next(applying):
             continue
         matched.append(submission.pk)
-        if phrase_search.find(passages, earlier_phrases):
+        if any(applying):
             taken_earlier += 1
-        elif wanted is None or book.current(submission.sorted_label_id) != wanted:
+        elif wanted not in asked.labels(answers.get(question_id)):
             moved += 1
     newest = classifier.submissions.filter(pk__in=matched[:SHOWN_IN_A_PREVIEW]).order_by("-pk")
     return Preview(searched, len(matched), taken_earlier, moved, newest)
+
+
+def _set_terms(rule: Rule, phrases: Sequence[str], scope: Scope) -> None:
+    """A rule that requires other labels, and names no field, needs no phrase."""
+    asked = InboxQuestions(rule.classifier)
+    is_own = scope.question is None or scope.question.pk == asked.own_id
+    rule.question = None if is_own else scope.question
+    for question, names in (scope.requires or {}).items():
+        if names and question.pk == (rule.question_id or asked.own_id):
+            raise BadField(
+                "questions", f"A rule that answers “{question}” cannot also require a label of it."
+            )
+    rule.conditions = conditions.to_store(asked, scope.requires or {}, rule.conditions)
+    rule.field = " ".join(cleaning.storable(scope.field).split())
+    if len(rule.field) > FIELD_LENGTH:
+        raise BadField("field", f"A field's name can have at most {FIELD_LENGTH} characters.")
+    is_by_answers = rule.conditions and not rule.field and not any(each.strip() for each in phrases)
+    rule.phrases = [] if is_by_answers else clean_phrases(phrases)
 
 
 def clean_phrases(typed: Sequence[str]) -> list[str]:
@@ -138,8 +185,8 @@ def clean_phrases(typed: Sequence[str]) -> list[str]:
     return list(phrases.values())
 
 
-def _declare(classifier: Classifier, label: str) -> int:
+def _declare(rule: Rule, label: str) -> int:
     try:
-        return labels.obtain(classifier, label, declare=True).pk
+        return labels.obtain(rule.question or rule.classifier, label, declare=True).pk
     except Refusal as refusal:
         raise BadField("label", str(refusal)) from None

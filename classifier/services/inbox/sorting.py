@@ -10,13 +10,14 @@ from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from classifier.models import Inbox, Stage, Submission
-from classifier.services.inbox import claims, inboxes, moves, rules
+from classifier.models.questions import LABEL_LENGTH
+from classifier.models.submissions import Keys, keys_in
+from classifier.services.inbox import claims, inboxes, moves
+from classifier.services.inbox.questions import model_answers, rulings, weighing
 from classifier.services.inbox.replies import conversations
-from classifier.services.serving import batch_answers, live_models
-from classifier.services.serving.live_models import Live
-from classifier.services.submissions import contents, random_checks
+from classifier.services.submissions import random_checks
+from classifier.services.submissions.inbox_questions import InboxQuestions, encoded, in_words
 
-WITH_A_LEADER = ("ok", "unsure")
 MOST_AT_ONCE = 500
 SECONDS_FOR_EACH_INBOX = 2
 BETWEEN_RESCUES = timedelta(days=1)
@@ -37,6 +38,36 @@ def try_to_sort(submission: Submission) -> None:
         log.error("Submission %s could not be sorted yet: %s", submission.pk, type(error).__name__)
 
 
+def try_to_answer(submission: Submission) -> None:
+    """Answer a message's other questions that are open, and sort it if it was waiting for that."""
+    is_unsure = submission.tray == Submission.Tray.UNSURE
+    if is_unsure and (submission.rule_lacks_answer or submission.status == Submission.WAITING):
+        try_to_sort(submission)
+        return
+    try:
+        moves.move(
+            submission,
+            updates=weighing.weigh(submission, InboxQuestions(submission.classifier), None).updates,
+        )
+    except Exception as error:
+        log.error("Submission %s could not be answered yet: %s", submission.pk, type(error).__name__)
+
+
+def apply_rules_again(submission: Submission) -> None:
+    """Decide what only waited for an answer that a person has now given. No model is asked."""
+    asked = InboxQuestions(submission.classifier)
+    answered = {
+        name: getattr(submission, name) for name in ("status", "predicted_label_id", "predicted_keys")
+    }
+    answered["answer"] = submission.answer
+    weighed = weighing.weigh(submission, asked, _sure_keys(answered), may_ask=False)
+    decided = {}
+    if submission.tray == Submission.Tray.UNSURE and submission.rule_lacks_answer:
+        has_answer = submission.status != Submission.WAITING
+        decided = _decide(submission, answered if has_answer else {}, weighed.own_ruling, asked)
+    moves.move(submission, leads="decided_by" in decided, updates=weighed.updates, **decided)
+
+
 def sort_waiting() -> None:
     """Sort the messages that have had no answer, and the unsure ones of a model with a new live version."""
     can_answer = Q(classifier__live__stage=Stage.READY, classifier__live__pruned=False)
@@ -55,10 +86,13 @@ def sort_waiting() -> None:
 
 
 def _sort_by_itself(submission: Submission) -> None:
+    asked = InboxQuestions(submission.classifier)
     answered = _ask_the_model(submission)
-    decided = _decide(submission, answered) if submission.tray == Submission.Tray.UNSURE else {}
-    if answered or decided:
-        moves.move(submission, leads="decided_by" in decided, **(answered | decided))
+    weighed = weighing.weigh(submission, asked, _sure_keys(answered))
+    is_unsure = submission.tray == Submission.Tray.UNSURE
+    decided = _decide(submission, answered, weighed.own_ruling, asked) if is_unsure else {}
+    if answered or decided or weighed.updates:
+        moves.move(submission, leads="decided_by" in decided, updates=weighed.updates, **(answered | decided))
 
 
 def _sort_with_its_conversation(submission: Submission) -> None:
@@ -67,8 +101,11 @@ def _sort_with_its_conversation(submission: Submission) -> None:
     for leader in unsorted.filter(tray=Submission.Tray.UNSURE):  # It arrived at the same moment.
         leader.classifier = submission.classifier
         _sort_by_itself(leader)
+    asked = InboxQuestions(submission.classifier)
     answered = _ask_the_model(submission)
-    decided = _decide(submission, answered)
+    weighed = weighing.weigh(submission, asked, _sure_keys(answered))
+    decided = _decide(submission, answered, weighed.own_ruling, asked)
+    answered["updates"] = weighed.updates
     with transaction.atomic():
         messages = conversations.lock(submission)
         if not any(each == submission and each.is_inherited for each in messages):
@@ -86,7 +123,7 @@ def _sort_with_its_conversation(submission: Submission) -> None:
 
 def _stands_alone(submission: Submission, decided: dict[str, Any], messages: list[Submission]) -> bool:
     """A rule applies to any mail. A first mail that comes late leads, if only the model has had a say."""
-    if "rule_phrase" in decided or "possible_rule_phrase" in decided:
+    if "rule_phrase" in decided or "possible_rule_phrase" in decided or decided.get("rule_lacks_answer"):
         return True
     if conversations.is_reply(submission):
         return False
@@ -99,76 +136,63 @@ def _stands_alone(submission: Submission, decided: dict[str, Any], messages: lis
 
 def _ask_the_model(submission: Submission) -> dict[str, Any]:
     """The fields that record the live version's answer. There are none if it cannot give one."""
-    if submission.classifier.live_id is None:
+    answer = model_answers.ask(submission.classifier, submission)
+    if answer is None:
         return {}
-    try:
-        return _answer_fields(submission)
-    except Exception as error:
-        log.error("Submission %s could not be classified yet: %s", submission.pk, type(error).__name__)
-        return {}
-
-
-def _answer_fields(submission: Submission) -> dict[str, Any]:
-    model = live_models.live_model(submission.classifier)
-    version = model.version
-    cells = contents.cells_for_model(submission, version.model)
-    cuts = contents.cuts(version.model, cells)
-    [answer] = batch_answers.answer_together(model, [cells])
-    del answer["model"]  # which may be renamed
-    is_in_doubt = answer["status"] == "ok" and _guesses_matter(submission, model, answer["label"])
-    if is_in_doubt or (answer["status"] == "ok" and inboxes.is_on_hold(submission.classifier)):
-        answer["status"] = "unsure"
-    leader = answer["label"] if answer["status"] in WITH_A_LEADER else None
-    return {
-        "version": version,
-        "answer": answer,
-        "read": "\n\n".join(cut.message for cut in cuts.values() if cut.message),
-        "cut_in_doubt": is_in_doubt,
-        "status": answer["status"],
-        "familiar": answer.get("familiar"),
-        "predicted": leader,
-        "predicted_label_id": version.label_id(leader) if leader else None,
-        "probability": answer["probabilities"].get(leader),
+    json = {name: value for name, value in answer.json.items() if name != "model"}  # which may be renamed
+    fields = {
+        "version": answer.version,
+        "answer": json,
+        "read": answer.read,
+        "cut_in_doubt": answer.is_cut_in_doubt,
+        "status": json["status"],
+        "familiar": json.get("familiar"),
+        "predicted": None if answer.names is None else in_words(answer.names)[:LABEL_LENGTH],
+    }
+    if answer.version.model.several:
+        return fields | {"predicted_keys": encoded(answer.keys), "probability": json["confidence"]}
+    return fields | {
+        "predicted_label_id": answer.keys[0] if answer.keys else None,
+        "probability": json["probabilities"].get(fields["predicted"]),
     }
 
 
-def _guesses_matter(submission: Submission, model: Live, label: str) -> bool:
-    """Whether the model would give another label with the words that were cut on a guess."""
-    cells = list(contents.cells_of(submission, model.columns))
-    cuts = contents.cuts(model.version.model, cells)
-    if not any(cut.guesses for cut in cuts.values()):
-        return False
-    for column, cut in cuts.items():
-        words = " ".join([cut.message, *cut.guesses]).split()
-        cells[column] = " ".join(words)[: contents.MOST_READ]  # No line is cut from a text of one line.
-    [fuller] = batch_answers.answer_together(model, [cells])
-    return fuller["label"] != label
+def _sure_keys(answered: dict[str, Any]) -> Keys:
+    if answered.get("status") != "ok":
+        return None
+    return keys_in(answered.get("predicted_keys"), answered.get("predicted_label_id"))
 
 
-def _decide(submission: Submission, answered: dict[str, Any]) -> dict[str, Any]:
+def _decide(
+    submission: Submission, answered: dict[str, Any], ruling: rulings.Ruling | None, asked: InboxQuestions
+) -> dict[str, Any]:
     """The fields that take a message out of Unsure, or that say why a rule keeps it there."""
     if submission.possible_rule_phrase:
         return _for_a_person(submission.possible_rule_phrase, answered)
-    if match := rules.first_match(submission):
-        if not match.is_certain:
-            return _for_a_person(match.phrase, answered)
-        return {
+    if ruling and ruling.lacks_answer:
+        return {"rule_lacks_answer": True}
+    fields: dict[str, Any] = {"rule_lacks_answer": None} if submission.rule_lacks_answer else {}
+    if ruling and ruling.keys is None:
+        return fields | _for_a_person(ruling.phrase, answered)
+    if ruling:
+        return fields | {
             "tray": Submission.Tray.SORTED,
-            "sorted_label_id": match.rule.label_id,
+            **asked.sorted_fields(ruling.keys),
             "decided_by": Submission.Decider.RULE,
-            "rule_phrase": match.phrase,
+            "rule_phrase": ruling.phrase,
             "spot_check": False,
         }
     if not answered:
-        return {}
-    drawn = {"spot_check": random_checks.is_drawn(submission)}
+        return fields
+    fields["spot_check"] = random_checks.is_drawn(submission)
     if answered["status"] == "ok":
-        return drawn | {
+        return fields | {
             "tray": Submission.Tray.SORTED,
-            "sorted_label_id": answered["predicted_label_id"],
+            "sorted_label_id": answered.get("predicted_label_id"),
+            "sorted_keys": answered.get("predicted_keys"),
             "decided_by": Submission.Decider.MODEL,
         }
-    return drawn
+    return fields
 
 
 def _for_a_person(phrase: str, answered: dict[str, Any]) -> dict[str, Any]:
@@ -184,7 +208,7 @@ def _rescue(submission: Submission) -> None:
 
     Only a sender's first of the day is delivered, because each delivery may draw another automatic reply.
     """
-    match = None if submission.source == Submission.Source.FORM else rules.first_match(submission)
+    match = None if submission.source == Submission.Source.FORM else rulings.first_match(submission)
     if match is None:
         return
     recent = submission.classifier.submissions.filter(created__gte=timezone.now() - BETWEEN_RESCUES)

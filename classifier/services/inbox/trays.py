@@ -3,28 +3,37 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from classifier.models import Classifier, Label, Submission
+from classifier.models import Classifier, Delivery, Label, Submission, Verdict
+from classifier.models.submissions import keys_in
 from classifier.services.data.label_book import LabelBook
+from classifier.services.data.questions.answers import encode_keys
 from classifier.services.inbox import cached_counts
 from classifier.services.submissions import contents
+from classifier.services.submissions.inbox_questions import InboxQuestions, holding
 
 Tray = Submission.Tray
-# Two views across the trays: the sorted messages that were picked for checking, and all but the robots'.
+# Views across the trays: the sorted messages that were picked for checking, those that a destination needs
+# another answer about, and all but the robots'.
 TO_CHECK = "check"
+HELD = "held"
 EVERYTHING = "all"
-NAMES = (*Tray.values, TO_CHECK, EVERYTHING)
+NAMES = (*Tray.values, TO_CHECK, HELD, EVERYTHING)
 
-# A tray, a label's identity, and the number of conversations that have both.
-Group = tuple[str, int | None, int]
+# A tray, an answer as it is stored, and the number of conversations that have both.
+Group = tuple[str, Any, int]
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Some of an inbox's conversations. In Unsure, `label` is the model's best guess."""
+    """Some of an inbox's conversations. In Unsure, `label` is the model's best guess.
+
+    `answer` is the key of a label of another question. `no_label` selects those to which no label applies.
+    """
 
     tray: str = EVERYTHING
     label: str | None = None
@@ -33,6 +42,8 @@ class Selection:
     since: date | None = None
     until: date | None = None
     unfamiliar: bool = False
+    answer: int | None = None
+    no_label: bool = False
 
     @property
     def is_filtered(self) -> bool:
@@ -45,11 +56,17 @@ class Selection:
         A search or a filter selects a conversation if any of its messages matches.
         """
         found = classifier.submissions.filter(is_entry=True).order_by("-pk")
-        if self.tray != TO_CHECK:
+        asked = InboxQuestions(classifier)
+        if self.tray not in (TO_CHECK, HELD):
             found = found.filter(in_tray(self.tray))
         if self.label is not None and self.tray != Tray.UNSURE:
-            found = found.filter(sorted_label__in=identities(book, self.label))
-        if indexed := self._indexed_conditions(book):
+            found = found.filter(asked.sorted_under(identities(book, self.label)))
+        if self.no_label:
+            found = found.filter(sorted_keys=encode_keys([]))
+        if self.answer:
+            verdicts = Verdict.objects.filter(holding("keys", asked.book.ids(self.answer)))
+            found = found.filter(Exists(verdicts.filter(submission=OuterRef("pk"))))
+        if indexed := self._indexed_conditions(asked, book):
             found = found.filter(
                 conversation__in=classifier.submissions.filter(indexed).values("conversation")
             )
@@ -62,11 +79,11 @@ class Selection:
         """Every message of the selected conversations, newest first."""
         return whole_conversations(self.entries(classifier, book))
 
-    def _indexed_conditions(self, book: LabelBook) -> Q:
-        conditions = in_tray(TO_CHECK) if self.tray == TO_CHECK else Q()
+    def _indexed_conditions(self, asked: InboxQuestions, book: LabelBook) -> Q:
+        conditions = in_tray(self.tray) if self.tray in (TO_CHECK, HELD) else Q()
         if self.label is not None and self.tray == Tray.UNSURE:
             guesses = identities(book, self.label)
-            conditions &= Q(tray=Tray.UNSURE, is_inherited=False, predicted_label__in=guesses)
+            conditions &= Q(tray=Tray.UNSURE, is_inherited=False) & asked.guessed_as(guesses)
         if self.since:
             conditions &= Q(created__gte=moment(self.since, time.min))
         if self.until:
@@ -90,34 +107,48 @@ def whole_conversations(messages: QuerySet[Submission]) -> QuerySet[Submission]:
 
 @dataclass(frozen=True)
 class Sizes:
-    """The number of conversations in each tray, and under each label within Sorted.
+    """The number of conversations in each tray, and under each label (or None, for none) within Sorted.
 
     The `approximate` trays are large, and may have been counted some minutes ago.
     """
 
     trays: Counter[str]
-    sorted_by_label: Counter[Label]
+    sorted_by_label: Counter[Label | None]
     approximate: set[str]
 
 
 def sizes(classifier: Classifier, book: LabelBook) -> Sizes:
     """Count every tray, from an index alone."""
     kept = cached_counts.CachedCounts(classifier)
-    groups = kept.get("trays", lambda: _groups(classifier, Tray.values))
+    asked = InboxQuestions(classifier)
+    groups = kept.get("trays", lambda: _groups(asked, Tray.values))
     large = _large_trays(groups) if kept.is_large else set()
     if kept.is_large:
         small = [name for name in Tray.values if name not in large]
-        groups = [group for group in groups if group[0] in large] + _groups(classifier, small)
+        groups = [group for group in groups if group[0] in large] + _groups(asked, small)
 
     trays: Counter[str] = Counter()
-    sorted_by_label: Counter[Label] = Counter()
-    for tray, label_id, size in groups:
+    sorted_by_label: Counter[Label | None] = Counter()
+    for tray, stored, size in groups:
         trays[tray] += size
-        if tray == Tray.SORTED and (label := book.current(label_id)):
-            sorted_by_label[label] += size
+        if tray == Tray.SORTED:
+            sorted_by_label.update(dict.fromkeys(labels_in(stored, book), size))
     trays[EVERYTHING] = trays.total() - trays[Tray.SET_ASIDE]
     trays[TO_CHECK] = classifier.submissions.filter(in_tray(TO_CHECK)).count()
+    if not asked.is_simple:
+        trays[HELD] = classifier.submissions.filter(in_tray(HELD)).values("conversation").distinct().count()
     return Sizes(trays, sorted_by_label, approximate=large | {EVERYTHING} if large else set())
+
+
+def stored_answer(asked: InboxQuestions) -> str:
+    """The field by which to group messages by their answer to the inbox's own question."""
+    return "sorted_keys" if asked.several else "sorted_label"
+
+
+def labels_in(stored: int | str | None, book: LabelBook) -> set[Label | None]:
+    """The labels that a value of that field means today, or only None if there are none."""
+    keys = [stored] if isinstance(stored, int) else keys_in(stored)
+    return {book.current(key) for key in keys or ()} or {None}
 
 
 def moment(day: date, clock: time) -> datetime:
@@ -125,9 +156,9 @@ def moment(day: date, clock: time) -> datetime:
     return datetime.combine(day, clock, timezone.get_current_timezone())
 
 
-def _groups(classifier: Classifier, names: list[str]) -> list[Group]:
-    in_trays = classifier.submissions.filter(tray__in=names, is_entry=True)
-    return list(in_trays.values_list("tray", "sorted_label").annotate(size=Count("*")))
+def _groups(asked: InboxQuestions, names: list[str]) -> list[Group]:
+    in_trays = asked.classifier.submissions.filter(tray__in=names, is_entry=True)
+    return list(in_trays.values_list("tray", stored_answer(asked)).annotate(size=Count("*")))
 
 
 def _large_trays(groups: list[Group]) -> set[str]:
@@ -141,6 +172,8 @@ def in_tray(name: str) -> Q:
     """The condition that a message itself is in a tray."""
     if name == TO_CHECK:
         return Q(tray=Tray.SORTED, spot_check=True)
+    if name == HELD:
+        return Q(pk__in=Delivery.objects.held().values("submission"))
     if name in Tray.values:
         return Q(tray=name)
     return ~Q(tray=Tray.SET_ASIDE)

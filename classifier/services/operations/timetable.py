@@ -11,6 +11,7 @@ from classifier.services.background.schedule import Entry
 from classifier.services.classifiers import held_version_mail, retraining
 from classifier.services.delivery import deliveries, sending
 from classifier.services.inbox import inboxes, label_sync, sorting
+from classifier.services.inbox.questions import late_answers
 from classifier.services.mailboxes import polling
 from classifier.services.operations import installation, pausing
 
@@ -18,6 +19,7 @@ from classifier.services.operations import installation, pausing
 _ALWAYS = [
     Entry("clear what was deleted", timedelta(seconds=5), cleanup.clear),
     Entry("sort waiting messages", timedelta(seconds=5), sorting.sort_waiting),
+    Entry("answer other questions", timedelta(seconds=5), late_answers.answer_waiting),
     Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
 ]
 _UNLESS_PAUSED = [

@@ -2,8 +2,8 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import regex
 
@@ -56,6 +56,26 @@ def own_words(submission: Submission) -> list[Passage]:
 def other_words(submission: Submission) -> list[Passage]:
     """What was cut from the sender's words and may yet be theirs, or a customer's whom they forward."""
     return [_passage(submission, field, text) for field, text in _doubtful_cuts(submission)]
+
+
+def in_field(
+    submission: Submission, passages: Sequence[Passage], field: str, aliases: Mapping[str, str]
+) -> list[Passage]:
+    """The passages of one field, in which even a single word is looked for in a name or an address.
+
+    “Sender” and the like are whoever sent it. `aliases` has today's name for each that a column once had.
+    """
+
+    def key(name: str) -> str:
+        return contents.name_key(aliases.get(name, name))
+
+    is_sender = key(field) in contents.SENDER_FIELD_NAMES
+    names = contents.SENDER_FIELD_NAMES if is_sender else {key(field)}
+    chosen = [each for each in passages if key(each.field) in names]
+    if is_sender:  # A column that is called `email` may be the message itself.
+        chosen = [each for each in chosen if not each.prose or key(each.field) in (key(field), "sender")]
+        chosen.append(_passage(submission, field, submission.sender))
+    return [replace(each, prose=each.text) for each in chosen]
 
 
 def find(passages: Sequence[Passage], phrases: Iterable[str]) -> Found | None:

@@ -41,6 +41,13 @@ def count_those_waiting_for(checked: Submission, dataset: Dataset) -> None:
         later = later.filter(pk__lt=next_sorted.pk)
     waiting = Example.objects.filter(dataset=dataset, number__in=later.values("example_number"))
     waiting.filter(origin=Origin.REVIEWED).update(origin=Origin.CHECKED)
+    if dataset.is_simple:
+        return
+    for example in waiting.filter(answers__isnull=False).only("answers"):
+        for answer in (example.answers or {}).values():
+            if answer["origin"] == Origin.REVIEWED:
+                answer["origin"] = Origin.CHECKED
+        example.save(update_fields=["answers"])
 
 
 def _drawn(beside: Submission) -> QuerySet[Submission]:

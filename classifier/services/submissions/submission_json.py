@@ -1,22 +1,38 @@
 """A submission as programs see it, in the API's replies and in webhooks alike."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
 from django.urls import reverse
 
-from classifier.models import Submission
-from classifier.services.data import label_book
-from classifier.services.data.label_book import LabelBook
+from classifier.models import Question, Submission, Verdict
+from classifier.models.submissions import Keys
 from classifier.services.submissions import contents
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 
-def describe(submission: Submission, site: str = "", book: LabelBook | None = None) -> dict[str, Any]:
-    """The submission's JSON, with its label under today's name.
+def describe(
+    submission: Submission,
+    site: str = "",
+    asked: InboxQuestions | None = None,
+    verdicts: Sequence[Verdict] | None = None,
+) -> dict[str, Any]:
+    """The submission's JSON, with its labels and questions under today's names.
 
-    `site` begins its `url`, and is CLEARBAYES_PUBLIC_URL unless given. `book` saves a query for each of many.
+    `site` begins its `url`, and is CLEARBAYES_PUBLIC_URL unless given. `asked` and `verdicts` save queries.
     """
-    book = book or label_book.read(submission.classifier)
+    asked = asked or InboxQuestions(submission.classifier)
+    if verdicts is None:
+        verdicts = asked.verdicts_of([submission.pk], whole=True)[submission.pk]
+    has_several = submission.sorted_keys is not None or "labels" in (submission.answer or {})
+    own = _labels(asked, submission.label_keys, several=asked.own.several if asked.own else has_several)
+    own |= {"decided_by": submission.decided_by, "answer": _answer(submission)}
+    by_question = {each.question_id: each for each in verdicts}
+    questions = {asked.own.name: own} if asked.own else {}
+    questions |= {
+        each.name: _other(asked, each, by_question.get(each.pk, Verdict())) for each in asked.others
+    }
     sent = contents.as_written(submission)
     return {
         "id": submission.pk,
@@ -29,14 +45,25 @@ def describe(submission: Submission, site: str = "", book: LabelBook | None = No
         "extras": {name: submission.extras[name] for name, _ in sent if name in submission.extras},
         "read": submission.read,
         "attachments": _attachments(submission, site or settings.PUBLIC_URL),
-        "label": book.name(submission.sorted_label_id),
-        "decided_by": submission.decided_by,
+        **own,
         "inherited": submission.is_inherited,
         "rule_phrase": submission.rule_phrase or None,
         "tray": submission.tray,
-        "answer": _answer(submission),
+        "questions": questions,
         "url": (site or settings.PUBLIC_URL) + submission.get_absolute_url(),
     }
+
+
+def _labels(asked: InboxQuestions, keys: Keys, *, several: bool) -> dict[str, Any]:
+    names = None if keys is None else asked.names(keys)
+    if several:
+        return {"label": None, "labels": names}
+    return {"label": names[0] if names else None}
+
+
+def _other(asked: InboxQuestions, question: Question, verdict: Verdict) -> dict[str, Any]:
+    labels = _labels(asked, verdict.label_keys, several=question.several)
+    return labels | {"decided_by": verdict.decided_by, "answer": verdict.answer}
 
 
 def _attachments(submission: Submission, site: str) -> list[dict[str, Any]]:

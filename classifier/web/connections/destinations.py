@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Classifier, Destination, Role
-from classifier.services.data import label_book
 from classifier.services.delivery import deliveries, destinations
+from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web.connections.forms import DestinationForm
 from classifier.web.pages import Request, page, posted, refusals_on, site_address
 from classifier.web.repeats.outcomes import shown_once
@@ -21,9 +21,7 @@ from classifier.web.repeats.outcomes import shown_once
 def listing(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     is_unsure_served = model.destinations.filter(unsure=True).exists()
-    form = DestinationForm(
-        label_book.read(model), initial={"unsure": not is_unsure_served}, **posted(request)
-    )
+    form = DestinationForm(InboxQuestions(model), initial={"unsure": not is_unsure_served}, **posted(request))
     if form.is_valid():
         with refusals_on(form):
             kind = form.cleaned_data["kind"]
@@ -38,7 +36,7 @@ def listing(request: Request, pk: int) -> HttpResponse:
 def edit(request: Request, pk: int, destination_pk: int) -> HttpResponse:
     destination = _editable(request, pk, destination_pk)
     model = destination.classifier
-    form = DestinationForm(label_book.read(model), destination, **posted(request))
+    form = DestinationForm(InboxQuestions(model), destination, **posted(request))
     if form.is_valid():
         with refusals_on(form):
             cancelled = destinations.change(destination, **form.choices())
@@ -51,6 +49,7 @@ def edit(request: Request, pk: int, destination_pk: int) -> HttpResponse:
                     "because it no longer takes such messages. They stay in the inbox.",
                 )
             return redirect("destinations", pk)
+    log = destination.deliveries
     return page(
         request,
         "connections/destination.html",
@@ -58,7 +57,7 @@ def edit(request: Request, pk: int, destination_pk: int) -> HttpResponse:
         destination=destination,
         form=form,
         is_signed=destinations.is_signed(destination),
-        owed=destination.deliveries.undelivered().exclude(submission=None).count(),
+        owed=(log.undelivered() | log.held()).exclude(submission=None).count(),
     )
 
 
@@ -112,6 +111,7 @@ def _list_page(request: Request, model: Classifier, form: DestinationForm) -> Ht
         model=model,
         form=form,
         destinations=[(each, destinations.labels_of(each, form.book)) for each in stored],
+        asked=form.asked,
         failing_destinations=deliveries.troubled(stored),
         now=timezone.now(),
         can_mail=bool(settings.EMAIL_URL),

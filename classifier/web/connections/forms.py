@@ -5,10 +5,11 @@ from django.conf import settings
 
 from classifier.models import Destination, Mailbox, deliveries
 from classifier.models.mailboxes import IMAP_PORT, NAME_LENGTH
-from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery import destinations
 from classifier.services.mailboxes import imap
 from classifier.services.mailboxes.accounts import EarlierMail
+from classifier.services.submissions.inbox_questions import InboxQuestions
+from classifier.web.inbox.condition_fields import ConditionFields
 
 Kind = Destination.Kind
 
@@ -50,9 +51,18 @@ class DestinationForm(forms.Form):
         help_text="It is sent the type submission.withdrawn. Mail and chat are always told.",
     )
 
-    def __init__(self, book: LabelBook, destination: Destination | None = None, **kwargs: Any) -> None:
+    def __init__(self, asked: InboxQuestions, destination: Destination | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.book = book
+        self.asked = asked
+        self.book = book = asked.own_book
+        self.conditions = ConditionFields(
+            asked, asked.others, destination.conditions if destination else None
+        )
+        self.conditions.add_to(self, "And only if {} is any of")
+        self.order_fields(["kind", "address", "name", "labels", "every_label", *self.conditions.names])
+        if self.conditions.questions:
+            self.fields["labels"].label = f"The messages whose {asked.own} is any of"
+            self.fields["unsure"].label = "The messages that wait in Unsure, or need an answer to be sent on"
         chosen = destinations.labels_of(destination, book) if destination else []
         offered = dict.fromkeys([*book.offered(), *(chosen or [])])
         by_name = sorted(offered, key=lambda label: label.name.casefold())
@@ -88,6 +98,7 @@ class DestinationForm(forms.Form):
         return {
             "address": data["address"],
             "labels": None if data["every_label"] else names,
+            "questions": self.conditions.read(self),
             "unsure": data["unsure"],
             "name": data["name"],
             "withdrawals": data.get("withdrawals", False),

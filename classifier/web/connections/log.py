@@ -12,9 +12,10 @@ from django.views.decorators.http import require_POST
 from classifier import access
 from classifier.models import Classifier, Delivery, Lane, Role, Worker
 from classifier.models.deliveries import DeliveryQuerySet
-from classifier.services.data import label_book
 from classifier.services.delivery import deliveries, sending
+from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web.datasets.forms import Whole, valid
+from classifier.web.inbox import answers
 from classifier.web.pages import Request, page
 
 PER_PAGE = 50
@@ -39,7 +40,7 @@ def listing(request: Request, pk: int) -> HttpResponse:
         newest_first = newest_first.filter(pk__lt=choice["before"])
     found = list(newest_first[: PER_PAGE + 1])
     shown = found[:PER_PAGE]
-    book = label_book.read(model)
+    asked = InboxQuestions(model)
     return page(
         request,
         "connections/log.html",
@@ -47,7 +48,10 @@ def listing(request: Request, pk: int) -> HttpResponse:
         model=model,
         choice=choice,
         destinations=model.destinations.all(),
-        rows=[(each, book.current(each.label_id), deliveries.can_retry(each, book)) for each in shown],
+        rows=[
+            (each, answers.of_keys(each.label_keys, asked), deliveries.can_retry(each, asked))
+            for each in shown
+        ],
         older=shown[-1].pk if len(found) > PER_PAGE else None,
         failing=chosen.in_trouble().count(),
         is_busy=chosen.due().filter(destination__in=sending.with_work(model.destinations.all())).exists(),

@@ -13,13 +13,15 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.errors import Busy, Conflict, Refusal
-from classifier.models import Classifier, Label, Role, Submission
+from classifier.models import Classifier, Label, Question, Role, Submission
 from classifier.services import cleaning, conversation_entries
 from classifier.services.data import label_book
 from classifier.services.data.revisions import counted
 from classifier.services.inbox import claims, decisions, trays
+from classifier.services.inbox.questions import choices
 from classifier.services.inbox.replies import conversations
-from classifier.web.inbox import filters, label_question, listing
+from classifier.services.submissions.inbox_questions import InboxQuestions
+from classifier.web.inbox import answers, filters, label_question, listing
 from classifier.web.pages import Request, page
 
 MOST_TICKED = 200
@@ -116,34 +118,51 @@ def _noun_for(ticked: list[Submission]) -> str:
 def _action(request: Request, model: Classifier) -> tuple[str, Action]:
     """What the pressed button does to each message, with the sentence that reports it."""
     user = request.user
-    book = label_book.read(model)
+    asked = InboxQuestions(model)
     typed = cleaning.storable(request.POST.get("label", ""))
 
     def seen_up_to(submission: Submission) -> int | None:
         return filters.posted_id(request, f"newest-{submission.pk}")
 
-    def review(submission: Submission, label: str | Label, seen: str | None) -> bool:
+    def review(
+        submission: Submission,
+        label: choices.Chosen,
+        seen: str | None,
+        others: dict[Question, choices.Choice],
+    ) -> bool:
         seen_tray = request.POST.get(f"tray-{submission.pk}")
         newest = seen_up_to(submission)
         return bool(
-            decisions.review(submission, label, seen=seen, seen_tray=seen_tray, seen_up_to=newest, user=user)
+            decisions.review(
+                submission, label, others=others, seen=seen, seen_tray=seen_tray, seen_up_to=newest, user=user
+            )
         )
 
     def mark_done(submission: Submission) -> bool:
         return decisions.mark_done(submission, user=user, seen_up_to=seen_up_to(submission))
 
     def confirm(submission: Submission) -> bool:
-        """With the label that the list showed, even if a new version has sorted it otherwise since."""
-        shown = filters.whole_numbers(request.POST.getlist(f"suggested-{submission.pk}"))
-        conversation = list(conversation_entries.messages_in([submission.conversation_id]))
-        label = book.current(shown[0] if shown else conversations.suggestion(submission, conversation))
-        if label is None:
+        """With the answers that the list showed, even if a new version has sorted it otherwise since."""
+        labels = suggested(submission)
+        if labels is None:
             raise Conflict("A message has no label to confirm.")
         was_open = request.POST.get(f"tray-{submission.pk}") in decisions.OPEN_TRAYS
-        return review(submission, label, seen=request.POST.get(f"seen-{submission.pk}") if was_open else None)
+        seen = request.POST.get(f"seen-{submission.pk}") if was_open else None
+        return review(submission, labels, seen, answers.listed_in(request.POST, submission.pk, asked))
+
+    def suggested(submission: Submission) -> list[Label] | None:
+        if shown := request.POST.get(f"suggested-{submission.pk}"):
+            return None if shown == "0" else answers.labels_in([shown], asked)
+        conversation = list(conversation_entries.messages_in([submission.conversation_id]))
+        keys = conversations.suggestion(submission, conversation)
+        return None if keys is None else asked.labels(keys)
 
     def give_label(submission: Submission) -> bool:
-        return review(submission, typed, seen=request.POST.get(f"seen-{submission.pk}") or None)
+        """Where there may be several, it joins those that the list showed, unless they were only a guess."""
+        label: choices.Chosen = typed
+        if asked.several and submission.label_keys is not None:
+            label = [*(suggested(submission) or ()), typed]
+        return review(submission, label, request.POST.get(f"seen-{submission.pk}") or None, {})
 
     match request.POST.get("action"):
         case "confirm":

@@ -23,6 +23,8 @@ class _Filters(forms.Form):
     since = forms.DateField(required=False)
     until = forms.DateField(required=False)
     unfamiliar = forms.BooleanField(required=False)
+    answer = forms.IntegerField(required=False, min_value=1)
+    no_label = forms.BooleanField(required=False)
 
     def clean(self) -> None:
         for name in ("since", "until"):

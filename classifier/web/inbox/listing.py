@@ -8,13 +8,14 @@ from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 
-from classifier.models import Classifier, Label, Submission, User
+from classifier.models import Submission, User, Verdict
 from classifier.services import conversation_entries
-from classifier.services.data.label_book import LabelBook
 from classifier.services.inbox import claims, inboxes, trays
 from classifier.services.inbox.replies import conversations
 from classifier.services.inbox.trays import Selection
-from classifier.web.inbox import filters, message_parts
+from classifier.services.submissions.inbox_questions import InboxQuestions
+from classifier.web.inbox import answers, filters, message_parts
+from classifier.web.inbox.answers import Answer, OtherAnswer
 
 PER_PAGE = 30
 LAST_PAGE = 1_000_000
@@ -23,28 +24,30 @@ TITLES = {
     Tray.UNSURE: "Unsure",
     Tray.SORTED: "Sorted",
     trays.TO_CHECK: "To check",
+    trays.HELD: "Needs an answer",
     Tray.REVIEWED: "Reviewed",
     Tray.DONE: "Done",
     trays.EVERYTHING: "Everything",
     Tray.SET_ASIDE: "Set aside",
 }
-HIDDEN_WHILE_EMPTY = (trays.TO_CHECK, Tray.SET_ASIDE)
+HIDDEN_WHILE_EMPTY = (trays.TO_CHECK, trays.HELD, Tray.SET_ASIDE)
 
 
 @dataclass(frozen=True)
 class Row:
     """A message with its conversation, and its labels as they are today.
 
-    `leader` is the message that it follows, or itself. `suggested` is the label that confirming gives.
+    `leader` is the message that it follows, or itself. `suggested` is the answer that confirming gives.
     """
 
     submission: Submission
     leader: Submission
     size: int
     newest_id: int
-    predicted: Label | None
-    sorted_under: Label | None
-    suggested: Label | None
+    predicted: Answer | None
+    sorted_under: Answer | None
+    suggested: Answer | None
+    others: list[OtherAnswer]
     holder: User | None
 
     @cached_property
@@ -53,7 +56,13 @@ class Row:
         return message_parts.preview(self.submission)
 
 
-def row_of(submission: Submission, conversation: Sequence[Submission], book: LabelBook, user: User) -> Row:
+def row_of(
+    submission: Submission,
+    conversation: Sequence[Submission],
+    verdicts: Sequence[Verdict],
+    asked: InboxQuestions,
+    user: User,
+) -> Row:
     """A message as one person sees it."""
     leader = conversations.leader_of(submission, conversation)
     return Row(
@@ -61,27 +70,34 @@ def row_of(submission: Submission, conversation: Sequence[Submission], book: Lab
         leader=leader,
         size=len(conversation),
         newest_id=conversation[-1].pk,
-        predicted=book.current(leader.predicted_label_id),
-        sorted_under=book.current(submission.sorted_label_id),
-        suggested=book.current(conversations.suggestion(submission, conversation)),
+        predicted=answers.of_keys(leader.guessed_keys, asked),
+        sorted_under=answers.of_keys(submission.label_keys, asked),
+        suggested=answers.of_keys(conversations.suggestion(submission, conversation), asked),
+        others=answers.to_others(verdicts, asked),
         holder=claims.other_holder(submission, user),
     )
 
 
-def rows_of(messages: QuerySet[Submission], book: LabelBook, user: User) -> list[Row]:
+def rows_of(messages: QuerySet[Submission], asked: InboxQuestions, user: User) -> list[Row]:
     """The rows for a slice of messages. Their ids come from an index, so that a late page reads no others."""
     listed = Submission.objects.filter(pk__in=list(messages.values_list("pk", flat=True))).order_by("-pk")
     found = list(listed.select_related("conversation__held_by").defer("answer", "search_text", "read"))
     grouped = conversation_entries.by_conversation([each.conversation_id for each in found])
-    return [row_of(each, grouped.get(each.conversation_id, [each]), book, user) for each in found]
+    verdicts = asked.verdicts_of([each.pk for each in found])
+    return [
+        row_of(each, grouped.get(each.conversation_id, [each]), verdicts[each.pk], asked, user)
+        for each in found
+    ]
 
 
 def context(
-    model: Classifier, book: LabelBook, sizes: trays.Sizes, selection: Selection, page: int, user: User
+    asked: InboxQuestions, sizes: trays.Sizes, selection: Selection, page: int, user: User
 ) -> dict[str, Any]:
     """What `inbox/inbox.html` needs in order to draw everything but the pane beside the list."""
+    model = asked.classifier
+    book = asked.own_book
     start = (min(page, LAST_PAGE) - 1) * PER_PAGE
-    rows = rows_of(selection.entries(model, book)[start : start + PER_PAGE + 1], book, user)
+    rows = rows_of(selection.entries(model, book)[start : start + PER_PAGE + 1], asked, user)
     return {
         "selection": selection,
         "query": urlencode(filters.as_query(selection, model)),
@@ -91,6 +107,8 @@ def context(
         "by_label": sizes.sorted_by_label.most_common(),
         "chosen_label": book.find(selection.label) if selection.label else None,
         "labels": sorted(book.offered(), key=lambda label: label.name.casefold()),
+        "asked": asked,
+        "other_labels": [(each, asked.book_of(each.pk).offered()) for each in asked.others],
         "sources": Submission.Source.choices,
         "rows": rows[:PER_PAGE],
         "newer_page": page - 1,

@@ -13,12 +13,16 @@ from classifier.models import Classifier, Label, Role, Stage, Submission, Versio
 from classifier.services import cleaning, conversation_entries
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
+from classifier.services.data.questions.answers import stored_in
 from classifier.services.inbox import claims, decisions, label_sync, trays
+from classifier.services.inbox.questions import choices
 from classifier.services.inbox.replies import conversations, splitting
 from classifier.services.inbox.trays import Selection
 from classifier.services.submissions import contents
+from classifier.services.submissions.inbox_questions import InboxQuestions
+from classifier.web.calculations import links
 from classifier.web.calculations.summary import Summary, summarise
-from classifier.web.inbox import filters, label_question, listing, transcript
+from classifier.web.inbox import answers, filters, label_question, listing, transcript
 from classifier.web.pages import Request, page
 
 KEYED = 9
@@ -67,18 +71,23 @@ def _gone(request: Request, model: Classifier, pk: int) -> HttpResponse:
 
 
 def _show(request: Request, model: Classifier, shown: Submission, selection: Selection) -> HttpResponse:
-    book = label_book.read(model)
+    asked = InboxQuestions(model)
+    book = asked.own_book
     conversation = _conversation_of(shown)
     entry = conversation_entries.entry_among(conversation)
     # The buttons are for the conversation as it stands, unless this message has a label of its own.
-    decided = entry if entry.sorted_label_id == shown.sorted_label_id else shown
-    row = listing.row_of(decided, conversation, book, request.user)
+    verdicts = asked.verdicts_of([entry.pk, shown.pk])
+    is_alike = asked.answers_of(entry, verdicts[entry.pk]) == asked.answers_of(shown, verdicts[shown.pk])
+    decided = entry if is_alike else shown
+    row = listing.row_of(decided, conversation, verdicts[decided.pk], asked, request.user)
+    suggested = row.suggested.labels if row.suggested else []
     leader = shown if row.leader == shown else model.submissions.filter(pk=row.leader.pk).first() or shown
     leader.classifier = model
     # In the order in which the labels first appeared, so that a key means the same on every message.
     keyed = book.offered()[:KEYED]
     selected = selection.entries(model, book)
     number = listing.page_holding(entry, selected)
+    example = decisions.example_of(leader)
     is_open = decided.tray in decisions.OPEN_TRAYS
     return page(
         request,
@@ -88,7 +97,7 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
         entry=entry,
         leader=leader,
         leader_name="the first message" if leader == conversation[0] else "a later message",
-        transcript=transcript.around(shown, conversation, book),
+        transcript=transcript.around(shown, conversation, asked),
         open_row=row,
         summary=_explanation(model, leader),
         has_counts=_has_counts(leader.version),
@@ -96,12 +105,16 @@ def _show(request: Request, model: Classifier, shown: Submission, selection: Sel
         has_keys=is_open and row.holder is None,
         may_teach=decisions.may_teach(decided, leader),
         keyed=[(label.name, label) for label in keyed],
-        runners_up=[label for label in _likeliest(leader, book) if label not in [*keyed, row.suggested]],
-        example=decisions.example_of(leader),
+        runners_up=[label for label in _likeliest(leader, book) if label not in [*keyed, *suggested]],
+        tickable=sorted({*book.offered(), *suggested}, key=lambda label: label.name.casefold()),
+        suggested=suggested,
+        calculation_url=_calculation_url(leader) if asked.several else None,
+        example=example,
+        is_example_unanswered=bool(example and asked.own and stored_in(example, asked.own) is None),
         is_read_in_part=contents.is_read_in_part(leader),
         most_read=contents.MOST_READ,
         older=selected.filter(pk__lt=entry.pk).values_list("pk", flat=True)[:1],
-        **listing.context(model, book, trays.sizes(model, book), selection, number, request.user),
+        **listing.context(asked, trays.sizes(model, book), selection, number, request.user),
     )
 
 
@@ -113,7 +126,7 @@ def _conversation_of(shown: Submission) -> list[Submission]:
 def _explanation(model: Classifier, shown: Submission) -> Summary | None:
     """Worked on the version that decided it, if that can still answer."""
     version = shown.version
-    if version is None or not _has_counts(version):
+    if version is None or not _has_counts(version) or version.model.several:
         return None
     version.classifier = model
     cells = contents.cells_for_model(shown, version.model)
@@ -122,6 +135,13 @@ def _explanation(model: Classifier, shown: Submission) -> Summary | None:
         return summarise(version, cells, shown, threshold=1.0 if shown.status == "unsure" else 0.0)
     except Unavailable:
         return None
+
+
+def _calculation_url(shown: Submission) -> str | None:
+    version = shown.version
+    if version is None or not _has_counts(version):
+        return None
+    return links.calculation_url(version, contents.cells_for_model(shown, version.model), shown)
 
 
 def _has_counts(version: Version | None) -> bool:
@@ -146,7 +166,7 @@ def _act(request: Request, model: Classifier, shown: Submission, selection: Sele
         return redirect(request.get_full_path())
     if action == "split":
         return _split_off(request, shown)
-    is_typed = action is None and "label_id" not in request.POST
+    is_typed = action == "ticked" or (action is None and "label_id" not in request.POST)
     if is_typed and (question := label_question.ask(request, model)):
         return question
     try:
@@ -156,6 +176,8 @@ def _act(request: Request, model: Classifier, shown: Submission, selection: Sele
         # When someone else got there first, moving on keeps a second key press from undoing their work.
         if isinstance(refusal, Busy) or not isinstance(refusal, Conflict):
             return redirect(request.get_full_path())
+    if action == "others":
+        return redirect(request.get_full_path())
     return _onward(request, model, selection, after=shown.pk)
 
 
@@ -182,7 +204,7 @@ def _do(request: Request, model: Classifier, shown: Submission, action: str | No
     if action == "release":
         _require(decisions.release(shown))
         return f"Taken out of the tray Set aside. It is in {listing.TITLES[shown.tray]}."
-    return _review(request, model, shown)
+    return _review(request, model, shown, action)
 
 
 def _require(has_moved: bool) -> None:
@@ -190,20 +212,35 @@ def _require(has_moved: bool) -> None:
         raise Conflict(ALREADY_DEALT_WITH)
 
 
-def _review(request: Request, model: Classifier, shown: Submission) -> str:
-    pressed = filters.whole_numbers(request.POST.getlist("label_id"))
-    label = label_book.rows_of(model).filter(pk__in=pressed).first() if pressed else None
+def _own_choice(request: Request, asked: InboxQuestions, action: str | None) -> choices.Chosen | None:
+    typed = cleaning.storable(request.POST.get("label", ""))
+    pressed = answers.labels_in(request.POST.getlist("label_id"), asked)
+    if action == "others":
+        return None
+    if action == "ticked":
+        return [*pressed, typed] if typed.strip() else pressed
+    return pressed or typed
+
+
+def _review(request: Request, model: Classifier, shown: Submission, action: str | None) -> str:
+    asked = InboxQuestions(model)
+    others = answers.chosen_in(request.POST, asked)
+    if action == "others" and not others:
+        raise Refusal("Answer a question first.")
     teach = "do_not_teach" not in request.POST
     may_teach = decisions.may_teach(shown, conversations.leader_of(shown, _conversation_of(shown)))
     name = decisions.review(
         shown,
-        label or cleaning.storable(request.POST.get("label", "")),
+        _own_choice(request, asked, action),
+        others=others,
         seen=request.POST.get("seen") or None,
         seen_tray=request.POST.get("seen_tray"),
         seen_up_to=filters.posted_id(request, "newest"),
         user=request.user,
         teach=teach,
     )
+    if action == "others":
+        return "The answers are saved."
     if teach and may_teach and model.dataset:
         return f"Labelled {name} and added to “{model.dataset}” for the next version to learn from."
     return f"Labelled {name}."

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from classifier.models import Label, Submission
-from classifier.services.data.label_book import LabelBook
+from classifier.models import Submission
 from classifier.services.inbox.replies import mail_threads
-from classifier.web.inbox import message_parts
+from classifier.services.submissions.inbox_questions import InboxQuestions
+from classifier.web.inbox import answers, message_parts
 
 MOST_SHOWN = 50
 _PREFIXES = re.compile(r"^(?:\w{1,4} ?: *)+")
@@ -18,7 +18,7 @@ class Shown(NamedTuple):
 
     submission: Submission
     parts: message_parts.Parts
-    label: Label | None
+    label: answers.Answer | None
     other_subject: str
 
 
@@ -36,7 +36,7 @@ class Transcript(NamedTuple):
         return any(each.parts.is_mail for each in self.messages)
 
 
-def around(opened: Submission, messages: Sequence[Submission], book: LabelBook) -> Transcript:
+def around(opened: Submission, messages: Sequence[Submission], asked: InboxQuestions) -> Transcript:
     """Read a conversation, or the part of a long one that ends with the opened message."""
     end = max(messages.index(opened) + 1, MOST_SHOWN)
     start = end - MOST_SHOWN
@@ -45,7 +45,7 @@ def around(opened: Submission, messages: Sequence[Submission], book: LabelBook) 
     taken_apart = [(each, message_parts.take_apart(each)) for each in in_order]
     subject = next((parts.subject for _, parts in taken_apart if parts.subject), "")
     shown = [
-        Shown(each, parts, book.current(each.sorted_label_id), _if_changed(parts.subject, subject))
+        Shown(each, parts, answers.of_keys(each.label_keys, asked), _if_changed(parts.subject, subject))
         for each, parts in taken_apart
     ]
     return Transcript(

@@ -12,6 +12,7 @@ from classifier.models import PublicForm, Role, Submission
 from classifier.services.data import label_book
 from classifier.services.inbox import inbox_exports, inboxes, label_sync, new_topics, trays
 from classifier.services.inbox.health import Health
+from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web.inbox import filters, listing, trends
 from classifier.web.pages import Request, page
 
@@ -22,8 +23,8 @@ NEEDIEST_FIRST = (Tray.UNSURE, Tray.SORTED)
 def inbox(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.VIEWER)
     label_sync.catch_up(model)
-    book = label_book.read(model)
-    health = Health(model, book)
+    asked = InboxQuestions(model)
+    health = Health(model, asked)
     if "history" in request.GET:
         return page(request, "inbox/history.html", partial="history", model=model, **_history(health))
     sizes = health.sizes
@@ -48,7 +49,7 @@ def inbox(request: Request, pk: int) -> HttpResponse:
         new_topics=new_topics.find(model),
         # A large inbox's page fetches its history afterwards, so that the list does not wait for it.
         **({} if health.kept.is_large else _history(health)),
-        **listing.context(model, book, sizes, filters.selection_in(request, model), number, request.user),
+        **listing.context(asked, sizes, filters.selection_in(request, model), number, request.user),
     )
 
 

@@ -4,8 +4,8 @@ from django.http import HttpResponse
 
 from classifier import access
 from classifier.models import Role
-from classifier.services.data import label_book
 from classifier.services.inbox import new_topics
+from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web.hidden_words import HiddenWords
 from classifier.web.inbox import bulk, listing
 from classifier.web.pages import Request, page
@@ -16,13 +16,13 @@ def pile(request: Request, pk: int) -> HttpResponse:
     phrase = HiddenWords(model.team_id).reveal(request.GET, "phrase").get("phrase", "")
     ids = new_topics.mentioning(model, phrase)
     newest = model.submissions.filter(pk__in=ids[: bulk.MOST_TICKED])
-    book = label_book.read(model)
+    asked = InboxQuestions(model)
     return page(
         request,
         "inbox/unfamiliar.html",
         model=model,
         phrase=phrase,
         size=len(ids),
-        rows=listing.rows_of(newest, book, request.user),
-        labels=book.offered(),
+        rows=listing.rows_of(newest, asked, request.user),
+        labels=asked.own_book.offered(),
     )

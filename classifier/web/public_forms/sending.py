@@ -18,9 +18,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 from classifier.errors import Refusal
 from classifier.models import PublicForm, Submission
 from classifier.services import failures, rate_limits, receipts
-from classifier.services.data import label_book
 from classifier.services.inbox import form_files, form_inputs, public_forms, receiving, sorting
 from classifier.services.inbox.form_inputs import HONEYPOT, Input
+from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web import body_limits
 from classifier.web.public_forms import posts
 from classifier.web.public_forms.inputs import shown
@@ -194,4 +194,4 @@ def _verdict(form: PublicForm, submission: Submission) -> str | None:
     """A rule's label is not shown, or a sender could find out the team's rules by trying words."""
     if not form.shows_verdict or submission.decided_by != Submission.Decider.MODEL:
         return None
-    return label_book.read(form.classifier).name(submission.sorted_label_id)
+    return ", ".join(InboxQuestions(form.classifier).names(submission.label_keys)) or None

@@ -10,6 +10,7 @@ from classifier.services.data import bulk_changes, examples, label_book, labels,
 from classifier.services.delivery import deliveries, destinations, posting
 from classifier.services.inbox import decisions, label_sync
 from classifier.services.operations import timetable
+from classifier.services.submissions.inbox_questions import InboxQuestions
 from tests.services.delivery.conftest import arrived, correct, mailed
 
 
@@ -231,7 +232,7 @@ def test_waiting_messages_do_not_follow_a_destination_to_other_labels(hook, subm
     )
     work()
     cancelled = Delivery.objects.get(state=Delivery.State.CANCELLED)
-    assert not deliveries.can_retry(cancelled, label_book.read(destination.classifier))
+    assert not deliveries.can_retry(cancelled, InboxQuestions(destination.classifier))
     deliveries.retry(Delivery.objects.all())
     work()
     assert arrived(receiver) == [("fault", "sorted", "Negative")]

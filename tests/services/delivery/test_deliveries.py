@@ -246,7 +246,12 @@ def test_the_log_forgets_what_is_old_but_not_what_is_owed(hook, submit):
         submit("great").deliveries.update(state=state, created=timezone.now() - timedelta(days=31))
     submit("great").deliveries.update(state=Delivery.State.DELIVERED)
     deliveries.trim_log()
-    assert sorted(Delivery.objects.values_list("state", flat=True)) == ["delivered", "failed", "waiting"]
+    assert sorted(Delivery.objects.values_list("state", flat=True)) == [
+        "delivered",
+        "failed",
+        "held",
+        "waiting",
+    ]
 
 
 def test_a_mail_goes_to_one_address_with_the_sender_to_reply_to(model, mail_server, submit, work):

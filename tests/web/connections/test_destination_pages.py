@@ -139,6 +139,7 @@ def test_the_api_adds_lists_and_deletes_and_gives_a_secret_once(api, receiver):
         "kind": "webhook",
         "address": receiver.url,
         "labels": ["Positive"],
+        "questions": {},
         "unsure": False,
         "name": "",
         "withdrawals": False,

@@ -66,8 +66,12 @@ def add(
 def create(change: Change, name: str, *, several: bool) -> Question:
     """Add a question as part of a change. Hold the dataset's lock."""
     dataset = change.dataset
-    question = dataset.questions.create(
-        name=datasets.clean_column_name(name), several=several, is_removed=True, unanswered=dataset.size
+    question = datasets.create_question(
+        dataset,
+        name=datasets.clean_column_name(name),
+        several=several,
+        is_removed=True,
+        unanswered=dataset.size,
     )
     edit(change, question, "is_removed", False)
     return question

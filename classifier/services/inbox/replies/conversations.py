@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from classifier.models import Submission
+from classifier.models.submissions import Keys
 from classifier.services import conversation_entries
-from classifier.services.inbox import rules
+from classifier.services.inbox.questions import rulings
 
 Tray = Submission.Tray
 Decider = Submission.Decider
@@ -44,29 +45,29 @@ def leader_of(submission: Submission, messages: Sequence[Submission]) -> Submiss
     """Find the message that this one follows. That is itself if it follows none, or if its leader is gone."""
     if not submission.is_inherited:
         return submission
-    alike = [each for each in messages if each.sorted_label_id == submission.sorted_label_id]
+    alike = [each for each in messages if each.label_keys == submission.label_keys]
     leaders = [each for each in alike if not each.is_inherited]
     reviewed = [each for each in leaders if each.decided_by == Decider.PERSON]
     return (reviewed or leaders or [submission])[0]
 
 
-def suggestion(submission: Submission, messages: Sequence[Submission]) -> int | None:
-    """Give the label that confirming would: its own, its conversation's, or else the model's best guess."""
-    if submission.sorted_label_id:
-        return submission.sorted_label_id
+def suggestion(submission: Submission, messages: Sequence[Submission]) -> Keys:
+    """Give the labels that confirming would: its own, its conversation's, or else the model's best guess."""
+    if submission.label_keys is not None:
+        return submission.label_keys
     if source := label_source(messages):
-        return source.sorted_label_id
-    return leader_of(submission, messages).predicted_label_id
+        return source.label_keys
+    return leader_of(submission, messages).guessed_keys
 
 
 def following(leader: Submission | None, follower: Submission) -> dict[str, Any]:
     """Give the fields with which a message takes another's label, or its lack of one."""
-    label_id = leader.sorted_label_id if leader else None
-    is_settled_now = label_id is not None and follower.tray == Tray.UNSURE
+    is_settled_now = leader is not None and leader.label_keys is not None and follower.tray == Tray.UNSURE
     return {
         "is_inherited": True,
         "tray": Tray.SORTED if is_settled_now else follower.tray,
-        "sorted_label_id": label_id,
+        "sorted_label_id": leader.sorted_label_id if leader else None,
+        "sorted_keys": leader.sorted_keys if leader else None,
         "decided_by": leader.decided_by if leader else None,
         "rule_phrase": "",
         "spot_check": False,
@@ -74,22 +75,22 @@ def following(leader: Submission | None, follower: Submission) -> dict[str, Any]
     }
 
 
-def is_taken_along(other: Submission, leader: Submission, *, left: int | None, was_seen: bool) -> bool:
+def is_taken_along(other: Submission, leader: Submission, *, left: Keys, was_seen: bool) -> bool:
     """Tell whether a message goes where the leader has gone, which has `left` that label.
 
     `was_seen` says that a person who moved the leader had the other message in front of them.
     """
     if other.decided_by == Decider.PERSON and not other.is_inherited:
         return False
-    if other.tray == Tray.UNSURE and other.possible_rule_phrase:
+    if other.tray == Tray.UNSURE and other.waits_for_a_rule:
         return was_seen
-    if other.tray == Tray.UNSURE and other.status == Submission.WAITING and rules.first_match(other):
+    if other.tray == Tray.UNSURE and other.status == Submission.WAITING and rulings.first_match(other):
         return False  # It is still to be sorted, by that rule.
     if leader.decided_by == Decider.PERSON:
-        return not other.rule_phrase or other.sorted_label_id == left
+        return not other.rule_phrase or other.label_keys == left
     if leader.decided_by == Decider.MODEL:
         return other.decided_by in (None, Decider.MODEL) and not _is_first_mail_yet_to_be_sorted(other)
-    return other.decided_by is None and (leader.decided_by is not None or not leader.possible_rule_phrase)
+    return other.decided_by is None and (leader.decided_by is not None or not leader.waits_for_a_rule)
 
 
 def is_reply(submission: Submission) -> bool:

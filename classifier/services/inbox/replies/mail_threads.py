@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, QuerySet
 
 from classifier.mail import Mail
-from classifier.models import Conversation, Delivery, Inbox, MailId, Submission
+from classifier.models import Classifier, Conversation, Delivery, Inbox, MailId, Submission
 from classifier.services import conversation_entries, encryption
 from classifier.services.delivery import loops
 from classifier.services.inbox import moves
@@ -52,7 +52,7 @@ def join(submission: Submission) -> None:
         return
     home = related[0]
     if not home.is_split_off:
-        home = _merge([each for each in related if not each.is_split_off])
+        home = _merge([each for each in related if not each.is_split_off], submission.classifier)
     alone = submission.conversation_id
     submission.conversation = home
     submission.is_inherited = True
@@ -109,7 +109,7 @@ def _newest_conversations(ids: QuerySet[MailId]) -> dict[UUID, int]:
     return dict(ids.order_by("submission").values_list("digest", "submission__conversation"))
 
 
-def _merge(locked: Sequence[Conversation]) -> Conversation:
+def _merge(locked: Sequence[Conversation], classifier: Classifier) -> Conversation:
     """Move every message into the oldest conversation, under the label that counts most."""
     oldest = min(locked, key=lambda each: each.pk)
     if len(locked) == 1:
@@ -118,7 +118,10 @@ def _merge(locked: Sequence[Conversation]) -> Conversation:
     Conversation.objects.filter(pk__in=[each.pk for each in locked if each != oldest]).delete()
     messages = list(first_mail_first(conversation_entries.messages_in([oldest.pk])))
     source = conversations.label_source(messages) or messages[0]
-    moves.take_along(conversations.leader_of(source, messages), messages)
+    for message in messages:
+        message.classifier = classifier
+    with moves.routed_together(messages):
+        moves.take_along(conversations.leader_of(source, messages), messages)
     return oldest
 
 

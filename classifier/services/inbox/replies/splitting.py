@@ -9,6 +9,7 @@ from classifier.models import Conversation, Submission
 from classifier.services import conversation_entries
 from classifier.services.inbox import decisions, moves
 from classifier.services.inbox.replies import conversations, mail_threads
+from classifier.services.submissions.inbox_questions import InboxQuestions
 
 Tray = Submission.Tray
 UNDECIDED = {"label": None, "reviewed_by": None}
@@ -28,12 +29,14 @@ def split_off(submission: Submission) -> Submission:
     reply.conversation = Conversation.objects.create(classifier=reply.classifier, is_split_off=True)
     Submission.objects.filter(pk__in=leaving_ids).update(conversation=reply.conversation)
     if reply.is_inherited:
-        moves.move_alone(reply, _by_its_own_answer(reply) | UNDECIDED)
-        for each in messages:
-            if each.pk in leaving_ids and each.is_inherited and each != reply:
-                moves.move_alone(
-                    each, conversations.following(reply, each) | UNDECIDED | {"tray": reply.tray}
-                )
+        leaving = [each for each in messages if each.pk in leaving_ids]
+        with moves.routed_together(leaving):
+            moves.move_alone(reply, _by_its_own_answer(reply) | UNDECIDED)
+            for each in leaving:
+                if each.is_inherited and each != reply:
+                    moves.move_alone(
+                        each, conversations.following(reply, each) | UNDECIDED | {"tray": reply.tray}
+                    )
     conversation_entries.refresh([old_id, reply.conversation_id])
     return reply
 
@@ -44,6 +47,6 @@ def _by_its_own_answer(reply: Submission) -> dict[str, Any]:
         "is_inherited": False,
         "familiar": (reply.answer or {}).get("familiar"),
         "tray": Tray.SORTED if is_sure else Tray.UNSURE,
-        "sorted_label_id": reply.predicted_label_id if is_sure else None,
+        **InboxQuestions(reply.classifier).sorted_fields(reply.guessed_keys if is_sure else None),
         "decided_by": Submission.Decider.MODEL if is_sure else None,
     }

@@ -134,7 +134,7 @@ SHOWN_ONLY = (
     Store("question", "classifier.Question", "dataset__team", ("name", "former_names")),
     Store("label", "classifier.Label", "question__dataset__team", ("name",)),
     Store("model", "classifier.Classifier", "team", ("name", "settings")),
-    Store("rule", "classifier.Rule", "classifier__team", ("phrases",)),
+    Store("rule", "classifier.Rule", "classifier__team", ("phrases", "field")),
     Store(
         "form",
         "classifier.PublicForm",
@@ -152,6 +152,7 @@ APPS_WITHOUT_TEAMS_TEXT = ("auth", "contenttypes", "axes")
 NOT_SEARCHED = {
     "They go with a row above, or are rewritten with it": {
         "classifier.Submission": ("attachments", "search_text", "answer", "read"),
+        "classifier.Verdict": ("answer", "rule_phrase"),
         "classifier.Change": ("details",),
         "classifier.TextVector": ("digest", "vector"),
         "classifier.LabelEvaluation": ("label", "report", "outcomes"),
@@ -194,7 +195,11 @@ NOT_SEARCHED = {
     },
     "They hold only numbers, or words of our own": {
         "admin.LogEntry": ("object_id",),
-        "classifier.Destination": ("label_ids", "test_problem"),
+        "classifier.Destination": ("label_ids", "conditions", "test_problem"),
+        "classifier.Delivery": ("keys", "answers"),
+        "classifier.Inbox": ("progress",),
+        "classifier.Rule": ("conditions",),
+        "classifier.Verdict": ("status", "keys", "predicted_keys"),
         "classifier.Mailbox": ("problem",),
         "classifier.SeenMail": ("problem",),
         "classifier.Example": ("answers",),
@@ -202,7 +207,7 @@ NOT_SEARCHED = {
         "classifier.Job": ("kind", "key", "worker"),
         "classifier.Ranking": ("numbers",),
         "classifier.ScheduleEntry": ("name",),
-        "classifier.Submission": ("status",),
+        "classifier.Submission": ("status", "sorted_keys", "predicted_keys"),
         "classifier.Version": ("colours", "label_ids", "open_revisions", "setback"),
         "classifier.Worker": ("name",),
     },
