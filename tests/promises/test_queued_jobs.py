@@ -6,7 +6,7 @@ import pytest
 
 from classifier.services.operations import restoring
 from tests.promises import queued_jobs
-from tests.promises.test_upgrade import assert_still_says
+from tests.promises.releases import assert_still_says
 from tests.support.sites import ROOT
 
 RELEASES = sorted((ROOT / "tests" / "fixtures" / "queued").iterdir())
