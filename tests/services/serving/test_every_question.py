@@ -126,6 +126,9 @@ def test_peoples_answers_stand_and_the_models_fill_the_gaps(model, survey):
     lacking = fill_in(model, with_labelled=False)
     assert [row["text"] for row in records(lacking)] == [cells[0] for cells, _ in coded_in_part[:2]]
     assert picked(lacking.result["questions"], "by_people", "by_model") == [(1, 1), (1, 1)]
+    again = imports.preview(build.upload(model.team, content(lacking)), tabular.Choices(), survey)
+    assert [question.name for question in again.questions] == ["Urgency"]
+    assert any("a model's own answers" in warning for warning in again.warnings)
 
 
 def test_a_job_goes_on_without_what_has_gone_and_under_new_names(model, survey):
