@@ -90,7 +90,7 @@ def with_columns(team, ada):
     orders = build.dataset(team, ORDERS, "orders", kinds=KINDS, label="label")
     model = build.model(orders)
     saved_inputs.keep(model, ["good", "small", "2"])
-    labelling.skip(orders, ada, 6)
+    labelling.skip(orders, ada, 6, orders.shown_questions)
     labelling.take_next(orders, ada, model.live)
     build.finished(exports.start(orders, "csv", user=ada))
     build.upload(team)

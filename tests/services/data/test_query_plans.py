@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from classifier.services.data import examples, history, revisions, searching
-from classifier.services.review import labelling
+from classifier.services.review import labelling, own_answers
 from tests.support import build
 from tests.support.datasets import last_change
 
@@ -36,7 +36,7 @@ def test_paging_labelling_and_undoing_never_walk_the_dataset(large, cast):
         searching.page(large, searching.Search(label="a"), after=100)
         examples.relabel(labelling.take_next(large, cast.labeller), "a", user=cast.labeller)
         history.of_change(last_change(large))
-        labelling.take_back(last_change(large), cast.labeller)
+        own_answers.take_back(last_change(large), cast.labeller)
     statements = [
         query["sql"] for query in queries if re.search(r'(FROM|UPDATE) "classifier_example"', query["sql"])
     ]

@@ -13,7 +13,7 @@ from classifier.errors import Refusal
 from classifier.models import Change, Dataset, Example, Submission
 from classifier.services.data import label_book, labels, undoing
 from classifier.services.inbox import decisions, label_sync, receiving
-from classifier.services.review import labelling
+from classifier.services.review import labelling, own_answers
 from tests.support import build
 from tests.support.datasets import last_change
 
@@ -83,7 +83,7 @@ def test_whatever_the_order_no_example_is_doubled_and_the_tallies_and_inbox_agre
 
         def label():
             if example := labelling.take_next(own, user):
-                labelling.give_label(example, some_label(), user=user)
+                own_answers.give(example, {example.dataset.first_question: [some_label()]}, user=user)
 
         def review():
             message = Submission.objects.get(pk=chance.choice(messages))

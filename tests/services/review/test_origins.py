@@ -9,7 +9,7 @@ from classifier.models import Example, Submission
 from classifier.services.classifiers import evaluations
 from classifier.services.data import bulk_changes, column_kinds, examples, labels, undoing
 from classifier.services.inbox import decisions, public_forms
-from classifier.services.review import labelling
+from classifier.services.review import own_answers
 from tests.support import build
 from tests.support.datasets import example, last_change
 
@@ -81,9 +81,9 @@ def test_the_estimate_is_of_typical_examples_unless_there_are_hardly_any(team, i
 
 def test_the_upgrade_reads_origins_from_the_history(movies, cast):
     before, after, edited, _ = add_unlabelled(movies, "before a model", "after it", "edited", "waiting")
-    labelling.give_label(before, "Positive", user=cast.labeller)
+    own_answers.give(before, {before.dataset.first_question: ["Positive"]}, user=cast.labeller)
     model = build.model(movies)
-    labelling.give_label(after, "Positive", user=cast.labeller)
+    own_answers.give(after, {after.dataset.first_question: ["Positive"]}, user=cast.labeller)
     examples.relabel(example(movies, after.number), "Negative", user=None)
     undoing.undo(last_change(movies), user=None)
     examples.relabel(example(movies, 1), "Negative", user=None)
