@@ -9,4 +9,4 @@ class ClassifierConfig(AppConfig):
     verbose_name = "ClearBayes"
 
     def ready(self) -> None:
-        encoders.use(encoders.Source(settings.ENCODER or encoders.DEFAULT, settings.DATA_DIR / "encoders"))
+        encoders.use(encoders.from_setting(settings.ENCODER, settings.DATA_DIR / "encoders"))

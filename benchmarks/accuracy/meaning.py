@@ -29,7 +29,7 @@ class Remembering(encoders.Source):
     """The process's encoder, which encodes each text only once."""
 
     def __init__(self, source: encoders.Source) -> None:
-        super().__init__(source.setting, source.downloads)
+        super().__init__(source.setting, source.downloads, source.multilingual)
         self._encoder = source.open()
         self.name = self._encoder.name
         self.digest = self._encoder.digest

@@ -9,7 +9,14 @@ from classifier.api import auth
 from classifier.api.auth import Request
 from classifier.api.errors import blaming
 from classifier.api.wire import Body, Name
-from classifier.bayes.settings import LARGEST_ALPHA, MOST_STOP_WORDS, EventModel, Preset, checked_priors
+from classifier.bayes.settings import (
+    LARGEST_ALPHA,
+    MOST_STOP_WORDS,
+    EncoderChoice,
+    EventModel,
+    Preset,
+    checked_priors,
+)
 from classifier.bayes.training import require_meaning
 from classifier.errors import Refusal
 from classifier.models import Job
@@ -44,6 +51,9 @@ class Training(Body):
         default=None,
         description="With null, Tuned uses meaning where it helps, or words only if there is no encoder. "
         "True fails without the encoder, and false counts words only.",
+    )
+    encoder: EncoderChoice | None = Field(
+        default=None, description="For meaning. With null, the examples' languages decide."
     )
 
 

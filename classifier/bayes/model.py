@@ -61,6 +61,7 @@ class Counted:
     `size` is V (or K). `totals` is each label's denominator before smoothing: its words, its filled
     cells or, for Bernoulli, its examples. `spectrum`, for Bernoulli, gives each label's pairs of
     (count, how many words have that count). `weight` applies to features with no weight of their own.
+    A text gives no factor if the share of its words that are known is less than `foreign_below`.
     """
 
     reading: Reading
@@ -68,6 +69,7 @@ class Counted:
     totals: tuple[Count, ...]
     spectrum: tuple[tuple[tuple[Count, Count], ...], ...] = ()
     weight: Weight = 1.0
+    foreign_below: Share = 0.0
 
     @property
     def column(self) -> int:

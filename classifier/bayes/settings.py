@@ -8,9 +8,11 @@ from classifier.errors import Refusal
 
 Preset = Literal["tuned", "textbook"]
 EventModel = Literal["multinomial", "bernoulli", "complement"]
+EncoderChoice = Literal["english", "multilingual"]
 Priors = str | Mapping[str, float]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 EVENT_MODELS: tuple[EventModel, ...] = get_args(EventModel)
+ENCODERS: tuple[EncoderChoice, ...] = get_args(EncoderChoice)
 LARGEST_ALPHA = 1e100
 MOST_STOP_WORDS = 10_000
 
@@ -24,6 +26,7 @@ class Settings:
     `whole_text` has Tuned read a mail's markup, quoted thread and signature too, as Textbook always does.
     `meaning` is a factor from a pretrained sentence encoder, which Tuned keeps wherever it helps. With None,
     Tuned counts words only if no encoder can be had, whereas True refuses to train then. False never uses it.
+    `encoder` is "english" or "multilingual". With None, the examples' languages decide.
     `left_out` has the places, from 0, of columns that the model is not to use.
     """
 
@@ -37,6 +40,7 @@ class Settings:
     whole_text: bool = False
     meaning: bool | None = None
     left_out: Sequence[int] = ()
+    encoder: str | None = None
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -49,6 +53,8 @@ class Settings:
             raise Refusal("The settings whole_text and meaning must be true or false.")
         if self.meaning and self.preset != "tuned":
             raise Refusal("Meaning needs the Tuned preset. Textbook is the formulas alone.")
+        if self.encoder is not None and self.encoder not in ENCODERS:
+            raise Refusal("The encoder must be english or multilingual.")
         if not _is_list_of_strings(self.stop_words):
             raise Refusal("Stop words must be a list of words.")
         if len(self.stop_words) > MOST_STOP_WORDS:

@@ -14,7 +14,7 @@ from classifier.bayes import counts as counting
 from classifier.bayes.assessment import column_scores, report
 from classifier.bayes.counts import Counts, Inputs, Plan
 from classifier.bayes.evaluation import Evaluation
-from classifier.bayes.meaning import encoders, fitting
+from classifier.bayes.meaning import choosing, encoders, fitting
 from classifier.bayes.meaning.encoders import Encode
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Ticker, quiet
@@ -66,7 +66,7 @@ def train(
 ) -> Trained:
     """Trains on a table in memory. `progress(step, done, total)` may raise to cancel.
 
-    For meaning, `encode` may stand in for the encoder's own method, to reuse vectors that were kept.
+    For meaning, `encode` may stand in for an encoder's own method, to reuse vectors that were kept.
     Without `assess`, the report has no learning curve, newest rows or figures for the columns.
     `known_lines` are as for `plan`.
     """
@@ -97,7 +97,7 @@ def plan(
     names = tuple(sorted(set(labels)))
     sample = sample.leaving_out(settings.left_out)
     _check(sample.columns, names, settings)
-    settings, notes = settle_meaning(settings, sample.columns, progress or quiet)
+    settings, notes = settle_meaning(settings, sample, progress or quiet)
     lines = recurring_lines.learn(sample, known_lines) if settings.cuts_mail else ()
     textbook = counting.textbook_plan(sample.columns, names, settings, lines)
     if settings.preset == "textbook":
@@ -131,27 +131,25 @@ def require_meaning(columns: Sequence[Column]) -> None:
 
 
 def missing_encoder_notes(notes: Iterable[str]) -> list[str]:
-    """Picks the note, if there is one, which says that meaning was wanted and could not be had."""
-    return [note for note in notes if note.startswith(NO_ENCODER)]
+    """Picks the notes which say that the encoder that was wanted could not be had."""
+    return [note for note in notes if note.startswith((NO_ENCODER, choosing.FELL_BACK, choosing.ONLY_ONE))]
 
 
-def settle_meaning(
-    settings: Settings, columns: Sequence[Column], progress: Progress
-) -> tuple[Settings, list[str]]:
-    """Decides whether meaning is tried, before any counting. A note says why it cannot be."""
+def settle_meaning(settings: Settings, sample: Table, progress: Progress) -> tuple[Settings, list[str]]:
+    """Decides whether meaning is tried and by which encoder, before any counting. Notes say why."""
     if settings.meaning:
-        require_meaning(columns)
-        encoders.source().open(progress)
-        return settings, []
+        require_meaning(sample.columns)
     by_words = replace(settings, meaning=False)
-    has_text = any(column.is_text for column in columns)
+    has_text = any(column.is_text for column in sample.columns)
     if settings.meaning is False or settings.preset == "textbook" or not has_text:
         return by_words, []
     try:
-        encoders.source().open_promptly(progress)
+        encoder, notes = choosing.open_for(sample, settings, progress)
     except Unavailable as reason:
+        if settings.meaning:
+            raise
         return by_words, [f"{NO_ENCODER} {reason}"]
-    return replace(settings, meaning=True), []
+    return replace(settings, meaning=True, encoder=encoder), notes
 
 
 def _check(columns: Sequence[Column], labels: Sequence[str], settings: Settings) -> None:

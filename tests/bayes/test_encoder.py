@@ -109,7 +109,7 @@ def test_it_is_downloaded_once_with_progress_and_is_the_same_from_a_folder(tmp_p
     assert hub.requests == 0
     assert source.open(lambda *step: steps.append(step)).digest == real().open().digest
     assert steps[-1] == (
-        "Downloading the encoder",
+        "Downloading the encoder (23 MB)",
         len(hub.files["model.onnx"]),
         len(hub.files["model.onnx"]),
     )
@@ -139,7 +139,7 @@ def test_a_failed_download_is_a_clear_error_that_requests_do_not_each_wait_for(h
 def test_a_hub_that_does_not_answer_is_asked_once_and_training_goes_on_by_words(
     tmp_path, monkeypatch, trouble
 ):
-    monkeypatch.setattr("classifier.bayes.meaning.onnx_encoder.HUB_PATIENCE", 0.2)
+    monkeypatch.setattr("classifier.bayes.meaning.hub.PATIENCE", 0.2)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("It would retry"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     table = bayes.Table.from_rows(TEXT, [["late parcel"], ["wrong price"]], ["delivery", "billing"])

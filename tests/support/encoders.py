@@ -14,9 +14,9 @@ from tests.support import tickets
 
 # Words that the tickets never use, and that the toy encoder knows to mean the same as those that they do.
 SYNONYMS = {
-    "billing": ["bill", "fee", "overcharged"],
-    "delivery": ["package", "shipment", "postman"],
-    "login": ["passphrase", "signin", "account"],
+    "billing": ["bill", "fee", "overcharged", "rechnung"],
+    "delivery": ["package", "shipment", "postman", "paket"],
+    "login": ["passphrase", "signin", "account", "passwort"],
 }
 _TOPIC_OF = {word: topic for topic in SYNONYMS for word in [*SYNONYMS[topic], *tickets.TOPICS[topic]]}
 
@@ -24,11 +24,11 @@ _TOPIC_OF = {word: topic for topic in SYNONYMS for word in [*SYNONYMS[topic], *t
 class Toy(encoders.Source):
     """Gives each word a fixed random direction, most of which the words of one topic share."""
 
-    name = "toy"
     dimensions = 64
 
-    def __init__(self, digest="toy-1"):
-        super().__init__("toy")
+    def __init__(self, digest="toy-1", name="toy"):
+        super().__init__(name)
+        self.name = name
         self.digest = digest
         self.encoded = []
 
@@ -50,6 +50,13 @@ class Toy(encoders.Source):
         if word in _TOPIC_OF:
             return _direction(word) + 3 * _direction(_TOPIC_OF[word].upper())
         return _direction(word)
+
+
+def toy_pair():
+    """An English toy with a multilingual one beside it, as where CLEARBAYES_ENCODER is unset."""
+    english = Toy()
+    english.multilingual = Toy("toy-many", "toy-multilingual")
+    return english
 
 
 @cache

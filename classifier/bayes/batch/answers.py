@@ -16,6 +16,7 @@ from classifier.bayes.explain import factors
 from classifier.bayes.explain.factors import Cell, Found
 from classifier.bayes.familiarity import TextColumn
 from classifier.bayes.features import Features, Stream
+from classifier.bayes.meaning import foreign
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.table import Table, feature_columns
 from classifier.bayes.vocabulary import Tally
@@ -40,6 +41,7 @@ class _Counted:
     all_used: np.ndarray
     words: list[list[str]]
     text: TextColumn | None = None
+    foreign_rows: frozenset[int] = frozenset()
 
     @cached_property
     def known(self) -> set[str]:
@@ -113,14 +115,24 @@ def _count(part: Counted, cells: pl.Series, source: Source) -> _Counted:
         tally, within, _ = _narrow(extractors.extract(part.reading, cells), part.column, source)
         return _Counted(tally, within, np.diff(within.matrix.indptr) > 0, [])
     words = [recipe.split(text or "") for text in cells.to_list()]
-    stream = _stream(words, recipe)
-    found = features.of_stream(stream, recipe, features.is_filled(cells))
+    foreign_rows = _foreign_rows(part, words, source)
+    stream = _stream([[] if row in foreign_rows else text for row, text in enumerate(words)], recipe)
+    filled = features.is_filled(cells) & ~np.isin(np.arange(len(cells)), list(foreign_rows))
+    found = features.of_stream(stream, recipe, filled)
     tally, within, is_known = _narrow(found, part.column, source)
     # A stream's words are the first of its features.
     known_so_far = np.concatenate([[0], np.cumsum(is_known[stream.codes])])
     used = np.diff(known_so_far[stream.bounds])
     all_used = (used > 0) & (used == list(map(len, words)))
-    return _Counted(tally, within, all_used, words, TextColumn(recipe, found, tally, within))
+    return _Counted(tally, within, all_used, words, TextColumn(recipe, found, tally, within), foreign_rows)
+
+
+def _foreign_rows(part: Counted, texts: list[list[str]], source: Source) -> frozenset[int]:
+    if not part.foreign_below:
+        return frozenset()
+    words = pl.Series("word", list(set().union(*texts)), pl.String)
+    known = source(part.column, words).words
+    return foreign.rows_among(part, texts, known.filter(known.is_in(words.implode())))
 
 
 def _narrow(found: Features, column: int, source: Source) -> tuple[Tally, Features, np.ndarray]:
@@ -160,7 +172,9 @@ def _ignored(model: Model, cells: Cells, row: int, counted: Mapping[int, _Counte
     if len(texts) < len(model.columns):
         others = [None if column in texts else cell for column, cell in enumerate(cells)]
         read = factors.read(model, others)
-    read |= {column: Cell(cells[column] or "", texts[column], {}) for column in sorted(texts)}
+    for column in sorted(texts):
+        is_foreign = row in counted[column].foreign_rows
+        read[column] = Cell(cells[column] or "", texts[column], {}, is_foreign=is_foreign)
     found = [
         found_among(part, read[column], counted[column].known if column in counted else set())
         for column, part in model.parts.items()

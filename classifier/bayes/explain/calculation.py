@@ -78,8 +78,9 @@ class Calculation:
         else:
             self._log_priors = formulas.own_log_priors(model)
         self._typed = cells
-        self._cells = factors.read(model, cells)
-        self._rows = factors.look_up(self._cells, lookup)
+        read = factors.read(model, cells)
+        self._rows = factors.look_up(read, lookup)
+        self._cells = factors.mark_foreign(model, read, self._rows)
         solution = self._solve(what_if.struck, threshold)
         self._found = solution.found
         self._starts = solution.starts

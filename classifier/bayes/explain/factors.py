@@ -1,13 +1,14 @@
 """What one input holds, and the log factors that it gives each label."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 
 from classifier.bayes import extractors, formulas
 from classifier.bayes import words as tokeniser
+from classifier.bayes.meaning import foreign
 from classifier.bayes.model import Counted, Gaussian, Model
 from classifier.bayes.stored import held_counts
 from classifier.bayes.vocabulary import Lookup, WordCount
@@ -23,6 +24,7 @@ NO_WORDS = "has no words"
 CONSTANT = "the column never varied in the training data"
 ONLY_PARTS = "not in the training data, though parts of it are"
 ONLY_MEANING = "not in the training data, so it counts only through meaning"
+FOREIGN = "too few of the text's words are known, as in another language, so it counts only through meaning"
 
 Key = tuple[int, str]
 Struck = Collection[Key | str]
@@ -47,6 +49,7 @@ class Cell:
     words: Sequence[str]
     features: Mapping[str, list[Source]]
     number: float | None = None
+    is_foreign: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +120,17 @@ def look_up(cells: Mapping[int, Cell], lookup: Lookup) -> dict[Key, WordCount]:
     return {(row.column, row.word): row for row in lookup(keys)}
 
 
+def mark_foreign(model: Model, cells: Mapping[int, Cell], known: Collection[Key]) -> dict[int, Cell]:
+    """Give the cells again. One that is foreign to the model's words has no features."""
+    marked = dict(cells)
+    for part in model.counted:
+        cell = cells[part.column]
+        known_words = (word for column, word in known if column == part.column)
+        if part.foreign_below and foreign.is_foreign(part, cell.words, set(known_words)):
+            marked[part.column] = replace(cell, features={}, is_foreign=True)
+    return marked
+
+
 def find(
     model: Model,
     cells: Mapping[int, Cell],
@@ -130,7 +144,7 @@ def find(
         cell = cells[column]
         gone = struck_in(column, struck)
         if isinstance(part, Counted):
-            if cell.text.strip(tokeniser.BLANKS):
+            if cell.text.strip(tokeniser.BLANKS) and not cell.is_foreign:
                 smoothing = part.reading.alpha if alpha is None else alpha
                 found.append(_find_counted(part, cell, rows, smoothing, gone))
         elif cell.number is not None and cell.words[0] not in gone:
@@ -249,6 +263,8 @@ def _why_ignored(model: Model, column: int, cell: Cell, used: Found | None, gone
         return {text: NO_WORDS if text else EMPTY}
     part = model.parts.get(column)
     recipe = recipe_of(part)
+    if cell.is_foreign:
+        return {word: STRUCK if word in gone else FOREIGN for word in cell.words}
     features = set(used.features if used else ())
     unused = [word for word in cell.words if word not in features]
     if not unused or (features and not recipe):

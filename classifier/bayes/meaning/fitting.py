@@ -9,7 +9,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from classifier.bayes import evaluation, formulas, leave_one_out
-from classifier.bayes.meaning import bell_curves, encoders, factor, inputs, weighing
+from classifier.bayes.meaning import bell_curves, choosing, encoders, factor, foreign, inputs, weighing
 from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.meaning.refitting import Refitter
 from classifier.bayes.model import Model
@@ -70,8 +70,8 @@ def add_meaning(
     The frames of `words_alone` need the columns `scores` and `informed`. `groups` marks the sample's copies.
     """
     model = words_alone.model
-    encoder = encoders.source().open(progress)
-    examples = _encode(model, sample, groups, encode or encoder.encode, encoder.dimensions, progress)
+    encoder = choosing.chosen(model.settings, progress)
+    examples = _encode(model, sample, groups, encoder, encode, progress)
     if not examples.known.any():
         return _noted(words_alone, "Meaning is left out, as the examples have no text to read.")
     progress("Weighing meaning", 0, 1)
@@ -88,15 +88,17 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
     )
     rows, before = _among(words_alone.judged, examples)
     log_shares = formulas.log(np.array(model.examples) / sum(model.examples))
-    fit = weighing.fit(
-        log_shares, _evidence(model, before, examples.leaving[rows]), held_out[rows], examples.truth[rows]
-    )
+    is_multilingual = encoders.is_multilingual(encoder.name)
+    evidence = _evidence(model, before, examples.leaving[rows])
+    fit = weighing.fit(log_shares, evidence, held_out[rows], examples.truth[rows], is_needed=is_multilingual)
     if not fit.is_useful:
         return _noted(replace(words_alone, vectors=_vector_frame(examples)), note_of_no_use(encoder))
 
     landmarks = _landmarks(examples, len(model.labels))
     meaning = _meaning(encoder, fit.meaning, examples, landmarks, len(model.labels))
     weighted = replace(_scaled(model, fit.words), meaning=meaning)
+    if is_multilingual:
+        weighted = foreign.with_thresholds(weighted, examples.table)
     words = words_alone.words.with_columns((pl.col("weight") * fit.words).round(_DECIMALS))
     nearness = _held_out_nearness(examples, landmarks, meaning)
 
@@ -137,8 +139,8 @@ def _encode(
     model: Model,
     sample: Table,
     groups: np.ndarray,
-    encode: encoders.Encode,
-    dimensions: int,
+    encoder: encoders.Encoder,
+    encode: encoders.Encode | None,
     progress: Progress,
 ) -> _Encoded:
     """Choose the examples by their contents, so that a retraining chooses nearly the same ones."""
@@ -148,7 +150,7 @@ def _encode(
     chosen = is_drawn | (_rank_in_label(truth) < LEAST_PER_LABEL)
     table = sample.take(order[chosen])
     texts = inputs.texts_of(model, table)
-    vectors = encode_texts(texts, encode, dimensions, progress)
+    vectors = encode_texts(texts, encoder, encode, progress)
     known = np.array([bool(text) for text in texts])
     leaving = leave_one_out.leaving_counts(groups[order], truth, len(model.labels))[np.flatnonzero(chosen)]
     return _Encoded(
@@ -157,15 +159,15 @@ def _encode(
 
 
 def encode_texts(
-    texts: Sequence[str], encode: encoders.Encode, dimensions: int, progress: Progress
+    texts: Sequence[str], encoder: encoders.Encoder, encode: encoders.Encode | None, progress: Progress
 ) -> np.ndarray:
     """Give each text's vector, encoding no text twice. A blank text's is zeros."""
     distinct = list(dict.fromkeys(filter(None, texts)))
-    encoded = {"": np.zeros(dimensions, np.float16)}
+    encoded = {"": np.zeros(encoder.dimensions, np.float16)}
     for start in range(0, len(distinct), _TEXTS_AT_ONCE):
         progress("Reading the meaning", start, len(distinct))
         some = distinct[start : start + _TEXTS_AT_ONCE]
-        encoded.update(zip(some, encode(some), strict=True))
+        encoded.update(zip(some, encode(encoder, some) if encode else encoder.encode(some), strict=True))
     return np.array([encoded[text] for text in texts], float)
 
 

@@ -1,55 +1,94 @@
-"""A sentence encoder on ONNX Runtime, and its download. Only this module needs the `meaning` extra."""
+"""A sentence encoder on ONNX Runtime. This needs the `meaning` extra."""
 
 import hashlib
-import io
+import json
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 from pathlib import Path
-from typing import Any
 
-import huggingface_hub
 import numpy as np
 import onnxruntime
 import tokenizers
-from huggingface_hub.errors import RemoteEntryNotFoundError
-from huggingface_hub.utils import tqdm
 
-from classifier.bayes.progress import Progress
-from classifier.errors import Refusal, Unavailable
+from classifier.bayes.meaning import encoder_files
+from classifier.bayes.meaning.encoder_files import Usage
+from classifier.errors import Refusal
 
-TOKENIZER_FILE = "tokenizer.json"
-NETWORK_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # the first that exists
-MOST_TOKENS = 128
-DOWNLOADING = "Downloading the encoder"
-HUB_PATIENCE = 4  # seconds
 _MOST_THREADS = 4
 _FEW_TEXTS = 8  # not worth starting threads for
+_PROBE = "a test"
+_XLMR_START, _XLMR_END, _XLMR_UNKNOWN = 0, 2, 3
+_Tokenise = Callable[[str, int, bool], list[int]]
+_POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "mean": lambda by_token: by_token.mean(axis=0),
+    "max": lambda by_token: by_token.max(axis=0),
+    "cls": lambda by_token: by_token[0],
+    "lasttoken": lambda by_token: by_token[-1],
+}
 
 
-class OnnxEncoder:
-    """Gives a text the mean of its tokens' vectors, at unit length.
+class Network:
+    """The tokenizer and the network in a folder, which give a vector for each token.
 
     Each text runs through the network alone: a quantised network rounds by the whole batch's range, so in a
     batch a text's vector would depend on its neighbours. Alone, it is still quicker than a float network.
     """
 
     def __init__(self, name: str, folder: Path) -> None:
-        network = network_in(folder)
+        network = encoder_files.network_in(folder)
         if network is None:
-            raise Refusal(
-                f"The folder {folder} holds no encoder. It needs {TOKENIZER_FILE}, and one of "
-                f"{', '.join(NETWORK_FILES)}."
-            )
+            raise Refusal(f"The folder {folder} holds no encoder. {encoder_files.NEEDED}")
         self.name = name
-        self.digest = _digest([folder / TOKENIZER_FILE, network])
+        tokenizer = folder / encoder_files.TOKENIZER
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER_FILE)).compile()
+            self.main_digest = encoder_files.digest([tokenizer, network])
+            self.companions_digest = encoder_files.digest(encoder_files.companions_of(network))
+            pieces = encoder_files.pieces_beside(network)
+            self._tokenise = _sentence_pieces(pieces) if pieces else _tokenizer(tokenizer)
             self._session = _start_session(network)
             self._input_names = [each.name for each in self._session.get_inputs()]
-            self.dimensions = len(self._encode_one("a test"))
+            _, self.dimensions = self.run(self.tokens(_PROBE)).shape
         except Exception as error:  # neither library has an error class of its own to catch
-            raise Refusal(f"The encoder in {folder} cannot be used: {error}") from error
+            raise Refusal(f"The encoder “{name}” in {folder} cannot be used: {error}") from error
+
+    def tokens(self, text: str, most: int = encoder_files.MOST_TOKENS, marks: bool = True) -> list[int]:
+        """Give a text's first tokens, between any `marks` of its start and end."""
+        return self._tokenise(text, most, marks)
+
+    def run(self, tokens: Sequence[int]) -> np.ndarray:
+        """Give a row for each token."""
+        ids = np.array([tokens], np.int64)
+        offered = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        return self._session.run(None, {name: offered[name] for name in self._input_names})[0][0]
+
+
+class OnnxEncoder:
+    """Pools a text's tokens into one vector of unit length. A long text's is the mean of its passages'."""
+
+    def __init__(self, network: Network, usage: Usage) -> None:
+        self._network = network
+        self._usage = usage
+        self.name = network.name
+        self.dimensions = network.dimensions
+        self.digest = network.main_digest
+        if usage is not encoder_files.FIRST_RELEASED:
+            described = json.dumps([network.main_digest, network.companions_digest, *astuple(usage)])
+            self.digest = hashlib.sha256(described.encode()).hexdigest()
+        marked, plain = network.tokens(_PROBE), network.tokens(_PROBE, marks=False)
+        start_marks = marked.index(plain[0])
+        self._opening = start_marks + len(network.tokens(usage.prefix.strip(), marks=False))
+        self._closing = len(marked) - len(plain) - start_marks
+        if usage.window <= self._opening + self._closing:
+            raise Refusal(
+                f"The encoder “{self.name}” reads {usage.window} tokens, which leaves none for a text."
+            )
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Give a row for each text."""
@@ -61,89 +100,57 @@ class OnnxEncoder:
         return np.array(vectors, np.float16).reshape(len(texts), self.dimensions)
 
     def _encode_one(self, text: str) -> np.ndarray:
-        tokens = self._tokenizer.encode(text, padding=None, truncation=tokenizers.Truncation(MOST_TOKENS))
-        ids = np.array([tokens.ids], np.int64)
-        offered = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        by_token = self._session.run(None, {name: offered[name] for name in self._input_names})[0][0]
-        mean = by_token.mean(axis=0)
-        return mean / np.linalg.norm(mean)
+        usage = self._usage
+        text = usage.prefix + text
+        tokens = self._network.tokens(text.lower() if usage.lower_case else text, usage.most_tokens)
+        pool = _POOLINGS[usage.pooling]
+        total = np.sum([pool(self._network.run(passage)) for passage in self._passages(tokens)], axis=0)
+        return total / np.linalg.norm(total)
+
+    def _passages(self, tokens: list[int]) -> list[list[int]]:
+        """Cut tokens into equal passages that fit the window. Each has the marks and the prefix."""
+        if len(tokens) <= self._usage.window:
+            return [tokens]
+        end = len(tokens) - self._closing
+        opening, body, closing = tokens[: self._opening], tokens[self._opening : end], tokens[end:]
+        room = self._usage.window - len(opening) - len(closing)
+        return [[*opening, *part, *closing] for part in np.array_split(body, math.ceil(len(body) / room))]
 
 
-def network_in(folder: Path) -> Path | None:
-    """Find the network's file in a folder that holds a whole encoder."""
-    if not (folder / TOKENIZER_FILE).is_file():
-        return None
-    return next((folder / name for name in NETWORK_FILES if (folder / name).is_file()), None)
+def _tokenizer(file: Path) -> _Tokenise:
+    compiled = tokenizers.Tokenizer.from_file(str(file)).compile()
+
+    def tokenise(text: str, most: int, marks: bool) -> list[int]:
+        truncation = tokenizers.Truncation(most)
+        return compiled.encode(text, add_special_tokens=marks, padding=None, truncation=truncation).ids
+
+    return tokenise
 
 
-def require_hub(name: str, revision: str | None) -> None:
-    """Ask the hub once for an encoder. A download would go on trying for minutes."""
-    address = huggingface_hub.hf_hub_url(name, TOKENIZER_FILE, revision=revision)
-    try:
-        huggingface_hub.get_hf_file_metadata(address, timeout=HUB_PATIENCE)
-    except Exception as error:  # as in `download`
-        raise Unavailable(_why_not_downloaded(name, error)) from error
+def _sentence_pieces(file: Path) -> _Tokenise:
+    """For 250,000 pieces this takes 55 MB, where tokenizer.json takes 350. XLM-R numbers them from one on."""
+    import sentencepiece
 
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(file))
 
-def download(name: str, revision: str | None, folder: Path, progress: Progress) -> None:
-    """Fetch an encoder from the model hub. An interrupted download leaves no file that looks whole."""
-    interruptions: list[Exception] = []
+    def tokenise(text: str, most: int, marks: bool) -> list[int]:
+        ids = [piece + 1 if piece else _XLMR_UNKNOWN for piece in processor.encode(text)]
+        return [_XLMR_START, *ids[: most - 2], _XLMR_END] if marks else ids[:most]
 
-    class Bar(tqdm):
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**{**options, "disable": False, "file": io.StringIO()})
-
-        def update(self, n: float | None = 1) -> None:
-            super().update(n)
-            try:
-                progress(DOWNLOADING, int(self.n), int(self.total or self.n))
-            except Exception as interruption:
-                interruptions.append(interruption)
-                raise
-
-    def fetch(file: str) -> bool:
-        try:
-            huggingface_hub.hf_hub_download(name, file, revision=revision, local_dir=folder, tqdm_class=Bar)
-        except RemoteEntryNotFoundError:
-            return False
-        return True
-
-    progress(DOWNLOADING, 0, 1)
-    try:
-        found = fetch(TOKENIZER_FILE) and any(map(fetch, NETWORK_FILES))
-    except Exception as error:  # the hub's client passes on the errors of whichever HTTP library it uses
-        if interruptions:
-            raise interruptions[0] from None
-        raise Refusal(_why_not_downloaded(name, error)) from error
-    if not found:
-        raise Refusal(
-            f"“{name}” on the model hub is not a sentence encoder in ONNX. It needs {TOKENIZER_FILE}, and "
-            f"one of {', '.join(NETWORK_FILES)}."
-        )
-
-
-def _why_not_downloaded(name: str, error: Exception) -> str:
-    cause = str(error).strip().partition("\n")[0].rstrip(".")
-    return (
-        f"The encoder “{name}” could not be downloaded ({cause}). Check this machine's connection to the "
-        "model hub, or set CLEARBAYES_ENCODER to a folder that holds the encoder."
-    )
+    return tokenise
 
 
 def _start_session(network: Path) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # texts are shared between threads instead
-    return onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
+    graph: str | bytes = str(network)
+    if network.name == encoder_files.SAFETENSORS:
+        from classifier.bayes.meaning import bert
 
-
-def _digest(files: Sequence[Path]) -> str:
-    digests = hashlib.sha256()
-    for path in files:
-        with path.open("rb") as file:
-            digests.update(hashlib.file_digest(file, "sha256").digest())
-    return digests.hexdigest()
+        weights = network.resolve()
+        graph = bert.build(json.loads(network.with_name(encoder_files.ARCHITECTURE).read_bytes()), weights)
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", str(weights.parent)
+        )
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -21,6 +21,7 @@ _ENOUGH_TO_TELL = 500  # examples
 _CLEARLY_BEHIND = 0.02  # in accuracy
 _WORDS_RANGE = (0.05, 2.0)  # the words always keep a say
 _MEANING_RANGE = (0.0, 2.0)
+_NEEDED_MEANING_RANGE = (0.03, 2.0)
 
 
 class Fit(NamedTuple):
@@ -31,8 +32,13 @@ class Fit(NamedTuple):
     is_useful: bool
 
 
-def fit(log_priors: np.ndarray, words: np.ndarray, meaning: np.ndarray, truth: np.ndarray) -> Fit:
-    """Fit both weights. `words` and `meaning` are held-out log factors, as examples by labels."""
+def fit(
+    log_priors: np.ndarray, words: np.ndarray, meaning: np.ndarray, truth: np.ndarray, is_needed: bool = False
+) -> Fit:
+    """Fit both weights. `words` and `meaning` are held-out log factors, as examples by labels.
+
+    A meaning that `is_needed`, for languages that the examples lack, keeps a say whatever they show.
+    """
     bases = np.stack([_behind_the_best(words), _behind_the_best(meaning)])
     rows = np.arange(len(truth))
 
@@ -51,10 +57,10 @@ def fit(log_priors: np.ndarray, words: np.ndarray, meaning: np.ndarray, truth: n
         bounds = [_WORDS_RANGE, meaning_range]
         return optimize.minimize(penalised_loss, _USUAL, jac=True, method="L-BFGS-B", bounds=bounds).x
 
-    both = best(_MEANING_RANGE)
+    both = best(_NEEDED_MEANING_RANGE if is_needed else _MEANING_RANGE)
     words_weight, meaning_weight = both.round(_DECIMALS).tolist()
     is_useful = meaning_weight >= _LEAST_WEIGHT
-    if is_useful and len(truth) >= _ENOUGH_TO_TELL:
+    if is_useful and not is_needed and len(truth) >= _ENOUGH_TO_TELL:
         right_by_words = log_posteriors(best((0.0, 0.0))).argmax(axis=1) == truth
         right_by_both = log_posteriors(both).argmax(axis=1) == truth
         helps = evaluation.is_clearly_better(right_by_both, right_by_words)

@@ -36,11 +36,14 @@ class Answer:
         self.model = model
         self.threshold = threshold
         self._typed = cells
-        self._cells = factors.read(model, cells)
-        keys = [(column, feature) for column, cell in self._cells.items() for feature in cell.features]
+        read = factors.read(model, cells)
+        keys = [(column, feature) for column, cell in read.items() for feature in cell.features]
+        known = {(row.column, row.word): row for row in (lookup(keys) if keys else ())}
+        self._cells = factors.mark_foreign(model, read, known)
         self._rows: dict[int, list[WordCount]] = {column: [] for column in model.parts}
-        for row in lookup(keys) if keys else ():
-            self._rows[row.column].append(row)
+        for row in known.values():
+            if not self._cells[row.column].is_foreign:
+                self._rows[row.column].append(row)
         decided = self._decide()
         self.labels = _labels_that_apply(model, decided)[0]
         self.probabilities = dict(zip(model.labels, decided.probabilities[0].tolist(), strict=True))
@@ -116,7 +119,7 @@ def _features(part: Counted, cell: Cell, tally: LabelTally) -> Features:
     if part.reading.recipe and part.reading.recipe.presence:
         times = np.ones_like(times)
     matrix = sparse.csr_array((times, np.arange(len(times)), [0, len(times)]), shape=(1, len(times)))
-    return Features(tally.words, matrix, np.array([bool(cell.text.strip(BLANKS))]))
+    return Features(tally.words, matrix, np.array([bool(cell.text.strip(BLANKS)) and not cell.is_foreign]))
 
 
 def _share_known(model: Model, cells: Mapping[int, Cell], rows: Mapping[int, list[WordCount]]) -> float:
@@ -125,6 +128,8 @@ def _share_known(model: Model, cells: Mapping[int, Cell], rows: Mapping[int, lis
     counts = []
     for reading in model.texts:
         assert reading.recipe
+        if cells[reading.column].is_foreign:
+            continue
         totals = {row.word: row.total for row in rows[reading.column]}
         counts += [totals.get(word, 0) for word in set(cells[reading.column].words) - reading.recipe.stopped]
     return familiarity.share_of_one(scoring.pooled(model), np.array(counts)[:, None], winner=0)

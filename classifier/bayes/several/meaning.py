@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import linalg
 
-from classifier.bayes.meaning import bell_curves, encoders, factor, fitting, inputs
+from classifier.bayes.meaning import bell_curves, choosing, encoders, factor, fitting, inputs
 from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress
@@ -80,11 +80,11 @@ def encode_sample(
     model: Model, sample: Sample, encode: encoders.Encode | None, progress: Progress
 ) -> Encoded | None:
     """Encode the sample's texts, if it has any."""
-    encoder = encoders.source().open(progress)
+    encoder = choosing.chosen(model.settings, progress)
     texts = inputs.texts_of(model, sample.table)
     if not any(texts):
         return None
-    vectors = fitting.encode_texts(texts, encode or encoder.encode, encoder.dimensions, progress)
+    vectors = fitting.encode_texts(texts, encoder, encode, progress)
     return Encoded(encoder, texts, np.array([bool(text) for text in texts]), vectors)
 
 

@@ -13,6 +13,7 @@ from classifier.bayes.counts import Inputs
 from classifier.bayes.familiarity import TextColumn
 from classifier.bayes.features import Stream
 from classifier.bayes.formulas import NO, YES
+from classifier.bayes.meaning import foreign
 from classifier.bayes.meaning import inputs as meaning_inputs
 from classifier.bayes.model import Gaussian, Model
 from classifier.bayes.several import label_sets, scoring, tallies
@@ -90,6 +91,7 @@ def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: flo
             inputs[column] = features.number_values(cells)
             continue
         if recipe := part.reading.recipe:
+            cells = foreign.blanked(part, cells, words)
             streams[column] = features.read_words(cells, recipe)
             found = features.of_stream(streams[column], recipe, features.is_filled(cells))
         else:

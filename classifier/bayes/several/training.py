@@ -142,7 +142,7 @@ def _textbook_plan(table: Table, settings: Settings, progress: Progress, known_l
     if len(table) == 1:
         raise Refusal("There is only one labelled example. Training needs at least two.")
     training.check_limits(table.columns, labels)
-    settings, notes = training.settle_meaning(settings, table.columns, progress)
+    settings, notes = training.settle_meaning(settings, label_sets.table_of_sets(table), progress)
     lines = recurring_lines.learn(label_sets.table_of_sets(table), known_lines) if settings.cuts_mail else ()
     return replace(counts.textbook_plan(table.columns, labels, settings, lines), notes=tuple(notes))
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from classifier.bayes import evaluation
 from classifier.bayes.formulas import NO
-from classifier.bayes.meaning import encoders, fitting
+from classifier.bayes.meaning import encoders, fitting, foreign
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Tick, Ticker
 from classifier.bayes.several import calibration, meaning, scoring, weights
@@ -93,7 +93,8 @@ def _with_meaning(
     model = by_words.model
     held_out = replace(held_out, meaning=encoded.held_out_leads(sample)[: sample.judged])
     scales, thresholds = calibration.fit(held_out)
-    if scales.meaning.mean() < LEAST_MEANING_WEIGHT:
+    is_multilingual = encoders.is_multilingual(encoded.encoder.name)
+    if scales.meaning.mean() < LEAST_MEANING_WEIGHT and not is_multilingual:
         note = fitting.note_of_no_use(encoded.encoder)
         return replace(by_words, model=_noted(model, note), vectors=encoded.frame(sample))
 
@@ -104,6 +105,8 @@ def _with_meaning(
     )
     factor = encoded.factor(sample)
     model = _calibrated(_noted(model, note), fit, scales, thresholds)
+    if is_multilingual:
+        model = foreign.with_thresholds(model, sample.table)
     several = replace(
         scoring.several_of(model), meaning_weights=tuple(scales.meaning.round(_DECIMALS).tolist())
     )

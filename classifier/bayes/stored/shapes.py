@@ -12,8 +12,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt
 
-FORMAT = 3
-SEVERAL_FORMAT = 4  # of a model with several labels to an example, which no release before it may read
+FORMAT = 5
+SEVERAL_FORMAT = 6  # of a model with several labels to an example, which no release before it may read
 LARGEST_COUNT = 10**12
 LARGEST_WEIGHT = 1e6
 LARGEST_MEAN = 1e9

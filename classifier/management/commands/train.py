@@ -2,6 +2,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 from classifier import bayes
+from classifier.bayes.settings import ENCODERS
 from classifier.errors import Refusal
 from classifier.management.base import DataCommand, pair
 from classifier.models import Dataset, Question
@@ -12,6 +13,7 @@ from classifier.tabular.names import key
 
 # The settings whose flags give their values as they are.
 _PLAIN_SETTINGS = ("preset", "event_model", "priors", "pairs", "presence", "whole_text", "meaning")
+_AUTO = "auto"
 
 
 class Command(DataCommand):
@@ -38,6 +40,7 @@ class Command(DataCommand):
         add("--presence", action=BooleanOptionalAction, help="count a word once per example")
         add("--stop-word", metavar="WORD", action="append", default=[], help="a word to leave out")
         add("--meaning", action=BooleanOptionalAction, help="fail without the encoder, or count words only")
+        add("--encoder", choices=[*ENCODERS, _AUTO], help="for meaning; auto goes by the examples' languages")
         add("--leave-out", metavar="COLUMN", action="append", default=[], help="a column not to use")
         add("--whole-text", action=BooleanOptionalAction, help="let Tuned read markup, quotes and signatures")
         super().add_arguments(parser)
@@ -80,6 +83,8 @@ def _changed_by_flags(
     changes = {name: options[name] for name in _PLAIN_SETTINGS if options[name] is not None}
     if options["alpha"] is not None:
         changes["alpha"] = number("α (--alpha)", options["alpha"])
+    if options["encoder"]:
+        changes["encoder"] = None if options["encoder"] == _AUTO else options["encoder"]
     if options["prior"]:
         given = (pair(text, "--prior", "LABEL=WEIGHT", last=True) for text in options["prior"])
         book = label_book.read(question)

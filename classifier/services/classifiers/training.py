@@ -302,7 +302,7 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained | several.T
     if model.settings.priors != "data" and not model.uses_priors:
         model = replace(model, notes=(*model.notes, UNUSED_PRIORS))
     if trained.vectors is not None:
-        vectors.store(attempt, version, trained.vectors)
+        vectors.store(attempt, version, model, trained.vectors)
     by_label = trained.by_label if isinstance(trained, several.Trained) else None
     versions.store(attempt, version, model, trained.words, trained.top_words, trained.evaluation, by_label)
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from classifier import bayes
-from classifier.bayes.meaning import encoders, inputs
+from classifier.bayes.meaning import choosing, encoders, inputs, languages
 from classifier.bayes.meaning.encoders import Encoder
 from classifier.bayes.progress import Progress
 from classifier.models import Dataset, Example, ExampleVector, TextVector, Version, bulk
@@ -38,8 +38,16 @@ class Vectors:
 
 
 def encoder_for(dataset: Dataset, progress: Progress) -> Encoder:
-    """Give the encoder that suits a dataset, downloading it if need be. Raises Unavailable with none."""
-    return encoders.source().open_promptly(progress)
+    """Give the encoder that suits a dataset, downloading it if need be. Raises Unavailable with none.
+
+    That is the one last chosen for any of its models, or else the one for its examples' languages.
+    """
+    models = dataset.classifiers.ready().order_by("-pk").values_list("settings", flat=True)
+    told = next(filter(None, (settings.get("encoder") for settings in models)), None)
+    numbers = batches.first_scattered(dataset.last_number, languages.MOST_TEXTS)
+    sample = batches.table(Example.objects.live(dataset).filter(number__in=numbers), dataset.columns)
+    choice, _ = choosing.open_for(sample, bayes.Settings(encoder=told), progress)
+    return encoders.source().for_choice(choice).open(progress)
 
 
 def of_examples(
@@ -92,21 +100,20 @@ class Memory:
         assert version.classifier.dataset
         self._dataset = version.classifier.dataset
 
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
+    def encode(self, encoder: Encoder, texts: Sequence[str]) -> np.ndarray:
         """Give each text's vector."""
-        encoder = encoders.source().open()
         found = _kept_by_text(self._dataset, encoder, texts)
         new = [text for text in texts if text not in found]
         found.update(zip(new, encoder.encode(new), strict=True))
         return np.array([found[text] for text in texts])
 
 
-def store(attempt: Attempt, version: Version, vectors: pl.DataFrame) -> None:
+def store(attempt: Attempt, version: Version, model: bayes.Model, vectors: pl.DataFrame) -> None:
     """Keep a frame like `Trained.vectors`, while the version is still hidden."""
     dataset = version.classifier.dataset
     assert dataset
     assert version.revision is not None
-    encoder = encoders.source().open()
+    encoder = choosing.chosen(model.settings)
     for some in vectors.iter_slices(LINKS_PER_WRITE):
         digests = [_digest(encoder, text) for text in some["text"]]
         links = [(version.pk, number, digest) for number, digest in zip(some["number"], digests, strict=True)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from classifier import bayes, mail
-from classifier.bayes.explain.factors import ONLY_MEANING, STRUCK, Key
+from classifier.bayes.explain.factors import FOREIGN, ONLY_MEANING, STRUCK, Key
 from classifier.bayes.formulas import DECISIVE, TIE_TOLERANCE
 from classifier.columns import Cells
 from classifier.mail import evidence
@@ -84,15 +84,15 @@ class _Tinter:
     def pieces(self, column: int, spans: Sequence[bayes.Span]) -> Iterator[Piece]:
         for span in spans:
             key = (column, span.word or "")
-            if key not in self.groups and span.reason not in (STRUCK, ONLY_MEANING):
+            if key not in self.groups and span.reason not in (STRUCK, ONLY_MEANING, FOREIGN):
                 yield Piece(span.text, note=f"Ignored: {span.reason}" if span.reason else "")
                 continue
             is_first = key not in self.numbers
             number = self.numbers.setdefault(key, len(self.numbers))
             if span.reason == STRUCK:
                 yield Piece(span.text, strike_key(key), number, is_first, struck=True, note="Struck out")
-            elif span.reason == ONLY_MEANING:
-                yield Piece(span.text, strike_key(key), number, is_first, note=ONLY_MEANING.capitalize())
+            elif span.reason in (ONLY_MEANING, FOREIGN):
+                yield Piece(span.text, strike_key(key), number, is_first, note=span.reason.capitalize())
             else:
                 yield Piece(span.text, strike_key(key), number, is_first, False, *self._leaning(key))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from classifier import bayes
-from classifier.bayes.explain.factors import EMPTY, ONLY_MEANING, ONLY_PARTS, STRUCK, recipe_of
+from classifier.bayes.explain.factors import EMPTY, FOREIGN, ONLY_MEANING, ONLY_PARTS, STRUCK, recipe_of
 from classifier.bayes.formulas import TIE_TOLERANCE
 from classifier.columns import Cells
 from classifier.errors import Refusal
@@ -218,7 +218,7 @@ class Sheet:
                 by_reason[each.reason].append(each.feature)
             else:
                 by_reason[each.reason].append(f"{each.column} = {each.feature}")
-        titles = {ONLY_PARTS: "In part", ONLY_MEANING: "Not counted"}
+        titles = {ONLY_PARTS: "In part", ONLY_MEANING: "Not counted", FOREIGN: "Not counted"}
         return [
             Unused(titles.get(reason, "Ignored"), reason, names[:LISTED_WORDS], len(names[LISTED_WORDS:]))
             for reason, names in by_reason.items()

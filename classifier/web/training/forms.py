@@ -37,6 +37,17 @@ class TrainingForm(forms.Form):
         required=False,
         help_text="Otherwise Tuned also uses a text's meaning, which helps most with few examples.",
     )
+    encoder = forms.ChoiceField(
+        label="Languages",
+        required=False,
+        choices=[
+            ("", "Go by the examples"),
+            ("english", "English only"),
+            ("multilingual", "Many languages"),
+        ],
+        help_text="With many, examples in one language can sort texts in another. That is slower, and needs "
+        f"a download of {encoders.MULTILINGUAL_MEGABYTES} MB the first time.",
+    )
     alpha = forms.FloatField(
         label="Smoothing α",
         required=False,
@@ -87,6 +98,8 @@ class TrainingForm(forms.Form):
             self.initial["priors"] = "given"
         if encoders.source().obstacle or not any(column.is_text for column in dataset.columns):
             del self.fields["words_only"]
+        if "words_only" not in self.fields or encoders.source().multilingual is None:
+            del self.fields["encoder"]
         self._offer_columns(dataset)
         if question.several:
             self._offer_only_what_several_labels_take()
@@ -137,6 +150,7 @@ class TrainingForm(forms.Form):
             stop_words=tuple(data["stop_words"].replace(",", " ").split()),
             whole_text=data["whole_text"],
             meaning=self._meaning(),
+            encoder=data.get("encoder", self._before.encoder) or None,
             left_out=[*data.get("left_out", ()), *self._left_out_unseen],
         )
 

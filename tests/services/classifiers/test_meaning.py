@@ -5,8 +5,9 @@ from django.urls import reverse
 
 from classifier import bayes
 from classifier.bayes.meaning import encoders
+from classifier.bayes.progress import quiet
 from classifier.models import ExampleVector, Job, Role, TextVector, Version
-from classifier.services.classifiers import dial, pinning, training
+from classifier.services.classifiers import dial, pinning, training, vectors
 from classifier.services.data import examples
 from classifier.services.operations import deletion
 from classifier.services.serving import classifying
@@ -14,7 +15,7 @@ from tests.services.classifiers.test_portable import dumped, load
 from tests.support import build, tickets
 from tests.support.api import caller
 from tests.support.commands import command
-from tests.support.encoders import Toy, using
+from tests.support.encoders import Toy, toy_pair, using
 
 
 @pytest.fixture(autouse=True)
@@ -154,3 +155,29 @@ def test_the_form_can_count_words_only_and_does_not_ask_where_there_is_no_choice
     assert last_trained().meaning.encoder == "toy"
     with using(encoders.Source(encoders.OFF)):
         assert 'name="words_only"' not in editor.get(address).text
+
+
+WAYS_TO_CHOOSE = {
+    "form": lambda dataset, editor, choice: editor.post(
+        reverse("train", args=[dataset.pk]), {"encoder": choice or ""}
+    ),
+    "command": lambda dataset, editor, choice: command(
+        "train", "tickets", "--team", "support", "--encoder", choice or "auto"
+    ),
+    "route": lambda dataset, editor, choice: caller(dataset.team, Role.EDITOR)(
+        "post", "/datasets/tickets/train", {"encoder": choice}
+    ),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_CHOOSE)
+def test_a_chosen_encoder_lasts_until_it_is_unchosen_and_each_version_keeps_its_own(dataset, signed_in, way):
+    editor = signed_in("editor")
+    with using(toy_pair()):
+        WAYS_TO_CHOOSE[way](dataset, editor, "multilingual")
+        first = last_trained()
+        assert training.kept_settings(dataset, "tickets").encoder == "multilingual"
+        assert vectors.encoder_for(dataset, quiet).name == "toy-multilingual"
+        WAYS_TO_CHOOSE[way](dataset, editor, None)
+        assert last_trained().meaning.open_encoder().name == "toy"
+        assert first.meaning.open_encoder().name == "toy-multilingual"
