@@ -11,8 +11,11 @@ from django.urls import reverse
 from classifier import bayes
 from classifier.columns import Column
 from classifier.models import Classifier
+from classifier.services.data import examples
+from classifier.services.data.questions import questions
 from classifier.web.calculations import charts, verdict
 from tests.support import projects
+from tests.support.encoders import Toy, using
 
 TEXT = "the price and the bill, the staff and nurse, reply immediately"
 
@@ -77,6 +80,26 @@ def test_the_other_questions_answer_the_same_input_and_lead_to_their_working(mod
     there = viewer.get(urgency.url).context
     assert (there["sheet"].cells, there["sheet"].calculation.label) == ([TEXT], "Urgent")
     assert {name for name, _ in there["other_answers"][0].labels} == {"Price", "Staff"}
+
+
+@pytest.mark.slow
+def test_a_tuned_label_has_its_similar_examples_and_its_own_textbook_calculation(team, signed_in):
+    dataset = projects.survey(team)
+    themes = questions.named(dataset, "Themes")
+    rows = [
+        ([f"{word} {' '.join(projects.THEMES[each] for each in its_themes)}"], {themes: its_themes})
+        for word in ("well", "so", "anyway", "today", "again", "really")
+        for its_themes in projects.THEME_SETS
+    ]
+    examples.add(dataset, rows, user=None)
+    viewer = signed_in("viewer")
+    with using(Toy()):
+        model = projects.trained(dataset, "Themes", preset="tuned", meaning=True)
+        for label in ("Price", "Waiting"):
+            page = viewer.get(model.get_absolute_url(), {"text": TEXT, "label": label, "textbook": "on"})
+            sheet = page.context["sheet"]
+            assert set(sheet.textbook.model.labels) == {label, f"not {label}"}
+            assert [name for name, _ in sheet.similar[0].labels] == ["Price", "Staff"]
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,16 @@
 """How good it is, Suspects and Compare, for a question that takes several labels."""
 
 import pytest
+from django.core.files.base import ContentFile
 from django.urls import reverse
 
 from classifier.models import Example
-from classifier.services.classifiers import evaluations
+from classifier.services.classifiers import evaluations, portable
 from classifier.services.data import examples, labels
 from classifier.services.data.questions import questions
 from classifier.services.review import suspects
 from classifier.web.evaluations.plain_words import in_tenths
-from tests.support import projects
+from tests.support import build, projects
 
 WRONG = 17  # it speaks of the price and the staff
 
@@ -70,7 +71,7 @@ def test_a_labels_mistakes_open_their_examples_and_mending_them_shows_in_a_compa
     editor = signed_in("editor")
     page = editor.get(reverse("columns", args=[model.pk]), follow=True)
     assert "It gets every label right on" in page.text
-    assert "Finds nearly all of its 21 examples" in page.text
+    assert "Finds nearly all of the examples that have it (20 of 21)" in page.text
 
     def mistakes(**query):
         cards = editor.get(reverse("confusion", args=[model.pk]), query).context["cards"]
@@ -90,6 +91,29 @@ def test_a_labels_mistakes_open_their_examples_and_mending_them_shows_in_a_compa
     assert compared["sizes"]["broken"]
     assert all(card.in_doubt for card in compared["cards"])
     assert {label for label, _, _ in compared["moves"]} == set(projects.THEMES)
+
+
+@pytest.mark.slow
+def test_an_uploaded_model_shows_each_labels_mistakes_on_a_test_file(model, team, signed_in):
+    viewer = signed_in("viewer")
+    file = ContentFile(b"".join(portable.dump(model.live)), "themes.json")
+    uploaded = build.finished(portable.start(team, file=file, name="copy", user=None)).classifier
+    for route in ("model", "words", "evaluation", "suspects"):
+        assert viewer.get(reverse(route, args=[uploaded.pk]), {"text": "the bill"}).status_code == 200
+
+    rows = [
+        ("text", "Themes"),
+        ("the price and the bill", "Staff; Parking"),
+        ("the staff and nurse", "Staff"),
+    ]
+    job = evaluations.start(uploaded.live, build.upload(team, rows), user=None, label_column="Themes")
+    build.finished(job)
+    test = {"test": uploaded.live.evaluations.get().pk}
+    assert "has not learnt this label" in viewer.get(reverse("evaluation", args=[uploaded.pk]), test).text
+    missed = viewer.get(reverse("confusion", args=[uploaded.pk]), {**test, "of": "Staff", "label": "Staff"})
+    [card] = missed.context["cards"]
+    worked = viewer.get(card.calculation).context["sheet"].calculation
+    assert worked.probabilities["Staff"] == pytest.approx(card.facts["chance"])
 
 
 def test_rounding_to_tenths_never_makes_a_share_all_or_none():
