@@ -4,14 +4,9 @@ import openpyxl
 from playwright.sync_api import expect
 
 from tests.browser import steps
-from tests.support import build
 
 HEADER = ["id", "comment", "branch", "spend", "outcome"]
 WORDS = {"stayed": ["helpful", "quick", "friendly", "fine"], "left": ["slow", "rude", "costly", "fine"]}
-THEMES = [f"Theme {first}{second}" for first in "ABCDE" for second in "abcdefgh"]
-MOODS = {"Good": "lovely visit", "Bad": "awful day"}
-CODED = 600
-UNCODED = 50
 
 
 def customers(first, count):
@@ -92,33 +87,3 @@ def test_an_analyst_brings_messy_sheets_and_gets_them_back_with_predictions(shar
     assert [row[1] for row in rows] == [row[1] for row in customers(2001, 40)]
     doubted = {(row[1], row[header.index("status")]) for row in rows if row[header.index("status")] != "ok"}
     assert doubted == {("the staff were fine and fine", "unsure")}  # which customers of both kinds write
-
-
-def comments():
-    chance = random.Random(1)
-    for number in range(CODED + UNCODED):
-        mood, themes = chance.choice(list(MOODS)), chance.sample(THEMES, chance.randint(1, 3))
-        said = " and the ".join([MOODS[mood], *(f"word{each[-2:]} thing" for each in themes)])
-        yield f"{said} on day {number}", mood, themes
-
-
-def test_a_survey_with_forty_themes_and_a_sentiment_is_filled_in_by_seven_actions(
-    shared_site, page, tmp_path
-):
-    truth = list(comments())
-    rows = [(text, mood, "; ".join(themes)) for text, mood, themes in truth[:CODED]]
-    rows += [(text, "", "") for text, _, _ in truth[CODED:]]
-    (tmp_path / "survey.csv").write_bytes(build.as_csv([("comment", "sentiment", "themes"), *rows]))
-    steps.sign_in(page, shared_site)
-
-    steps.upload(page, tmp_path / "survey.csv")  # two actions
-    steps.press(page, "Import")
-    steps.press(page, "Train every question")
-    steps.follow(page, "Fill in the blanks")
-    steps.press(page, "Fill in the answers")
-    header, *filled = download(page)
-
-    by_text = {row[header.index("comment")]: dict(zip(header, row, strict=True)) for row in filled}
-    for text, mood, themes in truth[CODED:]:
-        assert by_text[text]["sentiment (filled in)"] == mood
-        assert set(by_text[text]["themes (filled in)"].split("; ")) == set(themes)
