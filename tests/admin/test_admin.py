@@ -35,6 +35,7 @@ from classifier.models import (
 from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import training
 from classifier.services.data import examples
+from classifier.services.data.questions import questions
 from classifier.services.delivery import destinations
 from classifier.services.inbox import public_forms, rules
 from classifier.services.people import invitations, teams, tokens
@@ -83,6 +84,7 @@ def populate(name):
     heartbeats.mark_alive(name)
     schedule.claim_due([schedule.Entry(name, timedelta(), print)])
     tokens.create(team, name=name, role=Role.VIEWER, user=user)
+    questions.add(model.dataset, f"{name}?", several=True, user=user)
     public_forms.submit(public_forms.publish(model, title=name), {name: name})
     rules.add(model, [name], model.live.model.labels[0], user=None)
     connections.failed_delivery(model.submissions.first(), name)

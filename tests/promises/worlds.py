@@ -6,6 +6,7 @@ from django.db import connection
 from classifier.models import Example, Role, User
 from classifier.services.classifiers import evaluations
 from classifier.services.data import examples
+from classifier.services.data.questions import questions
 from classifier.services.files import exports
 from classifier.services.inbox import public_forms, rules
 from classifier.services.operations import installation
@@ -35,6 +36,8 @@ def furnish(team, owner, secret):
     upload.created_by = owner
     upload.save()
     form = public_forms.publish(model, title=mark, extra_fields=[mark], options={f"kind {mark}": [mark]})
+    themes = questions.add(model.dataset, f"themes {mark}", several=True, user=owner).question
+    rules.add(model, [f"good {mark}"], f"theme {mark}", rules.Scope("text", themes), user=owner)
     tokens.create(team, name=mark, role=Role.VIEWER, user=owner)
     things = {
         "team": team.slug,

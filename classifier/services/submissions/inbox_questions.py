@@ -56,7 +56,9 @@ class InboxQuestions:
         """The question that the inbox is sorted by. An uploaded model has none."""
         if self.own_id is None:
             return None
-        if self.is_simple and (label := next(iter(self.book.rows.values()), None)):
+        label = next(iter(self.book.rows.values()), None) if self.is_simple else None
+        if label and label.question and self.classifier.dataset:
+            label.question.dataset = self.classifier.dataset
             return label.question
         return self.by_key[self.own_id]
 
