@@ -55,12 +55,13 @@ class Aligned:
         return replace(model, counted=tuple(counted)), aligned
 
 
-def align(sample: Table, cutting: Recipe | None = None) -> Aligned:
+def align(sample: Table, cutting: Recipe | None = None, labels: int | None = None) -> Aligned:
     """Groups a sample's copies and near-copies, and makes the near-copies exact.
 
     Mails that differ only in what the recipe `cutting` leaves out, such as quotes or signatures, are copies.
+    `labels` says how many there are, where each row's label stands for a whole set of them.
     """
-    groups = copy_groups(_as_messages(sample, cutting) if cutting and cutting.cuts_mail else sample)
+    groups = copy_groups(_as_messages(sample, cutting) if cutting and cutting.cuts_mail else sample, labels)
     repeats = np.flatnonzero(groups != np.arange(len(sample)))
     cells = sample.frame.select(map(str, feature_columns(sample.columns)))
     changed = repeats[(cells[repeats].to_struct().ne_missing(cells[groups[repeats]].to_struct())).to_numpy()]
@@ -69,7 +70,7 @@ def align(sample: Table, cutting: Recipe | None = None) -> Aligned:
     return Aligned(sample, Table(sample.columns, sample.frame.with_columns(cells[groups])), groups, changed)
 
 
-def copy_groups(table: Table) -> np.ndarray:
+def copy_groups(table: Table, labels: int | None = None) -> np.ndarray:
     """For each row, the first row that is a copy or a near-copy of it.
 
     Near-copies fill one template with other numbers, dates or references:
@@ -91,9 +92,9 @@ def copy_groups(table: Table) -> np.ndarray:
     firsts = _first_equal_rows(rows)
     if any(cells.str.contains(_DIGIT).any() for cells in written):
         by_template = _first_equal_rows(rows.with_columns(_templates(cells) for cells in written))
-        labels = table.frame["label"]
-        if np.count_nonzero(by_template == alone) >= FEWEST_TEMPLATES_A_LABEL * labels.n_unique():
-            firsts = np.where(_agreement(by_template, labels) >= TEMPLATE_AGREEMENT, by_template, firsts)
+        names = table.frame["label"]
+        if np.count_nonzero(by_template == alone) >= FEWEST_TEMPLATES_A_LABEL * (labels or names.n_unique()):
+            firsts = np.where(_agreement(by_template, names) >= TEMPLATE_AGREEMENT, by_template, firsts)
     has_text = np.any([is_filled(cells) for cells in written], axis=0)
     return np.where(has_text, firsts, alone)
 

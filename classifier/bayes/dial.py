@@ -36,7 +36,7 @@ FEWEST_TESTED = 20
 _MARGIN = 1.28  # standard errors: 90% on one side
 _BELIEF = 20  # answers
 _FEWEST_TO_BELIEVE = 8
-_POINTS = 200
+POINTS = 200
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,10 @@ def assured(right: int, size: int, believed: float | None = None) -> float:
     return min(max(lowest, with_belief), right / size)
 
 
-def measure(judged: pl.DataFrame, is_tuned: bool, is_believed: bool) -> list[dict[str, float]]:
-    """A point for about every half per cent of the examples. Ties and empty inputs are never decided.
+def measure(
+    judged: pl.DataFrame, is_tuned: bool, is_believed: bool, most: int = POINTS
+) -> list[dict[str, float]]:
+    """Up to `most` points, at even shares of the examples. Ties and empty inputs are never decided.
 
     Nor are unfamiliar ones, where the rows have that column. It is then drawn from those that were measured.
     """
@@ -89,7 +91,7 @@ def measure(judged: pl.DataFrame, is_tuned: bool, is_believed: bool) -> list[dic
             "assured": assured(right, size, believed),
         }
 
-    steps = np.arange(_POINTS) * len(confidence) // _POINTS
+    steps = np.arange(most) * len(confidence) // most
     return [point_from(start) for start in np.unique(np.searchsorted(confidence, confidence[steps])).tolist()]
 
 

@@ -1,6 +1,7 @@
 """How good a model is, judged on examples that it was not fitted to."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +34,9 @@ _NOT_TYPICAL = (
     "Nearly all of these examples were picked out, and may be harder or easier than new ones. "
     "Label some that the queue draws at random, or some in To check, for a fair test."
 )
+
+# How many examples of each label were given each label, or None.
+Pairs = Mapping[tuple[str, str | None], int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,13 +118,16 @@ def summarise(
     warnings: Sequence[Mapping[str, str]],
     suspected: pl.DataFrame | None = None,
     model: Model | None = None,
+    dial_points: int = dial.POINTS,
 ) -> Evaluation:
     """Makes the report from rows that `judge` gave. `suspected` may have more rows to find suspects in."""
     everything = judged
     judged = fair_test(everything).with_columns(right=IS_RIGHT)
     size = judged.height
     right = int(judged["right"].sum())
-    labels = _per_label(judged)
+    counted = judged.group_by("label", "predicted").len().iter_rows()
+    pairs = {(label, predicted): times for label, predicted, times in counted}
+    labels = _per_label(pairs)
     bins = _calibration(judged)
     commonest = max(labels, key=lambda row: row["examples"])
     likelihoods = np.maximum(judged["label_probability"].to_numpy(), _LEAST_PROBABILITY)
@@ -138,13 +145,15 @@ def summarise(
         "calibration_error": sum(b["examples"] * abs(b["accuracy"] - b["confidence"]) for b in bins) / size,
         "calibration": bins,
         "labels": labels,
-        "confusions": _confusions(judged),
+        "confusions": _confusions(pairs),
         "warnings": list(warnings),
         "suspects": [],
     }
     is_tuned = model is not None and model.settings.preset == "tuned"
     is_calibrated = model is not None and model.weighted
-    report["dial"] = dial.measure(judged, is_tuned, is_calibrated and dial.beats_guessing(report))
+    report["dial"] = dial.measure(
+        judged, is_tuned, is_calibrated and dial.beats_guessing(report), dial_points
+    )
     if not judged["typical"].all():
         report["warnings"].append({"kind": "not_typical", "message": _NOT_TYPICAL})
     if can_accuse(report):
@@ -202,22 +211,29 @@ def named(labels: Sequence[str]) -> str:
     return f"the labels {names}"
 
 
-def _per_label(judged: pl.DataFrame) -> list[dict[str, Any]]:
-    actual = judged.group_by("label").agg(examples=pl.len(), correct=pl.col("right").sum())
-    predicted = judged.drop_nulls("predicted").group_by(label="predicted").agg(predicted=pl.len())
-    correct = pl.col("correct")
-    return (
-        actual.join(predicted, on="label", how="full", coalesce=True)
-        .fill_null(0)
-        .with_columns(
-            precision=correct / pl.col("predicted"),
-            recall=correct / pl.col("examples"),
-            f1=2 * correct / (pl.col("examples") + pl.col("predicted")),
-        )
-        .fill_nan(0.0)
-        .sort("label")
-        .to_dicts()
-    )
+def label_figures(examples: int, predicted: int, correct: int) -> dict[str, Any]:
+    """Give a label's counts with its precision, recall and F1. A share of nothing is 0."""
+    return {
+        "examples": examples,
+        "correct": correct,
+        "predicted": predicted,
+        "precision": correct / max(predicted, 1),
+        "recall": correct / max(examples, 1),
+        "f1": 2 * correct / max(examples + predicted, 1),
+    }
+
+
+def _per_label(pairs: Pairs) -> list[dict[str, Any]]:
+    examples: Counter[str] = Counter()
+    given: Counter[str] = Counter()
+    for (label, predicted), size in pairs.items():
+        examples[label] += size
+        if predicted is not None:
+            given[predicted] += size
+    return [
+        {"label": label, **label_figures(examples[label], given[label], pairs.get((label, label), 0))}
+        for label in sorted({*examples, *given})
+    ]
 
 
 def _calibration(judged: pl.DataFrame) -> list[dict[str, Any]]:
@@ -230,10 +246,13 @@ def _calibration(judged: pl.DataFrame) -> list[dict[str, Any]]:
     )
 
 
-def _confusions(judged: pl.DataFrame) -> list[dict[str, Any]]:
-    mistakes = judged.filter(~pl.col("right")).drop_nulls("predicted")
-    cells = mistakes.group_by("label", "predicted").agg(examples=pl.len())
-    return cells.sort("examples", "label", "predicted", descending=[True, False, False]).to_dicts()
+def _confusions(pairs: Pairs) -> list[dict[str, Any]]:
+    mistakes: list[dict[str, Any]] = [
+        {"label": label, "predicted": predicted, "examples": size}
+        for (label, predicted), size in pairs.items()
+        if predicted not in (None, label)
+    ]
+    return sorted(mistakes, key=lambda each: (-each["examples"], each["label"], each["predicted"]))
 
 
 def _suspects(judged: pl.DataFrame, suspected: pl.DataFrame | None) -> list[dict[str, Any]]:

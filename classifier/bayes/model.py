@@ -125,6 +125,10 @@ class Several:
     without: tuple[Without, ...]
     meaning_weights: tuple[Annotated[Weight, Field(ge=0)], ...] = ()
 
+    def of_column(self, column: int) -> Without:
+        """Give one column's figures for the examples that lack each label."""
+        return next(each for each in self.without if each.column == column)
+
 
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 @dataclass(frozen=True)
@@ -160,6 +164,13 @@ class Model:
     def applies_from(self) -> float | None:
         """For one label of several, the probability that it must exceed. Otherwise the likeliest wins."""
         return None
+
+    def totals_without(self, part: Counted) -> tuple[int, ...]:
+        """For each label, the column's total in the examples that lack it."""
+        if self.several:
+            return self.several.of_column(part.column).totals
+        everyone = sum(part.totals)
+        return tuple(everyone - total for total in part.totals)
 
     def label_index(self, label: str) -> int:
         """Give a label's place in `labels`, or refuse it."""

@@ -27,7 +27,7 @@ def find_top_words(model: Model, tallies: Mapping[int, Tally]) -> list[dict[str,
     so it must be both common and distinctive.
     """
     found: list[list[dict[str, Any]]] = [[] for _ in model.labels]
-    frames = [frame for part in model.counted for frame in _candidates(part, tallies[part.column])]
+    frames = [frame for part in model.counted for frame in _candidates(model, part, tallies[part.column])]
     if frames:
         ranked = pl.concat(frames).sort("worth", "column", "word", descending=[True, False, False])
         for row in ranked.group_by("label").head(WORDS_PER_LABEL).drop("worth").iter_rows(named=True):
@@ -41,15 +41,15 @@ def are_scraps(features: pl.Series) -> np.ndarray:
     return features.str.contains(_SCRAP).to_numpy()
 
 
-def _candidates(part: Counted, tally: Tally) -> Iterator[pl.DataFrame]:
+def _candidates(model: Model, part: Counted, tally: Tally) -> Iterator[pl.DataFrame]:
     """One column's worthiest features for each label, if it has any."""
-    by_label = tally.counts.T.tocsr()
+    by_label = tally.by_label.T.tocsr()
     labels = entry_rows(by_label)
     totals = np.array(part.totals, float)
     ways = formulas.outcomes(part.reading.event_model, part.size)
     seen = tally.totals[by_label.indices]
     own_share = (by_label.data + 1) / (totals[labels] + ways)
-    others_share = (seen - by_label.data + 1) / (totals.sum() - totals[labels] + ways)
+    others_share = (seen - by_label.data + 1) / (np.array(model.totals_without(part), float)[labels] + ways)
     ratios = own_share / others_share
     worth = own_share * np.log(ratios)
     recipe = part.reading.recipe

@@ -63,6 +63,11 @@ class Tally:
         """Each word's count over all labels."""
         return self.counts.sum(axis=1)
 
+    @property
+    def by_label(self) -> sparse.csr_array:
+        """Each word's count in the examples that have each label."""
+        return self.counts
+
     def take(self, rows: np.ndarray) -> Self:
         """Keep only the words at these places, in this order."""
         weights = self.weights

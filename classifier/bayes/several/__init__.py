@@ -5,9 +5,9 @@
 >>> rows = [["late parcel"], ["late refund"], ["refund please"], ["thank you"]]
 >>> labels = [["delay"], ["delay", "money"], ["money"], []]
 >>> trained = train(bayes.Table.from_rows([Column("text", "text")], rows, labels), bayes.Settings("textbook"))
->>> found = answer(trained.model, ["late late refund"], trained.lookup)
+>>> found = answer(trained.model, ["late refund"], trained.lookup)
 >>> found.labels, str(found.calculation("delay").exact_probability("delay"))
-(['delay', 'money'], '9/10')
+(['delay', 'money'], '3/4')
 """
 
 from classifier.bayes.model import opposite

@@ -1,6 +1,9 @@
 """Each label's calibration and threshold, from held-out scores.
 
-    log odds = the prior's + a × (bias + the columns' terms) + b × meaning's lead + c × the share of evidence
+    log odds = the prior's + a × the weighted terms + g × the plain terms + b × meaning's lead + c
+
+The weighted terms find the few words that name a label. The plain ones, which are Naive Bayes' own, add up
+many faint hints. A feature's stored weight is a × its fitted weight + g, and c joins the bias.
 
 All the labels are fitted together first. Each then moves from those common values as far as its own examples
 can justify, so a rare label stays near them.
@@ -15,12 +18,12 @@ from scipy import special
 
 from classifier.bayes.formulas import EVEN_ODDS
 
-USUAL = np.array([0.7, 0.4, 0.0])  # a, b and c
-COMMON_LEEWAY = np.array([0.5, 0.2, 2.0])  # the penalties' standard deviations
-OWN_LEEWAY = np.array([0.15, 0.1, 0.8])
+USUAL = np.array([0.7, 0.0, 0.4, 0.0])
+COMMON_LEEWAY = np.array([0.5, 0.1, 0.2, 2.0])  # the penalties' standard deviations
+OWN_LEEWAY = np.array([0.15, 0.02, 0.1, 0.8])
 EXAMPLES_FOR_OWN_THRESHOLD = 200  # a label with so many goes half way to its own best threshold
 EXAMPLES_FOR_COMMON_THRESHOLD = 20  # and so many, over all the labels, go half way from even odds
-_LOWEST = np.array([0.05, 0.0, -np.inf])  # the words always keep a say
+_LOWEST = np.array([0.05, 0.0, 0.0, -np.inf])  # the words always keep a say
 _NEWTON_STEPS = 12
 _STEP_LENGTHS = 0.5 ** np.arange(8)
 _SETTLED = 1e-3
@@ -30,19 +33,21 @@ _DECIMALS = 2
 
 
 class Scales(NamedTuple):
-    """a, b and c for each label."""
+    """a, g, b and c for each label."""
 
     words: np.ndarray
+    plain: np.ndarray
     meaning: np.ndarray
     biases: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """`words`, `meaning` and `truth` are rows by labels. `shares` is how much of a bias each row earns."""
+    """`priors` is by label, `shares` is how much of a bias each row earns, and the rest are by both."""
 
     priors: np.ndarray
     words: np.ndarray
+    plain: np.ndarray
     meaning: np.ndarray
     shares: np.ndarray
     truth: np.ndarray
@@ -52,6 +57,7 @@ class HeldOut:
         return replace(
             self,
             words=self.words[rows],
+            plain=self.plain[rows],
             meaning=self.meaning[rows],
             shares=self.shares[rows],
             truth=self.truth[rows],
@@ -59,12 +65,12 @@ class HeldOut:
 
     @cached_property
     def bases(self) -> np.ndarray:
-        """What a, b and c multiply, as labels by rows by those three."""
-        return np.stack(np.broadcast_arrays(self.words.T, self.meaning.T, self.shares), axis=-1)
+        """What the scales multiply, as labels by rows by scales."""
+        return np.stack(np.broadcast_arrays(self.words.T, self.plain.T, self.meaning.T, self.shares), axis=-1)
 
     def log_odds(self, scales: Scales) -> np.ndarray:
         """The calibrated scores, as rows by labels."""
-        by_evidence = scales.words * self.words + scales.meaning * self.meaning
+        by_evidence = scales.words * self.words + scales.plain * self.plain + scales.meaning * self.meaning
         return self.priors + by_evidence + np.outer(self.shares, scales.biases)
 
 

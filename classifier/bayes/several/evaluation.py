@@ -9,6 +9,7 @@ import polars as pl
 
 from classifier.bayes import evaluation, familiarity, formulas
 from classifier.bayes.evaluation import Evaluation
+from classifier.bayes.formulas import NO, YES
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Tick
 from classifier.bayes.several import label_sets, prediction, scoring
@@ -17,6 +18,7 @@ from classifier.errors import Refusal
 
 # Always answering no is accurate for a rare label, so a label must be found this well to doubt examples.
 F1_TO_ACCUSE = 0.6
+_DIAL_POINTS_OF_A_LABEL = 10  # the dial is set from the whole
 
 Warnings = Sequence[Mapping[str, str]]
 
@@ -89,11 +91,12 @@ def summarise(
     model: Model, judged: Judged, method: tuple[str, str], warnings: Warnings, tick: Tick = lambda: None
 ) -> Evaluations:
     """Make every report from the judged rows. `method` is its name and its sentence."""
+    truth = label_sets.truth_of(judged.table, model.labels)
     by_label = {}
-    for label in model.labels:
+    for index, label in enumerate(model.labels):
         tick()
-        by_label[label] = _of_label(model, judged, label, method)
-    whole = _of_whole(model, judged, method, warnings)
+        by_label[label] = _of_label(model.of_label(label), judged, index, truth[:, index], method)
+    whole = _of_whole(model, judged, truth, method, warnings)
     whole.report["suspects"] = _suspects(by_label)
     return Evaluations(whole, by_label)
 
@@ -103,24 +106,29 @@ def tiny_label_warnings(model: Model) -> list[dict[str, str]]:
     return [warning for warning in evaluation.label_warnings(model) if warning["kind"] == "tiny"]
 
 
-def _of_label(model: Model, judged: Judged, label: str, method: tuple[str, str]) -> Evaluation:
-    index = model.label_index(label)
-    own = model.of_label(label)
+def _of_label(
+    own: Model, judged: Judged, index: int, has_it: np.ndarray, method: tuple[str, str]
+) -> Evaluation:
+    label = own.labels[YES]
+    table = label_sets.with_labels(judged.table, pl.Series(own.labels).gather(np.where(has_it, YES, NO)))
     scores = judged.scores[:, index]
     verdicts = formulas.decide(scores, judged.informed, applies_from=judged.thresholds[:, index])
-    rows = evaluation.judge(own, label_sets.table_of_label(judged.table, label), scores, verdicts)
-    result = evaluation.summarise(rows, *method, tiny_label_warnings(own), model=own)
+    rows = evaluation.judge(own, table, scores, verdicts)
+    result = evaluation.summarise(
+        rows, *method, tiny_label_warnings(own), model=own, dial_points=_DIAL_POINTS_OF_A_LABEL
+    )
     if not any(row["label"] == label and row["f1"] >= F1_TO_ACCUSE for row in result.report["labels"]):
         result.report["suspects"] = []
     return result
 
 
-def _of_whole(model: Model, judged: Judged, method: tuple[str, str], warnings: Warnings) -> Evaluation:
+def _of_whole(
+    model: Model, judged: Judged, truth: np.ndarray, method: tuple[str, str], warnings: Warnings
+) -> Evaluation:
     table = judged.table
     decided = scoring.decide(judged.scores, judged.informed, judged.thresholds)
     actual = label_sets.tidied(table.frame["label"])
     predicted = label_sets.tidied(prediction.label_lists(model, decided))
-    truth = label_sets.truth_of(table, model.labels)
     chances = np.where(truth, decided.probabilities, 1 - decided.probabilities).prod(axis=1)
     is_known = truth.sum(axis=1) == actual.list.len().to_numpy()
     rows = table.frame.select("number").with_columns(
@@ -154,24 +162,16 @@ def figures_by_label(known: Iterable[str], outcomes: pl.DataFrame) -> dict[str, 
     truth = label_sets.truth_of(actual, labels)
     given = label_sets.truth_of(label_sets.with_labels(actual, outcomes["predicted"]), labels)
     sizes = np.stack([truth, given, truth & given]).sum(axis=1)
-    rows = [{"label": label, **_shares(*each)} for label, each in zip(labels, sizes.T.tolist(), strict=True)]
+    rows = [
+        {"label": label, **evaluation.label_figures(*each)}
+        for label, each in zip(labels, sizes.T.tolist(), strict=True)
+    ]
     seen = [row["f1"] for row in rows if row["examples"] or row["predicted"]]
-    micro = _shares(*sizes.sum(axis=1).tolist())
+    micro = evaluation.label_figures(*sizes.sum(axis=1).tolist())
     return {
         "labels": rows,
         "macro_f1": sum(seen) / max(len(seen), 1),
         **{f"micro_{name}": micro[name] for name in ("f1", "precision", "recall")},
-    }
-
-
-def _shares(examples: int, predicted: int, correct: int) -> dict[str, Any]:
-    return {
-        "examples": examples,
-        "predicted": predicted,
-        "correct": correct,
-        "precision": correct / max(predicted, 1),
-        "recall": correct / max(examples, 1),
-        "f1": 2 * correct / max(examples + predicted, 1),
     }
 
 

@@ -50,7 +50,12 @@ def as_lists(values: pl.Series, sizes: np.ndarray) -> pl.Series:
 
 def tidied(lists: pl.Series) -> pl.Series:
     """Sort each list and drop its repeats, so that equal sets are equal lists."""
-    return lists.list.drop_nulls().list.unique().list.sort()
+    pairs = (
+        lists.to_frame("label").with_row_index("row").explode("label", empty_as_null=False, keep_nulls=False)
+    )
+    pairs = pairs.drop_nulls().unique().sort("row", "label")  # many times as fast as doing so list by list
+    tidy = as_lists(pairs["label"], np.bincount(pairs["row"].to_numpy(), minlength=len(lists)))
+    return pl.select(pl.when(lists.is_not_null()).then(tidy)).to_series().alias(lists.name)
 
 
 def as_one_label(lists: pl.Series) -> pl.Series:

@@ -46,7 +46,7 @@ class Sample:
         drawn = whole.take(slice(_affordable(whole, labels, **FITTING)))
         truth = label_sets.truth_of(drawn, plan.labels)
 
-        aligned = copies.align(label_sets.table_of_sets(whole), plan.cutting)
+        aligned = copies.align(label_sets.table_of_sets(whole), plan.cutting, labels)
         exact = whole
         if len(aligned.changed):
             exact = label_sets.with_labels(aligned.table, whole.frame["label"])

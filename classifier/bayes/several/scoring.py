@@ -3,7 +3,7 @@
 Scores are arrays of rows by labels by (yes, no). Each label's are those of `Model.of_label`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,17 +65,17 @@ def _pool(model: Model) -> Model:
     )
 
 
-def both_sides(model: Model, part: Counted) -> Counted:
+def _with_both_sides(model: Model, part: Counted) -> Counted:
     """Give a column with the totals that go with `LabelTally.both_sides`."""
 
     def join() -> Counted:
-        without = next(each for each in several_of(model).without if each.column == part.column)
+        without = several_of(model).of_column(part.column)
         return replace(part, totals=part.totals + without.totals, spectrum=part.spectrum + without.spectrum)
 
     return _kept(model, f"both sides of {part.column}", join)
 
 
-def _kept(model: Model, name: str, work_out: Any) -> Any:
+def _kept(model: Model, name: str, work_out: Callable[[], Any]) -> Any:
     if name not in model.kept_logs:
         model.kept_logs[name] = work_out()
     return model.kept_logs[name]
@@ -88,7 +88,7 @@ def score(model: Model, tallies: Mapping[int, Tally], inputs: Inputs, rows: int)
         if isinstance(part, Counted):
             tally = tallies[column]
             assert isinstance(tally, LabelTally)
-            scores += _counted_scores(both_sides(model, part), tally, inputs[column])
+            scores += _counted_scores(_with_both_sides(model, part), tally, inputs[column])
         else:
             scores += _gaussian_scores(model, part, inputs[column])
     known = [known_features(inputs[column]) for column in model.parts]
@@ -129,7 +129,7 @@ def _counted_scores(part: Counted, tally: LabelTally, features: Features) -> np.
 
 
 def _gaussian_scores(model: Model, part: Gaussian, values: np.ndarray) -> np.ndarray:
-    without = next(each for each in several_of(model).without if each.column == part.column)
+    without = several_of(model).of_column(part.column)
     curves = formulas.bells(
         np.column_stack([part.sizes, without.totals]).astype(float),
         np.column_stack([part.means, without.means]),

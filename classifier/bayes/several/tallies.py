@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from classifier.bayes import vocabulary
+from classifier.bayes.formulas import NO, YES
 from classifier.bayes.model import Model
 from classifier.bayes.several.word_counts import WEIGHT, WORDS_SCHEMA, WordCount
 from classifier.bayes.vocabulary import Tally
@@ -31,6 +33,11 @@ class LabelTally(Tally):
         entries = (totals, np.zeros(len(totals), np.int32), np.arange(len(totals) + 1, dtype=np.int32))
         return cls(words, sparse.csr_array(entries, shape=(len(totals), 1)), yes=yes, label_weights=weights)
 
+    @property
+    def by_label(self) -> sparse.csr_array:
+        """Each word's count in the examples that have each label."""
+        return self.yes
+
     def take(self, rows: np.ndarray) -> "LabelTally":
         """Keep only the words at these places, in this order."""
         weights = None if self.label_weights is None else self.label_weights[rows]
@@ -38,9 +45,19 @@ class LabelTally(Tally):
 
     def of_label(self, index: int) -> Tally:
         """Give one label's counts and weights, with the rest of each total as its "no"."""
-        yes = self.yes[:, [index]].toarray().ravel()
+        entries = slice(*self._columns.indptr[index : index + 2])
+        yes = np.zeros_like(self.totals)
+        yes[self._columns.indices[entries]] = self._columns.data[entries]
+        sides = np.column_stack([yes, self.totals - yes]).ravel()
+        places = (np.tile([YES, NO], len(yes)), np.arange(0, len(sides) + 1, 2))
+        counts = sparse.csr_array((sides, *places), shape=(len(yes), 2))
+        counts.eliminate_zeros()
         weights = None if self.label_weights is None else self.label_weights[:, index].astype(float)
-        return Tally(self.words, sparse.csr_array(np.column_stack([yes, self.totals - yes])), weights)
+        return Tally(self.words, counts, weights)
+
+    @cached_property
+    def _columns(self) -> sparse.csc_array:
+        return self.yes.tocsc()
 
     def both_sides(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield blocks of words, each with its dense counts: every label's yes, and then every label's no."""

@@ -91,7 +91,7 @@ def train(
         tallies.to_frame(counted),
         reports.whole,
         reports.by_label,
-        _top_words(model, counted),
+        top_words.find_top_words(model, counted),
         tuned.vectors if tuned else None,
     )
 
@@ -117,28 +117,16 @@ def check_settings(settings: Settings) -> None:
 
 def find_top_words(model: Model, words: pl.DataFrame) -> list[dict[str, Any]]:
     """List the features that say most for each label, from a frame like `Trained.words`."""
-    return _top_words(
+    return top_words.find_top_words(
         model, {part.column: tallies.tally_of(model, words, part.column) for part in model.counted}
     )
-
-
-def _top_words(model: Model, counted: Mapping[int, LabelTally]) -> list[dict[str, Any]]:
-    found = []
-    by_label = {column: tally.yes.tocsc() for column, tally in counted.items()}
-    for index, label in enumerate(model.labels):
-        own = {
-            column: tally.take(by_label[column][:, [index]].indices).of_label(index)
-            for column, tally in counted.items()
-        }
-        found.append(top_words.find_top_words(model.of_label(label), own)[YES])
-    return found
 
 
 def _textbook_plan(table: Table, settings: Settings, progress: Progress, known_lines: Sequence[str]) -> Plan:
     check_settings(settings)
     labels = label_sets.labels_in(table) if len(table) else ()
     if not labels:
-        raise Refusal("No example has a label. Training needs some examples with a label, and some without.")
+        raise Refusal("No example has a label. Give some examples their labels, and train again.")
     if len(table) == 1:
         raise Refusal("There is only one labelled example. Training needs at least two.")
     training.check_limits(table.columns, labels)

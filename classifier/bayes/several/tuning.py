@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes import evaluation
-from classifier.bayes.formulas import NO
+from classifier.bayes.formulas import NO, YES
 from classifier.bayes.meaning import encoders, fitting, foreign
 from classifier.bayes.model import Model
 from classifier.bayes.progress import Progress, Tick, Ticker
@@ -23,7 +23,8 @@ METHOD = (
     f"In {FOLDS} folds, each example was classified with counts, weights, calibration and thresholds "
     "from the other folds.",
 )
-LEAST_MEANING_WEIGHT = 0.05  # on average over the labels
+ENOUGH_TO_JUDGE_MEANING = 500  # examples
+LEAST_GAIN_BY_MEANING = 0.01  # of the log loss
 _DECIMALS = 4
 
 
@@ -75,14 +76,18 @@ def _score_folds(fitter: weights.Fitter, tick: Tick) -> tuple[HeldOut, np.ndarra
     """The judged rows' scores by the words alone, and whether any evidence informed each."""
     sample = fitter.sample
     scores = np.zeros(sample.truth.shape)
+    plain = np.zeros_like(scores)
     shares = np.zeros(len(scores))
     informed = np.zeros(len(scores), bool)
     for fold in range(FOLDS):
         inside = sample.fold == fold
         fit = fitter.fit(inside, tick)
-        scores[inside], shares[inside], informed[inside] = fit.scores, fit.shares, fit.informed
+        scores[inside] = fit.scores
+        plain[inside] = fit.plain
+        shares[inside] = fit.shares
+        informed[inside] = fit.informed
     priors = weights.prior_log_odds(fitter.model)
-    held_out = HeldOut(priors, scores, np.zeros_like(scores), shares, sample.truth)
+    held_out = HeldOut(priors, scores, plain, np.zeros_like(scores), shares, sample.truth)
     return held_out.take(np.arange(sample.judged)), informed[: sample.judged]
 
 
@@ -92,13 +97,15 @@ def _with_meaning(
     """Calibrate again with meaning beside the words. Where it is of no use, leave it out and say so."""
     model = by_words.model
     held_out = replace(held_out, meaning=encoded.held_out_leads(sample)[: sample.judged])
-    scales, thresholds = calibration.fit(held_out)
+    judged = _judge(model, sample, held_out, by_words.judged.informed | encoded.known[: sample.judged])
+    loss_to_beat = (1 - LEAST_GAIN_BY_MEANING) * _log_loss(by_words.judged, held_out)
+    is_useless = sample.judged >= ENOUGH_TO_JUDGE_MEANING and _log_loss(judged, held_out) > loss_to_beat
     is_multilingual = encoders.is_multilingual(encoded.encoder.name)
-    if scales.meaning.mean() < LEAST_MEANING_WEIGHT and not is_multilingual:
+    if is_useless and not is_multilingual:
         note = fitting.note_of_no_use(encoded.encoder)
         return replace(by_words, model=_noted(model, note), vectors=encoded.frame(sample))
 
-    judged = _judge(model, sample, held_out, by_words.judged.informed | encoded.known[: sample.judged])
+    scales, thresholds = calibration.fit(held_out)
     note = (
         f"Meaning, from the pretrained encoder {encoded.encoder.name}: micro-F1 "
         f"{_micro_f1(by_words.judged, held_out):.1%} → {_micro_f1(judged, held_out):.1%} on those examples."
@@ -126,6 +133,11 @@ def _judge(model: Model, sample: Sample, held_out: HeldOut, informed: np.ndarray
     return Judged(sample.judged_table, scores, informed, thresholds)
 
 
+def _log_loss(judged: Judged, held_out: HeldOut) -> float:
+    log_odds = judged.scores[..., YES] - judged.scores[..., NO]
+    return float(np.logaddexp(0, np.where(held_out.truth, -log_odds, log_odds)).mean())
+
+
 def _micro_f1(judged: Judged, held_out: HeldOut) -> float:
     rows = evaluation.fair_test(pl.DataFrame({"typical": judged.table.typical}).with_row_index())["index"]
     given = scoring.decide(judged.scores, judged.informed, judged.thresholds).applies[rows]
@@ -150,7 +162,7 @@ def _calibrated(model: Model, fit: weights.Fit, scales: Scales, thresholds: np.n
 def _weighted(tallies: Mapping[int, LabelTally], fit: weights.Fit, scales: Scales) -> dict[int, LabelTally]:
     """The tallies with their calibrated weights, rounded as they are stored."""
     largest = np.finfo(WEIGHT).max
-    scaled = {column: each * scales.words.astype(np.float32) for column, each in fit.weights.items()}
+    scaled = {column: each * scales.words + scales.plain for column, each in fit.weights.items()}
     return {
         column: replace(tally, label_weights=scaled[column].clip(-largest, largest).astype(WEIGHT))
         for column, tally in tallies.items()

@@ -39,13 +39,14 @@ _HALF_AN_EXAMPLE = 0.5
 class Fit:
     """Each column's weights, as features by labels, and each label's bias.
 
-    For the rows that were held out: their `scores` without the priors, how much of a bias each earns in
-    `shares`, and whether any evidence `informed` them.
+    For the rows that were held out: their `scores` without the priors, the same with weights of 1 and no
+    bias in `plain`, how much of a bias each earns in `shares`, and whether any evidence `informed` them.
     """
 
     weights: Mapping[int, np.ndarray]
     biases: np.ndarray
     scores: np.ndarray
+    plain: np.ndarray
     shares: np.ndarray
     informed: np.ndarray
 
@@ -123,6 +124,7 @@ class Fitter:
         weights = np.empty((matrix.shape[1], len(priors)), np.float32)
         biases = np.empty(len(priors))
         scores = np.empty((np.count_nonzero(held_out), len(priors)))
+        plain = np.empty_like(scores)
         for labels in self.label_blocks:
             by_column = [each.log_ratios(labels) for each in columns]
             penalties = np.vstack(list(map(_Column.penalties_for, columns, by_column)))
@@ -131,9 +133,12 @@ class Fitter:
             changes, biases[labels] = rows.regress(ratios, penalties, starts, truth[:, labels], tick)
             weights[:, labels] = usual[:, None] + changes
             scores[:, labels] = matrix[held_out] @ (weights[:, labels] * ratios)
+            plain[:, labels] = matrix[held_out] @ ratios
         scores += np.outer(shares[held_out], biases)
         informed = np.diff(matrix.indptr) > 0
-        return Fit(self._by_column(columns, weights), biases, scores, shares[held_out], informed[held_out])
+        return Fit(
+            self._by_column(columns, weights), biases, scores, plain, shares[held_out], informed[held_out]
+        )
 
     def _by_column(self, columns: list[_Column], weights: np.ndarray) -> dict[int, np.ndarray]:
         """Spread the fitted weights over all the words of each column's tally."""

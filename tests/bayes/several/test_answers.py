@@ -1,6 +1,10 @@
 import json
+from dataclasses import replace
+from unittest.mock import Mock
 
+import polars as pl
 import pytest
+from scipy import special
 
 from classifier import bayes
 from classifier.bayes import several
@@ -81,3 +85,44 @@ def test_a_downloaded_model_gives_the_same_answers_and_working(name, tmp_path):
 def test_a_label_that_the_version_lacks_is_refused():
     with pytest.raises(Refusal, match="no label “other”"):
         trained_as("textbook").model.of_label("other")
+
+
+def test_a_label_applies_from_its_own_threshold_and_a_flip_crosses_that():
+    trained = trained_as("tuned")
+    cells = ["late parcel worda wordb", None, "free", "3"]
+    chance = ask(trained, cells).probabilities["delay"]
+
+    def held_to(threshold):
+        thresholds = (threshold,) * len(trained.model.labels)
+        model = replace(trained.model, several=replace(trained.model.several, thresholds=thresholds))
+        return several.answer(model, cells, trained.lookup)
+
+    strict = held_to((1 + chance) / 2)
+    assert chance > 0.5
+    assert "delay" not in strict.labels
+    assert strict.calculation("delay").label == "not delay"
+
+    lenient = held_to(0.3)
+    flip = lenient.calculation("delay").flip
+    without = lenient.calculation("delay", bayes.WhatIf(struck=frozenset(group.key for group in flip.groups)))
+    assert (flip.label, without.label) == ("not delay", "not delay")
+    assert without.probabilities["delay"] < 0.3
+
+
+def test_explaining_every_label_looks_up_once_and_does_not_encode_for_each(toy):
+    trained = trained_as("meaning")
+    lookup = Mock(wraps=trained.lookup)
+    explained = several.answer(trained.model, ["a late and rude reply"], lookup).to_json(explain=True)
+    assert (lookup.call_count, len(toy.encoded)) == (1, 2)
+    for each in explained["calculation"][1:]:  # the first is on every example, and has no odds
+        yes, no = (
+            each[side]["log_prior"] + sum(term["log"] for term in each[side]["terms"])
+            for side in ("yes", "no")
+        )
+        assert special.expit(yes - no) == pytest.approx(each["probability"])
+
+
+def test_a_table_of_no_rows_gets_a_frame_of_no_rows():
+    trained = trained_as("meaning")
+    frame = several.predict(trained.model, TABLE.take(slice(0)), trained.words, reasons=3, familiar=True)
+    assert (frame.height, frame.schema["labels"], frame.schema["reasons"]) == (0, pl.List(str), pl.List(str))
