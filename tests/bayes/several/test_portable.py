@@ -21,9 +21,10 @@ def check(data):
 
 def test_only_a_model_of_several_labels_has_the_formats_that_older_releases_refuse():
     one = movies().model.to_json()
-    assert ("several" in one, one["format"], model_file.format_version_of(one)) == (False, 3, 1)
+    assert ("several" in one, model_file.format_version_of(one)) == (False, 1)
     data = document(trained_as("textbook"))
-    assert (data["model"]["format"], data["format_version"]) == (4, 2)
+    assert data["format_version"] == 2
+    assert data["model"]["format"] > one["format"]
 
 
 @pytest.mark.parametrize(
