@@ -37,6 +37,7 @@ def furnish(team, owner, secret):
     upload.save()
     form = public_forms.publish(model, title=mark, extra_fields=[mark], options={f"kind {mark}": [mark]})
     themes = questions.add(model.dataset, f"themes {mark}", several=True, user=owner).question
+    spare = questions.add(model.dataset, "spare", several=False, user=owner).question
     rules.add(model, [f"good {mark}"], f"theme {mark}", rules.Scope("text", themes), user=owner)
     tokens.create(team, name=mark, role=Role.VIEWER, user=owner)
     things = {
@@ -51,6 +52,7 @@ def furnish(team, owner, secret):
         "upload": upload.pk,
         "dataset": dataset.pk,
         "question": dataset.first_question.pk,
+        "question_name": spare.name,
         "row": Example.objects.live(dataset).get(number=1).pk,
         "label": dataset.labels.get(name=no).pk,
         "label_name": no,

@@ -61,7 +61,7 @@ def all_that_shows(dataset):
     assert rows(revisions.snapshot(dataset)) == contents(dataset)
     return {
         "examples": contents(dataset),
-        "to label": [each.number for each in labelling.unlabelled(dataset)],
+        "to label": [each.number for each in labelling.unanswered([dataset.first_question])],
         "sizes": (dataset.size, dataset.unlabelled),
         "columns": dataset.columns_json,
         "labels": list(dataset.labels.offered().order_by("name").values_list("name", "size", "colour")),
