@@ -6,6 +6,7 @@ from classifier.models.erasures import ErasedDigest, Erasure
 from classifier.models.jobs import Job, Lane, Pause, ScheduleEntry, Upload, Worker
 from classifier.models.mailboxes import Mailbox, SeenMail
 from classifier.models.originals import Original
+from classifier.models.predictions import Prediction, PredictionSet
 from classifier.models.questions import Label, Question
 from classifier.models.queues import Claim, Handout, KeptLabel, Ranking, Skip
 from classifier.models.receipts import Receipt
@@ -44,6 +45,8 @@ __all__ = [
     "Origin",
     "Original",
     "Pause",
+    "Prediction",
+    "PredictionSet",
     "PublicForm",
     "Question",
     "Ranking",

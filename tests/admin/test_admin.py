@@ -50,6 +50,7 @@ UNLISTED = {
     *("Label", "KeptLabel", "Claim", "Handout", "Skip"),  # of a dataset
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
     "TextVector",  # of an example
+    *("Prediction", "PredictionSet"),  # of a version
     "SeenMail",  # of a mailbox
     *("Original", "Conversation", "MailId"),  # of a message
     "ErasedDigest",  # of a team's erasures

@@ -21,6 +21,8 @@ from classifier.models import (
     Example,
     ExampleVector,
     Job,
+    Prediction,
+    PredictionSet,
     Receipt,
     SavedInput,
     Stage,
@@ -40,6 +42,7 @@ FILE_LIFE = timedelta(days=7)
 DELETING = Q(stage=Stage.DELETING)
 BUILDING = Q(stage=Stage.BUILDING)
 ABANDONED = ~Exists(Job.objects.active().filter(pk=OuterRef("job"), attempt=OuterRef("attempt")))
+UNUSED_PREDICTIONS = Q(is_spare=True) | Q(version__pruned=True) | Q(version__stage=Stage.DELETING)
 
 
 def clear(seconds: float = float("inf")) -> None:
@@ -65,6 +68,9 @@ def steps() -> Iterator[None]:
     for classifier in Classifier.objects.filter(DELETING).only("pk"):
         yield from message_deletion.delete_in_steps(classifier.submissions.all())
     yield from originals.remove_unowned_in_steps()
+    for predictions in PredictionSet.objects.filter(UNUSED_PREDICTIONS):
+        yield from bulk.delete(Prediction.objects.filter(set=predictions))
+        predictions.delete()
     for version in Version.objects.filter(DELETING | BUILDING & ABANDONED).only("pk"):
         yield from remove_learning(version)
         version.delete()

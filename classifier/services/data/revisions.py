@@ -9,7 +9,7 @@ from django.db.models import F, Value
 from django.db.models.expressions import Combinable
 
 from classifier.errors import Busy, Refusal
-from classifier.models import Change, Dataset, Example, Job, Stage, TextVector, User, bulk
+from classifier.models import Change, Dataset, Example, Job, Prediction, Stage, TextVector, User, bulk
 from classifier.models.datasets import SOURCE_FIELDS, ExampleQuerySet
 from classifier.services.data import tallies
 from classifier.services.data.tallies import Tally
@@ -135,6 +135,7 @@ def publish(made: Change, added: Tally, retired: Tally) -> None:
     tallies.apply(dataset, added, retired)
     if retired.size:
         TextVector.objects.forget(dataset, retired_by(made))
+        Prediction.objects.forget(dataset, retired_by(made))
     made.is_open = False
     made.size = max(added.size, retired.size, made.size)
     made.save()

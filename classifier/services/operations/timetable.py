@@ -14,6 +14,7 @@ from classifier.services.inbox import inboxes, label_sync, sorting
 from classifier.services.inbox.questions import late_answers
 from classifier.services.mailboxes import polling
 from classifier.services.operations import installation, pausing
+from classifier.services.predictions import refreshing
 
 # These only finish what someone has asked for.
 _ALWAYS = [
@@ -29,6 +30,7 @@ _UNLESS_PAUSED = [
     Entry("trim the log of deliveries", timedelta(hours=1), deliveries.trim_log),
     Entry("delete old messages", timedelta(minutes=10), inboxes.delete_expired),
     Entry("retrain models", timedelta(seconds=30), retraining.start_what_is_due),
+    Entry("predict unlabelled examples", timedelta(seconds=30), refreshing.start_what_is_due),
     Entry("mail about held versions", timedelta(seconds=30), held_version_mail.send_overdue),
     Entry("prune automatic versions", timedelta(minutes=10), retraining.prune_old_versions),
     Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),

@@ -205,6 +205,7 @@ NOT_SEARCHED = {
         "classifier.Example": ("answers",),
         "classifier.Erasure": ("counts", "version_ids"),
         "classifier.Job": ("kind", "key", "worker"),
+        "classifier.Prediction": ("keys", "probabilities"),
         "classifier.Ranking": ("numbers",),
         "classifier.ScheduleEntry": ("name",),
         "classifier.Submission": ("status", "sorted_keys", "predicted_keys"),

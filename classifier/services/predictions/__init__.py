@@ -1,0 +1,1 @@
+"""Stored predictions for unanswered examples, accepting them, and finding similar examples."""

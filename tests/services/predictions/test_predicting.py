@@ -1,0 +1,79 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from classifier.models import Example, Job, Prediction, PredictionSet, Version
+from classifier.services.background import cleanup, jobs
+from classifier.services.data import examples
+from classifier.services.predictions import packing, predicting, refreshing, stored
+from classifier.services.serving import classifying, live_models
+from tests.support import build, piles, projects
+
+
+def live(dataset, number):
+    return Example.objects.live(dataset).get(number=number)
+
+
+@pytest.mark.parametrize("question", ["Sentiment", "Themes"])
+def test_the_stored_predictions_are_the_models_own_answers(dataset, question):
+    model = projects.trained(dataset, question)
+    found = stored.read(piles.predicted(model))
+    asked = [classifying.ask_any(live_models.live_model(model), [text]) for text in piles.PILE.values()]
+    assert found.frame["number"].to_list() == list(piles.PILE)
+    assert found.frame["status"].to_list() == [each.status for each in asked]
+    expected = [[each.probabilities[name] for name in model.live.model.labels] for each in asked]
+    assert found.probabilities() == pytest.approx(np.array(expected), abs=1e-3)
+    assert "ok" not in stored.read(stored.set_of(model.live), threshold=1.0).frame["status"]
+
+
+def test_a_thousand_labels_take_130_bytes_and_keep_their_total():
+    probabilities = np.random.default_rng(0).dirichlet(np.full(1_000, 0.02), 5)
+    rows = packing.pack(probabilities)
+    read = packing.unpack(packing.join(rows, 1_000), 1_000)
+    assert {len(row) for row in rows} == {130}
+    assert read.sum(axis=1) == pytest.approx(1, abs=1e-3)
+    assert read.max(axis=1) == pytest.approx(probabilities.max(axis=1), rel=1e-3)
+
+
+def test_a_prediction_goes_with_its_text_or_its_version(dataset):
+    model = projects.trained(dataset, "Sentiment")
+    predictions = piles.predicted(model)
+    examples.edit(live(dataset, 25), ["awful"], None, user=None)
+    examples.delete(live(dataset, 26), user=None)
+    examples.relabel(live(dataset, 27), "Bad", user=None)
+    assert sorted(Prediction.objects.values_list("number", flat=True)) == [27, 28]
+    assert stored.read(predictions).frame["number"].to_list() == [28]
+    Version.objects.update(pruned=True)
+    cleanup.clear()
+    assert not Prediction.objects.exists()
+
+
+def test_new_versions_and_examples_are_followed_after_a_rest_and_leave_one_job(dataset, monkeypatch):
+    model = projects.trained(dataset, "Sentiment")
+    [job] = refreshing.start_what_is_due()
+    build.finished(job)
+    examples.add(dataset, [(["lovely"], None)], user=None)
+    assert refreshing.start_what_is_due() == []
+    monkeypatch.setattr(refreshing, "REST", timedelta(0))
+    [job] = refreshing.start_what_is_due()
+    assert build.finished(job).message == "Version 1 predicted 1 example."
+    examples.relabel(live(dataset, 27), "Bad", user=None)
+    assert refreshing.start_what_is_due() == []
+    for _ in range(predicting.SETS_KEPT):
+        projects.trained(dataset, "Sentiment")
+        [job] = refreshing.start_what_is_due()
+        build.finished(job)
+    cleanup.clear()
+    model.refresh_from_db()
+    assert stored.best_set(model).version == model.live
+    assert PredictionSet.objects.count() == predicting.SETS_KEPT
+    assert Job.objects.filter(kind="predict").count() == 1
+
+
+def test_a_cancelled_job_is_not_started_again_at_once(dataset, monkeypatch):
+    model = projects.trained(dataset, "Sentiment")
+    monkeypatch.setattr(refreshing, "REST", timedelta(0))
+    model.refresh_from_db()
+    jobs.cancel(predicting.start(model.live, user=None, send=False))
+    assert refreshing.start_what_is_due() == []
