@@ -1,0 +1,1 @@
+"""Finding what texts are about, with no labels."""
