@@ -23,6 +23,7 @@ from classifier.api import (
     models,
     rules,
     submissions,
+    topics,
     training,
     wire,
 )
@@ -78,6 +79,7 @@ AREAS = (
     datasets,
     examples,
     labelling,
+    topics,
     training,
     submissions,
     downloads,

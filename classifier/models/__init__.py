@@ -15,7 +15,7 @@ from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission, Verdict
 from classifier.models.teams import Invitation, Membership, Role, Team, User
 from classifier.models.tokens import Token
-from classifier.models.vectors import ExampleVector, TextVector
+from classifier.models.vectors import ExampleVector, TextVector, TopicTree
 from classifier.models.word_counts import WordCount
 
 __all__ = [
@@ -62,6 +62,7 @@ __all__ = [
     "Team",
     "TextVector",
     "Token",
+    "TopicTree",
     "Upload",
     "User",
     "Verdict",

@@ -59,6 +59,7 @@ class Job(models.Model):
         CLASSIFY = "classify"
         SUGGEST = "suggest"
         DUPLICATES = "duplicates"
+        TOPICS = "topics"
         LOAD_MODEL = "load_model"
         SHARD = "shard"
         ERASE = "erase"

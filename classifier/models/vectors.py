@@ -1,10 +1,11 @@
-"""What encoders made of examples' texts."""
+"""What is worked out from texts without their labels: their vectors, and their topics."""
 
 from django.db import models
 from django.db.models import Exists, OuterRef
 
-from classifier.models.classifiers import Version
+from classifier.models.classifiers import Classifier, Version
 from classifier.models.datasets import Dataset, Example, ExampleQuerySet
+from classifier.models.teams import Team
 
 
 class TextVectorQuerySet(models.QuerySet["TextVector"]):
@@ -50,3 +51,30 @@ class ExampleVector(models.Model):
 
     def __str__(self) -> str:
         return f"Example {self.number}"
+
+
+class TopicTree(models.Model):
+    """The topics of a dataset's examples, or of the unfamiliar messages in a model's inbox.
+
+    It names its texts by number, and holds only phrases of them. An erasure deletes it.
+    """
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    dataset = models.OneToOneField(Dataset, models.CASCADE, null=True, blank=True, related_name="+")
+    classifier = models.OneToOneField(Classifier, models.CASCADE, null=True, blank=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+    revision = models.PositiveBigIntegerField(help_text="The dataset's, or the id of the newest message.")
+    total = models.PositiveIntegerField(help_text="How many texts there were.")
+    read = models.PositiveIntegerField(help_text="How many of them were read.")
+    by_meaning = models.BooleanField()
+    nodes = models.JSONField(help_text="Every topic that could be shown, as `bayes.topics.tree.Node`.")
+
+    topics = models.JSONField(help_text="Those that are shown, as `bayes.topics.arranging.Topic`.")
+    earlier_topics = models.JSONField(null=True, blank=True, help_text="The same before the last edit.")
+    edits = models.PositiveIntegerField(default=0)
+    labelled_in = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The revision that made labels of them, if no edit has followed."
+    )
+
+    def __str__(self) -> str:
+        return f"Topics of {self.dataset or self.classifier}"

@@ -10,10 +10,11 @@ from django.utils.html import format_html_join
 
 from classifier.models import Classifier, Label, Question, Submission, Verdict, Version
 from classifier.models.submissions import BY_ANSWERS
-from classifier.services.inbox import label_sync, new_topics
+from classifier.services.inbox import label_sync
 from classifier.services.inbox.health import Health
 from classifier.services.submissions import phrase_search
 from classifier.services.submissions.inbox_questions import InboxQuestions
+from classifier.services.topics import unfamiliar
 from classifier.tabular import formula_escaping
 from classifier.templatetags.interface import chip
 
@@ -26,13 +27,13 @@ def health_of(model: Classifier) -> dict[str, Any] | None:
     if not model.submissions.exists():
         return None
     label_sync.catch_up(model)
-    return {"model": model, "health": Health(model), "new_topics": new_topics.find(model)}
+    return {"model": model, "health": Health(model), "new_topics": unfamiliar.piling_up(model)}
 
 
 @register.simple_tag
-def count_unfamiliar(model: Classifier) -> new_topics.UnfamiliarCount | None:
+def count_unfamiliar(model: Classifier) -> unfamiliar.UnfamiliarCount | None:
     """How many of a model's latest messages were unfamiliar, if that is many."""
-    return new_topics.count_unfamiliar(model)
+    return unfamiliar.count(model)
 
 
 @register.simple_tag

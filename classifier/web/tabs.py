@@ -52,6 +52,7 @@ EXAMPLES = Place(
     "Examples",
     [
         Section("Browse", "examples", also=("write_examples", "dataset_labels")),
+        Section("Topics", "topics"),
         Section("Label", "labelling", "label"),
         Section("Export", "export"),
         Section("History", "history"),

@@ -51,6 +51,7 @@ UNLISTED = {
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
     "TextVector",  # of an example
     *("Prediction", "PredictionSet"),  # of a version
+    "TopicTree",  # of a dataset or an inbox
     "SeenMail",  # of a mailbox
     *("Original", "Conversation", "MailId"),  # of a message
     "ErasedDigest",  # of a team's erasures

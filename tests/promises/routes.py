@@ -34,6 +34,7 @@ def with_things(values, things):
 
 SEEN = {"seen": "row", "label": "label_name"}
 WEBHOOK = {"kind": "webhook", "address": "https://desk.example/", "labels": "label"}
+TOPIC = {"tree": "topic_tree", "topic": "0"}
 TEST_FILE = {"test": "evaluation"}
 
 PAGES = {
@@ -158,7 +159,6 @@ PAGES = {
     "inbox_delete": Route("model", post=EDITOR, data={"submission": "submission"}),
     "inbox_change": Route("model", post=LABELLER, data={"submission": "submission", "action": "confirm"}),
     "inbox_next": Route("model", post=LABELLER, query={"tray": "all"}),
-    "inbox_unfamiliar": Route("model", get=VIEWER, query={"phrase": "label_name"}),
     "inbox_settings": Route("model", get=EDITOR, post=EDITOR, data={"keep_days": "30"}),
     "inbox_lift_hold": Route("model", post=EDITOR),
     "rules": Route("model", get=EDITOR, post=EDITOR, data={"contains": "good", "label": "label_name"}),
@@ -169,6 +169,16 @@ PAGES = {
     "submission_attachment": Route("model mail 0", get=VIEWER),
     "submission_hold": Route("model submission", post=LABELLER),
     "submission": Route("model submission", get=VIEWER, post=LABELLER, data={"label": "label_name"}),
+    # Topics
+    "start_from_messages": Route("team", get=EDITOR, post=EDITOR),
+    "start_from_mailbox": Route("team", get=EDITOR, post=EDITOR),
+    "topics": Route("dataset", get=VIEWER, post=VIEWER),
+    "edit_topics": Route("dataset", post=EDITOR, data={**TOPIC, "action": "rename", "name": "Mine"}),
+    "topic_texts": Route("dataset", get=VIEWER, query=TOPIC),
+    "topic_labels": Route("dataset", get=EDITOR, post=EDITOR, query={"tree": "topic_tree"}),
+    "inbox_unfamiliar": Route("model", get=VIEWER, post=VIEWER),
+    "edit_inbox_topics": Route("model", post=LABELLER, data={**TOPIC, "action": "split"}),
+    "topic_messages": Route("model", get=VIEWER, query=TOPIC),
     # Mailboxes and destinations
     "connect": Route("model", get=VIEWER),
     "destinations": Route("model", get=EDITOR, post=EDITOR, data=WEBHOOK),
@@ -210,6 +220,7 @@ API = {
     "add_question": ("post", "name", EDITOR, {"name": "new"}),
     "rename_question": ("patch", "name question_name", EDITOR, {"name": "new"}),
     "remove_question": ("delete", "name question_name", EDITOR, None),
+    "list_topics": ("get", "name", VIEWER, None),
     "list_examples": ("get", "name", VIEWER, None),
     "add_examples": ("post", "name", EDITOR, {"items": [{"text": "good"}]}),
     "read_example": ("get", "name 1", VIEWER, None),

@@ -12,6 +12,7 @@ from classifier.services.inbox import public_forms, rules
 from classifier.services.operations import installation
 from classifier.services.people import invitations, tokens
 from classifier.services.serving import saved_inputs
+from classifier.services.topics import finding, trees
 from tests.support import build, connections
 from tests.support.mail import whole_mails
 
@@ -70,6 +71,7 @@ def furnish(team, owner, secret):
     return things | {
         "destination": delivery.destination_id,
         "delivery": delivery.pk,
+        "topic_tree": build.finished(finding.start(dataset, user=owner)) and trees.latest(dataset).pk,
         "mailbox": connections.unreadable_mailbox(model, mark).pk,
     }
 

@@ -9,10 +9,10 @@ from classifier.bayes.topics.plain_words import LINKS, NEGATIONS
 UNNAMED = "Mixed"
 MOST_DETAILS = 2
 # Shares of a topic's texts: to be a detail in its name, and to lead it as what the topic is about.
-DETAIL_SHARE = 0.12
+DETAIL_SHARE = 0.08
 SUBJECT_SHARE = 0.45
 # A longer phrase leads in place of its word if it has this share of the word's texts.
-FULLER_SHARE = 0.5
+FULLER_SHARE = 0.35
 
 
 def name(telling: Sequence[tuple[str, float]], taken: set[str]) -> str:
@@ -36,8 +36,7 @@ def _from_phrases(telling: Sequence[tuple[str, float]]) -> Iterator[str]:
     others = [(phrase, share) for phrase, share in telling if not phrases.stems(phrase) <= phrases.stems(lead)]
     common = [phrase for phrase, share in others if share >= DETAIL_SHARE]
     details = common + [phrase for phrase, share in others if share < DETAIL_SHARE]
-    if is_subject:
-        details = [_without(lead, phrase) for phrase in details]
+    details = [_without(lead, phrase) for phrase in details]
     wanted = max(min(len(common), MOST_DETAILS), 0 if is_subject else 1)
     for size in range(min(wanted, len(details)), len(details) + 1):
         rest = ", ".join(details[:size])

@@ -25,7 +25,7 @@ _SAYS_SOMETHING = regex.compile(r"\p{L}[\p{L}\p{M}']*")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]\p{M}*"
 _NEEDLESS_SPACE = regex.compile(rf"(?<={_UNSPACED}) (?={_UNSPACED})")
 _DOUBLED = regex.compile(r"(?<=..(.))\1$")  # as in “topping”
-_CAPITALS = regex.compile(r"\b\p{Lu}{2,}(?=s?\b)")
+_CAPITALS = regex.compile(r"\b\p{Lu}{2,}s?\b")
 _ENDING = regex.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 
 
@@ -91,8 +91,11 @@ class Phrases:
         elsewhere = presence([set(phrases_in(text)) for text in background], places)
         self._everywhere = self.present.sum(axis=0) + elsewhere.sum(axis=0)
         capitals = Counter(word for text in texts for word in set(_CAPITALS.findall(text[:CHARACTERS_READ])))
-        self._capitals = {word.lower() for word, size in capitals.items() if 2 * size >= sizes[word.lower()]}
-        self._capitals -= PLAIN
+        self._capitals = {
+            word.lower(): word
+            for word, size in sorted(capitals.items())
+            if 2 * size >= sizes[word.lower()] and word.lower() not in PLAIN
+        }
         self._total = len(texts) + len(background)
         self._worth = np.array([WORTH[name.count(" ") + 1] for name in self.names])
 
@@ -121,7 +124,7 @@ class Phrases:
 
     def _as_written(self, phrase: str) -> str:
         """With the capitals that most people give a word, as in “ATM”, and no spaces in Chinese."""
-        spelled = " ".join(word.upper() if word in self._capitals else word for word in phrase.split())
+        spelled = " ".join(self._capitals.get(word, word) for word in phrase.split())
         return _NEEDLESS_SPACE.sub("", spelled)
 
 

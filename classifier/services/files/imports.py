@@ -33,6 +33,7 @@ class Params:
     append: bool
     choices: dict[str, Any]
     skip_bad_rows: bool
+    finds_topics: bool = False
 
 
 def preview(upload: Upload, choices: tabular.Choices, dataset: Dataset | None) -> tabular.Layout:
@@ -83,12 +84,14 @@ def start(
     choices: tabular.Choices,
     user: User | None,
     skip_bad_rows: bool = False,
+    finds_topics: bool = False,
     send: bool = True,
     before_writing: Callable[[], None] = lambda: None,
 ) -> Job:
     """Starts a job that imports the file.
 
-    Importing to a name that exists appends.
+    Importing to a name that exists appends. With `finds_topics`, a new dataset of texts that has no labels
+    is then searched for topics.
     """
     name = cleaning.clean_name(name)
     dataset = upload.team.datasets.ready().filter(name=name).first()
@@ -100,7 +103,7 @@ def start(
     if upload.jobs.active().exists():
         raise Refusal(f"{upload} is already being imported.")
     return JOB.start(
-        Params(name, dataset is not None, choices.to_json(), skip_bad_rows),
+        Params(name, dataset is not None, choices.to_json(), skip_bad_rows, finds_topics),
         team=upload.team,
         user=user,
         title=f"Import {upload} into {name}",
@@ -151,17 +154,33 @@ def run(attempt: Attempt) -> None:
         _publish(change, plan, asked, answer_writer)
         message = f"Imported {revisions.counted(tally.size)}.{skipped.sentence}"
         attempt.record(dataset=change.dataset)
+        finds_topics = params.finds_topics and not existing and _is_a_pile(change.dataset)
+        if finds_topics:
+            _start_topics(change.dataset, job.created_by)
         attempt.finish(
             message,
             imported=tally.size,
             skipped=skipped.count,
             revision=change.revision,
             warnings=[*layout.warnings, *warnings],
+            finds_topics=finds_topics,
         )
         uploads.discard([upload])
 
 
 JOB = kinds.JobKind(Job.Kind.IMPORT, Params, run)
+
+
+def _is_a_pile(dataset: Dataset) -> bool:
+    """Whether it has texts, and no label for any of them."""
+    has_text = any(column.is_text for column in dataset.columns)
+    return has_text and not dataset.questions.filter(answered__gt=0).exists()
+
+
+def _start_topics(dataset: Dataset, user: User | None) -> None:
+    """By the kind's name, as `services.topics` lies above this package."""
+    title = f"Find the topics of {dataset}"
+    jobs.start(Job.Kind.TOPICS, team=dataset.team, user=user, title=title, key=str(dataset.pk), dataset=dataset)
 
 
 def _open_revision(job: Job, existing: Dataset | None) -> Change:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from classifier.errors import Conflict
 from classifier.mail import Mail
-from classifier.models import Classifier, ErasedDigest, Submission, Team
+from classifier.models import Classifier, Dataset, ErasedDigest, Submission, Team
 from classifier.services import encryption
 from classifier.services.submissions import contents
 
@@ -46,16 +46,16 @@ def remember_sender(team: Team, phrase: str, *, until: datetime) -> None:
         team.erased_digests.update_or_create(digest=_of_sender(team.pk, address), defaults={"erased": until})
 
 
-def require_not_erased(classifier: Classifier, digests: list[str]) -> None:
+def require_not_erased(owner: Classifier | Dataset, digests: list[str]) -> None:
     """Raise Erased if a message with any of these hashes was erased."""
-    if digests and ErasedDigest.objects.filter(team=classifier.team_id, digest__in=digests).exists():
+    if digests and ErasedDigest.objects.filter(team=owner.team_id, digest__in=digests).exists():
         raise Erased
 
 
-def is_from_before_an_erasure(classifier: Classifier, mail: Mail, arrived: datetime) -> bool:
+def is_from_before_an_erasure(owner: Classifier | Dataset, mail: Mail, arrived: datetime) -> bool:
     """Tell whether a mail's sender was erased after it reached its mail server."""
-    senders = [_of_sender(classifier.team_id, address) for address in (mail.sender_address, mail.reply_to)]
-    erased = ErasedDigest.objects.filter(team=classifier.team_id, digest__in=senders)
+    senders = [_of_sender(owner.team_id, address) for address in (mail.sender_address, mail.reply_to)]
+    erased = ErasedDigest.objects.filter(team=owner.team_id, digest__in=senders)
     # A mail server's times are in whole seconds.
     return any(arrived < when.replace(microsecond=0) for when in erased.values_list("erased", flat=True))
 

@@ -45,7 +45,7 @@ def add(
     _require_new(classifier.mailboxes.all(), account)
     mailbox = Mailbox(classifier=classifier, **_stored(account))
     began = timezone.now().replace(microsecond=0)
-    _, mailbox.uid_validity, newest_uid = _look(classifier, account)
+    _, mailbox.uid_validity, newest_uid = look(classifier.team_id, account)
     if not with_earlier_mail:
         mailbox.last_uid = newest_uid
         mailbox.wanted_since = began
@@ -71,7 +71,7 @@ def change(mailbox: Mailbox, account: imap.Account, *, earlier_mail: EarlierMail
         account = replace(account, password=account_of(mailbox).password)
     _require_new(mailbox.classifier.mailboxes.exclude(pk=mailbox.pk), account)
     began = timezone.now().replace(microsecond=0)
-    size, uid_validity, newest_uid = _look(mailbox.classifier, account)
+    size, uid_validity, newest_uid = look(mailbox.classifier.team_id, account)
     changes = {**_stored(account), "problem": "", "next_check": timezone.now()}
     if is_same_account and _folder_key(account.folder) == _folder_key(mailbox.folder):
         _row(mailbox).update(**changes)
@@ -96,7 +96,7 @@ def try_out(mailbox: Mailbox) -> int:
     """Sign in now, note the outcome as the mailbox's last, and give the number of mails in its folder."""
     now = timezone.now()
     try:
-        size, _, _ = _look(mailbox.classifier, account_of(mailbox))
+        size, _, _ = look(mailbox.classifier.team_id, account_of(mailbox))
     except outbound.Unreachable as failure:
         _row(mailbox).update(checked=now, problem=str(failure))
         raise
@@ -154,12 +154,12 @@ def account_of(mailbox: Mailbox) -> imap.Account:
     return imap.Account(mailbox.host, mailbox.port, mailbox.username, password, mailbox.folder)
 
 
-def _look(classifier: Classifier, account: imap.Account) -> tuple[int, int, int]:
+def look(team_id: int, account: imap.Account) -> tuple[int, int, int]:
     """Give the folder's size, its UIDVALIDITY and its newest UID."""
     for name in ("host", "username", "password", "folder"):
         if not getattr(account, name).isprintable():
             raise BadField(name, "This cannot hold a line break or a control character.")
-    if seconds := rate_limits.count_request(f"test-mailbox:{classifier.team_id}", TESTS_PER_MINUTE):
+    if seconds := rate_limits.count_request(f"test-mailbox:{team_id}", TESTS_PER_MINUTE):
         raise Refusal(f"Too many attempts at once. Try again in {seconds} seconds.")
     with imap.open_folder(account, seconds=TEST_SECONDS) as folder:
         return folder.size, folder.uid_validity, folder.newest_uid()

@@ -12,15 +12,17 @@ from classifier.services.classifiers import held_version_mail, retraining
 from classifier.services.delivery import deliveries, sending
 from classifier.services.inbox import inboxes, label_sync, sorting
 from classifier.services.inbox.questions import late_answers
-from classifier.services.mailboxes import polling
+from classifier.services.mailboxes import earlier_mail, polling
 from classifier.services.operations import installation, pausing
 from classifier.services.predictions import refreshing
+from classifier.services.topics import unfamiliar
 
 # These only finish what someone has asked for.
 _ALWAYS = [
     Entry("clear what was deleted", timedelta(seconds=5), cleanup.clear),
     Entry("sort waiting messages", timedelta(seconds=5), sorting.sort_waiting),
     Entry("answer other questions", timedelta(seconds=5), late_answers.answer_waiting),
+    Entry("forget mail passwords", timedelta(minutes=10), earlier_mail.forget_passwords),
     Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
 ]
 _UNLESS_PAUSED = [
@@ -31,6 +33,7 @@ _UNLESS_PAUSED = [
     Entry("delete old messages", timedelta(minutes=10), inboxes.delete_expired),
     Entry("retrain models", timedelta(seconds=30), retraining.start_what_is_due),
     Entry("predict unlabelled examples", timedelta(seconds=30), refreshing.start_what_is_due),
+    Entry("find new topics", timedelta(minutes=1), unfamiliar.start_what_is_due),
     Entry("mail about held versions", timedelta(seconds=30), held_version_mail.send_overdue),
     Entry("prune automatic versions", timedelta(minutes=10), retraining.prune_old_versions),
     Entry("remove what has expired", timedelta(minutes=10), cleanup.expire),

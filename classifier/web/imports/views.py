@@ -61,6 +61,7 @@ def preview(request: Request, pk: int) -> HttpResponse:
                 upload,
                 name=name,
                 choices=choices,
+                finds_topics=True,
                 user=request.user,
                 before_writing=lambda: tickets.spend(request),
             )

@@ -10,7 +10,8 @@ from django.urls import reverse
 from classifier import access, tabular
 from classifier.models import PublicForm, Role, Submission
 from classifier.services.data import label_book
-from classifier.services.inbox import inbox_exports, inboxes, label_sync, new_topics, trays
+from classifier.services.inbox import inbox_exports, inboxes, label_sync, trays
+from classifier.services.topics import unfamiliar
 from classifier.services.inbox.health import Health
 from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web.inbox import filters, listing, trends
@@ -46,7 +47,7 @@ def inbox(request: Request, pk: int) -> HttpResponse:
         "inbox/inbox.html",
         model=model,
         health=health,
-        new_topics=new_topics.find(model),
+        new_topics=unfamiliar.piling_up(model),
         # A large inbox's page fetches its history afterwards, so that the list does not wait for it.
         **({} if health.kept.is_large else _history(health)),
         **listing.context(asked, sizes, filters.selection_in(request, model), number, request.user),

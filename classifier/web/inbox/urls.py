@@ -1,6 +1,6 @@
 from django.urls import path
 
-from classifier.web.inbox import bulk, downloads, reviewing, rules, settings, trays, unfamiliar
+from classifier.web.inbox import bulk, downloads, reviewing, rules, settings, trays
 
 urlpatterns = [
     path("models/<int:pk>/inbox/", trays.inbox, name="inbox"),
@@ -18,7 +18,6 @@ urlpatterns = [
         downloads.attachment,
         name="submission_attachment",
     ),
-    path("models/<int:pk>/inbox/unfamiliar/", unfamiliar.pile, name="inbox_unfamiliar"),
     path("models/<int:pk>/inbox/settings/", settings.settings, name="inbox_settings"),
     path("models/<int:pk>/inbox/settings/lift-hold/", settings.lift_hold, name="inbox_lift_hold"),
     path("models/<int:pk>/inbox/rules/", rules.listing, name="rules"),

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
@@ -38,6 +39,8 @@ def job(request: Request, pk: int) -> HttpResponse:
         went_live = job.state == Job.State.DONE and job.result.get("live", True)
         if went_live and job.kind == Job.Kind.TRAIN and job.classifier:
             return HttpResponseClientRedirect(job.classifier.get_absolute_url())
+        if job.dataset and job.result.get("finds_topics") and not _has_remarks(job):
+            return HttpResponseClientRedirect(reverse("topics", args=[job.dataset_id]))
         return HttpResponseClientRefresh()
     questions = job.dataset.shown_questions if job.dataset and not job.is_active else []
     return page(
@@ -55,6 +58,11 @@ def job(request: Request, pk: int) -> HttpResponse:
         has_blanks=any(each.unanswered for each in questions),
         next_steps=[f"jobs/done/{job.kind}.html", "jobs/done/any.html"],
     )
+
+
+def _has_remarks(job: Job) -> bool:
+    """Whether an import's own page has something to say that must not be passed over."""
+    return bool(job.result.get("warnings") or job.result.get("skipped"))
 
 
 def may_retry(request: Request, job: Job) -> bool:

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from classifier.errors import Busy, Refusal
 from classifier.mail import recurring
-from classifier.models import Change, Dataset, Erasure, Example, Job, Submission, Team, Upload, User
+from classifier.models import Change, Dataset, Erasure, Example, Job, Submission, Team, TopicTree, Upload, User
 from classifier.services import encryption, message_deletion, uploads
 from classifier.services.background import cleanup, jobs, kinds
 from classifier.services.background.attempts import Attempt
@@ -26,6 +26,7 @@ from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.operations.erasure.records import Records
 from classifier.services.operations.erasure.scope import Scope, checked_keys, in_batches
 from classifier.services.operations.erasure.stores import Store
+from classifier.services.topics import unfamiliar
 
 ERASED = "[erased]"
 STOPPED = "An erasure deleted this job’s file, which held a person’s data."
@@ -207,12 +208,15 @@ def _erase_examples(job: Job, dataset: Dataset, numbers: list[int]) -> dict[str,
         rows.filter(retired=None).update(retired=change.revision)
     erased_messages.remember(job.team, rows.values_list("message_digest", flat=True))
     rows.delete()
+    TopicTree.objects.filter(dataset=dataset).delete()
     sources = Submission.objects.filter(classifier__dataset=dataset, example_number__in=numbers)
     return {stores.EXAMPLES.noun: examples, stores.MESSAGES.noun: _erase_messages(job.team, sources)}
 
 
 def _erase_messages(team: Team, messages: QuerySet[Submission]) -> int:
-    _restart(team.jobs.filter(kind=inbox_exports.JOB.name, classifier__in=messages.values("classifier")))
+    inboxes = messages.values("classifier")
+    _restart(team.jobs.filter(kind__in=[inbox_exports.JOB.name, unfamiliar.JOB.name], classifier__in=inboxes))
+    TopicTree.objects.filter(classifier__in=inboxes).delete()
     for message in messages.only("classifier", "external_id", "mail_digest"):
         erased_messages.remember(team, erased_messages.digests_of(message))
     return message_deletion.delete(messages)

@@ -34,6 +34,11 @@ def _original_texts(search_text: str | None, file: str) -> Any:
     return all_texts.of_bytes(originals.content_of_file(file) or b"")
 
 
+def _topic_words(topics: Any, earlier_topics: Any, nodes: Any) -> Any:
+    names = [topic["given_name"] for topic in [*topics, *(earlier_topics or ())]]
+    return names, [node["phrases"] for node in nodes]
+
+
 def _test_file_rows(file_name: str, report: Any, outcomes: bytes) -> Any:
     kept = pl.read_parquet(io.BytesIO(outcomes)) if outcomes else pl.DataFrame()
     cells = kept["cells"].drop_nulls().to_list() if "cells" in kept.columns else []
@@ -112,6 +117,7 @@ DELETED = (
         rows_at_once=1,
     ),
     JOBS,
+    Store("topic list", "classifier.TopicTree", "team", ("topics", "earlier_topics", "nodes"), _topic_words, rows_at_once=1),
 )
 
 # A text that holds the phrase is replaced.
