@@ -20,6 +20,7 @@ from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
 from classifier.services.review import kept_labels, labelling
 from classifier.services.serving import saved_inputs
+from classifier.services.topics import finding
 from tests.support import build, connections, encoders, project_inboxes, projects, tickets
 from tests.support.mail import whole_mails
 from tests.support.sites import PASSWORD
@@ -74,6 +75,7 @@ def with_text(team, ada):
 
     dataset = build.dataset(team, tickets.rows(), "tickets")
     tuned = build.model(dataset, preset="tuned")
+    build.finished(finding.start(dataset, user=ada))
     dial.turn(tuned, 0.9)
     kept_labels.keep(dataset.first_question, tickets.live(dataset, 91), user=ada)
     form = public_forms.publish(tuned, title="Write to us", extra_fields=["reply"])

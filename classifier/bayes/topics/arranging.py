@@ -50,7 +50,9 @@ def describe(nodes: Sequence[Node], topics: Sequence[Topic]) -> list[Described]:
     """Give each topic a name of its own, its phrases and its texts, the largest topic first."""
     taken = {topic.given_name.casefold() for topic in topics}
     described = []
-    for topic in sorted(topics, key=lambda each: (-sum(nodes[place].size for place in each.nodes), each.nodes)):
+    for topic in sorted(
+        topics, key=lambda each: (-sum(nodes[place].size for place in each.nodes), each.nodes)
+    ):
         parts = sorted((nodes[place] for place in topic.nodes), key=lambda node: -node.size)
         telling = _telling(parts)
         name = topic.given_name or naming.name(telling, taken)

@@ -33,7 +33,9 @@ def _from_phrases(telling: Sequence[tuple[str, float]]) -> Iterator[str]:
         if phrases.stems(lead) < phrases.stems(phrase) and share >= FULLER_SHARE * telling[0][1]:
             lead = phrase
     is_subject = lead_share >= SUBJECT_SHARE
-    others = [(phrase, share) for phrase, share in telling if not phrases.stems(phrase) <= phrases.stems(lead)]
+    others = [
+        (phrase, share) for phrase, share in telling if not phrases.stems(phrase) <= phrases.stems(lead)
+    ]
     common = [phrase for phrase, share in others if share >= DETAIL_SHARE]
     details = common + [phrase for phrase, share in others if share < DETAIL_SHARE]
     details = [_without(lead, phrase) for phrase in details]

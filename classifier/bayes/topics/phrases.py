@@ -35,7 +35,9 @@ def without_signatures(texts: Sequence[str]) -> list[str]:
 
     def unsigned(text: str) -> str:
         lines = text.split("\n")
-        own = [place for place, line in enumerate(lines) if line.strip() and seen[line.strip()] < FEWEST_SIGNED]
+        own = [
+            place for place, line in enumerate(lines) if line.strip() and seen[line.strip()] < FEWEST_SIGNED
+        ]
         return "\n".join(lines[: own[-1] + 1]) if own else text
 
     return [unsigned(text) for text in texts]

@@ -21,9 +21,9 @@ afternoon appreciate appreciated best cheers dear evening faithfully fw fwd gree
 madam morning mr mrs ms please pls re regards sincerely sir sorry thank thanks thx wishes
 """
 _OTHERS = """
-aber auch auf aus bei bitte danke das dass dem den der des die ein eine einen einer es freundlichen für geehrte
-geehrter grüße grüßen guten habe haben hallo ich ihr ist kann mein meine meinen mich mir mit nach nicht noch
-oder sehr sich sie sind und vielen von warum wie wir wird wurde zu zum zur
+aber auch auf aus bei bitte danke das dass dem den der des die ein eine einen einer es freundlichen für
+geehrte geehrter grüße grüßen guten habe haben hallo ich ihr ist kann mein meine meinen mich mir mit nach
+nicht noch oder sehr sich sie sind und vielen von warum wie wir wird wurde zu zum zur
 ai au aux avec bonjour ce cette comment cordialement dans de du elle en est et il j'ai je la le les ma mais
 merci mes mon ne nous par pas pour pourquoi que qui sur un une vous votre
 al como cómo con del el está gracias hola las lo los mi para pero por puedo qué saludos se su una y

@@ -67,7 +67,9 @@ def find(
     progress(NAMING, 0, 1)
     # One copy lets a text that was sent many times name a topic that has nothing else.
     repeated = [place for place, rows in enumerate(keys_of) if len(rows) > 1]
-    wording = phrases.Phrases([texts[originals[place]] for place in [*range(len(points)), *repeated]], background)
+    wording = phrases.Phrases(
+        [texts[originals[place]] for place in [*range(len(points)), *repeated]], background
+    )
     second_row = {place: len(points) + index for index, place in enumerate(repeated)}
     nodes = []
     for group in found:

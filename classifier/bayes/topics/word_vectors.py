@@ -31,4 +31,6 @@ def of_texts(texts: Sequence[str], seed: int) -> np.ndarray:
 
 
 def _terms(text: str) -> set[str]:
-    return {stem for phrase in phrases.phrases_in(text) if " " not in phrase for stem in phrases.stems(phrase)}
+    return {
+        stem for phrase in phrases.phrases_in(text) if " " not in phrase for stem in phrases.stems(phrase)
+    }

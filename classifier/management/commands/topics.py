@@ -14,7 +14,11 @@ class Command(DataCommand):
         add = parser.add_argument
         add("dataset", metavar="DATASET")
         add("--count", metavar="N", type=int, help="about this many topics; default: as the page shows them")
-        add("--again", action="store_true", help="find them afresh, losing the names and merges made on the page")
+        add(
+            "--again",
+            action="store_true",
+            help="find them afresh, losing the names and merges made on the page",
+        )
         super().add_arguments(parser)
 
     def work(self, *, dataset: str, count: int | None, again: bool, **options: Any) -> None:
@@ -27,7 +31,9 @@ class Command(DataCommand):
         if tree is None:
             raise Refusal("An erasure has just removed the topics. Run this again.")
         found = finding.as_json(tree, count)
-        lines = [f"{each['size']:>7,}  {each['name']}  ({', '.join(each['phrases'])})" for each in found["topics"]]
+        lines = [
+            f"{each['size']:>7,}  {each['name']}  ({', '.join(each['phrases'])})" for each in found["topics"]
+        ]
         lines.append(f"Read {found['read']:,} of {found['total']:,} examples, by their {found['by']}.")
         if found["stale"]:
             lines.append("The examples have changed since. Add --again to find the topics afresh.")

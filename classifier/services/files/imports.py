@@ -180,7 +180,9 @@ def _is_a_pile(dataset: Dataset) -> bool:
 def _start_topics(dataset: Dataset, user: User | None) -> None:
     """By the kind's name, as `services.topics` lies above this package."""
     title = f"Find the topics of {dataset}"
-    jobs.start(Job.Kind.TOPICS, team=dataset.team, user=user, title=title, key=str(dataset.pk), dataset=dataset)
+    jobs.start(
+        Job.Kind.TOPICS, team=dataset.team, user=user, title=title, key=str(dataset.pk), dataset=dataset
+    )
 
 
 def _open_revision(job: Job, existing: Dataset | None) -> Change:

@@ -134,7 +134,9 @@ def _read(entry: imap.Entry, raw: bytes | None) -> _Fetched | None:
         return None
     if read.is_automatic or loops.OWN_HEADER.lower() in read.headers:
         return None
-    return _Fetched(replace(read, attachments=(), body=read.body[: settings.MAX_CELL_BYTES]), digests, entry.arrived)
+    return _Fetched(
+        replace(read, attachments=(), body=read.body[: settings.MAX_CELL_BYTES]), digests, entry.arrived
+    )
 
 
 def _add(dataset: Dataset, fetched: Sequence[_Fetched], user: User | None) -> None:

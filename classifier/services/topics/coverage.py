@@ -31,7 +31,7 @@ class Standing:
 
 
 def standings(tree: TopicTree, question: Question) -> list[Standing]:
-    """Set each topic beside a question's labels, the largest first. One whose examples are gone is left out."""
+    """Set each topic beside a question's labels, the largest first. An emptied one is left out."""
     described = trees.describe(tree)
     answers, accepted = _answers(question, [number for each in described for number in each.members])
     members = [[number for number in each.members if number in answers] for each in described]
@@ -70,7 +70,9 @@ def _answers(question: Question, numbers: list[int]) -> tuple[dict[int, Answer],
     accepted = set()
     for start in range(0, len(numbers), _NUMBERS_PER_QUERY):
         some = live.filter(number__in=numbers[start : start + _NUMBERS_PER_QUERY])
-        for number, stored, origin in some.values_list("number", question.stored_answer, question.stored_origin):
+        for number, stored, origin in some.values_list(
+            "number", question.stored_answer, question.stored_origin
+        ):
             answers[number] = reader.names(stored)
             if answers[number] and origin == Origin.ACCEPTED:
                 accepted.add(number)

@@ -42,7 +42,9 @@ def resize(tree: TopicTree, *, more: bool, seen: int) -> None:
         count = max(size + 1, round(size * STEP)) if more else max(2, min(size - 1, round(size / STEP)))
         topics[:] = arranging.resize(trees.nodes_of(tree), topics, count)
         if more and len(topics) <= size:
-            raise Refusal("These texts give no more topics, apart from splitting any that were named or merged.")
+            raise Refusal(
+                "These texts give no more topics, apart from splitting any that were named or merged."
+            )
         if not more and len(topics) >= size:
             raise Refusal("No more topics can be joined automatically. Tick some, and merge them.")
 

@@ -99,7 +99,9 @@ def run(attempt: Attempt) -> None:
             attempt.finish("Someone has named or merged the topics meanwhile, so they were kept.")
             return
         trees.replace(dataset, nodes, first, read=len(texts), by_meaning=rows is not None, **facts)
-        attempt.finish(f"Found {revisions.counted(len(first), 'topic')} in {revisions.counted(len(texts), 'text')}.")
+        attempt.finish(
+            f"Found {revisions.counted(len(first), 'topic')} in {revisions.counted(len(texts), 'text')}."
+        )
 
 
 JOB = kinds.JobKind(Job.Kind.TOPICS, Params, run)

@@ -10,7 +10,9 @@ from classifier.services.data import column_kinds, label_book, labels, revisions
 from classifier.services.data.questions import answering, answers, questions
 from classifier.services.topics import editing
 
-Wanted = Sequence[tuple[str, Sequence[int]]]  # a label's name, and the keys of the rows that were shown for it
+Wanted = Sequence[
+    tuple[str, Sequence[int]]
+]  # a label's name, and the keys of the rows that were shown for it
 
 
 @transaction.atomic

@@ -38,7 +38,9 @@ def from_paste(team: Team, name: str, pasted: str, *, by_paragraph: bool, user: 
         problem = f"Topics need at least {FEWEST_PASTED} messages, and that is {len(texts)}."
         raise Refusal(problem, field="messages")
     if len(texts) > MOST_PASTED:
-        problem = f"That is {len(texts):,} messages, and this box takes {MOST_PASTED:,}. Upload a file instead."
+        problem = (
+            f"That is {len(texts):,} messages, and this box takes {MOST_PASTED:,}. Upload a file instead."
+        )
         raise Refusal(problem, field="messages")
     dataset = new_dataset(team, name, user=user)
     examples.add(dataset, [(cells.from_text(dataset.columns, text), None) for text in texts], user=user)

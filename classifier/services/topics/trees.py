@@ -13,7 +13,13 @@ from classifier.models import Change, Classifier, Dataset, TopicTree
 # A dataset's topics are those of its examples, and a model's those of its inbox's unfamiliar messages.
 Owner = Dataset | Classifier
 
-_CHANGES_OF_TEXTS = (Change.Kind.IMPORT, Change.Kind.ADD, Change.Kind.EDIT, Change.Kind.DELETE, Change.Kind.COLUMNS)
+_CHANGES_OF_TEXTS = (
+    Change.Kind.IMPORT,
+    Change.Kind.ADD,
+    Change.Kind.EDIT,
+    Change.Kind.DELETE,
+    Change.Kind.COLUMNS,
+)
 
 
 def ownership(owner: Owner) -> dict[str, Owner]:

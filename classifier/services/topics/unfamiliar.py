@@ -19,7 +19,7 @@ from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
 from classifier.services.inbox.decisions import OPEN_TRAYS
-from classifier.services.serving import live_models
+from classifier.services.serving import classifying
 from classifier.services.submissions import contents
 from classifier.services.topics import trees
 
@@ -41,7 +41,7 @@ class UnfamiliarCount:
 
 
 def waiting(classifier: Classifier) -> QuerySet[Submission]:
-    """The unfamiliar messages that nobody has dealt with, and that no rule has given a place, newest first."""
+    """The unfamiliar messages that nobody has dealt with, and that no rule has placed, newest first."""
     return classifier.submissions.filter(**_WAITING).order_by("-pk")
 
 
@@ -92,7 +92,7 @@ def last_job(classifier: Classifier) -> Job | None:
 
 
 def start_what_is_due() -> None:
-    """Search each inbox in which several unfamiliar messages have arrived, and forget topics that are over."""
+    """Search each inbox that has several new unfamiliar messages, and forget topics that are over."""
     for found in TopicTree.objects.exclude(classifier=None).select_related("classifier").defer("nodes"):
         assert found.classifier
         if found.created < timezone.now() - REST and not waiting(found.classifier).exists():
@@ -112,7 +112,7 @@ def run(attempt: Attempt) -> None:
     if classifier is None or classifier.stage != Stage.READY:
         raise Refusal("The model has been deleted.")
     attempt.progress("Reading the messages")
-    model = live_models.live_model(classifier)
+    model = classifying.live_version(classifier).model
     total = waiting(classifier).count()
     by_key = _texts(model, waiting(classifier)[:NEWEST])
     texts = phrases.without_signatures(list(by_key.values()))

@@ -11,9 +11,9 @@ from classifier import access, tabular
 from classifier.models import PublicForm, Role, Submission
 from classifier.services.data import label_book
 from classifier.services.inbox import inbox_exports, inboxes, label_sync, trays
-from classifier.services.topics import unfamiliar
 from classifier.services.inbox.health import Health
 from classifier.services.submissions.inbox_questions import InboxQuestions
+from classifier.services.topics import unfamiliar
 from classifier.web.inbox import filters, listing, trends
 from classifier.web.pages import Request, page
 

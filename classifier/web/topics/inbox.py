@@ -25,7 +25,9 @@ def topics(request: Request, pk: int) -> HttpResponse:
         return shared.progress(request, job)
     tree = trees.latest(model)
     found = unfamiliar.topics(tree) if tree else []
-    typical = model.submissions.filter(pk__in=[key for each in found for key in each.members[: coverage.SHOWN]])
+    typical = model.submissions.filter(
+        pk__in=[key for each in found for key in each.members[: coverage.SHOWN]]
+    )
     rows = {row.submission.pk: row for row in listing.rows_of(typical, InboxQuestions(model), request.user)}
     return page(
         request,

@@ -63,7 +63,8 @@ def make(request: Request, pk: int) -> HttpResponse:
 def _wanted(sent: QueryDict) -> making_labels.Wanted:
     """A topic with no text left ticked becomes no label."""
     asked = [
-        (sent.get(f"name-{key}", ""), whole_numbers(sent.getlist(f"rows-{key}"))) for key in sent.getlist("topic")
+        (sent.get(f"name-{key}", ""), whole_numbers(sent.getlist(f"rows-{key}")))
+        for key in sent.getlist("topic")
     ]
     return [(name, rows) for name, rows in asked if rows]
 

@@ -32,7 +32,10 @@ class PasteForm(forms.Form):
 
 class EarlierMailForm(MailboxForm):
     count = forms.IntegerField(
-        label="How many of the newest mails", initial=USUAL_MAILS, min_value=1, max_value=earlier_mail.MOST_MAILS
+        label="How many of the newest mails",
+        initial=USUAL_MAILS,
+        min_value=1,
+        max_value=earlier_mail.MOST_MAILS,
     )
     name = _name_field()
 
@@ -41,7 +44,9 @@ class EarlierMailForm(MailboxForm):
         del self.fields["with_earlier_mail"]
         self.fields[
             "password"
-        ].help_text = "Many providers want an app password here. It is kept, encrypted, only for this reading."
+        ].help_text = (
+            "Many providers want an app password here. It is kept, encrypted, only for this reading."
+        )
 
 
 def from_paste(request: Request, slug: str) -> HttpResponse:

@@ -96,7 +96,9 @@ def question_in(request: Request, dataset: Dataset) -> Question:
 
 def address(question: Question, key: str = "") -> str:
     """The page of topics beside this question's labels, open at one topic."""
-    query: dict[str, object] = {} if question == question.dataset.first_question else {"question": question.pk}
+    query: dict[str, object] = (
+        {} if question == question.dataset.first_question else {"question": question.pk}
+    )
     if not key:
         return reverse("topics", args=[question.dataset_id], query=query)
     return reverse("topics", args=[question.dataset_id], query=query | {"open": key}, fragment=f"topic-{key}")

@@ -13,7 +13,6 @@ from classifier.services.inbox import (
     cached_counts,
     claims,
     inboxes,
-    new_topics,
     receiving,
     rules,
     sorting,
@@ -21,6 +20,7 @@ from classifier.services.inbox import (
 from classifier.services.inbox import decisions as reviewing
 from classifier.services.inbox.health import Health, Share
 from classifier.services.submissions import random_checks
+from classifier.services.topics import unfamiliar
 from tests.support import build, tickets
 
 
@@ -186,32 +186,12 @@ def test_a_random_share_of_the_sorted_is_offered_for_checking(
     assert (figures.to_check, figures.this_week.agreed_in_checks) == (1, Share(0, 1))
 
 
-def test_unfamiliar_messages_around_one_phrase_can_become_a_label(ticket_model, team, signed_in):
-    for text in ["my top-up failed", "Top-up help please", "please, the top-up", "a top up?"] * 2:
-        receive(ticket_model, text)
-    for text in ["please help my cat", "my piano, please", "please paint my fence", "my laptop-upgrade"]:
-        receive(ticket_model, text)
-    Submission.objects.update(familiar=False)
-    assert new_topics.find(ticket_model) == [new_topics.NewTopic("top-up", 8)]
-    labeller = signed_in("labeller")
-    for url in (ticket_model.get_absolute_url(), team.get_absolute_url()):
-        assert "8 mention <strong><bdi>top-up" in labeller.get(url).text
-
-    rows = labeller.get(reverse("inbox_unfamiliar", args=[ticket_model.pk]), {"phrase": "top-up"}).context[
-        "rows"
-    ]
-    ticked = {"submission": [row.submission.pk for row in rows], "action": "label", "label": "Top-up"}
-    labeller.post(reverse("inbox_change", args=[ticket_model.pk]), ticked)
-    assert Example.objects.live(ticket_model.dataset).filter(label="Top-up").count() == 8
-    assert new_topics.find(ticket_model) == []
-
-
 def test_many_unfamiliar_messages_on_no_one_subject_suggest_a_label_for_them(ticket_model, signed_in):
     inboxes.start(ticket_model)
     for odd in ["cat food", "piano tuner", "fence paint", "prime numbers"]:
         assert receive(ticket_model, f"invoice {odd}").tray == "unsure"
     receive(ticket_model, "invoice refund")
-    assert new_topics.count_unfamiliar(ticket_model) is None
+    assert unfamiliar.count(ticket_model) is None
     receive(ticket_model, "cheap watches")
     page = signed_in("labeller").get(ticket_model.get_absolute_url()).text
     assert "5 of the last 6 messages" in page

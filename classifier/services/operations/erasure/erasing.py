@@ -13,7 +13,18 @@ from django.utils import timezone
 
 from classifier.errors import Busy, Refusal
 from classifier.mail import recurring
-from classifier.models import Change, Dataset, Erasure, Example, Job, Submission, Team, TopicTree, Upload, User
+from classifier.models import (
+    Change,
+    Dataset,
+    Erasure,
+    Example,
+    Job,
+    Submission,
+    Team,
+    TopicTree,
+    Upload,
+    User,
+)
 from classifier.services import encryption, message_deletion, uploads
 from classifier.services.background import cleanup, jobs, kinds
 from classifier.services.background.attempts import Attempt

@@ -117,7 +117,14 @@ DELETED = (
         rows_at_once=1,
     ),
     JOBS,
-    Store("topic list", "classifier.TopicTree", "team", ("topics", "earlier_topics", "nodes"), _topic_words, rows_at_once=1),
+    Store(
+        "topic list",
+        "classifier.TopicTree",
+        "team",
+        ("topics", "earlier_topics", "nodes"),
+        _topic_words,
+        rows_at_once=1,
+    ),
 )
 
 # A text that holds the phrase is replaced.
