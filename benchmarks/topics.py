@@ -57,13 +57,13 @@ def search(name: str, texts: Sequence[str]) -> float:
     """Import the texts, and give the seconds from starting the job to having the page's topics."""
     from classifier.services.people import teams
     from classifier.services.topics import coverage
-    from tests.support import build, piles
+    from tests.support import build, subjects
 
     dataset = build.dataset(
         teams.create(name, owner=None), [("text", "label"), *((text, "") for text in texts)]
     )
     began = time.process_time()
-    found = piles.searched(dataset)
+    found = subjects.searched(dataset)
     assert found.by_meaning
     assert coverage.standings(found, dataset.first_question)
     return time.process_time() - began

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from classifier.bayes.topics import arranging, naming, phrases, tree
-from tests.support import encoders, piles
+from tests.support import encoders, subjects
 
 
 def found(texts, vectors=None, count=None, background=()):
@@ -13,7 +13,7 @@ def found(texts, vectors=None, count=None, background=()):
 
 @pytest.mark.parametrize("by_meaning", [True, False])
 def test_three_subjects_make_three_topics_named_by_their_own_words(by_meaning):
-    texts = piles.texts()
+    texts = subjects.texts()
     vectors = encoders.Toy().encode(texts) if by_meaning else None
     topics = found(texts, vectors)
     assert sorted(sorted(each.members) for each in topics) == [list(range(n, 27, 3)) for n in range(3)]
@@ -23,14 +23,14 @@ def test_three_subjects_make_three_topics_named_by_their_own_words(by_meaning):
 
 @pytest.mark.parametrize("count", [1, 2, 5, 100])
 def test_any_number_of_topics_holds_each_text_once_under_different_names(count):
-    topics = found(piles.texts(), count=count)
+    topics = found(subjects.texts(), count=count)
     assert sorted(key for each in topics for key in each.members) == list(range(27))
     assert len({each.name for each in topics}) == len(topics)
     assert len(topics) == count or not any(each.can_split for each in topics)
 
 
 def test_copies_count_towards_a_size_but_the_typical_texts_differ():
-    texts = [*piles.texts(), *[piles.texts()[0]] * 20]
+    texts = [*subjects.texts(), *[subjects.texts()[0]] * 20]
     largest = found(texts)[0]
     assert len(largest.members) == 29
     assert len({texts[key] for key in largest.members[:3]}) == 3

@@ -10,7 +10,7 @@ from classifier.services.mailboxes import earlier_mail
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
 from tests.services.mailboxes.test_mailboxes import account, server, user  # noqa: F401
-from tests.support import build, piles
+from tests.support import build, subjects
 from tests.support.mail import dovecot
 from tests.support.mail.dovecot import mail
 
@@ -22,7 +22,7 @@ def test_the_newest_mails_become_unlabelled_examples_with_topics_and_stay_unread
     team, signed_in, user, account
 ):
     robot = mail("I am away", "Away", **{"Auto-Submitted": "auto-replied"})
-    user.receive(mail("too old"), *map(mail, piles.texts()), robot)
+    user.receive(mail("too old"), *map(mail, subjects.texts()), robot)
     start = reverse("start_from_mailbox", args=[team.slug])
     sent = {**vars(account), "name": "Past", "count": 28}
     editor = signed_in("editor")

@@ -9,18 +9,18 @@ from classifier.services.operations import deletion
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.topics import coverage, editing, finding, making_labels, trees
-from tests.support import api, build, encoders, piles, tickets
+from tests.support import api, build, encoders, subjects, tickets
 from tests.support.commands import command, command_json
 
 
 @pytest.fixture
 def pile(team):
-    return piles.dataset(team)
+    return subjects.dataset(team)
 
 
 @pytest.fixture
 def tree(pile):
-    return piles.searched(pile)
+    return subjects.searched(pile)
 
 
 def shown(tree):
@@ -34,7 +34,7 @@ def offered(dataset):
 
 def test_with_an_encoder_it_goes_by_meaning_and_encodes_each_text_once(pile):
     with encoders.using(encoders.Toy()) as toy:
-        first, second = piles.searched(pile), piles.searched(pile)
+        first, second = subjects.searched(pile), subjects.searched(pile)
     assert (second.by_meaning, len(toy.encoded)) == (True, 27)
     assert (first.nodes, first.topics) == (second.nodes, second.topics)
 
@@ -45,7 +45,7 @@ def test_of_many_texts_a_sample_is_read_and_its_size_is_stated(pile, monkeypatch
 
 
 def test_merging_splitting_and_renaming_keep_every_text_and_the_last_can_be_undone(tree):
-    keys = [piles.key_about(tree, word) for word in ("invoice", "parcel")]
+    keys = [subjects.key_about(tree, word) for word in ("invoice", "parcel")]
     merged = editing.merge(tree, keys)
     editing.rename(tree, merged.key, " Orders ")
     assert (trees.describe(tree)[0].name, len(trees.describe(tree)[0].members)) == ("Orders", 18)
@@ -57,15 +57,15 @@ def test_merging_splitting_and_renaming_keep_every_text_and_the_last_can_be_undo
 
 
 def test_an_edit_of_topics_that_someone_has_since_changed_is_refused(tree, pile):
-    key = piles.key_about(tree, "invoice")
+    key = subjects.key_about(tree, "invoice")
     theirs = trees.latest(pile)
     editing.split(tree, key)
-    editing.rename(theirs, piles.key_about(theirs, "parcel"), "Delivery")
+    editing.rename(theirs, subjects.key_about(theirs, "parcel"), "Delivery")
     for edit in (lambda: editing.split(theirs, key), lambda: editing.resize(theirs, more=True, seen=0)):
         with pytest.raises(Conflict, match="rearranged"):
             edit()
     assert len(trees.describe(trees.latest(pile))) == 4
-    piles.searched(pile)
+    subjects.searched(pile)
     with pytest.raises(Conflict, match="found again"):
         editing.rename(theirs, key, "Late")
 
@@ -95,8 +95,8 @@ def test_a_text_that_was_labelled_edited_or_deleted_since_it_was_shown_is_left_a
 
 
 def test_topics_can_become_a_new_question_which_the_same_undo_removes(team):
-    pile = piles.dataset(team, ("a", "b", "c"))
-    tree = piles.searched(pile)
+    pile = subjects.dataset(team, ("a", "b", "c"))
+    tree = subjects.searched(pile)
     change = making_labels.make(tree, "Subject", shown(tree), user=None)
     assert [(each.name, each.answered) for each in pile.shown_questions] == [("label", 27), ("Subject", 15)]
     undoing.undo(change, user=None)
@@ -104,8 +104,8 @@ def test_topics_can_become_a_new_question_which_the_same_undo_removes(team):
 
 
 def test_a_topic_that_no_label_covers_is_marked_until_it_has_one(team):
-    pile = piles.dataset(team, ("billing", "delivery", None))
-    tree = piles.searched(pile)
+    pile = subjects.dataset(team, ("billing", "delivery", None))
+    tree = subjects.searched(pile)
     [bare] = [each for each in coverage.standings(tree, pile.first_question) if each.is_uncovered]
     assert bare.described.phrases[0] == "password"
     making_labels.make(tree, pile.first_question, [("login", [bare.typical[0].pk])], user=None)
@@ -116,11 +116,11 @@ def test_a_topic_that_no_label_covers_is_marked_until_it_has_one(team):
 def test_erasing_one_example_or_a_typed_name_or_deleting_the_dataset_deletes_its_topics(tree, pile, team):
     build.finished(erasing.start(team, Phrase("order 3. Thanks"), user=None))
     assert not TopicTree.objects.exists()
-    tree = piles.searched(pile)
-    editing.rename(tree, piles.key_about(tree, "parcel"), "Ann Quillfeather")
+    tree = subjects.searched(pile)
+    editing.rename(tree, subjects.key_about(tree, "parcel"), "Ann Quillfeather")
     build.finished(erasing.start(team, Phrase("quillfeather"), user=None))
     assert not TopicTree.objects.exists()
-    piles.searched(pile)
+    subjects.searched(pile)
     deletion.delete_dataset(pile)
     assert not TopicTree.objects.exists()
 
@@ -137,7 +137,7 @@ def test_the_api_and_the_command_agree_and_search_again_only_if_no_names_would_b
     examples.delete(tickets.live(pile, 1), user=None)
     assert command_json("topics", "pile")["total"] == 26
     tree = trees.latest(pile)
-    editing.rename(tree, piles.key_about(tree, "parcel"), "Delivery")
+    editing.rename(tree, subjects.key_about(tree, "parcel"), "Delivery")
     examples.delete(tickets.live(pile, 2), user=None)
     assert call("get", "/datasets/pile/topics").json()["stale"] is True
     assert command_json("topics", "pile", "--again")["total"] == 25

@@ -9,7 +9,7 @@ from classifier.services.inbox import inboxes, receiving
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.topics import trees, unfamiliar
-from tests.support import build, piles, tickets
+from tests.support import build, subjects, tickets
 
 HTMX = {"HX-Request": "true"}
 
@@ -19,14 +19,14 @@ def test_pasted_messages_lead_to_topics_and_those_to_labels(team, signed_in):
     start = reverse("start_from_messages", args=[team.slug])
     assert start in editor.get(team.get_absolute_url()).text
     assert "at least 6 messages" in editor.post(start, {"name": "Pile", "messages": "one\ntwo"}).text
-    waiting = editor.post(start, {"name": "Pile", "messages": "\r\n".join(piles.texts())}, follow=True)
+    waiting = editor.post(start, {"name": "Pile", "messages": "\r\n".join(subjects.texts())}, follow=True)
     assert "Finding the topics" in waiting.text
     build.run_jobs()
     pile = Dataset.objects.get()
     assert "3 topics in 27 texts" in editor.get(reverse("topics", args=[pile.pk])).text
 
     tree = trees.latest(pile)
-    key = piles.key_about(tree, "parcel")
+    key = subjects.key_about(tree, "parcel")
     ticked = {"tree": tree.pk, "topic": key, "action": "labels"}
     address = editor.post(reverse("edit_topics", args=[pile.pk]), ticked).url
     [proposal] = editor.get(address).context["proposals"]
@@ -44,7 +44,7 @@ def test_pasted_messages_lead_to_topics_and_those_to_labels(team, signed_in):
 @pytest.mark.parametrize("has_labels", [False, True])
 def test_a_file_leads_to_its_topics_only_if_it_has_no_labels(team, signed_in, has_labels):
     editor = signed_in("editor")
-    rows = tickets.rows() if has_labels else [["message"], *([text] for text in piles.texts())]
+    rows = tickets.rows() if has_labels else [["message"], *([text] for text in subjects.texts())]
     file = SimpleUploadedFile("past.csv", build.as_csv(rows))
     preview = editor.post(reverse("upload", args=[team.slug]), {"file": file}).url
     job_page = editor.post(preview, {"import": "on", "name": "Past"}).url
@@ -55,9 +55,14 @@ def test_a_file_leads_to_its_topics_only_if_it_has_no_labels(team, signed_in, ha
 
 
 def test_only_an_editor_can_search_again_where_that_loses_names(team, signed_in):
-    pile = piles.dataset(team)
-    tree = piles.searched(pile)
-    renaming = {"tree": tree.pk, "topic": piles.key_about(tree, "parcel"), "action": "rename", "name": "Post"}
+    pile = subjects.dataset(team)
+    tree = subjects.searched(pile)
+    renaming = {
+        "tree": tree.pk,
+        "topic": subjects.key_about(tree, "parcel"),
+        "action": "rename",
+        "name": "Post",
+    }
     assert (
         "Post" in signed_in("editor").post(reverse("edit_topics", args=[pile.pk]), renaming, follow=True).text
     )

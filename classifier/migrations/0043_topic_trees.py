@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('classifier', '0041_mark_projects_with_questions'),
+        ('classifier', '0042_predictions'),
     ]
 
     operations = [
