@@ -46,7 +46,6 @@ def populate():
     with_text(team, ada)
     with_questions(team)
     with_columns(team, ada)
-    projects.trained(projects.survey(team), "Themes", preset="tuned")
     invitations.create(team, Role.LABELLER, note="A colleague", user=ada)
     djangos_own(ada)
     team.erasures.create(user=ada, finished=timezone.now(), counts={"example": 1})
@@ -100,7 +99,9 @@ def with_columns(team, ada):
 
 
 def with_questions(team):
-    project_inboxes.Desk(team).submit(project_inboxes.URGENT_BAD)
+    desk = project_inboxes.Desk(team)
+    projects.trained(desk.dataset, "Themes", preset="tuned")
+    desk.submit(project_inboxes.URGENT_BAD)
 
 
 def djangos_own(ada):
