@@ -1,0 +1,57 @@
+"""What the model's probabilities say of one group, once its prior is re-estimated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from classifier.bayes.shares import priors
+from classifier.bayes.shares.sums import Sums
+
+_LEAST_SHARPNESS = 0.4
+_UNSEEN_MISTAKES = 1.0  # among checks
+_TINY = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Each array has a figure for each label.
+
+    - share: the mean probability of the unlabelled texts, under `prior`
+    - doubt: their mean of p × (1 − p), which is the variance of a text's error if the model is right
+    - sharpness: EM feeds an error back through the prior, and so divides it by this
+    - drawn: how far the pull has moved the share, about
+    - check_error: the checks' mean of truth − probability
+    - check_noise: the variance of one text's error, going by both the checks and the doubt
+    """
+
+    prior: np.ndarray
+    share: np.ndarray
+    doubt: np.ndarray
+    sharpness: np.ndarray
+    drawn: np.ndarray
+    checks: float
+    check_error: np.ndarray
+    check_noise: np.ndarray
+
+
+def fit(sums: Sums, towards: np.ndarray, pull: float) -> Fit:
+    """Re-estimate the prior, as if there were `pull` more texts with the shares `towards`.
+
+    People's labels have no say in it, as they may have been picked out.
+    """
+    prior = sums.priors
+    if sums.is_calibrated:
+        prior = priors.re_estimate(sums.pools, sums.pool_sizes, sums.priors, sums.several, towards, pull)
+    probabilities = priors.reweigh(sums.pools, sums.priors, prior, sums.several)
+    parts = sums.pool_sizes / max(sums.unlabelled, _TINY)
+    share = (parts * probabilities).sum(axis=0) if sums.unlabelled else towards
+    doubt = (parts * probabilities * (1 - probabilities)).sum(axis=0)
+    leaning = doubt / (priors.bounded(prior) * (1 - priors.bounded(prior)))
+    sharpness = np.maximum(1 - leaning * sums.unlabelled / (sums.unlabelled + pull), _LEAST_SHARPNESS)
+    drawn = np.minimum(leaning, 1) * (share - prior) / sharpness
+
+    errors = sums.check_truth - priors.reweigh(sums.checks, sums.priors, prior, sums.several)
+    checks = float(sums.check_parts.sum())
+    check_error = sums.check_parts @ errors / max(checks, _TINY)
+    seen = (sums.check_parts @ errors**2 + _UNSEEN_MISTAKES) / (checks + 2 * _UNSEEN_MISTAKES)
+    return Fit(prior, share, doubt, sharpness, drawn, checks, check_error, np.maximum(seen, doubt))
