@@ -106,9 +106,11 @@ def times(table: bayes.Table, rounds: int) -> None:
     print(f"\n| CPU seconds | All | “{commonest}” | Ratio | As a list of one | Ratio | An answer, ms |")
     print("|---|---|---|---|---|---|---|")
     for name, settings in PRESETS.items():
-        works = [(several.train, table), (bayes.train, yes_or_no), (several.train, list_of_one)]
         every, ordinary, listed = processor_seconds(
-            *(partial(train, examples, settings) for train, examples in works), rounds=rounds
+            partial(several.train, table, settings),
+            partial(bayes.train, yes_or_no, settings),
+            partial(several.train, list_of_one, settings),
+            rounds=rounds,
         )
         print(
             f"| {name} | {every:.2f} | {ordinary:.2f} | {every / ordinary:.1f} | {listed:.2f} "
