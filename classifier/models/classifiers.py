@@ -160,7 +160,7 @@ class Version(Staged):
         question = self.classifier.question
         if dataset is None or question is None or self.revision is None:
             return Example.objects.none()
-        return Example.objects.as_of(dataset, self.revision, self.open_revisions).answered(question)
+        return Example.objects.as_of(dataset, self.revision, self.open_revisions).learnable(question)
 
 
 class Evaluation(models.Model):

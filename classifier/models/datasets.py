@@ -175,7 +175,7 @@ class Change(models.Model):
 
 
 class Origin(models.TextChoices):
-    """How an example came to be labelled. Correcting its label later does not change that."""
+    """How an example came to be labelled. Correcting its label changes that only if it was accepted."""
 
     IMPORTED = "imported", "Imported"
     TYPED = "typed", "Typed in, or added by a program"
@@ -186,10 +186,13 @@ class Origin(models.TextChoices):
     CHECKED = "checked", "Reviewed in the inbox's random sample"
     REVIEWED = "reviewed", "Reviewed elsewhere in the inbox"
     ACCEPTED = "accepted", "Accepted as suggested"
+    PREDICTED = "predicted", "Accepted as a model predicted"
 
 
+# These are not a person's answers, until someone confirms or corrects them.
+ACCEPTED_ORIGINS = (Origin.ACCEPTED, Origin.PREDICTED)
 # These were chosen for what they say, so they cannot show how a model does on new input.
-NOT_TYPICAL = (Origin.HARD, Origin.PICKED, Origin.REVIEWED, Origin.ACCEPTED)
+NOT_TYPICAL = (Origin.HARD, Origin.PICKED, Origin.REVIEWED, *ACCEPTED_ORIGINS)
 # Where an example came from. Each of its later rows has the same.
 SOURCE_FIELDS = ("sender", "message_digest")
 
@@ -215,6 +218,18 @@ class ExampleQuerySet(models.QuerySet["Example"]):
 
     def unanswered(self, question: Question) -> Self:
         return self.filter(IsNull(question.stored_answer, True))
+
+    def accepted(self, question: Question, origins: Collection[Origin] = ACCEPTED_ORIGINS) -> Self:
+        """Those whose answer was suggested, and accepted among many."""
+        return self.answered(question).filter(In(question.stored_origin, list(origins)))
+
+    def learnable(self, question: Question) -> Self:
+        """Those with an answer that is not an accepted prediction.
+
+        A prediction repeats the examples that its model learnt. Learning from it would give away their
+        answers while they are held out, and so flatter every estimate.
+        """
+        return self.answered(question).exclude(In(question.stored_origin, [Origin.PREDICTED]))
 
     def not_typical(self, question: Question) -> Self:
         return self.filter(In(question.stored_origin, NOT_TYPICAL))

@@ -1,10 +1,19 @@
 """What versions make of the examples that nobody has answered. None of it is text."""
 
+from typing import Self
+
 from django.db import models
 from django.db.models import Exists, OuterRef
 
 from classifier.models.classifiers import Version
 from classifier.models.datasets import Dataset, Example, ExampleQuerySet
+from classifier.models.stages import Stage
+
+
+class PredictionSetQuerySet(models.QuerySet["PredictionSet"]):
+    def usable(self) -> Self:
+        """Those that are not on their way out."""
+        return self.filter(is_spare=False, version__pruned=False, version__stage=Stage.READY)
 
 
 class PredictionSet(models.Model):
@@ -16,6 +25,8 @@ class PredictionSet(models.Model):
     dataset_revision = models.PositiveIntegerField(default=0)
     dataset_size = models.PositiveIntegerField(default=0)
     is_spare = models.BooleanField(default=False, help_text="Newer ones replace it. The sweep removes it.")
+
+    objects = PredictionSetQuerySet.as_manager()
 
     class Meta:
         constraints = [

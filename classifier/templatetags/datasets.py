@@ -12,7 +12,7 @@ from classifier.models import Dataset, Example, Question
 from classifier.models.datasets import cells_at
 from classifier.services.data import labels
 from classifier.services.data.history import Difference
-from classifier.services.data.questions.answers import Answer, Reader
+from classifier.services.data.questions.answers import Answer, Reader, is_accepted
 from classifier.templatetags.interface import chip
 
 TABLE_COLUMNS = 20
@@ -33,6 +33,8 @@ class Answered:
     question: Question
     now: Answer
     was: Answer
+    is_accepted: bool
+    was_accepted: bool
 
 
 def padded(example: Example, dataset: Dataset) -> Cells:
@@ -56,6 +58,11 @@ def changed_in(difference: Difference, dataset: Dataset) -> list[Shown]:
     cells = [Shown(column, now, was, now != was) for column, now, was in sides]
     features = [cell for cell in cells if cell.text and cell.column.is_feature]
     return [cell for cell in cells if cell.changed] or features[:4]
+
+
+@register.filter
+def has_text(dataset: Dataset) -> bool:
+    return any(column.is_text for column in dataset.shown_columns.values())
 
 
 @register.filter
@@ -85,7 +92,8 @@ def answers_in(context: Any, example: Example, before: Example | None = None) ->
     for question, reader in _readers(context, context["dataset"]).items():
         now, was = reader.answer(example), reader.answer(before or example)
         if now != was or not question.is_removed:
-            found.append(Answered(question, now, was))
+            accepted = is_accepted(example, question), is_accepted(before or example, question)
+            found.append(Answered(question, now, was, *accepted))
     return found
 
 

@@ -93,6 +93,8 @@ PAGES = {
     "duplicates": Route("dataset", get=VIEWER, post=VIEWER),
     "delete_duplicates": Route("dataset", post=EDITOR),
     "example": Route("dataset 1", get=VIEWER, post=LABELLER, data=SEEN),
+    "confirm_example": Route("dataset 1", post=LABELLER, data=SEEN),
+    "predicting": Route("dataset", get=VIEWER),
     "delete_example": Route("dataset 1", post=EDITOR, data=SEEN),
     "history": Route("dataset", get=VIEWER),
     "change": Route("dataset 1", get=VIEWER),

@@ -85,7 +85,7 @@ def _has_more_to_learn(classifier: Classifier, newest: Version | None) -> bool:
     dataset = question.dataset
     if newest is None or newest.revision is None:
         return question.labels.in_use().count() > (0 if question.several else 1)
-    labelled = Example.objects.filter(dataset=dataset).answered(question)
+    labelled = Example.objects.filter(dataset=dataset).learnable(question)
     unseen = staleness.changes_since(newest, dataset)
     return (
         labelled.filter(added__in=unseen.values("revision")).exists()

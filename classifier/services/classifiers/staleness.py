@@ -42,7 +42,7 @@ def drift_since(version: Version) -> Drift:
 def changes_since(version: Version, dataset: Dataset) -> QuerySet[Change]:
     """The changes that the version has not seen, without any that was wholly undone, or its undoing.
 
-    Those that concern only another question are left out too.
+    Those that concern only another question are left out too, and so is accepting predictions.
     """
     later = Q(revision__gt=version.revision) | Q(revision__in=version.open_revisions)
     of_its_question = Q(question=None) | Q(question=version.classifier.question_id)
@@ -52,7 +52,8 @@ def changes_since(version: Version, dataset: Dataset) -> QuerySet[Change]:
     for undo, undone in undos.values_list("pk", "undoes"):
         if undo not in cancelled:
             cancelled |= {undo, undone}
-    return changes.exclude(pk__in=cancelled)
+    unlearnt = dataset.changes.filter(kind=Change.Kind.RELABEL, details__has_key="predicted")
+    return changes.exclude(pk__in=cancelled).exclude(pk__in=unlearnt).exclude(undoes__in=unlearnt)
 
 
 def has_other_columns(dataset: Dataset, version: Version) -> bool:

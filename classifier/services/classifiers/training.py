@@ -17,7 +17,7 @@ from classifier.bayes.table import ignoring
 from classifier.bayes.training import require_meaning
 from classifier.columns import Column, features_among
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Job, Question, User, Version
+from classifier.models import Classifier, Dataset, Example, Job, Question, User, Version
 from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
@@ -203,6 +203,10 @@ def labels_to_learn(owner: Dataset | Question) -> list[str]:
     question = label_book.question_of(owner)
     dataset = question.dataset
     labels = list(question.labels.in_use().values_list("name", flat=True))
+    if answers.count_predicted(question):
+        learnable = Example.objects.live(dataset).learnable(question)
+        reader = answers.Reader(question)
+        labels = [name for name in labels if learnable.filter(reader.has(name)).exists()]
     if question.several:
         if not labels or question.answered < 2:
             raise Refusal(f"Training needs two examples that answer “{question}”, at least one with a label.")
@@ -235,9 +239,8 @@ def run(attempt: Attempt) -> None:
         labels = labels_to_learn(question)
         settings = settings_of(job)
         automatic = JOB.params_of(job).automatic
-        version = versions.begin(
-            job, question, settings=settings.to_json(), size=question.answered, automatic=automatic
-        )
+        size = question.answered - answers.count_predicted(question)
+        version = versions.begin(job, question, settings=settings.to_json(), size=size, automatic=automatic)
         if not automatic:
             attempt.record(title=f"Train {version.classifier}")
     quality_gate.mark_collected_mistakes(attempt, version)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from django.db.models import Case, CharField, Value, When
+from django.db.models import Case, CharField, Q, Value, When
 
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Dataset, Example, Origin, Question, User
-from classifier.models.datasets import ExampleQuerySet
+from classifier.models.datasets import ACCEPTED_ORIGINS, ExampleQuerySet
 from classifier.services import cleaning
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import drafts, examples, label_book, revisions
@@ -55,6 +55,8 @@ class Matching:
 
     def select(self, dataset: Dataset) -> ExampleQuerySet:
         """Give the examples that match, or refuse if there are more than the person saw."""
+        if self.search.predicted:
+            self.search.predicted.require_kept()
         matches = self.search.matches(dataset).exclude(added__gt=self.revision)
         if matches.count() > self.size:
             raise Conflict("More examples match than when you looked. Nothing was changed: search again.")
@@ -105,8 +107,9 @@ def require_possible(question: Question, label: str | None, how: How) -> None:
 def _rename_rows(rows: ExampleQuerySet, label: str | None, batch: Batch) -> int:
     """No example is read into Python."""
     change = batch.change
-    origin = Case(When(label=None, then=Value(Origin.PICKED)), default="origin")
-    batch.narrow(rows).exclude(label=label).update(retired=change.revision)
+    is_accepted = Q(label__isnull=False, origin__in=ACCEPTED_ORIGINS)
+    origin = Case(When(Q(label=None) | is_accepted, then=Value(Origin.PICKED)), default="origin")
+    batch.narrow(rows).filter(~Q(label=label) | is_accepted).update(retired=change.revision)
     return revisions.copy(batch.retired_by(change), change, Value(label, CharField()), origin)
 
 
@@ -119,7 +122,8 @@ def _answer_rows(rows: ExampleQuerySet, question: Question, label: str | None, h
     for row in batch.narrow(rows):
         before = reader.answer(row)
         after = _answer_after(before, label, how)
-        if after != before:
+        is_confirmed = how in ("set", "none") and answers.is_accepted(row, question)
+        if after != before or is_confirmed:
             retired.append(row.pk)
             kept = {
                 name: getattr(row, name) for name in ("dataset_id", "number", "cells_json", "written_json")

@@ -55,8 +55,10 @@ def relabel(
     """Give an example other answers, as one revision. A bare label, or none, answers the first question.
 
     A first answer has the `origin`, or else that with which the queue handed the example out.
+    Giving an accepted answer again confirms it.
     """
-    changed = answering.differing(seen, answering.as_given(seen.dataset.first_question, label))
+    given = answering.as_given(seen.dataset.first_question, label)
+    changed = answering.differing(seen, given) | answering.confirmed(seen, given)
     if not changed:
         require_live(seen)
         return seen
@@ -67,6 +69,8 @@ def relabel(
 
 
 def _summary(seen: Example, changed: dict[Question, answers.Answer]) -> str:
+    if not answering.differing(seen, changed):
+        return f"Confirmed the accepted label of example {seen.number}"
     if len(changed) > 1 or len(seen.dataset.shown_questions) > 1:
         each = [
             f"{question}: {'unanswered' if answer is None else answering.in_words(answer)}"

@@ -13,6 +13,7 @@ from classifier.models import Dataset, Example
 from classifier.models.datasets import AS_WRITTEN, ExampleQuerySet, encode_cells
 from classifier.services.data import revisions
 from classifier.services.data.questions import answers
+from classifier.services.data.questions.predicted import Predicted
 
 PAGE = 50
 BATCH = 10_000
@@ -37,7 +38,8 @@ class Cell(Func):
 class Search:
     """`text` is sought, whatever its case, in `column` or in any. `blank` is a column that must be empty.
 
-    `label`, `unlabelled` and `none_applies` concern the question with the key `question`, or the first.
+    `label`, `unlabelled`, `none_applies` and `accepted` concern the question with the key `question`,
+    or the first. Only the examples with `numbers` are looked at, if it is given, and none in `but_for`.
     """
 
     text: str = ""
@@ -47,6 +49,10 @@ class Search:
     blank: int | None = None
     question: int | None = None
     none_applies: bool = False
+    accepted: bool = False
+    predicted: Predicted | None = None
+    numbers: tuple[int, ...] | None = None
+    but_for: tuple[int, ...] = ()
 
     @property
     def scans(self) -> bool:
@@ -56,8 +62,14 @@ class Search:
     def matches(self, dataset: Dataset) -> ExampleQuerySet:
         """The live examples that match, in order of number."""
         examples = Example.objects.live(dataset).order_by("number")
-        if self.unlabelled or self.none_applies or self.label is not None:
+        if self.unlabelled or self.none_applies or self.accepted or self.label is not None:
             examples = self._with_the_answer(examples, dataset)
+        if self.predicted:
+            examples = self.predicted.narrow(examples)
+        if self.numbers is not None:
+            examples = examples.filter(number__in=self.numbers)
+        if self.but_for:
+            examples = examples.exclude(number__in=self.but_for)
         if self.blank is not None:
             examples = examples.filter(IsNull(Cell(self.blank), True))
         if self.text:
@@ -71,6 +83,8 @@ class Search:
     def _with_the_answer(self, examples: ExampleQuerySet, dataset: Dataset) -> ExampleQuerySet:
         question = dataset.questions.get(pk=self.question) if self.question else dataset.first_question
         reader = answers.Reader(question)
+        if self.accepted:
+            return examples.accepted(question)
         if self.none_applies:
             return examples.filter(reader.has_none())
         examples = examples.filter(reader.is_unanswered() if self.label is None else reader.has(self.label))
@@ -102,6 +116,9 @@ class Page:
 
 def page(dataset: Dataset, search: Search, *, after: int = 0, before: int | None = None) -> Page:
     """Find the page of matches that follows one example's number, or precedes another's."""
+    if search.numbers is not None:  # They are few, and keep their order.
+        rank = search.numbers.index
+        return Page(sorted(search.matches(dataset), key=lambda row: rank(row.number)), None, None, False)
     everything = range(1, dataset.last_number + 1)
     if before is None:
         found, stop = gather(dataset, search, everything[after:])

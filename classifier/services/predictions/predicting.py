@@ -97,11 +97,11 @@ class _WithVectors(Meaning):
         return np.array([self.vectors[text] for text in texts])
 
 
-class _WithoutSteps(Attempt):
+class WithinStep(Attempt):
     """Keeps the progress of a batch's encoding from replacing that of the whole job."""
 
     def progress(self, step: str, done: float = 0, total: float = 1) -> None:
-        super().progress(STEP, self.job.progress)
+        super().progress(self.job.step, self.job.progress)
 
 
 def _with_kept_vectors(
@@ -111,7 +111,7 @@ def _with_kept_vectors(
     if model.meaning is None:
         return model
     encoder = model.meaning.open_encoder(attempt.progress)
-    quiet = _WithoutSteps(attempt.job, inline=attempt.inline)
+    quiet = WithinStep(attempt.job, inline=attempt.inline)
     numbers = table.frame["number"].to_list()
     found = vectors.of_texts(quiet, dataset, encoder, numbers, inputs.texts_of(model, table))
     own = {each.name: getattr(model.meaning, each.name) for each in fields(Meaning)}

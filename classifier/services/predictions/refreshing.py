@@ -42,7 +42,7 @@ def is_behind(model: Classifier) -> bool:
     can_answer = model.versions.filter(pk=model.live_id or 0, pruned=False).exists()
     if not (question and question.unanswered and can_answer):
         return False
-    predictions = stored.usable_sets().filter(version=model.live_id or 0).first()
+    predictions = PredictionSet.objects.usable().filter(version=model.live_id or 0).first()
     if predictions is None or predictions.completed is None:
         return True
     dataset = question.dataset

@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
 from classifier.bayes import formulas
-from classifier.models import Classifier, Example, Prediction, PredictionSet, Question, Stage, Version
+from classifier.models import Classifier, Example, Prediction, PredictionSet, Question, Version
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services.data.questions import answers
 from classifier.services.predictions import packing
@@ -35,19 +35,14 @@ class Predictions:
         return packing.unpack(self.packed[rows], len(self.version.label_ids))
 
 
-def usable_sets() -> QuerySet[PredictionSet]:
-    """Select the sets that are not on their way out."""
-    return PredictionSet.objects.filter(is_spare=False, version__pruned=False, version__stage=Stage.READY)
-
-
 def set_of(version: Version) -> PredictionSet | None:
     """Find a version's predictions, which may be unfinished."""
-    return usable_sets().filter(version=version).first()
+    return PredictionSet.objects.usable().filter(version=version).first()
 
 
 def best_set(model: Classifier) -> PredictionSet | None:
     """Find the live version's predictions or, until those are complete, the latest that are."""
-    sets = usable_sets().filter(version__classifier=model).select_related("version")
+    sets = PredictionSet.objects.usable().filter(version__classifier=model).select_related("version")
     found = list(sets.defer("version__model_json", "version__telling"))
     live = next((each for each in found if each.version_id == model.live_id), None)
     if live and live.completed:

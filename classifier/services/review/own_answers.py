@@ -33,7 +33,9 @@ def give(seen: Example, given: Given, *, user: User) -> Saved:
     revisions.lock(seen.dataset)
     answered = {question: names for question, names in given.items() if names is not None}
     live = _live(seen)
-    overtaken = _changed_between(seen, live, list(answered)) if live else []
+    # An answer that was only accepted meanwhile gives way to a person's.
+    contested = [question for question in answered if live and not answers.is_accepted(live, question)]
+    overtaken = _changed_between(seen, live, contested) if live else []
     if live is None or (answered and len(overtaken) == len(answered)):
         examples.require_live(seen)
     assert live
@@ -106,6 +108,8 @@ def undo_alone(change: Change, user: User) -> Change:
 def _put_back(row: Example, before: Example, question: Question, change: Change) -> None:
     if question.holds_names:
         row.label = _stored_today(before, question, change)
+        if answers.is_accepted(before, question):
+            row.origin = before.origin
         return
     stored = {key: answer for key, answer in (row.answers or {}).items() if key != question.key}
     if earlier := (before.answers or {}).get(question.key):
@@ -146,7 +150,10 @@ def _stored_today(row: Example, question: Question, change: Change) -> str | Non
 
 
 def _changed_between(one: Example, other: Example, questions: Sequence[Question]) -> list[Question]:
-    return [each for each in questions if answers.stored_in(one, each) != answers.stored_in(other, each)]
+    def state(row: Example, question: Question) -> tuple[str | None, bool]:
+        return answers.stored_in(row, question), answers.is_accepted(row, question)
+
+    return [each for each in questions if state(one, each) != state(other, each)]
 
 
 def _live(row: Example) -> Example | None:

@@ -9,7 +9,9 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example, Role
 from classifier.services.data import examples, history
+from classifier.services.data.questions import answers
 from classifier.services.review import own_answers
+from classifier.web.datasets.addressed import named_question
 from classifier.web.datasets.example_form import ExampleForm
 from classifier.web.datasets.forms import SeenForm, valid
 from classifier.web.datasets.notices import announce
@@ -58,6 +60,16 @@ def save(request: Request, form: ExampleForm, seen: Example) -> None:
         examples.relabel(seen, given, user=request.user)
     else:
         examples.edit(seen, form.cells(seen), given, user=request.user, written=written)
+
+
+@require_POST
+def confirm(request: Request, pk: int, number: int) -> HttpResponse:
+    """Make the accepted answer to the question in the address the person's own."""
+    dataset = access.dataset(request.user, pk, Role.LABELLER)
+    question = named_question(request, dataset) or dataset.first_question
+    seen = own_answers.catch_up(row_seen(request, dataset, number), [question])
+    examples.relabel(seen, {question: answers.Reader(question).answer(seen)}, user=request.user)
+    return finish(request, dataset, number, "Confirmed.")
 
 
 @require_POST

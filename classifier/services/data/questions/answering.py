@@ -40,6 +40,7 @@ class Writer:
         """The `label`, `origin` and `answers` of a new example, or of the successor of `seen`.
 
         `origin` goes to first answers only: a correction does not change how an example was chosen.
+        It also goes to one that replaces or confirms an accepted answer, which becomes the person's own.
         """
         before = seen or Example(origin=origin)
         fields = {"label": before.label, "origin": before.origin}
@@ -47,6 +48,8 @@ class Writer:
         for question, typed in given.items():
             names = _cleaned(question, typed)
             its_origin = answers.origin_in(before, question) or origin
+            if answers.is_accepted(before, question):
+                its_origin = origin
             if question.holds_names:
                 fields |= {"label": names[0], "origin": its_origin} if names else {"label": None}
             elif names is None:
@@ -82,6 +85,15 @@ def differing(seen: Example, given: Given) -> dict[Question, answers.Answer]:
         if names != answers.Reader(question).answer(seen):
             changed[question] = names
     return changed
+
+
+def confirmed(seen: Example, given: Given) -> dict[Question, answers.Answer]:
+    """The answers among these that the example has already, but only as accepted."""
+    accepted = {question: typed for question, typed in given.items() if answers.is_accepted(seen, question)}
+    others = differing(seen, accepted)
+    return {
+        question: _cleaned(question, typed) for question, typed in accepted.items() if question not in others
+    }
 
 
 def in_words(answer: Sequence[str] | None) -> str:

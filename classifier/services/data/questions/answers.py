@@ -8,7 +8,8 @@ import polars as pl
 from django.db.models import Q, Value
 from django.db.models.lookups import Contains, Exact, IsNull
 
-from classifier.models import Example, Question, Version
+from classifier.models import Change, Example, Origin, Question, Version
+from classifier.models.datasets import ACCEPTED_ORIGINS
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
 
@@ -38,6 +39,19 @@ def origin_in(example: Example, question: Question) -> str | None:
     if question.holds_names:
         return example.origin if example.label else None
     return (example.answers or {}).get(question.key, {}).get("origin")
+
+
+def is_accepted(example: Example, question: Question) -> bool:
+    """Whether this row's answer was accepted as suggested, and so is no person's."""
+    return origin_in(example, question) in ACCEPTED_ORIGINS
+
+
+def count_predicted(question: Question) -> int:
+    """Count a question's answers that are accepted predictions. It reads no example if none ever was."""
+    changes = Change.objects.filter(dataset=question.dataset_id, question=question)
+    if not changes.filter(details__has_key="predicted").exists():
+        return 0
+    return Example.objects.live(question.dataset).accepted(question, [Origin.PREDICTED]).count()
 
 
 @dataclass(frozen=True)
