@@ -35,6 +35,7 @@ class GivenAnswers(GivenAnswer):
 class StoredAnswer(BaseModel):
     label: str | None = None
     labels: list[str] | None = None
+    accepted: bool = Field(default=False, description="Present if it was suggested, and nobody confirmed it.")
 
 
 class Translator:
@@ -58,7 +59,10 @@ class Translator:
         return {
             "label": each[self.first].get("label"),
             **(each[self.first_with_several] if self.first_with_several else {}),
-            "questions": {question.name: answer for question, answer in each.items()},
+            "questions": {
+                question.name: answer | ({"accepted": True} if answers.is_accepted(example, question) else {})
+                for question, answer in each.items()
+            },
         }
 
     def read(self, given: GivenAnswers, place: str = "") -> dict[Question, Names]:

@@ -10,11 +10,12 @@ from typing import Literal
 from django.db.models import Case, CharField, Exists, F, OuterRef, Q, TextField, Value, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast, Coalesce
+from django.db.models.lookups import In
 
 from classifier.columns import Column
 from classifier.errors import Conflict, Refusal
 from classifier.models import Change, Example, Role, User
-from classifier.models.datasets import ExampleQuerySet
+from classifier.models.datasets import ACCEPTED_ORIGINS, ExampleQuerySet
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import column_edits, column_kinds, drafts, label_book, label_moves, revisions
 from classifier.services.data.drafts import Batch, Draft
@@ -162,10 +163,15 @@ def left_by(change: Change) -> ExampleQuerySet:
 
 
 def alike(rows: ExampleQuerySet, outer_label: str = "label", label: F | Case | None = None) -> Exists:
-    """Whether any of these rows has the cells and the answers of the outer row."""
+    """Whether any of these rows has the cells and the answers of the outer row.
+
+    An accepted answer is not the same as one that a person has confirmed.
+    """
+    is_a_persons = ~Q(origin__in=ACCEPTED_ORIGINS) & ~Q(In(_as_text(OuterRef("origin")), ACCEPTED_ORIGINS))
     named = rows.alias(name=_as_text(label or F("label")), others=_as_text(F("answers")))
     return Exists(
         named.filter(
+            Q(origin=OuterRef("origin")) | is_a_persons,
             cells_json=OuterRef("cells_json"),
             name=_as_text(OuterRef(outer_label)),
             others=_as_text(OuterRef("answers")),

@@ -39,6 +39,7 @@ class Provenance:
     now: Example | None
     answer_now: Answer
     last_change: Change | None
+    was_accepted: bool
 
     @property
     def label_learnt(self) -> str | None:
@@ -94,6 +95,7 @@ def _follow(
         now=now,
         answer_now=today.reader.answer(now) if now else None,
         last_change=changes.get(last.retired or _last_altered(rows, today.question)),
+        was_accepted=answers.is_accepted(then, today.question),
     )
 
 

@@ -54,7 +54,7 @@ def browse(request: Request, pk: int) -> HttpResponse:
         others=[question for question, each in piles.items() if each.model and each is not form.pile],
         like=like,
         finding=finding,
-        shown=_as_shown(request, form.pile, finding),
+        as_shown=_as_shown(request, form.pile, finding),
     )
 
 

@@ -49,6 +49,7 @@ def test_a_prediction_goes_with_its_text_or_its_version(dataset):
     assert not Prediction.objects.exists()
 
 
+@pytest.mark.slow
 def test_new_versions_and_examples_are_followed_after_a_rest_and_leave_one_job(dataset, monkeypatch):
     model = projects.trained(dataset, "Sentiment")
     [job] = refreshing.start_what_is_due()

@@ -48,10 +48,13 @@ class Writer:
         for question, typed in given.items():
             names = _cleaned(question, typed)
             its_origin = answers.origin_in(before, question) or origin
-            if answers.is_accepted(before, question):
+            is_accepted = answers.is_accepted(before, question)
+            if is_accepted:
                 its_origin = origin
             if question.holds_names:
-                fields |= {"label": names[0], "origin": its_origin} if names else {"label": None}
+                fields["label"] = names[0] if names else None
+                if names or is_accepted:
+                    fields["origin"] = its_origin
             elif names is None:
                 stored.pop(question.key, None)
             else:
