@@ -1,10 +1,12 @@
 """Each version's vectors become its dataset's, but for those of examples since edited or deleted."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, OuterRef
 
 
-def move_vectors(apps, schema_editor):
+def move_vectors(apps: Any, schema_editor: Any) -> None:
     Example, TextVector, Version = (
         apps.get_model("classifier", name) for name in ("Example", "TextVector", "Version")
     )

@@ -15,11 +15,11 @@ from classifier.models import Dataset, Example, ExampleVector, TextVector, Versi
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
+from classifier.services.serving import stored_vectors
 
 ENCODING = "Reading the meaning"
 TEXTS_AT_ONCE = 256
 LINKS_PER_WRITE = 2_000
-_DIGESTS_PER_QUERY = 900
 _DIGEST_BYTES = 16
 
 
@@ -34,7 +34,7 @@ class Vectors:
     @property
     def known(self) -> np.ndarray:
         """Which examples have a vector."""
-        return self.rows.any(axis=1)
+        return np.asarray(self.rows.any(axis=1))
 
 
 def encoder_for(dataset: Dataset, progress: Progress) -> Encoder:
@@ -84,15 +84,6 @@ def of_texts(
     return Vectors(np.array(numbers, int), texts, rows)
 
 
-def of_version(version: Version) -> tuple[np.ndarray, np.ndarray]:
-    """Give the numbers and vectors of the examples that a version encoded, less any that have gone since."""
-    digests = dict(version.vectors.order_by("number").values_list("number", "digest"))
-    dataset = version.classifier.dataset
-    found = _kept(dataset, digests.values()) if dataset else {}
-    numbers = [number for number, digest in digests.items() if digest in found]
-    return np.array(numbers, int), np.array([found[digests[number]] for number in numbers], np.float32)
-
-
 class Memory:
     """Encodes a training's texts, except those whose vectors its dataset has. `store` keeps them."""
 
@@ -129,7 +120,7 @@ def _keep(
     """Write vectors by digest, but for any that another job has, or whose example has changed meanwhile."""
     with attempt.fenced():
         revisions.lock(Dataset(pk=dataset.pk, name=dataset.name))  # a copy, as locking refreshes it
-        present = _kept(dataset, made)
+        present = stored_vectors.by_digest(dataset, made)
         rows = [
             (dataset.pk, digest, number, vector.astype(TextVector.DTYPE).tobytes())
             for digest, (number, vector) in made.items()
@@ -141,17 +132,9 @@ def _keep(
 
 def _kept_by_text(dataset: Dataset, encoder: Encoder, texts: Iterable[str]) -> dict[str, np.ndarray]:
     by_digest = {_digest(encoder, text): text for text in texts}
-    return {by_digest[digest]: vector for digest, vector in _kept(dataset, by_digest).items()}
-
-
-def _kept(dataset: Dataset, digests: Iterable[str]) -> dict[str, np.ndarray]:
-    wanted = list(digests)
-    found = {}
-    for start in range(0, len(wanted), _DIGESTS_PER_QUERY):
-        some = dataset.vectors.filter(digest__in=wanted[start : start + _DIGESTS_PER_QUERY])
-        for digest, vector in some.values_list("digest", "vector"):
-            found[digest] = np.frombuffer(bytes(vector), TextVector.DTYPE)
-    return found
+    return {
+        by_digest[digest]: vector for digest, vector in stored_vectors.by_digest(dataset, by_digest).items()
+    }
 
 
 def _digest(encoder: Encoder, text: str) -> str:

@@ -76,7 +76,14 @@ def _model_of(job: Job, question: Question | None) -> Classifier:
         question=question,
         stage=Stage.BUILDING,
         dial_is_automatic=question is not None,
+        auto_retrain=question is not None and _would_serve_an_inbox(question),
     )
+
+
+def _would_serve_an_inbox(question: Question) -> bool:
+    """Whether a new model of this question would answer messages, and so be corrected by their reviews."""
+    models = question.dataset.classifiers.ready()
+    return models.filter(inbox__isnull=False).exists() and not models.filter(question=question).exists()
 
 
 def _model_to_join(name: str, question: Question | None, team: Team) -> Classifier | None:

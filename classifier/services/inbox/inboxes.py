@@ -12,6 +12,7 @@ from classifier.models import Classifier, Delivery, Inbox, Stage, Submission
 from classifier.models.quick_reads import rows_of
 from classifier.services import message_deletion
 from classifier.services.classifiers import dial, retraining, versions
+from classifier.services.data.questions import questions
 
 MOST_DAYS = 36_500
 DAYS_TO_READ = 7
@@ -32,8 +33,8 @@ def start(classifier: Classifier) -> str:
         if not is_new:
             return ""
         try_the_dial(classifier)
-        if classifier.dataset_id is not None:
-            retraining.switch(classifier, True)
+        for model in _taught_by_reviews(classifier):
+            retraining.switch(model, True)
     if is_on_hold(classifier):
         target = classifier.target_accuracy or TARGETS[-1]
         return f"Messages will wait in Unsure: the model is not known to be right {target:.0%} of the time."
@@ -105,6 +106,14 @@ def delete_expired() -> None:
     for inbox in Inbox.objects.filter(classifier__stage=Stage.READY).select_related("classifier"):
         if inbox.keep_days is not None:
             message_deletion.delete(older_than(inbox.classifier, inbox.keep_days))
+
+
+def _taught_by_reviews(classifier: Classifier) -> list[Classifier]:
+    """An inbox's own model, and those that answer its project's other questions."""
+    if classifier.dataset is None:
+        return []
+    others = [each for each in classifier.dataset.shown_questions if each.pk != classifier.question_id]
+    return [classifier, *filter(None, map(questions.main_model, others))]
 
 
 def _has_a_target(classifier: Classifier) -> bool:

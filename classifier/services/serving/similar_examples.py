@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classifier.models import Example, Version
-from classifier.services.classifiers import vectors
-from classifier.services.serving import cache
+from classifier.services.serving import cache, stored_vectors
 
 SHOWN = 5
 _CANDIDATES = 50  # so that copies and deleted examples can be passed over
@@ -24,7 +23,7 @@ def nearest(version: Version, vector: np.ndarray) -> list[Similar]:
     """List the nearest examples that still have the cells that the version learnt, and copies only once."""
     dataset = version.classifier.dataset
     numbers, rows = cache.fetch(
-        cache.stamp_of(version), "vectors", lambda: vectors.of_version(version), _size_of
+        cache.stamp_of(version), "vectors", lambda: stored_vectors.of_version(version), _size_of
     )
     if dataset is None or not len(numbers):
         return []

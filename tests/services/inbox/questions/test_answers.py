@@ -6,12 +6,12 @@ from classifier.errors import Conflict
 from classifier.models import Example, Submission, Verdict
 from classifier.services.data import examples, labels
 from classifier.services.data.questions import questions
-from classifier.services.inbox import decisions, label_sync, rules, sorting
+from classifier.services.inbox import decisions, inboxes, label_sync, rules, sorting
 from classifier.services.inbox.questions import late_answers
 from classifier.services.inbox.questions.choices import Choice
 from classifier.services.inbox.replies import splitting
 from classifier.services.serving import batch_answers
-from tests.support import projects
+from tests.support import build, projects
 from tests.support.project_inboxes import NORMAL_BAD, ONLY_BAD, URGENT_BAD, answers_of, take_queued
 
 OPEN = (None, None)
@@ -164,3 +164,14 @@ def test_an_inbox_with_one_question_reads_no_question_and_no_verdict(model, arri
         assert arrive("a", "invoice").tray == "new"
     tables = ('FROM "classifier_verdict"', 'FROM "classifier_question"')
     assert [each["sql"] for each in made if any(table in each["sql"] for table in tables)] == []
+
+
+def test_every_model_that_answers_an_inboxs_messages_retrains_itself_and_one_to_compare_does_not(team):
+    survey = projects.survey(team)
+    projects.trained(survey, "Urgency")
+    inboxes.start(projects.trained(survey, "Sentiment"))
+    projects.trained(survey, "Themes")
+    build.model(survey, "to compare")
+    assert list(survey.classifiers.filter(auto_retrain=False).values_list("name", flat=True)) == [
+        "to compare"
+    ]
