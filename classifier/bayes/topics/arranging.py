@@ -55,7 +55,7 @@ def describe(nodes: Sequence[Node], topics: Sequence[Topic]) -> list[Described]:
     ):
         parts = sorted((nodes[place] for place in topic.nodes), key=lambda node: -node.size)
         telling = _telling(parts)
-        name = topic.given_name or naming.name(telling, taken)
+        name = topic.given_name or naming.name(_leads(parts) or telling, taken)
         taken.add(name.casefold())
         typical = _in_turn([part.typical for part in parts])
         members = list(dict.fromkeys(chain(typical, *(_members(nodes, part) for part in parts))))
@@ -94,6 +94,12 @@ def resize(nodes: Sequence[Node], topics: Sequence[Topic], count: int) -> list[T
         nearest = min(joinable, key=gap)
         free = free - set(nodes[nearest].halves) | {nearest}
     return kept + [Topic((place,)) for place in sorted(free)]
+
+
+def _leads(parts: Sequence[Node]) -> list[tuple[str, float]]:
+    """A merged topic is named for each of its parts, and for none above the others."""
+    leads = dict.fromkeys(part.phrases[0] for part in parts if part.phrases)
+    return [(phrase, naming.LONE_DETAIL_SHARE) for phrase in leads] if len(leads) > 1 else []
 
 
 def _telling(parts: Sequence[Node]) -> list[tuple[str, float]]:

@@ -8,8 +8,9 @@ from classifier.bayes.topics.plain_words import LINKS, NEGATIONS
 
 UNNAMED = "Mixed"
 MOST_DETAILS = 2
-# Shares of a topic's texts: to be a detail in its name, and to lead it as what the topic is about.
+# Shares of a topic's texts: to be a detail in its name, to be the only one, and to be what it is about.
 DETAIL_SHARE = 0.08
+LONE_DETAIL_SHARE = 0.25
 SUBJECT_SHARE = 0.45
 # A longer phrase leads in place of its word if it has this share of the word's texts.
 FULLER_SHARE = 0.35
@@ -39,6 +40,8 @@ def _from_phrases(telling: Sequence[tuple[str, float]]) -> Iterator[str]:
     common = [phrase for phrase, share in others if share >= DETAIL_SHARE]
     details = common + [phrase for phrase, share in others if share < DETAIL_SHARE]
     details = [_without(lead, phrase) for phrase in details]
+    if len(common) == 1 and dict(others)[common[0]] < LONE_DETAIL_SHARE:
+        common = []  # alone, it would seem to be what the whole topic is about
     wanted = max(min(len(common), MOST_DETAILS), 0 if is_subject else 1)
     for size in range(min(wanted, len(details)), len(details) + 1):
         rest = ", ".join(details[:size])

@@ -50,6 +50,8 @@ def stems(phrase: str) -> frozenset[str]:
     ['card', 'charg']
     """
     telling = [word for word in phrase.lower().split() if word not in PLAIN]
+    if " " in phrase:
+        telling = [word for word in telling if word.removesuffix("s") not in PARTICLES]  # “top ups”
     return frozenset(_DOUBLED.sub("", _ENDING.sub("", word))[:STEM_LETTERS] for word in telling)
 
 

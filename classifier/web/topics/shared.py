@@ -21,25 +21,25 @@ def tree_seen(owner: trees.Owner, sent: QueryDict) -> TopicTree:
     return tree
 
 
-def rearrange(tree: TopicTree, sent: QueryDict) -> str:
-    """Do what the pressed button asks, and give the key of the topic to show next, if there is one."""
+def rearrange(tree: TopicTree, sent: QueryDict) -> list[str]:
+    """Do what the pressed button asks, and give the keys of the topics that came of it."""
     keys = sent.getlist("topic")
     key = sent.get("topic", "")
     seen = next(iter(whole_numbers(sent.getlist("edits"))), -1)
     match sent.get("action"):
         case "more" | "fewer" as action:
             editing.resize(tree, more=action == "more", seen=seen)
-            return ""
+            return []
         case "undo":
             editing.undo(tree, seen=seen)
-            return ""
+            return []
         case "merge":
-            return editing.merge(tree, keys).key
+            return [editing.merge(tree, keys).key]
         case "split":
-            return editing.split(tree, key)[0].key
+            return [part.key for part in editing.split(tree, key)]
         case "rename":
             editing.rename(tree, key, sent.get("name", ""))
-            return key
+            return [key]
     raise Refusal("Press one of the buttons on the page.")
 
 

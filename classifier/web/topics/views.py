@@ -32,6 +32,8 @@ def topics(request: Request, pk: int) -> HttpResponse:
         finding.start(dataset, user=request.user, keeps_handiwork=not has_handiwork)
         return redirect(address(question))
     standings = coverage.standings(tree, question) if tree else []
+    keys = [each.described.topic.key for each in standings]
+    opened = [key for key in keys if key in request.GET.getlist("open")]
     return page(
         request,
         "topics/topics.html",
@@ -47,7 +49,8 @@ def topics(request: Request, pk: int) -> HttpResponse:
         largest=max((len(each.numbers) for each in standings), default=0),
         unplaced=tree.read - trees.placed(tree) if tree else 0,
         change=making_labels.last_change(tree) if tree else None,
-        opened=request.GET.get("open"),
+        opened=opened,
+        first_opened=next(iter(opened), None),
         **shared.search(job),
     )
 
@@ -61,7 +64,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
         if request.POST.get("action") == "labels":
             query = {"question": question.pk, "tree": tree.pk, "topic": request.POST.getlist("topic")}
             return redirect(reverse("topic_labels", args=[pk], query=query))
-        return redirect(address(question, shared.rearrange(tree, request.POST)))
+        return redirect(address(question, *shared.rearrange(tree, request.POST)))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect(address(question))
@@ -94,11 +97,11 @@ def question_in(request: Request, dataset: Dataset) -> Question:
     return named_question(request, dataset) or dataset.first_question
 
 
-def address(question: Question, key: str = "") -> str:
-    """The page of topics beside this question's labels, open at one topic."""
+def address(question: Question, *keys: str) -> str:
+    """The page of topics beside this question's labels, with these topics open."""
     query: dict[str, object] = (
         {} if question == question.dataset.first_question else {"question": question.pk}
     )
-    if not key:
+    if not keys:
         return reverse("topics", args=[question.dataset_id], query=query)
-    return reverse("topics", args=[question.dataset_id], query=query | {"open": key}, fragment=f"topic-{key}")
+    return reverse("topics", args=[question.dataset_id], query=query | {"open": keys}, fragment="opened")

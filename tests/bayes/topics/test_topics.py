@@ -29,6 +29,12 @@ def test_any_number_of_topics_holds_each_text_once_under_different_names(count):
     assert len(topics) == count or not any(each.can_split for each in topics)
 
 
+def test_a_merged_topic_is_named_for_all_its_parts():
+    nodes, first = tree.find(range(27), subjects.texts(), None)
+    [whole] = arranging.describe(nodes, [arranging.Topic(tuple(first))])
+    assert sorted(whole.name.lower().split(", ")) == ["invoice", "parcel", "password"]
+
+
 def test_copies_count_towards_a_size_but_the_typical_texts_differ():
     texts = [*subjects.texts(), *[subjects.texts()[0]] * 20]
     largest = found(texts)[0]
