@@ -55,7 +55,9 @@ def describe(nodes: Sequence[Node], topics: Sequence[Topic]) -> list[Described]:
     ):
         parts = sorted((nodes[place] for place in topic.nodes), key=lambda node: -node.size)
         telling = _telling(parts)
-        name = topic.given_name or naming.name(_leads(parts) or telling, taken)
+        name = topic.given_name or naming.name(
+            _leads(parts) or telling, sum(part.size for part in parts), taken
+        )
         taken.add(name.casefold())
         typical = _in_turn([part.typical for part in parts])
         members = list(dict.fromkeys(chain(typical, *(_members(nodes, part) for part in parts))))

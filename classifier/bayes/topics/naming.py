@@ -8,6 +8,7 @@ from classifier.bayes.topics.plain_words import LINKS, NEGATIONS
 
 UNNAMED = "Mixed"
 MOST_DETAILS = 2
+FEWEST_FOR_A_DETAIL = 3  # texts
 # Shares of a topic's texts: to be a detail in its name, to be the only one, and to be what it is about.
 DETAIL_SHARE = 0.08
 LONE_DETAIL_SHARE = 0.25
@@ -16,19 +17,20 @@ SUBJECT_SHARE = 0.45
 FULLER_SHARE = 0.35
 
 
-def name(telling: Sequence[tuple[str, float]], taken: set[str]) -> str:
-    """Give the shortest clear name that is not `taken`. Each phrase comes with its share of the texts."""
-    found = next(each for each in _candidates(telling) if each.casefold() not in taken)
+def name(telling: Sequence[tuple[str, float]], size: int, taken: set[str]) -> str:
+    """Give the shortest clear name that is not `taken`. Each phrase has its share of `size` texts."""
+    least_share = max(DETAIL_SHARE, FEWEST_FOR_A_DETAIL / size)
+    found = next(each for each in _candidates(telling, least_share) if each.casefold() not in taken)
     return found[0].upper() + found[1:]
 
 
-def _candidates(telling: Sequence[tuple[str, float]]) -> Iterator[str]:
-    names = list(_from_phrases(telling)) if telling else [UNNAMED]
+def _candidates(telling: Sequence[tuple[str, float]], least_share: float) -> Iterator[str]:
+    names = list(_from_phrases(telling, least_share)) if telling else [UNNAMED]
     yield from names
     yield from (f"{names[0]} {number}" for number in count(2))
 
 
-def _from_phrases(telling: Sequence[tuple[str, float]]) -> Iterator[str]:
+def _from_phrases(telling: Sequence[tuple[str, float]], least_share: float) -> Iterator[str]:
     lead, lead_share = telling[0]
     for phrase, share in telling[1:]:
         if phrases.stems(lead) < phrases.stems(phrase) and share >= FULLER_SHARE * telling[0][1]:
@@ -37,8 +39,8 @@ def _from_phrases(telling: Sequence[tuple[str, float]]) -> Iterator[str]:
     others = [
         (phrase, share) for phrase, share in telling if not phrases.stems(phrase) <= phrases.stems(lead)
     ]
-    common = [phrase for phrase, share in others if share >= DETAIL_SHARE]
-    details = common + [phrase for phrase, share in others if share < DETAIL_SHARE]
+    common = [phrase for phrase, share in others if share >= least_share]
+    details = common + [phrase for phrase, share in others if share < least_share]
     details = [_without(lead, phrase) for phrase in details]
     if len(common) == 1 and dict(others)[common[0]] < LONE_DETAIL_SHARE:
         common = []  # alone, it would seem to be what the whole topic is about

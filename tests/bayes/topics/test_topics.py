@@ -75,6 +75,7 @@ def test_phrases_keep_their_usual_capitals_and_chinese_has_no_spaces():
 
 def test_a_name_leads_with_its_subject_and_grows_until_it_is_its_own():
     telling = [("PIN", 0.9), ("change my PIN", 0.3), ("blocked", 0.05)]
-    assert naming.name(telling, set()) == "PIN: change"
-    assert naming.name(telling, {"pin: change"}) == "PIN: change, blocked"
-    assert naming.name([], {"mixed"}) == "Mixed 2"
+    assert naming.name(telling, 100, set()) == "PIN: change"
+    assert naming.name(telling, 100, {"pin: change"}) == "PIN: change, blocked"
+    assert naming.name(telling, 7, set()) == "PIN"
+    assert naming.name([], 100, {"mixed"}) == "Mixed 2"
