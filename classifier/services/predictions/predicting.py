@@ -24,6 +24,7 @@ from classifier.services.serving import classifying
 
 STEP = "Predicting the unlabelled examples"
 BATCH = 2_000
+BATCH_WITH_MEANING = 500  # These may have to be encoded, which takes a few seconds.
 TURN_SECONDS = 10
 SETS_KEPT = 3  # A page that was opened two versions ago can still accept what it shows.
 _FIELDS = ("set_id", "number", "keys", "confidence", "status", "familiar", "probabilities")
@@ -63,7 +64,7 @@ def run(attempt: Attempt) -> None:
         predictions, _ = PredictionSet.objects.get_or_create(version=version, is_spare=False)
     numbers = list(stored.lacking(waiting, predictions).order_by("number").values_list("number", flat=True))
     total = waiting.count()
-    size = min(BATCH, batches.capacity(waiting))
+    size = min(BATCH_WITH_MEANING if version.model.meaning else BATCH, batches.capacity(waiting))
     began = time.monotonic()
     for first in range(0, len(numbers), size):
         if time.monotonic() - began > TURN_SECONDS and _others_wait(attempt):

@@ -66,5 +66,6 @@ def _ask_first(request: Request, dataset: Dataset, pile: Pile, search: Search, b
         raise Refusal("Those are kept for the queue's random checks. To accept them anyway, tick them.")
     if not counted.answered:
         raise Refusal(NOTHING)
-    context = {"dataset": dataset, "pile": pile, "totals": counted, "left": left, "back": back}
-    return page(request, "datasets/accept.html", **context)
+    return page(
+        request, "datasets/accept.html", dataset=dataset, pile=pile, totals=counted, left=left, back=back
+    )

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from classifier.models import Example, Job, Prediction, PredictionSet, Version
-from classifier.services.background import cleanup, jobs
+from classifier.services.background import cleanup, jobs, runner
 from classifier.services.data import examples
+from classifier.services.operations.erasure import erasing
+from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.predictions import packing, predicting, refreshing, stored
 from classifier.services.serving import classifying, live_models
-from tests.support import build, piles, projects
+from tests.support import build, piles, projects, tickets
+from tests.support.encoders import Toy, using
 
 
 def live(dataset, number):
@@ -78,3 +81,37 @@ def test_a_cancelled_job_is_not_started_again_at_once(dataset, monkeypatch):
     model.refresh_from_db()
     jobs.cancel(predicting.start(model.live, user=None, send=False))
     assert refreshing.start_what_is_due() == []
+
+
+@pytest.mark.slow
+def test_a_model_with_meaning_predicts_from_kept_vectors_as_it_answers(team):
+    text = "the postman is late"
+    with using(Toy()):
+        dataset = build.dataset(team, [*tickets.rows(), (text, "")], "tickets")
+        model = build.model(dataset, preset="tuned", meaning=True)
+        found = stored.read(piles.predicted(model))
+        asked = classifying.ask(live_models.live_model(model), [text])
+    assert model.live.model.meaning
+    assert dataset.vectors.filter(number=dataset.last_number).exists()
+    assert found.frame["confidence"].to_list() == pytest.approx([max(asked.probabilities.values())])
+
+
+@pytest.mark.slow
+def test_an_erasure_takes_the_predictions_of_its_examples(dataset):
+    piles.predicted(projects.trained(dataset, "Sentiment"))
+    build.finished(erasing.start(dataset.team, Phrase("lovely lovely"), user=None))
+    assert sorted(Prediction.objects.values_list("number", flat=True)) == [26, 27, 28]
+
+
+@pytest.mark.slow
+def test_the_job_steps_aside_for_another_and_carries_on(dataset, monkeypatch):
+    model = projects.trained(dataset, "Sentiment")
+    waits = iter([False, True, False, False, False])
+    monkeypatch.setattr(predicting, "BATCH", 1)
+    monkeypatch.setattr(predicting, "TURN_SECONDS", -1)
+    monkeypatch.setattr(predicting, "_others_wait", lambda attempt: next(waits))
+    model.refresh_from_db()
+    job = predicting.start(model.live, user=None)
+    runner.run(job.pk, job.attempt)
+    assert (Prediction.objects.count(), stored.set_of(model.live).completed) == (1, None)
+    assert build.finished(job).message == "Version 1 predicted 3 examples."

@@ -90,7 +90,7 @@ def test_the_table_says_what_is_missing_or_out_of_date(survey, editor):
     projects.trained(survey, "Sentiment")
     assert "There are no predictions yet" in table(editor, survey).text
     build.run_jobs()
-    assert "Show the new predictions" in editor.get(reverse("predicting", args=[survey.pk])).text
+    assert "New predictions are ready" in editor.get(reverse("predicting", args=[survey.pk])).text
     examples.add(survey, [(["lovely"], None)], user=None)
     assert "1 has no prediction yet" in table(editor, survey).text
     projects.trained(survey, "Sentiment")
