@@ -1,4 +1,4 @@
-from classifier.models.classifiers import Classifier, Evaluation, LabelEvaluation, Version
+from classifier.models.classifiers import Classifier, Evaluation, LabelEvaluation, SavedInput, Version
 from classifier.models.conversations import Conversation, MailId
 from classifier.models.datasets import Change, Dataset, Example, Origin
 from classifier.models.deliveries import Delivery, Destination
@@ -10,7 +10,6 @@ from classifier.models.predictions import Prediction, PredictionSet
 from classifier.models.questions import Label, Question
 from classifier.models.queues import Claim, Handout, KeptLabel, Ranking, Skip
 from classifier.models.receipts import Receipt
-from classifier.models.saved_inputs import SavedInput
 from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission, Verdict
 from classifier.models.teams import Invitation, Membership, Role, Team, User

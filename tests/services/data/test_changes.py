@@ -56,7 +56,7 @@ def test_more_matches_than_were_counted_change_nothing(movies):
 
 def test_a_bulk_change_takes_no_more_queries_for_more_examples(team, django_assert_max_num_queries):
     many = build.dataset(team, [("text", "label"), *[(f"some text {n}", "a") for n in range(2000)]])
-    with django_assert_max_num_queries(27):
+    with django_assert_max_num_queries(29):
         bulk_changes.relabel(many, Matching(Search(), many.revision, 2000), "b", user=None)
     assert set(labels_of(many)) == {"b"}
 

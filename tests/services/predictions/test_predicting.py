@@ -97,6 +97,7 @@ def test_a_model_with_meaning_predicts_from_kept_vectors_as_it_answers(team):
 
 
 @pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
 def test_an_erasure_takes_the_predictions_of_its_examples(dataset):
     piles.predicted(projects.trained(dataset, "Sentiment"))
     build.finished(erasing.start(dataset.team, Phrase("lovely lovely"), user=None))
