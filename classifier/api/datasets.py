@@ -13,8 +13,8 @@ from classifier.api.wire import MOST_ITEMS, Body, Name
 from classifier.columns import Column, Kind
 from classifier.models import Dataset, Question, Team
 from classifier.services import cleaning
-from classifier.services.data import datasets, labels
-from classifier.services.data.questions import questions
+from classifier.services.data import datasets, label_book, labels
+from classifier.services.data.questions import descriptions, questions
 
 router = Router(tags=["Datasets"])
 
@@ -32,6 +32,15 @@ class NewQuestion(Body):
     )
 
 
+class Describing(Body):
+    descriptions: dict[Name, Name] = Field(
+        max_length=MOST_ITEMS,
+        description="A line for each label that is named. A blank removes it.",
+        examples=[{"Billing": "Invoices, refunds and being charged twice"}],
+    )
+    question: str | None = Field(default=None, description="By default, the first.")
+
+
 class Renaming(Body):
     name: Name = Field(examples=["Priority"])
 
@@ -45,6 +54,7 @@ class QuestionSummary(BaseModel):
 
 class QuestionDetail(QuestionSummary):
     labels: dict[str, int] = Field(description="How many examples have each label that is offered.")
+    descriptions: dict[str, str] = Field(description="Of the labels that have one.")
 
 
 class NewDataset(Body):
@@ -99,7 +109,7 @@ def _question_summary(question: Question) -> dict[str, Any]:
 
 def _question_detail(question: Question) -> dict[str, Any]:
     sizes = question.labels.offered().values_list("name", "size")
-    return {**_question_summary(question), "labels": dict(sizes)}
+    return {**_question_summary(question), "labels": dict(sizes), "descriptions": descriptions.by_name(question)}
 
 
 @router.get("/datasets", response=Datasets)
@@ -145,6 +155,22 @@ def read_dataset(request: Request, name: str) -> dict[str, Any]:
 def add_question(request: Request, name: str, body: NewQuestion) -> Status:
     """Ask another question of the dataset's examples. Needs an editor's token."""
     return Status(201, _question_detail(_add(request, auth.dataset(request, name), body, "")))
+
+
+@router.patch("/datasets/{name}/labels", response=QuestionDetail, auth=auth.EDITOR)
+def describe_labels(request: Request, name: str, body: Describing) -> dict[str, Any]:
+    """Describe labels, each in a line. Any that is new is added. Needs an editor's token."""
+    dataset = auth.dataset(request, name)
+    with blaming("question"):
+        question = questions.named(dataset, body.question) if body.question else dataset.first_question
+    book = label_book.read(question)
+    with blaming("descriptions"), transaction.atomic():
+        lines = {
+            labels.obtain(question, book.present_name(label), declare=True).pk: line
+            for label, line in body.descriptions.items()
+        }
+        descriptions.describe(question, lines)
+    return _question_detail(question)
 
 
 @router.patch("/datasets/{name}/questions/{path:question}", response=QuestionDetail, auth=auth.EDITOR)

@@ -8,7 +8,7 @@ from classifier.models.mailboxes import Mailbox, SeenMail
 from classifier.models.originals import Original
 from classifier.models.predictions import Prediction, PredictionSet
 from classifier.models.questions import Label, Question
-from classifier.models.queues import Claim, Handout, KeptLabel, Ranking, Skip
+from classifier.models.queues import CentralOrder, Claim, Handout, KeptLabel, Ranking, Skip
 from classifier.models.receipts import Receipt
 from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission, Verdict
@@ -18,6 +18,7 @@ from classifier.models.vectors import ExampleVector, TextVector, TopicTree
 from classifier.models.word_counts import WordCount
 
 __all__ = [
+    "CentralOrder",
     "Change",
     "Claim",
     "Classifier",

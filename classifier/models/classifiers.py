@@ -97,6 +97,7 @@ class Version(Staged):
     label_ids = models.JSONField(default=list, help_text="Each label's identity, in the order of the labels.")
     telling = models.JSONField(default=list, blank=True, help_text="Each label's most telling words.")
     size = models.PositiveIntegerField("examples", default=0)
+    pile_size = models.PositiveIntegerField("unlabelled examples learnt from", default=0, db_default=0)
     words = models.PositiveIntegerField("word counts", default=0)
     pruned = models.BooleanField(default=False, help_text="Its word counts are gone, so it cannot answer.")
     cache_generation = models.PositiveIntegerField(
@@ -156,11 +157,15 @@ class Version(Staged):
         return view
 
     def training_examples(self) -> ExampleQuerySet:
-        dataset = self.classifier.dataset
         question = self.classifier.question
-        if dataset is None or question is None or self.revision is None:
+        return self.examples_then().learnable(question) if question else Example.objects.none()
+
+    def examples_then(self) -> ExampleQuerySet:
+        """All that its dataset had when it was trained, labelled or not."""
+        dataset = self.classifier.dataset
+        if dataset is None or self.revision is None:
             return Example.objects.none()
-        return Example.objects.as_of(dataset, self.revision, self.open_revisions).learnable(question)
+        return Example.objects.as_of(dataset, self.revision, self.open_revisions)
 
 
 class Evaluation(models.Model):

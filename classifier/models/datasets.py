@@ -181,6 +181,7 @@ class Origin(models.TextChoices):
     TYPED = "typed", "Typed in, or added by a program"
     DRAWN = "drawn", "Drawn at random by the labelling queue"
     IN_ORDER = "in_order", "Next in order in the labelling queue"
+    CENTRAL = "central", "Handed out as central by the labelling queue"
     HARD = "hard", "Handed out as hard by the labelling queue"
     PICKED = "picked", "Picked out from the unlabelled examples"
     CHECKED = "checked", "Reviewed in the inbox's random sample"
@@ -192,7 +193,7 @@ class Origin(models.TextChoices):
 # These are not a person's answers, until someone confirms or corrects them.
 ACCEPTED_ORIGINS = (Origin.ACCEPTED, Origin.PREDICTED)
 # These were chosen for what they say, so they cannot show how a model does on new input.
-NOT_TYPICAL = (Origin.HARD, Origin.PICKED, Origin.REVIEWED, *ACCEPTED_ORIGINS)
+NOT_TYPICAL = (Origin.CENTRAL, Origin.HARD, Origin.PICKED, Origin.REVIEWED, *ACCEPTED_ORIGINS)
 # Where an example came from. Each of its later rows has the same.
 SOURCE_FIELDS = ("sender", "message_digest")
 

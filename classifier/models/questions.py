@@ -7,6 +7,7 @@ from django.db.models.expressions import Combinable
 from django.db.models.fields.json import KT
 
 LABEL_LENGTH = 200
+DESCRIPTION_LENGTH = 300
 IS_CURRENT = models.Q(successor=None)
 
 
@@ -89,6 +90,12 @@ class Label(models.Model):
     colour = models.PositiveIntegerField(help_text="Counts the question's labels from 0, as they appeared.")
     size = models.PositiveIntegerField("examples", default=0)
     declared = models.BooleanField(default=False, help_text="It is offered even while it has no examples.")
+    description = models.CharField(
+        max_length=DESCRIPTION_LENGTH,
+        null=True,
+        blank=True,
+        help_text="With none, it has that of a label that it succeeded.",
+    )
     # DO_NOTHING, because an owner's labels are only ever deleted together.
     successor = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, related_name="+")
 

@@ -67,9 +67,23 @@ class Ranking(models.Model):
     version = models.OneToOneField(Version, models.CASCADE, related_name="+")
     numbers = models.JSONField(help_text="The least certain first.")
     dataset_size = models.PositiveIntegerField(help_text="At the time. Any other size means new examples.")
+    verdicts = models.JSONField(
+        default=dict, blank=True, help_text="The id of its label for some typical examples, by their numbers."
+    )
 
     def __str__(self) -> str:
         return f"Ranking by {self.version}"
+
+
+class CentralOrder(models.Model):
+    """The unlabelled examples that stand for the most others. It can always be made again."""
+
+    question = models.OneToOneField(Question, models.CASCADE, related_name="+")
+    numbers = models.JSONField(help_text="The most central first.")
+    last_number = models.PositiveIntegerField(help_text="The dataset's, at the time.")
+
+    def __str__(self) -> str:
+        return f"Central examples for {self.question}"
 
 
 class KeptLabel(models.Model):

@@ -105,6 +105,7 @@ PAGES = {
     "edit_column": Route("dataset 0", post=EDITOR, data={"name": "words"}),
     "add_question": Route("dataset", get=EDITOR, post=EDITOR, data={"name": "Urgency"}),
     "edit_question": Route("dataset question", post=EDITOR, data={"name": "verdict"}),
+    "describe_labels": Route("dataset", get=EDITOR, post=EDITOR),
     "offer_label": Route("dataset", post=EDITOR, data={"new": "Legal"}),
     "delete_dataset": Route("dataset", get=EDITOR, post=EDITOR),
     "labelling": Route(

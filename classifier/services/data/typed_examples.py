@@ -10,6 +10,7 @@ from classifier.models import Dataset, Example, Question, Team, User
 from classifier.models.datasets import encode_cells
 from classifier.services import cells, cleaning
 from classifier.services.data import datasets, examples, labels, revisions
+from classifier.services.data.questions import descriptions
 from classifier.services.data.questions.answers import Reader
 
 ENOUGH_A_LABEL = 10  # for a first model worth trying
@@ -20,7 +21,13 @@ Typed = tuple[str, tuple[str, ...]]  # a text and its labels' names
 
 @transaction.atomic
 def start_dataset(
-    team: Team, *, name: str, label_names: Sequence[str], several: bool = False, user: User | None
+    team: Team,
+    *,
+    name: str,
+    label_names: Sequence[str],
+    described: Mapping[str, str] | None = None,
+    several: bool = False,
+    user: User | None,
 ) -> Dataset:
     """Makes a dataset of texts that offers these labels, and has no examples yet."""
     dataset = datasets.create(
@@ -32,8 +39,10 @@ def start_dataset(
         several=several,
         user=user,
     )
-    declared = {labels.obtain(dataset, each, declare=True) for each in label_names}
-    if len(declared) < 2:
+    declared = {each: labels.obtain(dataset, each, declare=True) for each in label_names}
+    lines = {declared[each].pk: line for each, line in (described or {}).items() if line}
+    descriptions.describe(dataset.first_question, lines)
+    if len(set(declared.values())) < 2:
         raise Refusal("Name at least two different labels, each on a line of its own.")
     return dataset
 

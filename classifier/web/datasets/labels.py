@@ -8,6 +8,7 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Role
 from classifier.services.data import labels, large_changes
+from classifier.services.data.questions import descriptions
 from classifier.web.datasets.addressed import named_question
 from classifier.web.datasets.forms import NewLabelForm, RenameForm, WithdrawalForm, valid
 from classifier.web.datasets.notices import lead_on
@@ -35,6 +36,7 @@ def manage(request: Request, pk: int) -> HttpResponse:
         form=form,
         new_label=NewLabelForm(),
         labels=sorted(question.labels.offered(), key=lambda label: label.name.casefold()),
+        described=descriptions.listed(question),
         ticked=request.POST.getlist("labels"),
     )
 

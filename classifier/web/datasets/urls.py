@@ -1,10 +1,11 @@
 from django.urls import include, path
 
-from classifier.web.datasets import duplicates, example, export, history, labels, overview, settings, table
+from classifier.web.datasets import descriptions, duplicates, example, export, history, labels, overview, settings, table
 
 pages = [
     path("", overview.dataset, name="dataset"),
     path("labels/", labels.manage, name="dataset_labels"),
+    path("labels/described/", descriptions.describe, name="describe_labels"),
     path("labels/offered/", labels.offer, name="offer_label"),
     path("examples/", table.browse, name="examples"),
     path("examples/change/", table.change_many, name="change_examples"),

@@ -5,6 +5,8 @@ from django import forms
 
 from classifier.models import Label
 
+_EXAMPLE = "Billing = invoices, refunds and being charged twice\nDelivery = late or damaged parcels\nOther"
+
 
 def lines(text: str) -> list[str]:
     """Each different line that is not blank."""
@@ -17,8 +19,9 @@ class LabelsForm(forms.Form):
     )
     labels = forms.CharField(
         label="The labels to sort them into",
-        widget=forms.Textarea({"rows": 6, "dir": "auto", "placeholder": "Billing\nDelivery\nOther"}),
-        help_text="One to a line. You can add, rename and merge labels later.",
+        widget=forms.Textarea({"rows": 6, "dir": "auto", "placeholder": _EXAMPLE}),
+        help_text="One to a line. After “ = ” you can say what it means, which helps a model to start. "
+        "You can add, rename and merge labels later.",
     )
     several = forms.BooleanField(
         label="A text can have several labels",
@@ -26,8 +29,10 @@ class LabelsForm(forms.Form):
         help_text="Such as a comment with two themes. This cannot be changed later.",
     )
 
-    def clean_labels(self) -> list[str]:
-        return lines(self.cleaned_data["labels"])
+    def clean_labels(self) -> dict[str, str]:
+        """Each label's name, with its description or a blank."""
+        parted = (line.partition(" = ") for line in lines(self.cleaned_data["labels"]))
+        return {name: description for name, _, description in parted}
 
 
 def box_name(label: Label) -> str:

@@ -39,7 +39,8 @@ def name_labels(request: Request, slug: str) -> HttpResponse:
             dataset = typed_examples.start_dataset(
                 team,
                 name=data["name"],
-                label_names=data["labels"],
+                label_names=list(data["labels"]),
+                described=data["labels"],
                 several=data["several"],
                 user=request.user,
             )

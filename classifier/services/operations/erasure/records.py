@@ -65,8 +65,14 @@ def versions_that_learnt(dataset_id: int, numbers: Collection[int]) -> list[Vers
     return [
         version
         for version in versions.defer("model_json", "telling").order_by("classifier", "number")
-        if any(version.training_examples().filter(number__in=some).exists() for some in in_batches(numbers))
+        if _has_learnt(version, numbers)
     ]
+
+
+def _has_learnt(version: Version, numbers: Collection[int]) -> bool:
+    """One that learnt from unlabelled examples is taken to have read them all."""
+    read = version.examples_then() if version.pile_size else version.training_examples()
+    return any(read.filter(number__in=some).exists() for some in in_batches(numbers))
 
 
 def _examples_holding(scope: Scope) -> Numbers:

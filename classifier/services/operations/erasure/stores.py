@@ -145,7 +145,7 @@ ERASED_NOUNS = (*(store.noun for store in (EXAMPLES, MESSAGES, *DELETED, *BLANKE
 SHOWN_ONLY = (
     Store("dataset", "classifier.Dataset", "team", ("name", "description", "columns_json")),
     Store("question", "classifier.Question", "dataset__team", ("name", "former_names")),
-    Store("label", "classifier.Label", "question__dataset__team", ("name",)),
+    Store("label", "classifier.Label", "question__dataset__team", ("name", "description")),
     Store("model", "classifier.Classifier", "team", ("name", "settings")),
     Store("rule", "classifier.Rule", "classifier__team", ("phrases", "field")),
     Store(
@@ -219,7 +219,8 @@ NOT_SEARCHED = {
         "classifier.Erasure": ("counts", "version_ids"),
         "classifier.Job": ("kind", "key", "worker"),
         "classifier.Prediction": ("keys", "probabilities"),
-        "classifier.Ranking": ("numbers",),
+        "classifier.CentralOrder": ("numbers",),
+        "classifier.Ranking": ("numbers", "verdicts"),
         "classifier.ScheduleEntry": ("name",),
         "classifier.Submission": ("status", "sorted_keys", "predicted_keys"),
         "classifier.Version": ("colours", "label_ids", "open_revisions", "setback"),
