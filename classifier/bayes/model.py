@@ -154,11 +154,17 @@ class Model:
     familiar_from: Share | None = None  # see `familiarity`. None for a version that cannot tell
     familiar_by_words: Share = 0.0  # how far words count beside meaning there
     several: Several | None = None
+    is_untested: bool = False  # it started from a pile, and has too few typical examples for an estimate
 
     @property
     def size(self) -> int:
         """How many examples it learnt from."""
         return self.several.examples if self.several else sum(self.examples)
+
+    @property
+    def stand_ins(self) -> tuple[str, ...]:
+        """The labels whose only example is their description."""
+        return self.meaning.helped.stand_ins if self.meaning and self.meaning.helped else ()
 
     @property
     def applies_from(self) -> float | None:

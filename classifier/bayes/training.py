@@ -17,6 +17,7 @@ from classifier.bayes.evaluation import Evaluation
 from classifier.bayes.meaning import choosing, encoders, fitting
 from classifier.bayes.meaning.encoders import Encode
 from classifier.bayes.model import Model
+from classifier.bayes.pile.sources import Pile
 from classifier.bayes.progress import Progress, Ticker, quiet
 from classifier.bayes.settings import Settings, prior_weights
 from classifier.bayes.table import Table, feature_columns
@@ -63,24 +64,24 @@ def train(
     encode: Encode | None = None,
     assess: bool = True,
     known_lines: Sequence[str] = (),
+    pile: Pile | None = None,
 ) -> Trained:
     """Trains on a table in memory. `progress(step, done, total)` may raise to cancel.
 
     For meaning, `encode` may stand in for an encoder's own method, to reuse vectors that were kept.
     Without `assess`, the report has no learning curve, newest rows or figures for the columns.
-    `known_lines` are as for `plan`.
+    `known_lines` are as for `plan`. Give a `pile` through `pile.training.train`.
     """
     progress = progress or quiet
     table = table.labelled().leaving_out(settings.left_out)
     chosen = plan(table, table.frame["label"].unique().to_list(), settings, progress, known_lines)
     if chosen.tuned or len(table.pieces(chosen.readings)) > 1:
-        return _finish(
-            counting.count(table, chosen, progress), chosen, table, progress, encode=encode, assess=assess
-        )
+        counts = counting.count(table, chosen, progress)
+        return _finish(counts, chosen, table, progress, encode=encode, assess=assess, pile=pile)
     progress("Counting words", 0, len(table))
     inputs = counting.read_inputs(table, chosen)
     counts = counting.count_inputs(inputs, counting.truth_of(table, chosen), len(chosen.labels))
-    return _finish(counts, chosen, table, progress, inputs, encode=encode, assess=assess)
+    return _finish(counts, chosen, table, progress, inputs, encode=encode, assess=assess, pile=pile)
 
 
 def plan(
@@ -191,6 +192,7 @@ def _finish(
     recount: Recount | None = None,
     encode: Encode | None = None,
     assess: bool = True,
+    pile: Pile | None = None,
 ) -> Trained:
     model, tallies = counting.build_model(counts, plan)
     require_evidence(model)
@@ -209,7 +211,7 @@ def _finish(
             textbook = plan.as_textbook()
             note = f"{tuned.beaten} So this version uses Textbook's settings."
             textbook = replace(textbook, notes=(note, *missing_encoder_notes(plan.notes)))
-            return _finish(recount(textbook), textbook, sample, progress, encode=encode, assess=assess)
+            return _finish(recount(textbook), textbook, sample, progress, encode=encode, assess=assess, pile=pile)
         model = tuned.model
         tallies = dict(tuned.tallies)
         step = "Looking for suspect labels"
@@ -234,7 +236,7 @@ def _finish(
         result = replace(result, judged=tuned.judged)
         method = (tuned.method, tuned.method_text)
     if plan.settings.meaning:
-        result = fitting.add_meaning(result, sample, aligned.groups, encode, progress)
+        result = fitting.add_meaning(result, sample, aligned.groups, encode, progress, pile)
     model, judged = familiarity.calibrate(
         result.model, aligned_tallies, aligned.table, leaving, result.judged
     )

@@ -10,7 +10,7 @@ labels and cancels, so a slope and an offset for each label are all that need be
 import base64
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Annotated
 
@@ -19,7 +19,7 @@ from pydantic import Field
 
 from classifier.bayes.meaning import encoders
 from classifier.bayes.progress import Progress
-from classifier.bayes.stored.shapes import Mean, PositiveCount, Weight
+from classifier.bayes.stored.shapes import Count, Mean, PositiveCount, Share, Weight
 from classifier.bayes.words import Recipe
 from classifier.errors import Unavailable
 
@@ -29,6 +29,42 @@ _LARGEST_BYTE = 127
 _ROWS_AT_ONCE = 2_000
 _TEXTS_REMEMBERED = 8
 _HAS_WORD = re.compile(r"\w")
+
+
+@dataclass(frozen=True)
+class Help:
+    """What had a part in the curves besides labelled examples. See `bayes.pile`.
+
+    The `stand_ins` are the labels with no example, whose description is counted as their only one.
+    """
+
+    unlabelled: Count
+    pile_weight: Share
+    described: Count
+    stand_ins: tuple[str, ...]
+
+    @property
+    def notes(self) -> list[str]:
+        """The same in plain words."""
+        notes = []
+        if self.described:
+            notes.append(f"Meaning also learnt from the description of {_some(self.described, 'label')}.")
+        if self.stand_ins:
+            notes.append(
+                f"For {_some(len(self.stand_ins), 'label')} with no example, "
+                "the description is counted as one, in the priors and the word counts."
+            )
+        if self.unlabelled:
+            notes.append(
+                f"{self.pile_weight:.0%} of meaning’s ln comes from curves that were also fitted to "
+                f"{self.unlabelled:,} unlabelled texts, with labels guessed from their neighbours. "
+                "Those guesses are not stored, counted or used to test it."
+            )
+        return notes
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 @dataclass(frozen=True)
@@ -46,6 +82,7 @@ class Meaning:
     slopes: str
     offsets: tuple[Mean, ...]
     landmarks: str
+    helped: Help | None = field(default=None, kw_only=True)
 
     @cached_property
     def slope_rows(self) -> np.ndarray:

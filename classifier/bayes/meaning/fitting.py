@@ -13,6 +13,9 @@ from classifier.bayes.meaning import bell_curves, choosing, encoders, factor, fo
 from classifier.bayes.meaning.factor import Meaning
 from classifier.bayes.meaning.refitting import Refitter
 from classifier.bayes.model import Model
+from classifier.bayes.pile import fitting as pile_fitting
+from classifier.bayes.pile.curves import Points
+from classifier.bayes.pile.sources import IS_EXAMPLE, Pile
 from classifier.bayes.progress import Progress
 from classifier.bayes.table import Table
 
@@ -64,6 +67,7 @@ def add_meaning(
     groups: np.ndarray,
     encode: encoders.Encode | None,
     progress: Progress,
+    pile: Pile | None = None,
 ) -> Judged:
     """Fit the bell curves and both weights. Where meaning is of no use, leave it out and say so in a note.
 
@@ -74,28 +78,41 @@ def add_meaning(
     examples = _encode(model, sample, groups, encoder, encode, progress)
     if not examples.known.any():
         return _noted(words_alone, "Meaning is left out, as the examples have no text to read.")
+    points = None
+    if pile:
+        known = examples.known
+        with_text = (examples.vectors[known], examples.truth[known], examples.groups[known])
+        points = pile_fitting.gather(pile, model, encoder, list(examples.texts), *with_text)
     progress("Weighing meaning", 0, 1)
     with threadpool_limits(1):  # the matrices are too small to gain by threads
-        return _fit(words_alone, examples, encoder)
+        return _fit(words_alone, examples, encoder, points)
 
 
-def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> Judged:
+def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder, points: Points | None) -> Judged:
     model = words_alone.model
     known = examples.known
-    held_out = np.zeros((len(known), len(model.labels)))
-    held_out[known] = bell_curves.held_out_log_factors(
-        examples.vectors[known], examples.truth[known], examples.groups[known], len(model.labels)
-    )
     rows, before = _among(words_alone.judged, examples)
     log_shares = formulas.log(np.array(model.examples) / sum(model.examples))
     is_multilingual = encoders.is_multilingual(encoder.name)
     evidence = _evidence(model, before, examples.leaving[rows])
-    fit = weighing.fit(log_shares, evidence, held_out[rows], examples.truth[rows], is_needed=is_multilingual)
+    truth = examples.truth[rows]
+    helped = None
+    if points:
+        tests = pile_fitting.Tests(rows, log_shares, evidence, truth)
+        stand_ins = tuple(examples.table.frame.filter(~IS_EXAMPLE)["label"].sort())
+        helped = pile_fitting.fit(points, known, tests, stand_ins, is_multilingual)
+        held_out, fit = helped.held_out, helped.fit
+    else:
+        held_out = np.zeros((len(known), len(model.labels)))
+        held_out[known] = bell_curves.held_out_log_factors(
+            examples.vectors[known], examples.truth[known], examples.groups[known], len(model.labels)
+        )
+        fit = weighing.fit(log_shares, evidence, held_out[rows], truth, is_needed=is_multilingual)
     if not fit.is_useful:
         return _noted(replace(words_alone, vectors=_vector_frame(examples)), note_of_no_use(encoder))
 
     landmarks = _landmarks(examples, len(model.labels))
-    meaning = _meaning(encoder, fit.meaning, examples, landmarks, len(model.labels))
+    meaning = _meaning(encoder, fit.meaning, examples, landmarks, len(model.labels), helped)
     weighted = replace(_scaled(model, fit.words), meaning=meaning)
     if is_multilingual:
         weighted = foreign.with_thresholds(weighted, examples.table)
@@ -119,7 +136,7 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder) -> 
         f"on {evaluation.fair_test(judged).height:,} held-out examples. Its weight is {fit.meaning:.3g}, "
         f"and the other weights are multiplied by {fit.words:.3g}."
     )
-    refitter = Refitter(examples.table.frame["number"], examples.vectors, known, fit)
+    refitter = Refitter(examples.table.frame["number"], examples.vectors, known, fit, helped.curves if helped else None)
     return _noted(Judged(weighted, words, judged, suspected, _vector_frame(examples), refitter), note)
 
 
@@ -199,12 +216,15 @@ def _landmarks(examples: _Encoded, labels: int) -> np.ndarray:
 
 
 def _meaning(
-    encoder: encoders.Encoder, weight: float, examples: _Encoded, landmarks: np.ndarray, labels: int
+    encoder: encoders.Encoder, weight: float, examples: _Encoded, landmarks: np.ndarray, labels: int, helped: pile_fitting.Helped | None,
 ) -> Meaning:
-    moments = bell_curves.Moments.from_vectors(
-        examples.vectors[examples.known], examples.truth[examples.known], labels
-    )
-    slopes, offsets = moments.slopes_and_offsets()
+    if helped:
+        slopes, offsets = helped.curves(np.flatnonzero(examples.known))
+    else:
+        moments = bell_curves.Moments.from_vectors(
+            examples.vectors[examples.known], examples.truth[examples.known], labels
+        )
+        slopes, offsets = moments.slopes_and_offsets()
     return Meaning(
         encoder=encoder.name,
         digest=encoder.digest,
@@ -213,6 +233,7 @@ def _meaning(
         slopes=factor.pack_slopes(slopes),
         offsets=tuple(offsets.round(_DECIMALS).tolist()),
         landmarks=factor.pack_landmarks(examples.vectors[landmarks]),
+        helped=helped.help if helped else None,
     )
 
 

@@ -1,5 +1,6 @@
 """Meaning for a model of only some of a version's examples, from the vectors and weights that it has."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,12 +19,16 @@ from classifier.bayes.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Refitter:
-    """`vectors` has a row for each of the `numbers`. Those that are not `known` had no text."""
+    """`vectors` has a row for each of the `numbers`. Those that are not `known` had no text.
+
+    Where a pile helps, `helped_curves` gives the slopes and offsets from the labels of some rows.
+    """
 
     numbers: pl.Series
     vectors: np.ndarray
     known: np.ndarray
     weights: Fit
+    helped_curves: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None = None
 
     def encoded(self, table: Table) -> Table:
         """The table's rows that were encoded. Of a large dataset, only some are."""
@@ -39,8 +44,12 @@ class Refitter:
         truth = training.label_indexes(model.labels)
         rows = self._rows_of(test)
         with threadpool_limits(1):  # the matrices are too small to gain by threads
-            moments = Moments.from_vectors(self.vectors[learnt[has_text]], truth[has_text], len(model.labels))
-            logs = factor.log_factors(self.vectors[rows], *moments.slopes_and_offsets())
+            if self.helped_curves:
+                curves = self.helped_curves(learnt[has_text])
+            else:
+                vectors = self.vectors[learnt[has_text]]
+                curves = Moments.from_vectors(vectors, truth[has_text], len(model.labels)).slopes_and_offsets()
+            logs = factor.log_factors(self.vectors[rows], *curves)
         logs[~self.known[rows]] = 0.0
 
         scores, informed = by_words

@@ -1,0 +1,1 @@
+"""Starting from a pile: what a model learns from besides labels, and keeping up with whoever labels."""
