@@ -59,7 +59,7 @@ def label_a_pile(queues: data.Dataset, draw: int, has_meaning: bool) -> Iterator
         model = build.model(dataset, preset="tuned", meaning=has_meaning)
         version = classifying.live_version(model)
         heartbeats.mark_alive("this process")
-        suggestions.prepare(version, dataset, user=None)
+        suggestions.start(version, dataset, user=None)
         build.run_jobs()
 
         estimate = evaluations.require_held_out(version)

@@ -1,11 +1,12 @@
 from ninja import Router, Status
 from pydantic import Field
 
-from classifier.api import auth, examples, training
+from classifier.api import auth, examples
 from classifier.api.answers import Translator
 from classifier.api.auth import Request
 from classifier.api.errors import blaming
 from classifier.api.wire import MOST_ITEMS, Body
+from classifier.services.classifiers.piles import guiding
 from classifier.services.data.questions import questions
 from classifier.services.review import labelling, suggestions
 
@@ -19,7 +20,7 @@ class Wanted(Body):
 
 @router.post(
     "/datasets/{name}/queue",
-    response={200: examples.Examples, 202: training.JobState},
+    response={200: examples.Examples},
     auth=auth.LABELLER,
     exclude_unset=True,
 )
@@ -27,7 +28,7 @@ def take_from_queue(request: Request, name: str, body: Wanted = Wanted()) -> Sta
     """The examples that the labelling page would hand out next. Needs a labeller's token.
 
     They are this token's for ten minutes, and it is given them again until it has labelled them with `PATCH`.
-    While the queue is being prepared, the reply is 202 with a job. Ask again when that has ended.
+    As on that page, a model is trained by itself on what has been labelled so far.
     """
     dataset = auth.dataset(request, name)
     with blaming("question"):
@@ -35,8 +36,7 @@ def take_from_queue(request: Request, name: str, body: Wanted = Wanted()) -> Sta
     asked = labelling.asked(dataset, only)
     adviser = suggestions.ranker(suggestions.advisers(asked, suggestions.models_of(asked)))
     version = adviser.live if adviser else None
-    if version and (job := suggestions.prepare(version, dataset, user=request.auth.user)):
-        return Status(202, training.shown(job))
+    guiding.keep_up(asked, user=request.auth.user)
     taken = labelling.take_for_token(dataset, request.auth.token_id, body.count, version, only)
     answers = Translator(dataset)
     return Status(200, {"examples": [examples.shown(example, answers) for example in taken]})

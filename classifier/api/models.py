@@ -17,6 +17,8 @@ from classifier.services.classifiers import dial, evaluations, portable, retrain
 
 router = Router(tags=["Models"])
 
+UNTESTED = "It started from a pile, and too few random checks are labelled to say how good it is."
+
 
 class ModelSummary(BaseModel):
     name: str
@@ -33,6 +35,7 @@ class ModelDetail(ModelSummary):
     columns: list[DatasetColumn]
     labels: list[str]
     several: bool = Field(description="Whether an answer can have several labels.")
+    untested: bool = Field(description=UNTESTED)
 
 
 class ModelChanges(Body):
@@ -57,7 +60,7 @@ class VersionSummary(BaseModel):
     examples: int
     word_counts: int
     settings: dict[str, Any]
-    accuracy: float | None = Field(description="The held-out estimate. Null for an uploaded version.")
+    accuracy: float | None = Field(description="The held-out estimate. Null if uploaded or untested.")
     macro_f1: float | None
     created: datetime
 
@@ -67,6 +70,7 @@ class VersionDetail(VersionSummary):
     labels: list[str]
     several: bool = Field(description="Whether an answer can have several labels.")
     notes: list[str]
+    untested: bool = Field(description=UNTESTED)
 
 
 class Versions(BaseModel):
@@ -105,7 +109,7 @@ def summary(model: Classifier) -> dict[str, Any]:
 def outline(version: Version | None) -> dict[str, Any]:
     stored = version.model_json if version else {}
     lists = {name: stored.get(name, []) for name in ("columns", "labels", "notes")}
-    return lists | {"several": "several" in stored}
+    return lists | {"several": "several" in stored, "untested": stored.get("is_untested", False)}
 
 
 def versions_of(model: Classifier) -> QuerySet[Version]:

@@ -47,7 +47,7 @@ LISTS = list(site._registry)
 # These tables have no list. Each is part of something that has one, or is cleared away by itself.
 UNLISTED = {
     "LabelEvaluation",
-    *("Label", "KeptLabel", "Claim", "Handout", "Skip"),  # of a dataset
+    *("Label", "KeptLabel", "Claim", "Handout", "Skip", "CentralOrder"),  # of a dataset
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
     "TextVector",  # of an example
     *("Prediction", "PredictionSet"),  # of a version

@@ -12,6 +12,7 @@ ROLES = {
     "create_dataset": (Role.EDITOR, {"name": "new"}),
     "add_question": (Role.EDITOR, {"name": "new"}),
     "rename_question": (Role.EDITOR, {"name": "new"}),
+    "describe_labels": (Role.EDITOR, {"descriptions": {"Positive": "Praise"}}),
     "remove_question": (Role.EDITOR, None),
     "add_examples": (Role.EDITOR, {"items": [{"text": "a"}]}),
     "relabel_example": (Role.LABELLER, {"label": "Positive", "revision": 1}),

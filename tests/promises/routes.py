@@ -221,6 +221,7 @@ API = {
     "create_dataset": ("post", "", EDITOR, {"name": "new"}),
     "read_dataset": ("get", "name", VIEWER, None),
     "add_question": ("post", "name", EDITOR, {"name": "new"}),
+    "describe_labels": ("patch", "name", EDITOR, {"descriptions": {"Legal": "Solicitors"}}),
     "rename_question": ("patch", "name question_name", EDITOR, {"name": "new"}),
     "remove_question": ("delete", "name question_name", EDITOR, None),
     "list_topics": ("get", "name", VIEWER, None),

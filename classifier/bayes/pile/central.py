@@ -7,14 +7,14 @@ import numpy as np
 _SAME = 1e-3  # a text that adds less than this is a copy of one that is covered
 
 
-def order(vectors: np.ndarray, is_labelled: np.ndarray, is_free: np.ndarray, count: int) -> list[int]:
-    """Give up to `count` of the free rows, so that those up to any point are a good choice of so many.
+def order(vectors: np.ndarray, is_labelled: np.ndarray, count: int) -> list[int]:
+    """Give up to `count` of the unlabelled rows, so that those up to any point are a good choice of so many.
 
     Each next one adds most to Σ over the texts of the cosine to the nearest chosen or labelled one.
     What a text would add only ever falls, so few need be measured again at each step.
 
     >>> vectors = np.array([[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]])
-    >>> order(vectors, np.zeros(3, bool), np.ones(3, bool), count=3)
+    >>> order(vectors, np.zeros(3, bool), count=3)
     [1, 0]
     """
     rows = vectors.astype(np.float32)
@@ -24,7 +24,7 @@ def order(vectors: np.ndarray, is_labelled: np.ndarray, is_free: np.ndarray, cou
     def gain(row: int) -> float:
         return float(np.maximum(cosines[row] - covered, 0).sum())
 
-    waiting = [(-gain(row), row) for row in np.flatnonzero(is_free).tolist()]
+    waiting = [(-gain(row), row) for row in np.flatnonzero(~is_labelled).tolist()]
     heapq.heapify(waiting)
     chosen: list[int] = []
     while waiting and len(chosen) < count:

@@ -12,11 +12,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from classifier.bayes.meaning import bell_curves, factor
+from classifier.bayes.meaning import factor
 from classifier.bayes.meaning.bell_curves import Moments
 from classifier.bayes.pile import spreading
 
 DESCRIPTION_WORTH = 3  # examples, when it is spread
+SHARPNESS = 3.0  # guessed labels widen the pile's curves, which would leave it too unsure
 _FOLDS = 10
 
 Curves = tuple[np.ndarray, np.ndarray]  # slopes and offsets
@@ -39,6 +40,8 @@ class Points:
 
     def curves(self, learnt: np.ndarray, pile_weight: float) -> Curves:
         """Give the blended curves, knowing the labels of only the examples in the rows `learnt`."""
+        if pile_weight == 1:
+            return self._curves_of_pile(learnt)
         vectors = np.concatenate([self.examples[learnt], self.descriptions])
         truth = np.concatenate([self.truth[learnt], self.described])
         slopes, offsets = Moments.from_vectors(vectors, truth, self.labels).slopes_and_offsets()
@@ -47,23 +50,15 @@ class Points:
         pile_slopes, pile_offsets = self._curves_of_pile(learnt)
         return blend(slopes, pile_slopes, pile_weight), blend(offsets, pile_offsets, pile_weight)
 
-    def held_out_by_examples(self) -> np.ndarray:
-        """Give each example's log factors at λ = 0, from curves that were fitted without it."""
-        own_groups = self.groups.max() + 1 + np.arange(len(self.described))
-        logs = bell_curves.held_out_log_factors(
-            np.concatenate([self.examples, self.descriptions]),
-            np.concatenate([self.truth, self.described]),
-            np.concatenate([self.groups, own_groups]),
-            self.labels,
-        )
-        return logs[: len(self.examples)]
+    def held_out(self, pile_weight: float) -> np.ndarray:
+        """Give each example's log factors from curves that owe nothing to the labels of its fold.
 
-    def held_out_by_pile(self) -> np.ndarray:
-        """Give the same at λ = 1. The labels are spread anew without each fold, so none comes back to it."""
+        The other labels are spread anew each time, so an example's own cannot come back through the graph.
+        """
         folds = np.unique(self.groups, return_inverse=True)[1] % _FOLDS
         logs = np.empty((len(self.examples), self.labels))
         for fold in np.unique(folds):
-            curves = self._curves_of_pile(np.flatnonzero(folds != fold))
+            curves = self.curves(np.flatnonzero(folds != fold), pile_weight)
             logs[folds == fold] = factor.log_factors(self.examples[folds == fold], *curves)
         return logs
 
@@ -74,11 +69,12 @@ class Points:
         guessed = spreading.shares(spreading.spread(self._graph, seeds))[len(self.examples) :]
         unreached = self.unlabelled[~guessed.any(axis=1)]
         known = Moments.from_vectors(self.examples[learnt], self.truth[learnt], self.labels)
-        return Moments(
+        slopes, offsets = Moments(
             known.sizes + guessed.sum(axis=0),
             known.sums + guessed.T @ self.unlabelled,
             known.products + self._products - unreached.T @ unreached,
         ).slopes_and_offsets()
+        return SHARPNESS * slopes, SHARPNESS * offsets
 
     @cached_property
     def _graph(self) -> sparse.csr_array:

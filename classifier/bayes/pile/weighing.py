@@ -23,10 +23,10 @@ class Choice(NamedTuple):
 
 def choose(points: Points, losses: Losses) -> Choice:
     """Choose λ. Until examples show otherwise it is 0, or 1 if every label is described."""
-    by_examples = points.held_out_by_examples()
+    by_examples = points.held_out(0.0)
     if not len(points.unlabelled):
         return Choice(0.0, by_examples)
-    by_pile = points.held_out_by_pile()
+    by_pile = points.held_out(1.0)
     usual = 1.0 if len(points.described) == points.labels else 0.0
     each = np.column_stack([losses(blend(by_examples, by_pile, weight)) for weight in WEIGHTS])
     totals = each.sum(axis=0) + _EVIDENCE_NEEDED * np.abs(WEIGHTS - usual)

@@ -10,6 +10,7 @@ import polars as pl
 
 from classifier import bayes, tabular
 from classifier.bayes.evaluation import fair_test
+from classifier.bayes.pile.training import UNTESTED
 from classifier.columns import Cells
 from classifier.errors import Refusal
 from classifier.models import Evaluation, Job, Upload, User, Version
@@ -30,7 +31,7 @@ PUBLIC_OF_SEVERAL = ("micro_f1", "micro_precision", "micro_recall", "baseline_la
 
 
 def held_out(version: Version) -> Evaluation | None:
-    """A version's own estimate, without its outcomes. An uploaded version has none."""
+    """A version's own estimate, without its outcomes. An uploaded or untested version has none."""
     estimate = version.evaluations.filter(file_name="").defer("outcomes").first()
     return estimate.of_label(version.model.labels[0]) if estimate and version.whole else estimate
 
@@ -38,6 +39,8 @@ def held_out(version: Version) -> Evaluation | None:
 def require_held_out(version: Version) -> Evaluation:
     """A version's own estimate, or a refusal if it has none."""
     evaluation = held_out(version)
+    if evaluation is None and version.model.is_untested:
+        raise Refusal(f"{version} has no estimate. {UNTESTED}")
     if evaluation is None:
         raise Refusal(f"{version} came without an evaluation. Evaluate it on a test file instead.")
     return evaluation

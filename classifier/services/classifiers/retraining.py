@@ -63,7 +63,7 @@ def _start_if_due(classifier: Classifier, now: datetime) -> Job | None:
         return None
     newest = (
         versions.by_freshness(classifier.versions.ready())
-        .only("classifier", "revision", "open_revisions")
+        .only("classifier", "revision", "open_revisions", "size", "pile_size")
         .first()
     )
     unclaimed = Classifier.objects.filter(pk=classifier.pk, auto_revision=classifier.auto_revision)
@@ -79,7 +79,7 @@ def _start_if_due(classifier: Classifier, now: datetime) -> Job | None:
 
 
 def _has_more_to_learn(classifier: Classifier, newest: Version | None) -> bool:
-    """New unlabelled examples teach nothing."""
+    """Unlabelled examples matter only to a version that learnt from some, or that is just starting."""
     question = classifier.question
     assert question
     dataset = question.dataset
@@ -87,6 +87,11 @@ def _has_more_to_learn(classifier: Classifier, newest: Version | None) -> bool:
         return question.labels.in_use().count() > (0 if question.several else 1)
     labelled = Example.objects.filter(dataset=dataset).learnable(question)
     unseen = staleness.changes_since(newest, dataset)
+    everything = Example.objects.filter(dataset=dataset)
+    if newest.pile_size and everything.filter(retired__in=unseen.values("revision")).exists():
+        return True
+    if not newest.size and everything.filter(added__in=unseen.values("revision")).exists():
+        return True
     return (
         labelled.filter(added__in=unseen.values("revision")).exists()
         or labelled.filter(retired__in=unseen.values("revision")).exists()

@@ -12,6 +12,7 @@ from django.db.models import Max
 
 from classifier import bayes
 from classifier.bayes import several
+from classifier.bayes.pile import training as pile_training
 from classifier.bayes.settings import Priors, prior_weights
 from classifier.bayes.table import ignoring
 from classifier.bayes.training import require_meaning
@@ -22,9 +23,10 @@ from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import quality_gate, senders_lines, vectors, versions
+from classifier.services.classifiers.piles import sources
 from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
-from classifier.services.data.questions import answers, questions
+from classifier.services.data.questions import answers, descriptions, questions
 
 BATCH = 50_000
 SAMPLE_MARGIN = 0.99  # a sample's size is approximate, and must not pass the room
@@ -34,7 +36,10 @@ UNUSED_PRIORS = "The priors that were chosen are unused: the complement event mo
 
 @dataclass(frozen=True)
 class Params:
-    """`model` is the identity of the model, unless it is new. Priors name the labels of `revision`."""
+    """`model` is the identity of the model, unless it is new. Priors name the labels of `revision`.
+
+    One that the labelling queue started has the number of examples that were `answered` then.
+    """
 
     name: str
     settings: dict[str, Any]
@@ -42,6 +47,7 @@ class Params:
     revision: int | None = None
     automatic: bool = False
     question: int | None = None
+    answered: int | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,7 @@ def start(
     settings = settings or kept_settings(dataset, name)
     if question.several:
         several.check_settings(settings)
-    require_priors(settings.priors, labels_to_learn(question))
+    require_priors(settings.priors, labels_to_learn(question, settings))
     used = ignoring(dataset.columns, settings.left_out)
     if not features_among(used):
         raise Refusal("That would leave out every column. A model needs at least one column to learn from.")
@@ -144,6 +150,24 @@ def start_automatic(classifier: Classifier) -> Job:
     )
 
 
+def start_guided(question: Question, classifier: Classifier | None) -> Job:
+    """Queue a training of what has been labelled so far. With no model yet, it makes the question's first."""
+    dataset = question.dataset
+    _, name = question_and_name(dataset, question, classifier.name if classifier else None)
+    settings = last_settings(classifier) if classifier else bayes.Settings()
+    labels_to_learn(question, settings)
+    params = Params(
+        name,
+        settings.to_json(),
+        classifier.pk if classifier else None,
+        automatic=True,
+        question=question.pk,
+        answered=question.answered,
+    )
+    title = f"Train {name} on what is labelled so far"
+    return JOB.start(params, team=dataset.team, user=None, title=title, dataset=dataset, classifier=classifier)
+
+
 def kept_settings(dataset: Dataset, name: str | None) -> bayes.Settings:
     """The settings last chosen for the model of this name, even if they are still queued, or the defaults."""
     name = (name or default_name(dataset.first_question)).strip()
@@ -198,8 +222,8 @@ def _with_priors_renamed(settings: bayes.Settings, new_names: Mapping[str, str])
     return replace(settings, priors=dict(priors))
 
 
-def labels_to_learn(owner: Dataset | Question) -> list[str]:
-    """The labels that have examples. A question that no model could learn is refused."""
+def labels_to_learn(owner: Dataset | Question, settings: bayes.Settings | None = None) -> list[str]:
+    """The labels that have examples, or can start from a description. Refuses what no model could learn."""
     question = label_book.question_of(owner)
     dataset = question.dataset
     labels = list(question.labels.in_use().values_list("name", flat=True))
@@ -207,11 +231,14 @@ def labels_to_learn(owner: Dataset | Question) -> list[str]:
         learnable = Example.objects.live(dataset).learnable(question)
         reader = answers.Reader(question)
         labels = [name for name in labels if learnable.filter(reader.has(name)).exists()]
+    labels += [name for name in sources.descriptions_to_learn(question, settings) if name not in labels]
     if question.several:
         if not labels or question.answered < 2:
             raise Refusal(f"Training needs two examples that answer “{question}”, at least one with a label.")
     elif len(labels) < 2:
-        has = f"only one label, “{labels[0]}”" if labels else "no labelled examples"
+        if len(descriptions.listed(question)) > 1 and (obstacle := sources.obstacle(question, settings)):
+            raise Refusal(f"{obstacle} Otherwise, label examples of at least two labels.")
+        has = f"only one label, “{labels[0]}”" if question.answered else "no labelled examples"
         subject = question if len(dataset.shown_questions) > 1 else dataset
         raise Refusal(f"Training needs at least two labels with examples, and “{subject}” has {has}.")
     if not any(column.is_feature for column in dataset.columns):
@@ -236,8 +263,9 @@ def run(attempt: Attempt) -> None:
     with attempt.fenced():
         revisions.lock(dataset)
         question = questions.with_key(dataset, question_of(job).pk)
-        labels = labels_to_learn(question)
         settings = settings_of(job)
+        labels = labels_to_learn(question, settings)
+        described = sources.descriptions_to_learn(question, settings)
         automatic = JOB.params_of(job).automatic
         size = question.answered - answers.count_predicted(question)
         version = versions.begin(job, question, settings=settings.to_json(), size=size, automatic=automatic)
@@ -256,8 +284,12 @@ def run(attempt: Attempt) -> None:
     if question.several:
         return store(attempt, version, several.train(sample, settings, attempt.progress, encode, lines))
     if version.size <= room and not is_split:
-        trained = bayes.train(sample, settings, attempt.progress, encode, known_lines=lines)
+        if pile := sources.read(attempt, version, described, sample.columns):
+            trained = pile_training.train(sample, pile, settings, attempt.progress, encode, known_lines=lines)
+        else:
+            trained = bayes.train(sample, settings, attempt.progress, encode, known_lines=lines)
         return store(attempt, version, trained)
+    labels = [name for name in labels if name not in described or name in sample.frame["label"]]
     plan = bayes.plan(sample, labels, settings, attempt.progress, lines)
     if is_split:
         return split(attempt, plan, dataset.last_number, room)
@@ -307,7 +339,10 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained | several.T
     if trained.vectors is not None:
         vectors.store(attempt, version, model, trained.vectors)
     by_label = trained.by_label if isinstance(trained, several.Trained) else None
-    versions.store(attempt, version, model, trained.words, trained.top_words, trained.evaluation, by_label)
+    if model.meaning and model.meaning.helped:
+        version.pile_size = model.meaning.helped.unlabelled
+    evaluation = None if model.is_untested else trained.evaluation
+    versions.store(attempt, version, model, trained.words, trained.top_words, evaluation, by_label)
 
 
 def split(attempt: Attempt, plan: bayes.Plan, last_number: int, room: int) -> None:

@@ -14,6 +14,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classifier import bayes
+from classifier.bayes.pile.training import UNTESTED
 from classifier.bayes.training import missing_encoder_notes
 from classifier.errors import Refusal
 from classifier.models import (
@@ -76,8 +77,18 @@ def _model_of(job: Job, question: Question | None) -> Classifier:
         question=question,
         stage=Stage.BUILDING,
         dial_is_automatic=question is not None,
-        auto_retrain=question is not None and _would_serve_an_inbox(question),
+        auto_retrain=question is not None and _starts_retraining_itself(job, question),
     )
+
+
+def _starts_retraining_itself(job: Job, question: Question) -> bool:
+    """Whether a new model is expected to go on learning, from the labelling queue or from an inbox."""
+    return _is_guided(job) or not question.answered or _would_serve_an_inbox(question)
+
+
+def _is_guided(job: Job | None) -> bool:
+    """Whether the labelling queue started this training."""
+    return job is not None and job.params.get("answered") is not None
 
 
 def _would_serve_an_inbox(question: Question) -> bool:
@@ -119,15 +130,24 @@ def store(
             keep_evaluation(version, evaluation, by_label=by_label)
         publish(version, opinion)
         attempt.record(classifier=version.classifier)
-        learnt = (
-            f"Version {version.number} of {version.classifier} has learnt from {version.size:,} examples."
-        )
+        learnt = _what_it_learnt(version)
         result: dict[str, Any] = {"version": version.number}
         if version.classifier.live_id != version.pk:
             result["live"] = False
         if warnings := missing_encoder_notes(model.notes):
             result["warnings"] = warnings
         attempt.finish(" ".join(filter(None, [learnt, _caveat(version)])), **result)
+
+
+def _what_it_learnt(version: Version) -> str:
+    sources = [f"{version.size:,} examples"] if version.size else []
+    helped = version.model.meaning.helped if version.model.meaning else None
+    if helped and helped.described:
+        sources.append("the labels’ descriptions")
+    if version.pile_size:
+        sources.append(f"{version.pile_size:,} unlabelled texts")
+    said = f"Version {version.number} of {version.classifier} has learnt from {' and '.join(sources)}."
+    return f"{said} {UNTESTED}" if version.model.is_untested else said
 
 
 def _caveat(version: Version) -> str | None:
@@ -232,8 +252,10 @@ def _challenge(live: Version, version: Version, opinion: quality_gate.Opinion | 
     if drop is None:
         return
     version.setback = asdict(drop)
-    # The owners hear of a run of held versions once.
-    if version.held and not classifier.versions.filter(held=True, automatic=True, pk__gt=live.pk).exists():
+    # The owners hear of a run of held versions once. The labelling page tells of its own, unless mail is at stake.
+    is_on_a_page = _is_guided(version.job) and not hasattr(classifier, "inbox")
+    is_first = not classifier.versions.filter(held=True, automatic=True, pk__gt=live.pk).exists()
+    if version.held and is_first and not is_on_a_page:
         version.mail_due = timezone.now()
     version.save(update_fields=["setback", "held", "mail_due"])
     classifier.doubted = version

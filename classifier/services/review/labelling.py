@@ -14,7 +14,7 @@ from classifier.models import Claim, Dataset, Example, Handout, Origin, Question
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services.data import revisions, searching
 from classifier.services.data.questions import answers
-from classifier.services.review import random_draws, suggestions
+from classifier.services.review import central_first, random_draws, suggestions
 
 CLAIM_LIFE = timedelta(minutes=10)
 CANDIDATES = 200
@@ -81,7 +81,8 @@ def take_next(
 ) -> Example | None:
     """Claim an example for a person, or renew the claim on the one that they hold.
 
-    Four in five are those that the version is least certain of. With no version, all are drawn at random.
+    Four in five are central at first, and later those that the version is least certain of.
+    The others, and all where there is neither kind, are drawn at random.
     """
     skips = dataset.skips.filter(user=user)
     taken = _take(asked(dataset, only), skips, 1, version, user=user, in_order=in_order)
@@ -113,7 +114,7 @@ def _take(
     dataset = questions[0].dataset
     own = dataset.claims.filter(Q(user=user, token_id=token_id))
     # Ranking can take a while, so it is done before anything is locked.
-    hardest = _hardest(questions, skips, version, count, user) if version and not in_order else []
+    instructive = {} if in_order else _instructive(questions, skips, version, count, user)
     with transaction.atomic():
         revisions.lock(dataset)
         dataset.claims.filter(expires__lte=timezone.now()).delete()
@@ -124,12 +125,33 @@ def _take(
         if in_order or (version is None and is_a_handful(questions)):
             new = dict.fromkeys(free.values_list("number", flat=True)[:wanted], Origin.IN_ORDER)
         else:
-            new = _mix(questions, free, version, hardest, wanted)
+            new = _mix(questions, free, version, instructive, wanted)
         numbers += new
         _claim(dataset, numbers, user=user, token_id=token_id)
         found = {example.number: example for example in rows.filter(number__in=numbers)}
         _record(questions, {found[number]: origin for number, origin in new.items()})
     return [found[number] for number in numbers]
+
+
+def _instructive(
+    questions: Sequence[Question],
+    skips: QuerySet[Skip] | None,
+    version: Version | None,
+    count: int,
+    user: User | None,
+) -> dict[int, Origin]:
+    """The numbers that would teach most, in order, each with why."""
+    leading = central_first.leading(questions)
+    order = central_first.ordered(leading)
+    if not order and version is None:
+        return {}
+    free = _unclaimed(leading.dataset, unanswered(questions, skips))
+    reserved = set(random_draws.reserved(questions, free))
+    central = _among(free, [number for number in order if number not in reserved], count + CANDIDATES // 2)
+    if version is None or (len(central) >= count and central_first.is_early(leading)):
+        return dict.fromkeys(central, Origin.CENTRAL)
+    hardest = _hardest(questions, skips, version, count, user, reserved)
+    return dict.fromkeys(hardest, Origin.HARD) or dict.fromkeys(central, Origin.CENTRAL)
 
 
 def _hardest(
@@ -138,10 +160,10 @@ def _hardest(
     version: Version,
     count: int,
     user: User | None,
+    reserved: set[int],
 ) -> list[int]:
     """The numbers that may be handed out as hard, the least certain first."""
     dataset = questions[0].dataset
-    reserved = set(random_draws.reserved(questions, _unclaimed(dataset, unanswered(questions, skips))))
     free = _unclaimed(dataset, unanswered([suggestions.question_of(version)], skips))
     ranked = [number for number in suggestions.ranked(version, dataset, user=user) if number not in reserved]
     if len(hardest := _among(free, ranked, count + CANDIDATES // 2)) >= count:
@@ -154,22 +176,23 @@ def _mix(
     questions: Sequence[Question],
     free: ExampleQuerySet,
     version: Version | None,
-    hardest: Sequence[int],
+    instructive: Mapping[int, Origin],
     count: int,
 ) -> dict[int, Origin]:
-    """Choose the next examples, each with why. Where there is no hard one, one is drawn."""
-    hard = _among(free, hardest, count)
-    handed_out = Handout.objects.filter(question=version.classifier.question_id).count() if version else 0
+    """Choose the next examples, each with why. Where there is no instructive one, one is drawn."""
+    chosen_first = _among(free, list(instructive), count)
+    question = suggestions.question_of(version) if version else central_first.leading(questions)
+    handed_out = Handout.objects.filter(question=question).count()
     turns = []
     for place in range(count):
-        is_drawn = random_draws.is_due(handed_out + place) or not hard
-        turns.append(None if is_drawn else hard.pop(0))
+        is_drawn = random_draws.is_due(handed_out + place) or not chosen_first
+        turns.append(None if is_drawn else chosen_first.pop(0))
     others = free.exclude(number__in=[number for number in turns if number])
     drawn = random_draws.upcoming(questions, others, turns.count(None))
     chosen = {}
     for number in turns:
         if number:
-            chosen[number] = Origin.HARD
+            chosen[number] = instructive[number]
         elif drawn:
             chosen[drawn.pop(0)] = Origin.DRAWN
     return chosen

@@ -1,6 +1,7 @@
 """What a model makes of the unlabelled examples, and which of them it is least certain of.
 
 A page ranks a window of them itself, so the queue needs no worker. A job then ranks them all.
+Encoding a window would keep someone waiting, so a version with meaning leaves it all to the job, if it can.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,12 +19,16 @@ from classifier.services.background.attempts import Attempt
 from classifier.services.data import batches, revisions
 from classifier.services.data.questions import answers
 from classifier.services.data.questions.questions import main_model
+from classifier.services.review import random_draws
 from classifier.services.serving import classifying
 
 WINDOW = 500
 WINDOW_CHARACTERS = 500_000
 KEPT = 2_000
 BATCH = 20_000
+MOST_ENCODED = 5_000
+FEWEST_LEFT_TO_A_JOB = 20  # of those that must be encoded
+VERDICTS_KEPT = 500
 
 
 def models_of(questions: Sequence[Question]) -> list[Classifier]:
@@ -57,16 +62,12 @@ def question_of(version: Version) -> Question:
 def ranked(version: Version, dataset: Dataset, *, user: User | None) -> list[int]:
     """The stored order, least certain first. It is empty if ranking a window afresh would be better."""
     ranking = Ranking.objects.filter(version=version).first()
+    if ranking is None and version.model.meaning and start(version, dataset, user=user):
+        earlier = Ranking.objects.filter(version__classifier=version.classifier_id).order_by("version").last()
+        return earlier.numbers if earlier else []
     if ranking is None or (ranking.dataset_size != dataset.size and not start(version, dataset, user=user)):
         return []
     return ranking.numbers
-
-
-def prepare(version: Version, dataset: Dataset, *, user: User | None) -> Job | None:
-    """The job that ranks the examples for a version, if it has no order yet and that takes a job."""
-    if Ranking.objects.filter(version=version).exists():
-        return None
-    return start(version, dataset, user=user)
 
 
 def rank_window(
@@ -80,7 +81,7 @@ def rank_window(
         if characters < WINDOW_CHARACTERS:
             numbers.append(number)
             characters += length
-    if not numbers:
+    if not numbers or (version.model.meaning and start(version, dataset, user=user)):
         return []
     table = batches.table(Example.objects.live(dataset).filter(number__in=numbers), version.model.columns)
     order = _store_ranking(version, dataset, _confidences(version, table))
@@ -90,7 +91,8 @@ def rank_window(
 
 def start(version: Version, dataset: Dataset, *, user: User | None) -> Job | None:
     """Queue a ranking of all the unlabelled examples, if they are more than a window and a worker runs."""
-    if question_of(version).unanswered <= WINDOW or not Worker.objects.alive().exists():
+    window = FEWEST_LEFT_TO_A_JOB if version.model.meaning else WINDOW
+    if question_of(version).unanswered <= window or not Worker.objects.alive().exists():
         return None
     model = version.classifier
     return JOB.start(
@@ -113,14 +115,24 @@ def run(attempt: Attempt) -> None:
     version = classifying.live_version(model)
     question = question_of(version)
     waiting = revisions.snapshot(dataset).unanswered(question)
-    least = pl.DataFrame(schema={"number": pl.Int64, "probability": pl.Float64})
+    ranked_size = question.unanswered
+    if version.model.meaning and ranked_size > MOST_ENCODED:
+        waiting = batches.sampled(waiting, MOST_ENCODED / ranked_size)
+        ranked_size = waiting.count()
+    # These are kept for the random draws, so they stay typical however many hard ones are labelled.
+    typical = random_draws.reserved([question], waiting)[:VERDICTS_KEPT]
+    verdicts = {}
+    least = pl.DataFrame(schema={"number": pl.Int64, "probability": pl.Float64, "label": pl.String})
     size = min(BATCH, batches.capacity(waiting))
     for table, done in batches.tables(waiting, version.model.columns, dataset.last_number, size):
-        least = pl.concat([least, _confidences(version, table)]).bottom_k(KEPT, by=["probability", "number"])
+        scored = _confidences(version, table)
+        for number, _, label in scored.filter(pl.col("number").is_in(typical)).drop_nulls("label").rows():
+            verdicts[number] = version.label_id(label)
+        least = pl.concat([least, scored]).bottom_k(KEPT, by=["probability", "number"])
         attempt.progress("Classifying the unlabelled examples", done)
     with attempt.fenced():
-        _store_ranking(version, dataset, least)
-        attempt.finish(f"Ranked {revisions.counted(question.unanswered, 'unlabelled example')}.")
+        _store_ranking(version, dataset, least, verdicts)
+        attempt.finish(f"Ranked {revisions.counted(ranked_size, 'unlabelled example')}.")
 
 
 JOB = kinds.JobKind(Job.Kind.SUGGEST, kinds.NoParams, run, read_only=True)
@@ -130,14 +142,15 @@ def _confidences(version: Version, table: bayes.Table) -> pl.DataFrame:
     words = classifying.words_for(version, table)
     if version.model.several:
         confidence = several.predict(version.model, table, words)["confidence"]
+        label = pl.repeat(None, len(table), dtype=pl.String, eager=True)
     else:
-        confidence = bayes.predict(version.model, table, words)["probability"]
-    return table.frame.select("number", probability=confidence.cast(pl.Float64).fill_nan(0).fill_null(0))
+        label, confidence = bayes.predict(version.model, table, words).select("label", "probability")
+    probability = confidence.cast(pl.Float64).fill_nan(0).fill_null(0)
+    return table.frame.select("number", probability=probability, label=label.cast(pl.String))
 
 
-def _store_ranking(version: Version, dataset: Dataset, scores: pl.DataFrame) -> list[int]:
+def _store_ranking(version: Version, dataset: Dataset, scores: pl.DataFrame, verdicts: Mapping[int, int] | None = None) -> list[int]:
     numbers = scores.sort("probability", "number")["number"].to_list()
-    Ranking.objects.update_or_create(
-        version=version, defaults={"numbers": numbers, "dataset_size": dataset.size}
-    )
+    fields = {"numbers": numbers, "dataset_size": dataset.size, "verdicts": verdicts or {}}
+    Ranking.objects.update_or_create(version=version, defaults=fields)
     return numbers

@@ -34,6 +34,8 @@ def work_out(classifier: Classifier, version: Version) -> Setting:
     report = None
     if target or is_automatic:
         report = version.evaluations.filter(file_name="").values_list("report", flat=True).first()
+    if report is None and (target or is_automatic) and version.model.is_untested:
+        return Setting(target, dial.NEVER if target else dial.LOWEST_TUNED)
     if report is None:
         return Setting(target, _own_threshold(classifier, version))
 

@@ -10,11 +10,13 @@ from django.shortcuts import get_object_or_404, redirect
 
 from classifier import access
 from classifier.errors import Conflict, Refusal
-from classifier.models import Classifier, Dataset, Example, Question, Role
+from classifier.models import Classifier, Dataset, Example, Question, Role, Worker
 from classifier.models.questions import LABEL_LENGTH
+from classifier.services.classifiers.piles import centres, guiding, progress
 from classifier.services.data import history, label_book, labels
+from classifier.services.data.questions import descriptions
 from classifier.services.data.questions.answering import Given
-from classifier.services.review import labelling, own_answers, suggestions
+from classifier.services.review import central_first, labelling, own_answers, suggestions
 from classifier.tabular.names import listed
 from classifier.web.datasets.addressed import named_question
 from classifier.web.datasets.forms import Whole, valid
@@ -63,6 +65,7 @@ def queue(request: Request, pk: int) -> HttpResponse:
             return refused
     except Refusal as refusal:
         messages.error(request, str(refusal))
+    guiding.keep_up(labelling.asked(work.dataset, work.only), user=request.user)
     ranker = suggestions.ranker(work.advisers)
     version = ranker.live if ranker else None
     labelling.take_next(work.dataset, request.user, version, in_order=work.in_order, only=work.only)
@@ -144,6 +147,7 @@ def _show(
     request: Request, work: Pass, example: Example | None, sheet: Sheet | None = None, mistake: str = ""
 ) -> HttpResponse:
     dataset, user = work.dataset, request.user
+    leading = central_first.leading(work.questions)
     asking: dict[str, Any] = {}
     if example and work.is_one_click and not sheet:
         asking = _choices_for(example, work)
@@ -162,6 +166,10 @@ def _show(
         done=sum(question.answered for question in work.questions),
         adviser=suggestions.ranker(work.advisers),
         in_order=work.in_order or labelling.is_a_handful(work.questions),
+        is_central=centres.come_first(leading),
+        progress=[progress.of_question(question) for question in work.questions],
+        has_worker=Worker.objects.alive().exists(),
+        described=[line for question in work.questions for line in descriptions.listed(question)],
         last=own_answers.last_labelled(dataset, user),
         skipped=labelling.skipped(dataset, user, work.only),
         any_waiting=example or labelling.waiting(dataset, user, work.only).first(),

@@ -12,7 +12,7 @@ from classifier.web.jobs.views import holdup
 
 LEADING = 12
 
-NextStep = Literal["wait", "add_examples", "train", "label", "retrain", "inbox", "fill_in", "classify"]
+NextStep = Literal["wait", "add_examples", "train", "label", "retrain", "inbox", "check", "fill_in", "classify"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Standing:
     @property
     def is_trained(self) -> bool:
         return bool(self.model and self.model.live_id)
+
+    @property
+    def is_untested(self) -> bool:
+        return bool(self.model and self.model.live and self.model.live.model.is_untested)
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -102,4 +106,6 @@ def next_step(project: Project, standings: list[Standing]) -> NextStep:
         return "retrain"
     if project.inboxes:
         return "inbox"
+    if any(each.is_untested and each.question.unanswered for each in trained):
+        return "check"
     return "fill_in" if any(each.question.unanswered for each in trained) else "classify"

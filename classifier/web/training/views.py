@@ -71,6 +71,8 @@ def auto_retrain(request: Request, pk: int) -> HttpResponse:
     model = access.classifier(request.user, pk, Role.EDITOR)
     retraining.switch(model, "on" in request.POST)
     messages.success(request, f"Automatic retraining is {'on' if model.auto_retrain else 'off'}.")
+    if "labelling" in request.POST and model.dataset_id:
+        return redirect("labelling", model.dataset_id)
     return redirect("versions", pk)
 
 

@@ -34,11 +34,16 @@ class Params:
     question: int
 
 
+def come_first(question: Question) -> bool:
+    """Whether the question has a pile of texts, and so few answers that the queue should pick central ones."""
+    has_text = any(column.is_text for column in question.dataset.columns)
+    return has_text and question.unanswered >= FEWEST_TEXTS and central_first.is_early(question)
+
+
 def prepare(question: Question, *, user: User | None) -> Job | None:
     """See that a question which is short of labels has an order. Gives the job that will better it, if any."""
     dataset = question.dataset
-    has_text = any(column.is_text for column in dataset.columns)
-    if not has_text or question.unanswered < FEWEST_TEXTS or not central_first.is_early(question):
+    if not come_first(question):
         return None
     if CentralOrder.objects.filter(question=question, last_number__gt=dataset.last_number / GROWTH).exists():
         return None
@@ -88,11 +93,13 @@ def _read(question: Question, examples: ExampleQuerySet) -> bayes.Table:
 
 
 def _order(question: Question, table: bayes.Table, rows: np.ndarray) -> list[int]:
+    """The examples that will be drawn at random have no say, or the model would suit its own test."""
     numbers = table.frame["number"].to_numpy()
     is_labelled = table.frame["label"].is_not_null().to_numpy()
     to_be_drawn = random_draws.reserved([question], labelling.unanswered([question]))
-    is_free = ~is_labelled & ~np.isin(numbers, to_be_drawn)
-    return numbers[central.order(rows, is_labelled, is_free, central_first.MOST_CENTRAL)].tolist()
+    counts = ~np.isin(numbers, to_be_drawn)
+    chosen = central.order(rows[counts], is_labelled[counts], central_first.MOST_CENTRAL)
+    return numbers[counts][chosen].tolist()
 
 
 def _store(question: Question, numbers: Sequence[int]) -> None:

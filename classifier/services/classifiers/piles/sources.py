@@ -58,6 +58,10 @@ def read(attempt: Attempt, version: Version, described: dict[str, str], columns:
             return None
         unlabelled = unlabelled.filter(number=0)
 
+    # Marked before any text is read, or an erasure could pass this version by while it trains.
+    with attempt.fenced():
+        Version.objects.filter(pk=version.pk).update(pile_size=question.unanswered)
+
     def kept_vectors(encoder: Encoder, numbers: Sequence[int], texts: Sequence[str]) -> np.ndarray:
         return vectors.of_texts(attempt, dataset, encoder, numbers, texts).rows
 

@@ -46,7 +46,7 @@ def _replace_live_version(attempt: Attempt, model: Classifier, stale_ids: set[in
     assert model.dataset
     try:
         question, _ = training.question_and_name(model.dataset, None, model.name)
-        training.labels_to_learn(question)
+        training.labels_to_learn(question, training.last_settings(model))
     except Refusal as refusal:
         return f"“{model}” cannot answer until it is trained again. {refusal}"
     attempt.progress("Retraining a model")
