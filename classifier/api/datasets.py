@@ -109,7 +109,11 @@ def _question_summary(question: Question) -> dict[str, Any]:
 
 def _question_detail(question: Question) -> dict[str, Any]:
     sizes = question.labels.offered().values_list("name", "size")
-    return {**_question_summary(question), "labels": dict(sizes), "descriptions": descriptions.by_name(question)}
+    return {
+        **_question_summary(question),
+        "labels": dict(sizes),
+        "descriptions": descriptions.by_name(question),
+    }
 
 
 @router.get("/datasets", response=Datasets)

@@ -211,7 +211,9 @@ def _finish(
             textbook = plan.as_textbook()
             note = f"{tuned.beaten} So this version uses Textbook's settings."
             textbook = replace(textbook, notes=(note, *missing_encoder_notes(plan.notes)))
-            return _finish(recount(textbook), textbook, sample, progress, encode=encode, assess=assess, pile=pile)
+            return _finish(
+                recount(textbook), textbook, sample, progress, encode=encode, assess=assess, pile=pile
+            )
         model = tuned.model
         tallies = dict(tuned.tallies)
         step = "Looking for suspect labels"

@@ -3,17 +3,18 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from classifier.models import Claim, Example, Role
+from classifier.models import Claim, Example, Job, Role
 from classifier.services.background import heartbeats
 from classifier.services.data import examples
-from classifier.services.review import labelling, suggestions
+from classifier.services.review import central_first, labelling, suggestions
 from tests.support import build
 from tests.support.api import caller, fault
 
 
 @pytest.fixture
-def pile(movies):
-    """Odd numbers are easy, and even ones hard."""
+def pile(movies, monkeypatch):
+    """Odd numbers are easy, and even ones hard. It is past the stage of central examples."""
+    monkeypatch.setattr(central_first, "MOST_CENTRAL", 0)
     texts = [f"{('great good great', 'very movie')[n % 2]} n{n}" for n in range(100)]
     examples.add(movies, [([text], None) for text in texts], user=None)
     return movies
@@ -77,12 +78,12 @@ def test_a_token_is_given_its_own_again_and_nobody_else_is(api, team, cast, pile
     assert labelling.take_next(pile, cast.labeller) is None
 
 
-def test_a_large_queue_is_prepared_by_a_job(api, pile, monkeypatch):
+def test_a_large_queue_is_ranked_by_a_job_that_nobody_waits_for(api, pile, monkeypatch):
     monkeypatch.setattr(suggestions, "WINDOW", 10)
     build.model(pile)
     heartbeats.mark_alive("a worker")
-    replies = [api("post", "/datasets/movies/queue", {"count": 20}) for _ in range(2)]
-    assert [(each.status_code, each.json()["id"]) for each in replies] == [(202, replies[0].json()["id"])] * 2
+    label(api, take(api, 5))
+    assert Job.objects.active().filter(kind=Job.Kind.SUGGEST).count() == 1
     build.run_jobs()
     assert sum(each["number"] % 2 == 0 for each in take(api, 20)) >= 16
 

@@ -136,7 +136,9 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder, poi
         f"on {evaluation.fair_test(judged).height:,} held-out examples. Its weight is {fit.meaning:.3g}, "
         f"and the other weights are multiplied by {fit.words:.3g}."
     )
-    refitter = Refitter(examples.table.frame["number"], examples.vectors, known, fit, helped.curves if helped else None)
+    refitter = Refitter(
+        examples.table.frame["number"], examples.vectors, known, fit, helped.curves if helped else None
+    )
     return _noted(Judged(weighted, words, judged, suspected, _vector_frame(examples), refitter), note)
 
 
@@ -216,7 +218,12 @@ def _landmarks(examples: _Encoded, labels: int) -> np.ndarray:
 
 
 def _meaning(
-    encoder: encoders.Encoder, weight: float, examples: _Encoded, landmarks: np.ndarray, labels: int, helped: pile_fitting.Helped | None,
+    encoder: encoders.Encoder,
+    weight: float,
+    examples: _Encoded,
+    landmarks: np.ndarray,
+    labels: int,
+    helped: pile_fitting.Helped | None,
 ) -> Meaning:
     if helped:
         slopes, offsets = helped.curves(np.flatnonzero(examples.known))

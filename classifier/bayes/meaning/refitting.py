@@ -48,7 +48,9 @@ class Refitter:
                 curves = self.helped_curves(learnt[has_text])
             else:
                 vectors = self.vectors[learnt[has_text]]
-                curves = Moments.from_vectors(vectors, truth[has_text], len(model.labels)).slopes_and_offsets()
+                curves = Moments.from_vectors(
+                    vectors, truth[has_text], len(model.labels)
+                ).slopes_and_offsets()
             logs = factor.log_factors(self.vectors[rows], *curves)
         logs[~self.known[rows]] = 0.0
 

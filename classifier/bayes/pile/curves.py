@@ -2,7 +2,7 @@
 
     log factor = (1 − λ) × that of the examples' curves + λ × that of the whole pile's
 
-A description is one more example in the first. The second are fitted to labels that were spread over the pile.
+A description is one more example in the first. The second are fitted to labels spread over the pile.
 Both are a slope and an offset, so their blend is too. The guessed labels go no further than this module.
 """
 
@@ -86,7 +86,7 @@ class Points:
 
     @cached_property
     def _seeds_of_descriptions(self) -> np.ndarray:
-        """Texts are shared out only if every label is described. Otherwise they may belong to none of these."""
+        """Texts are shared out only if every label is described. Otherwise they may fit none of these."""
         seeds = np.zeros((len(self.examples) + len(self.unlabelled), self.labels), np.float32)
         if len(self.described) == self.labels:
             each_text = DESCRIPTION_WORTH * self.labels / len(self.unlabelled)

@@ -60,11 +60,19 @@ def gather(
     if described:
         descriptions = encoder.encode([pile.descriptions[model.labels[place]] for place in described])
     return Points(
-        len(model.labels), vectors, truth, groups, unlabelled, descriptions.astype(float), np.array(described, int)
+        len(model.labels),
+        vectors,
+        truth,
+        groups,
+        unlabelled,
+        descriptions.astype(float),
+        np.array(described, int),
     )
 
 
-def fit(points: Points, known: np.ndarray, tests: Tests, stand_ins: tuple[str, ...], is_needed: bool) -> Helped:
+def fit(
+    points: Points, known: np.ndarray, tests: Tests, stand_ins: tuple[str, ...], is_needed: bool
+) -> Helped:
     """Choose the pile's weight, and then the words' and meaning's."""
     # A label's only example, held out, says nothing of how well anything works.
     is_fair = np.isfinite(tests.words[np.arange(len(tests.rows)), tests.truth])

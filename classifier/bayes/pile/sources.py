@@ -33,7 +33,9 @@ class Pile:
 
     def unlabelled_vectors(self, model: Model, encoder: Encoder, labelled: Sequence[str]) -> np.ndarray:
         """Encode each different text that no labelled example has. Too few are of no use, and give none."""
-        numbers = dict(zip(inputs.texts_of(model, self.unlabelled), self.unlabelled.frame["number"], strict=True))
+        numbers = dict(
+            zip(inputs.texts_of(model, self.unlabelled), self.unlabelled.frame["number"], strict=True)
+        )
         for text in ("", *labelled):
             numbers.pop(text, None)
         if len(numbers) < FEWEST_TEXTS:

@@ -34,7 +34,9 @@ def train(
     settled, notes = training.settle_meaning(settings, every_text, progress)
     if not settled.meaning:
         if table.frame["label"].n_unique() < 2:
-            raise Refusal(" ".join([NEEDS_ENCODER, *(note.removeprefix(training.NO_ENCODER).strip() for note in notes)]))
+            raise Refusal(
+                " ".join([NEEDS_ENCODER, *(note.removeprefix(training.NO_ENCODER).strip() for note in notes)])
+            )
         return _noted(training.train(table, settled, progress, encode, assess, known_lines), notes)
 
     filled = pile.with_stand_ins(table)

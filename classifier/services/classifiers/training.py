@@ -165,7 +165,9 @@ def start_guided(question: Question, classifier: Classifier | None) -> Job:
         answered=question.answered,
     )
     title = f"Train {name} on what is labelled so far"
-    return JOB.start(params, team=dataset.team, user=None, title=title, dataset=dataset, classifier=classifier)
+    return JOB.start(
+        params, team=dataset.team, user=None, title=title, dataset=dataset, classifier=classifier
+    )
 
 
 def kept_settings(dataset: Dataset, name: str | None) -> bayes.Settings:

@@ -252,7 +252,7 @@ def _challenge(live: Version, version: Version, opinion: quality_gate.Opinion | 
     if drop is None:
         return
     version.setback = asdict(drop)
-    # The owners hear of a run of held versions once. The labelling page tells of its own, unless mail is at stake.
+    # The owners hear of a run of held versions once. With no inbox at stake, the labelling page is enough.
     is_on_a_page = _is_guided(version.job) and not hasattr(classifier, "inbox")
     is_first = not classifier.versions.filter(held=True, automatic=True, pk__gt=live.pk).exists()
     if version.held and is_first and not is_on_a_page:

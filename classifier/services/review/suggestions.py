@@ -149,7 +149,9 @@ def _confidences(version: Version, table: bayes.Table) -> pl.DataFrame:
     return table.frame.select("number", probability=probability, label=label.cast(pl.String))
 
 
-def _store_ranking(version: Version, dataset: Dataset, scores: pl.DataFrame, verdicts: Mapping[int, int] | None = None) -> list[int]:
+def _store_ranking(
+    version: Version, dataset: Dataset, scores: pl.DataFrame, verdicts: Mapping[int, int] | None = None
+) -> list[int]:
     numbers = scores.sort("probability", "number")["number"].to_list()
     fields = {"numbers": numbers, "dataset_size": dataset.size, "verdicts": verdicts or {}}
     Ranking.objects.update_or_create(version=version, defaults=fields)

@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from classifier.web.datasets import descriptions, duplicates, example, export, history, labels, overview, settings, table
+from classifier.web.datasets import (
+    descriptions,
+    duplicates,
+    example,
+    export,
+    history,
+    labels,
+    overview,
+    settings,
+    table,
+)
 
 pages = [
     path("", overview.dataset, name="dataset"),

@@ -12,7 +12,9 @@ from classifier.web.jobs.views import holdup
 
 LEADING = 12
 
-NextStep = Literal["wait", "add_examples", "train", "label", "retrain", "inbox", "check", "fill_in", "classify"]
+NextStep = Literal[
+    "wait", "add_examples", "train", "label", "retrain", "inbox", "check", "fill_in", "classify"
+]
 
 
 @dataclass(frozen=True)

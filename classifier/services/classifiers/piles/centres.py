@@ -35,13 +35,13 @@ class Params:
 
 
 def come_first(question: Question) -> bool:
-    """Whether the question has a pile of texts, and so few answers that the queue should pick central ones."""
+    """Whether the question has a pile of texts, and so few answers that central ones are handed out."""
     has_text = any(column.is_text for column in question.dataset.columns)
     return has_text and question.unanswered >= FEWEST_TEXTS and central_first.is_early(question)
 
 
 def prepare(question: Question, *, user: User | None) -> Job | None:
-    """See that a question which is short of labels has an order. Gives the job that will better it, if any."""
+    """See that a question which is short of labels has an order. Gives any job that will better it."""
     dataset = question.dataset
     if not come_first(question):
         return None
@@ -82,7 +82,9 @@ def run(attempt: Attempt) -> None:
     numbers = _order(question, table, rows)
     with attempt.fenced():
         _store(question, numbers)
-        attempt.finish(f"Put the most central of {revisions.counted(len(table), 'example')} first, by their {means}.")
+        attempt.finish(
+            f"Put the most central of {revisions.counted(len(table), 'example')} first, by their {means}."
+        )
 
 
 JOB = kinds.JobKind("central", Params, run, read_only=True)

@@ -36,7 +36,9 @@ def next_training_at(question: Question, model: Classifier | None) -> int:
     """How many answers the next training waits for. One that failed or was cancelled counts too."""
     last = training_jobs(question).last()
     tried = training.JOB.params_of(last).answered if last else None
-    learnt = model.versions.ready().order_by("number").values_list("size", flat=True).last() if model else None
+    learnt = (
+        model.versions.ready().order_by("number").values_list("size", flat=True).last() if model else None
+    )
     if tried is None and learnt is None:
         return 0 if len(sources.descriptions_to_learn(question)) > 1 else FEWEST_NEW
     size = max(tried or 0, learnt or 0)

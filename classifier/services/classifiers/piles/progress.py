@@ -98,13 +98,15 @@ def _checks(live: Version) -> Checks | None:
     if estimate is None:
         return None
     report = estimate.report
-    if report["examples"] < FEWEST_TYPICAL or any(each["kind"] == "not_typical" for each in report["warnings"]):
+    if report["examples"] < FEWEST_TYPICAL or any(
+        each["kind"] == "not_typical" for each in report["warnings"]
+    ):
         return None
     return Checks(report["examples"], report["accuracy"], *report["accuracy_interval"])
 
 
 def _movement(question: Question, live: Version) -> Movement | None:
-    """Compare the latest verdicts that the ranking has kept with those of a version of clearly fewer labels."""
+    """Compare the latest verdicts that a ranking kept with those of a version of clearly fewer labels."""
     rankings = Ranking.objects.filter(version__classifier=live.classifier_id, version__held=False)
     kept = rankings.exclude(verdicts={}).order_by("-version").values_list("version__size", "verdicts")
     latest = kept.filter(version__lte=live.pk).first()

@@ -45,7 +45,9 @@ def descriptions_to_learn(question: Question, settings: bayes.Settings | None = 
     return {name: line for name, line in described.items() if name in settings.priors}
 
 
-def read(attempt: Attempt, version: Version, described: dict[str, str], columns: Sequence[Column]) -> Pile | None:
+def read(
+    attempt: Attempt, version: Version, described: dict[str, str], columns: Sequence[Column]
+) -> Pile | None:
     """Give a version's pile, or None if it is to learn from its labelled examples alone."""
     dataset = attempt.job.dataset
     assert dataset
