@@ -14,6 +14,7 @@ from classifier.services.inbox import inboxes, receiving
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.serving import classifying
+from classifier.web.calculations import links
 from tests.support import build, encoders, piles, tickets
 from tests.support.api import caller, fault
 
@@ -116,7 +117,7 @@ def test_every_page_of_an_untested_model_opens_and_says_so(started, signed_in):
         assert "untested" in client.get(address, follow=True).text, address
     shown = client.get(reverse("submission", args=[started.pk, message.pk]))
     assert shown.status_code == 200
-    calculation = client.get(reverse("model", args=[started.pk]), {"text": "late parcel"}, follow=True)
+    calculation = client.get(links.calculation_url(started.live, ["late parcel"]))
     assert "90 unlabelled texts" in calculation.text
 
 

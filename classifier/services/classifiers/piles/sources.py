@@ -30,7 +30,10 @@ def obstacle(question: Question, settings: bayes.Settings | None = None) -> str:
         return f"{NEEDS_ENCODER} {reason}"
     if settings.preset != "tuned" or settings.meaning is False:
         return "To start from descriptions, a model needs the Tuned preset, with meaning."
-    if question.answered > MOST_LABELLED:
+    if (
+        question.answered > MOST_LABELLED
+        and question.answered - answers.count_predicted(question) > MOST_LABELLED
+    ):
         return f"With over {MOST_LABELLED:,} labelled examples, a model learns from those alone."
     return ""
 
@@ -54,15 +57,17 @@ def read(
     question = answers.learnt_by(version).question
     if obstacle(question, bayes.Settings.from_json(version.settings)):
         return None
-    unlabelled = version.examples_then().unanswered(question)
-    if question.unanswered < max(FEWEST_TEXTS, version.size):
+    # An accepted prediction is nobody's answer, so its text is still part of the pile.
+    unlabelled = version.examples_then().exclude(number__in=version.training_examples().values("number"))
+    size = question.answered + question.unanswered - version.size
+    if size < max(FEWEST_TEXTS, version.size):
         if not described:
             return None
         unlabelled = unlabelled.filter(number=0)
 
     # Marked before any text is read, or an erasure could pass this version by while it trains.
     with attempt.fenced():
-        Version.objects.filter(pk=version.pk).update(pile_size=question.unanswered)
+        Version.objects.filter(pk=version.pk).update(pile_size=size)
 
     def kept_vectors(encoder: Encoder, numbers: Sequence[int], texts: Sequence[str]) -> np.ndarray:
         return vectors.of_texts(attempt, dataset, encoder, numbers, texts).rows
