@@ -121,6 +121,7 @@ def test_every_page_of_an_untested_model_opens_and_says_so(started, signed_in):
     assert "90 unlabelled texts" in calculation.text
 
 
+@pytest.mark.django_db(transaction=True)
 def test_an_erased_unlabelled_text_leaves_the_model(team, started):
     first = started.live
     build.finished(erasing.start(team, Phrase(piles.ROWS[16][0]), user=None))
@@ -153,6 +154,7 @@ def test_with_no_model_or_encoder_central_texts_come_at_once_and_are_not_typical
     )
 
 
+@pytest.mark.slow
 def test_it_trains_by_itself_one_job_at_a_time_and_does_not_repeat_a_cancelled_one(toy, pile, cast):
     piles.label(pile, cast.labeller, 4)
     assert not trainings().exists()

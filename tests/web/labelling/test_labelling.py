@@ -45,7 +45,7 @@ def test_a_model_suggests_a_label_with_its_reasons_unless_turned_off(movie_model
     assert step("?model=none").context["summary"] is None
 
 
-def test_with_no_model_the_examples_are_drawn_at_random_unless_order_is_asked_for(movies, step):
+def test_with_no_model_central_examples_come_first_unless_order_is_asked_for(movies, step):
     examples.add(movies, [([f"text {n}"], None) for n in range(100)], user=None)
     drawn = step()
     assert "drawn at random" in drawn.text
@@ -54,7 +54,7 @@ def test_with_no_model_the_examples_are_drawn_at_random_unless_order_is_asked_fo
     step(seen=in_order.context["example"].pk, typed="Positive")
     assert drawn.context["example"].number > in_order.context["example"].number == 5
     assert [example(movies, page.context["example"].number).origin for page in (drawn, in_order)] == [
-        "drawn",
+        "central",
         "in_order",
     ]
 
