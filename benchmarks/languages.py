@@ -26,7 +26,7 @@ def main(folder: Path) -> None:
         "Language told wrongly": (detected != test["language"]) & (detected != languages.UNKNOWN),
     }
     outcomes = pl.DataFrame({"language": test["language"], **is_right})
-    percentages = outcomes.group_by("language", maintain_order=True).agg(100 * pl.all().mean())
+    percentages = outcomes.group_by("language", maintain_order=True).agg(pl.all().mean() * 100)
     others = percentages.filter(pl.col("language") != languages.ENGLISH).mean()
     with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=1):
         print(pl.concat([percentages, others.with_columns(language=pl.lit("all but en"))]))
