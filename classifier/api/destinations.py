@@ -29,6 +29,10 @@ class NewDestination(Body):
         default_factory=dict,
         description="Labels of the project's other questions. A message needs one of each question named.",
     )
+    languages: list[Name] = Field(
+        default_factory=list,
+        description="ISO 639 codes, `not-en` or `unknown`. If there are any, a message needs one of them.",
+    )
     unsure: bool = Field(default=False, description="Whether it is also sent the messages that are unsure.")
     name: str = Field(default="", description="What the log and the team's page call it.")
     withdrawals: bool = Field(
@@ -44,6 +48,7 @@ class StoredDestination(BaseModel):
     address: str = Field(description="Of a Slack-style webhook, only the host and the last characters.")
     labels: list[str] | None
     questions: dict[str, list[str]]
+    languages: list[str]
     unsure: bool
     name: str
     withdrawals: bool
@@ -106,6 +111,7 @@ def _shown(destination: Destination, asked: InboxQuestions) -> dict[str, Any]:
         "address": destination.address,
         "labels": None if labels is None else [label.name for label in labels],
         "questions": conditions.as_names(asked, destination.conditions),
+        "languages": destination.languages or [],
         "unsure": destination.unsure,
         "name": destination.name,
         "withdrawals": destinations.takes_withdrawals(destination),

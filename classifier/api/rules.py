@@ -22,7 +22,8 @@ class NewRule(Body):
     contains: list[str] = Field(
         default_factory=list,
         max_length=rules.MOST_PHRASES,
-        description="Whole words or phrases, in any case. One is enough. With `questions` there may be none.",
+        description="Whole words or phrases, in any case. One is enough. "
+        "A rule with another condition may have none.",
     )
     label: str = Field(description="One of the question's labels, or a new one.")
     field: Name | None = Field(
@@ -33,6 +34,10 @@ class NewRule(Body):
         default_factory=dict,
         description="Labels of other questions. A message needs one of each question named.",
     )
+    languages: list[Name] = Field(
+        default_factory=list,
+        description="ISO 639 codes, `not-en` or `unknown`. If there are any, a message needs one of them.",
+    )
 
 
 class StoredRule(BaseModel):
@@ -42,6 +47,7 @@ class StoredRule(BaseModel):
     field: str | None
     question: str | None = Field(description="Null for the model's own.")
     questions: dict[str, list[str]]
+    languages: list[str]
 
 
 class Rules(BaseModel):
@@ -65,7 +71,9 @@ def add_rule(request: Request, name: str, body: NewRule) -> Status:
         asked.own if body.question is None else conditions.question_named(asked, body.question, "question")
     )
     label = asked.book_of(question.pk if question else None).present_name(body.label)
-    scope = rules.Scope(body.field or "", question, conditions.from_names(asked, body.questions))
+    scope = rules.Scope(
+        body.field or "", question, conditions.from_names(asked, body.questions), body.languages
+    )
     rule = rules.add(model, body.contains, label, scope, user=request.auth.user)
     return Status(201, _shown(rule, InboxQuestions(model)))
 
@@ -86,4 +94,5 @@ def _shown(rule: Rule, asked: InboxQuestions) -> dict[str, Any]:
         "field": rule.field or None,
         "question": asked.by_key[rule.question_id].name if rule.question_id else None,
         "questions": conditions.as_names(asked, rule.conditions),
+        "languages": rule.languages or [],
     }

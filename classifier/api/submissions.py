@@ -117,6 +117,7 @@ class StoredSubmission(BaseModel):
     extras: dict[str, str]
     attachments: list[StoredAttachment]
     read: str | None = Field(description="The text that the model read, after any cutting. Null until then.")
+    language: str | None = Field(description="An ISO 639 code, or `unknown`. Null if it came before 0.3.0.")
     label: str | None = Field(description="Where it is sorted now. Null while it is unsure.")
     labels: list[str] | None = Field(default=None, description="In its place, for several labels.")
     decided_by: Submission.Decider | None

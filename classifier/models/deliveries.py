@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from classifier.models.classifiers import Classifier
 from classifier.models.jobs import Leased
-from classifier.models.submissions import PHRASE_LENGTH, Keys, Submission, keys_in
+from classifier.models.submissions import LANGUAGE_LENGTH, PHRASE_LENGTH, Keys, Submission, keys_in
 
 NAME_LENGTH = 100
 URL_LENGTH = 2_000
@@ -47,6 +47,7 @@ class Destination(Leased):
     conditions = models.JSONField(
         null=True, blank=True, help_text="Labels of other questions. A message needs one of each question."
     )
+    languages = models.JSONField(null=True, blank=True, help_text="A message needs one of these.")
     unsure = models.BooleanField(default=False, help_text="It is sent the messages that wait in Unsure.")
     withdrawals = models.BooleanField(
         default=False, help_text="A signed webhook is told when a message leaves it. Other kinds always are."
@@ -148,6 +149,7 @@ class Delivery(models.Model):
     answers = models.JSONField(
         null=True, blank=True, help_text="Those to the other questions, by their keys."
     )
+    language = models.CharField(max_length=LANGUAGE_LENGTH, null=True, blank=True)
     decided_by = models.CharField(max_length=10, choices=Submission.Decider, null=True, blank=True)
     rule_phrase = models.CharField(max_length=PHRASE_LENGTH, blank=True)
 

@@ -17,6 +17,8 @@ PHRASE_LENGTH = 200
 FIELD_LENGTH = 200
 # What is stored as the phrase of a rule that has none, and goes by other questions' labels alone.
 BY_ANSWERS = "(other answers)"
+BY_LANGUAGE = "(language)"  # and of one that goes by the language alone
+LANGUAGE_LENGTH = 10
 
 # The keys of the labels that apply, which may be none. None is for a question that is open.
 Keys = tuple[int, ...] | None
@@ -119,6 +121,7 @@ class Rule(models.Model):
     conditions = models.JSONField(
         null=True, blank=True, help_text="It needs one label of each question here."
     )
+    languages = models.JSONField(null=True, blank=True, help_text="It needs one of these.")
     question = models.ForeignKey(
         Question,
         models.CASCADE,
@@ -198,6 +201,9 @@ class Submission(models.Model):
     )
     is_echo = models.BooleanField(
         null=True, blank=True, help_text="One of our deliveries caused it, so only a person may send it on."
+    )
+    language = models.CharField(
+        max_length=LANGUAGE_LENGTH, null=True, blank=True, help_text="Its ISO 639 code, or unknown."
     )
     search_text = models.TextField(blank=True, help_text="Every value, with case and spacing evened out.")
     created = models.DateTimeField(auto_now_add=True)

@@ -9,10 +9,10 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 
 from classifier.models import Classifier, Label, Question, Submission, Verdict, Version
-from classifier.models.submissions import BY_ANSWERS
+from classifier.models.submissions import BY_ANSWERS, BY_LANGUAGE
 from classifier.services.inbox import label_sync
 from classifier.services.inbox.health import Health
-from classifier.services.submissions import phrase_search
+from classifier.services.submissions import message_languages, phrase_search
 from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.services.topics import unfamiliar
 from classifier.tabular import formula_escaping
@@ -76,6 +76,18 @@ def conditions_in(asked: InboxQuestions, keys: list[int] | None) -> list[tuple[Q
 def is_by_answers(phrase: str) -> bool:
     """Whether a rule had no phrase, and went by other questions' labels."""
     return phrase == BY_ANSWERS
+
+
+@register.filter
+def is_by_language(phrase: str) -> bool:
+    """Whether a rule had no phrase, and went by the language."""
+    return phrase == BY_LANGUAGE
+
+
+@register.filter
+def language_names(codes: str | list[str], between: str = " or ") -> str:
+    """The name of a language, or of several."""
+    return between.join(map(message_languages.name_of, [codes] if isinstance(codes, str) else codes))
 
 
 @register.simple_tag

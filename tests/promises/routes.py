@@ -163,6 +163,7 @@ PAGES = {
     "inbox_change": Route("model", post=LABELLER, data={"submission": "submission", "action": "confirm"}),
     "inbox_next": Route("model", post=LABELLER, query={"tray": "all"}),
     "inbox_settings": Route("model", get=EDITOR, post=EDITOR, data={"keep_days": "30"}),
+    "inbox_languages": Route("model", post=EDITOR),
     "inbox_lift_hold": Route("model", post=EDITOR),
     "rules": Route("model", get=EDITOR, post=EDITOR, data={"contains": "good", "label": "label_name"}),
     "rule": Route("model rule", get=EDITOR, post=EDITOR, data={"contains": "good", "label": "label_name"}),

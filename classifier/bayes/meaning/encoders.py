@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-MULTILINGUAL_MEGABYTES = 480
+MULTILINGUAL_MEGABYTES = 485
 OFF = "off"
 _REVISIONS = {  # so that every installation has the same
     DEFAULT: "751bff37182d3f1213fa05d7196b954e230abad9",

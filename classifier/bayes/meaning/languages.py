@@ -38,6 +38,12 @@ def detect(text: str) -> str:
     return likeliest if probabilities[likeliest] >= LEAST_PROBABILITY else UNKNOWN
 
 
+def codes() -> list[str]:
+    """List the languages that can be told."""
+    with _loading:
+        return [code for code in _detector().labels if code not in _WIDER]
+
+
 def foreign_share(codes: Iterable[str]) -> float:
     """Give the share that is not English, of those that are known."""
     counts = Counter(code for code in codes if code != UNKNOWN)

@@ -13,7 +13,7 @@ from classifier.bayes.explain import meaning_term
 from classifier.errors import Refusal
 from classifier.mail import evidence
 from classifier.models import Delivery, Destination, Submission, Verdict
-from classifier.models.submissions import BY_ANSWERS
+from classifier.models.submissions import BY_ANSWERS, BY_LANGUAGE
 from classifier.services import originals
 from classifier.services.delivery import destinations, matching
 from classifier.services.delivery.notices import Notice
@@ -274,6 +274,8 @@ def _why(submission: Submission, reasons: list[str]) -> str:
 
 
 def _contains(submission: Submission, phrase: str) -> str:
+    if phrase == BY_LANGUAGE:
+        return "The rule goes by its language."
     if phrase == BY_ANSWERS:
         return "The rule goes by its other answers."
     field = phrase_search.field_with(submission, phrase)

@@ -17,7 +17,7 @@ from classifier.services.classifiers import versions
 from classifier.services.data.label_book import LabelBook
 from classifier.services.delivery import matching
 from classifier.services.delivery.channels import CHANNELS
-from classifier.services.submissions import conditions
+from classifier.services.submissions import conditions, message_languages
 from classifier.services.submissions.conditions import Conditions
 from classifier.services.submissions.inbox_questions import InboxQuestions
 
@@ -45,13 +45,15 @@ def add(
     name: str = "",
     labels: Sequence[str] | None = None,
     questions: Conditions | None = None,
+    languages: Sequence[str] = (),
     unsure: bool = False,
     withdrawals: bool = False,
     site: str = "",
 ) -> tuple[Destination, str | None]:
     """Make a destination for these labels, or for every label. Gives it, and any signing secret.
 
-    With `questions`, a message also needs one of the labels given for each of those.
+    With `questions`, a message also needs one of the labels given for each of those,
+    and with `languages` it must be in one of them.
     An identical destination is given back instead, with its secret only if it has just been made.
     `site` begins the links in its deliveries while no public address is set.
     """
@@ -60,6 +62,7 @@ def add(
     )
     _set_address(destination, address)
     _set_labels(destination, labels, questions or {}, unsure)
+    destination.languages = message_languages.to_store(languages)
     versions.lock(classifier)
     if first := _identical(destination):
         first.name = destination.name or first.name
@@ -79,7 +82,12 @@ def _identical(new: Destination) -> Destination | None:
 
     def terms(destination: Destination) -> tuple[object, ...]:
         labels = None if destination.label_ids is None else asked.labels(destination.label_ids)
-        return labels, asked.labels(destination.conditions), _whole_address(destination)
+        return (
+            labels,
+            asked.labels(destination.conditions),
+            destination.languages,
+            _whole_address(destination),
+        )
 
     alike = new.classifier.destinations.filter(kind=new.kind, unsure=new.unsure)
     return next((other for other in alike if terms(other) == terms(new)), None)
@@ -93,6 +101,7 @@ def change(
     labels: Sequence[str] | None,
     unsure: bool,
     questions: Conditions | None = None,
+    languages: Sequence[str] = (),
     name: str = "",
     withdrawals: bool = False,
 ) -> int:
@@ -103,10 +112,11 @@ def change(
     before = copy.copy(destination)
     destination.name = _clean_name(name)
     destination.withdrawals = withdrawals
-    changed = ["name", "withdrawals", "label_ids", "conditions", "unsure"]
+    changed = ["name", "withdrawals", "label_ids", "conditions", "languages", "unsure"]
     if address:
         changed += _set_address(destination, address)
     _set_labels(destination, labels, questions or {}, unsure)
+    destination.languages = message_languages.to_store(languages)
     row = Destination.objects.filter(pk=destination.pk)
     row.update(**{field: getattr(destination, field) for field in changed})
 
@@ -152,7 +162,8 @@ def _reconsider_held(destination: Destination, asked: InboxQuestions) -> int:
         assert submission
         verdicts = list(submission.verdicts.defer("answer"))
         answers = matching.to_go_by(submission, asked.answers_of(submission, verdicts), asked)
-        fits = matching.fits(destination, answers, asked)
+        is_in_language = message_languages.meets(destination.languages, submission.language)
+        fits = is_in_language and matching.fits(destination, answers, asked)
         row = Delivery.objects.filter(pk=delivery.pk, state=State.HELD)
         if fits is None:
             continue
@@ -182,14 +193,15 @@ def _hand_over(destination: Destination, kinds: Sequence[Delivery], asked: Inbox
 
 
 def _kinds_among(deliveries: QuerySet[Delivery]) -> list[Delivery]:
-    """An unsaved delivery for each event and set of answers, to stand for all that have it."""
-    return [
-        Delivery(**values) for values in deliveries.values("event", "label_id", "keys", "answers").distinct()
-    ]
+    """An unsaved delivery for each event, set of answers and language, to stand for all that have it."""
+    kinds = deliveries.values("event", "label_id", "keys", "answers", "language").distinct()
+    return [Delivery(**values) for values in kinds]
 
 
 def _like(kind: Delivery, deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
-    alike = deliveries.filter(event=kind.event, label_id=kind.label_id, keys=kind.keys)
+    alike = deliveries.filter(
+        event=kind.event, label_id=kind.label_id, keys=kind.keys, language=kind.language
+    )
     return alike.filter(answers=kind.answers) if kind.answers else alike.filter(answers__isnull=True)
 
 
@@ -297,6 +309,8 @@ def takes(destination: Destination, delivery: Delivery, asked: InboxQuestions) -
     """
     if delivery.event == Event.TEST:
         return True
+    if not message_languages.meets(destination.languages, delivery.language):
+        return False
     if delivery.event == Event.UNSURE:
         return destination.unsure
     if delivery.event == Event.WITHDRAWN and not takes_withdrawals(destination):
@@ -305,9 +319,10 @@ def takes(destination: Destination, delivery: Delivery, asked: InboxQuestions) -
 
 
 def _takes_for_sure(destination: Destination, delivery: Delivery, asked: InboxQuestions) -> bool:
-    if delivery.event not in VERDICTS:
-        return takes(destination, delivery, asked)
-    return bool(matching.fits(destination, matching.answers_in(delivery, asked), asked))
+    if not takes(destination, delivery, asked):
+        return False
+    answers = matching.answers_in(delivery, asked)
+    return delivery.event not in VERDICTS or bool(matching.fits(destination, answers, asked))
 
 
 def unserved(destinations: Sequence[Destination], book: LabelBook) -> list[Label]:

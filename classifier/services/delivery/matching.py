@@ -36,6 +36,7 @@ def remembered(submission: Submission, verdicts: Iterable[Verdict]) -> dict[str,
         "label_id": submission.sorted_label_id,
         "keys": submission.sorted_keys,
         "answers": others or None,
+        "language": submission.language,
         "decided_by": submission.decided_by,
         "rule_phrase": submission.rule_phrase,
     }

@@ -10,6 +10,7 @@ from typing import Any
 from classifier.models import Delivery, Destination, Submission, Verdict
 from classifier.models.quick_reads import rows_of
 from classifier.services.delivery import destinations, matching, sending
+from classifier.services.submissions import message_languages
 from classifier.services.submissions.inbox_questions import Answers, InboxQuestions
 
 Event = Delivery.Event
@@ -36,7 +37,7 @@ def queue_for(
     )
     if after == before and not is_newly_unsure:
         return
-    candidates = rows_of(Destination, submission.classifier_id)
+    candidates = _candidates_for(submission)
     if not candidates:
         return
     changed = {each for each in {*before, *after} if not asked.same(before.get(each), after.get(each))}
@@ -86,7 +87,7 @@ def redirect_owed(submission: Submission, verdicts: Sequence[Verdict], asked: In
     Call this in the transaction that relabels it.
     """
     owed = submission.deliveries.undelivered()
-    candidates = rows_of(Destination, submission.classifier_id)
+    candidates = _candidates_for(submission)
     held = _held_for(submission, candidates)
     if not held and not owed.exists():
         return
@@ -114,6 +115,12 @@ def queue(destination: Destination, **fields: object) -> None:
     """Store a delivery, and have a worker attempt it once the transaction commits."""
     destination.deliveries.create(**fields)
     sending.TURN.send(destination.pk)
+
+
+def _candidates_for(submission: Submission) -> list[Destination]:
+    """Its model's destinations that take its language."""
+    every = rows_of(Destination, submission.classifier_id)
+    return [each for each in every if message_languages.meets(each.languages, submission.language)]
 
 
 def _fitting(candidates: Iterable[Destination], answers: Answers, asked: InboxQuestions) -> list[Destination]:
@@ -174,5 +181,5 @@ def _withdraw(
         if recipient in keeping or delivery.event not in destinations.VERDICTS:
             continue
         if destinations.takes_withdrawals(destination) and destinations.takes(destination, delivery, asked):
-            left = {name: getattr(delivery, name) for name in ("label_id", "keys", "answers")}
+            left = {name: getattr(delivery, name) for name in ("label_id", "keys", "answers", "language")}
             queue(destination, submission=submission, event=Event.WITHDRAWN, **left)

@@ -15,7 +15,7 @@ from classifier.services import cleaning, originals
 from classifier.services.delivery import loops
 from classifier.services.inbox import erased_messages, inboxes, mail_fields, sorting
 from classifier.services.inbox.replies import mail_threads
-from classifier.services.submissions import contents
+from classifier.services.submissions import contents, message_languages
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ def store(classifier: Classifier, message: Message) -> Arrival:
                 mail_threads.record(submission, message.message_id, message.answered_ids)
                 if not message.is_set_aside:
                     mail_threads.join(submission)
+                    message_languages.follow_conversation(submission)
     except IntegrityError:
         if earlier := find(classifier, message.external_id):
             return Arrival(earlier, is_new=False)
@@ -142,6 +143,7 @@ def _as_submission(classifier: Classifier, message: Message) -> Submission:
         fields=fields,
         extras=extras,
         order=[*fields, *extras],
+        language=message_languages.detect((fields or extras).values()),
         search_text=contents.search_text(searched),
     )
     if message.is_set_aside:

@@ -14,7 +14,7 @@ from classifier.services.cells import BadField
 from classifier.services.classifiers import versions
 from classifier.services.data import labels
 from classifier.services.inbox.questions import rulings
-from classifier.services.submissions import conditions, contents, phrase_search
+from classifier.services.submissions import conditions, contents, message_languages, phrase_search
 from classifier.services.submissions.conditions import Conditions
 from classifier.services.submissions.inbox_questions import InboxQuestions
 
@@ -26,11 +26,15 @@ SHOWN_IN_A_PREVIEW = 10
 
 @dataclass(frozen=True)
 class Scope:
-    """The `field` that a rule looks at, the `question` that it answers, and the labels that it `requires`."""
+    """The `field` that a rule looks at, the `question` that it answers, and the labels that it `requires`.
+
+    With `languages`, it takes only messages in one of them.
+    """
 
     field: str = ""
     question: Question | None = None
     requires: Conditions | None = None
+    languages: Sequence[str] = ()
 
 
 EVERYWHERE = Scope()
@@ -64,7 +68,8 @@ def add(
     asked = InboxQuestions(classifier)
 
     def terms(rule: Rule) -> tuple[object, ...]:
-        return rule.phrases, rule.field, asked.book.current(rule.label_id), asked.labels(rule.conditions)
+        needs = asked.labels(rule.conditions), rule.languages
+        return rule.phrases, rule.field, asked.book.current(rule.label_id), needs
 
     existing = list(classifier.rules.all())
     if identical := [rule for rule in existing if terms(rule) == terms(new)]:
@@ -81,7 +86,7 @@ def edit(rule: Rule, phrases: Sequence[str], label: str, scope: Scope = EVERYWHE
     """Change a rule. The messages that it has sorted stay where they are."""
     _set_terms(rule, phrases, scope)
     rule.label_id = _declare(rule, label)
-    changed = ("phrases", "field", "question_id", "conditions", "label_id")
+    changed = ("phrases", "field", "question_id", "conditions", "languages", "label_id")
     if not Rule.objects.filter(pk=rule.pk).update(**{name: getattr(rule, name) for name in changed}):
         raise Refusal("That rule has been deleted.")
     _sort_unsure_again(rule)
@@ -152,7 +157,7 @@ def preview(
 
 
 def _set_terms(rule: Rule, phrases: Sequence[str], scope: Scope) -> None:
-    """A rule that requires other labels, and names no field, needs no phrase."""
+    """A rule that requires other labels or a language, and names no field, needs no phrase."""
     asked = InboxQuestions(rule.classifier)
     is_own = scope.question is None or scope.question.pk == asked.own_id
     rule.question = None if is_own else scope.question
@@ -165,8 +170,11 @@ def _set_terms(rule: Rule, phrases: Sequence[str], scope: Scope) -> None:
     rule.field = " ".join(cleaning.storable(scope.field).split())
     if len(rule.field) > FIELD_LENGTH:
         raise BadField("field", f"A field's name can have at most {FIELD_LENGTH} characters.")
-    is_by_answers = rule.conditions and not rule.field and not any(each.strip() for each in phrases)
-    rule.phrases = [] if is_by_answers else clean_phrases(phrases)
+    rule.languages = message_languages.to_store(scope.languages)
+    may_lack_phrases = (rule.conditions or rule.languages) and not rule.field
+    rule.phrases = (
+        [] if may_lack_phrases and not any(each.strip() for each in phrases) else clean_phrases(phrases)
+    )
 
 
 def clean_phrases(typed: Sequence[str]) -> list[str]:

@@ -44,6 +44,7 @@ def describe(
         "fields": {name: text for name, text in sent if name in submission.fields},
         "extras": {name: submission.extras[name] for name, _ in sent if name in submission.extras},
         "read": submission.read,
+        "language": submission.language,
         "attachments": _attachments(submission, site or settings.PUBLIC_URL),
         **own,
         "inherited": submission.is_inherited,

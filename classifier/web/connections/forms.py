@@ -10,6 +10,7 @@ from classifier.services.mailboxes import imap
 from classifier.services.mailboxes.accounts import EarlierMail
 from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web.inbox.condition_fields import ConditionFields
+from classifier.web.inbox.languages import LanguagesField
 
 Kind = Destination.Kind
 
@@ -45,6 +46,7 @@ class DestinationForm(forms.Form):
     )
     every_label = forms.BooleanField(label="Every label, and any that are added later", required=False)
     unsure = forms.BooleanField(label="The messages that wait in Unsure", required=False)
+    languages = LanguagesField()
     withdrawals = forms.BooleanField(
         label="Tell a signed webhook when a message is moved away from it",
         required=False,
@@ -77,6 +79,7 @@ class DestinationForm(forms.Form):
             "labels": [label.pk for label in chosen or []],
             "every_label": chosen is None,
             "unsure": destination.unsure,
+            "languages": destination.languages or [],
             "name": destination.name,
             "withdrawals": destination.withdrawals,
         }
@@ -99,6 +102,7 @@ class DestinationForm(forms.Form):
             "address": data["address"],
             "labels": None if data["every_label"] else names,
             "questions": self.conditions.read(self),
+            "languages": data["languages"],
             "unsure": data["unsure"],
             "name": data["name"],
             "withdrawals": data.get("withdrawals", False),

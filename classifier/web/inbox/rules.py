@@ -17,6 +17,7 @@ from classifier.services.submissions import contents
 from classifier.services.submissions.inbox_questions import InboxQuestions
 from classifier.web.inbox import filters, phrase_lists
 from classifier.web.inbox.condition_fields import ConditionFields
+from classifier.web.inbox.languages import LanguagesField
 from classifier.web.inbox.listing import rows_of
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.repeats import tickets
@@ -25,6 +26,7 @@ from classifier.web.repeats import tickets
 class RuleForm(forms.Form):
     contains = forms.CharField(
         label="If a message contains any of these",
+        required=False,
         widget=forms.Textarea({"rows": 3, "dir": "auto", "placeholder": "solicitor\nlegal action"}),
         help_text="Part words or phrases with commas or lines, and put quotes round one that holds a comma. "
         "Only whole words count, in any case.",
@@ -36,6 +38,7 @@ class RuleForm(forms.Form):
         widget=forms.TextInput({"list": "fields", "autocomplete": "off", "dir": "auto"}),
         help_text="Such as Sender or Subject. Leave it blank to look everywhere.",
     )
+    languages = LanguagesField()
     question = forms.TypedChoiceField(
         label="Answer this question", coerce=int, required=False, empty_value=None
     )
@@ -53,15 +56,14 @@ class RuleForm(forms.Form):
             self.initial = {
                 "contains": phrase_lists.write(rule.phrases),
                 "field": rule.field,
+                "languages": rule.languages or [],
                 "question": rule.question_id or "",
                 "label": asked.book.name(rule.label_id),
             }
         askable = [*filter(None, [asked.own]), *asked.others] if asked.others else []
         self.conditions = ConditionFields(asked, askable, rule.conditions if rule else None)
         self.conditions.add_to(self, "And only if {} is any of")
-        self.order_fields(["contains", "field", *self.conditions.names, "question", "label"])
-        if self.conditions.questions:
-            self.fields["contains"].required = False
+        self.order_fields(["contains", "field", "languages", *self.conditions.names, "question", "label"])
         answerable = dict.fromkeys([*askable, *filter(None, [rule.question if rule else None])])
         if not answerable:
             del self.fields["question"]
@@ -76,7 +78,8 @@ class RuleForm(forms.Form):
         """Where a valid form's rule looks, what it answers and what it requires."""
         question_id = self.cleaned_data.get("question")
         question = self.asked.by_key[question_id] if question_id else None
-        return rules.Scope(self.cleaned_data["field"], question, self.conditions.read(self))
+        data = self.cleaned_data
+        return rules.Scope(data["field"], question, self.conditions.read(self), data["languages"])
 
     def clean(self) -> None:
         """Another question's label is most likely a slip in choosing the question."""

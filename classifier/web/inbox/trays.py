@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from classifier import access, tabular
 from classifier.models import PublicForm, Role, Submission
+from classifier.services.classifiers import other_languages
 from classifier.services.data import label_book
 from classifier.services.inbox import inbox_exports, inboxes, label_sync, trays
 from classifier.services.inbox.health import Health
@@ -47,6 +48,7 @@ def inbox(request: Request, pk: int) -> HttpResponse:
         "inbox/inbox.html",
         model=model,
         health=health,
+        offer=other_languages.offer(model),
         new_topics=unfamiliar.piling_up(model),
         # A large inbox's page fetches its history afterwards, so that the list does not wait for it.
         **({} if health.kept.is_large else _history(health)),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from classifier.web.inbox import bulk, downloads, reviewing, rules, settings, trays
+from classifier.web.inbox import bulk, downloads, languages, reviewing, rules, settings, trays
 
 urlpatterns = [
     path("models/<int:pk>/inbox/", trays.inbox, name="inbox"),
@@ -20,6 +20,7 @@ urlpatterns = [
     ),
     path("models/<int:pk>/inbox/settings/", settings.settings, name="inbox_settings"),
     path("models/<int:pk>/inbox/settings/lift-hold/", settings.lift_hold, name="inbox_lift_hold"),
+    path("models/<int:pk>/inbox/languages/", languages.read_many, name="inbox_languages"),
     path("models/<int:pk>/inbox/rules/", rules.listing, name="rules"),
     path("models/<int:pk>/inbox/rules/<int:rule_pk>/", rules.edit, name="rule"),
     path("models/<int:pk>/inbox/rules/<int:rule_pk>/move/", rules.move, name="rule_move"),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from classifier.models import Rule, Submission
 from classifier.models.quick_reads import rows_of
-from classifier.models.submissions import BY_ANSWERS, Keys
+from classifier.models.submissions import BY_ANSWERS, BY_LANGUAGE, Keys
 from classifier.services.data import column_edits
-from classifier.services.submissions import phrase_search
+from classifier.services.submissions import message_languages, phrase_search
 from classifier.services.submissions.inbox_questions import Answers, InboxQuestions
 from classifier.services.submissions.phrase_search import Passage
 
@@ -33,7 +33,8 @@ class Ruling:
 
 def first_match(submission: Submission) -> Match | None:
     """The first rule that would sort the message by its words alone."""
-    plain = [rule for rule in _rules_of(submission) if rule.question_id is None and not rule.conditions]
+    worded = [rule for rule in _rules_of(submission) if rule.phrases]
+    plain = [rule for rule in worded if rule.question_id is None and not rule.conditions]
     return next(iter(_matches(submission, plain)), None)
 
 
@@ -62,8 +63,10 @@ def of_message(
 
 def phrase_in(submission: Submission, passages: Sequence[Passage], rule: Rule) -> str | None:
     """The first of a rule's phrases that is where the rule looks."""
+    if not message_languages.meets(rule.languages, submission.language):
+        return None
     if not rule.phrases:
-        return BY_ANSWERS
+        return BY_ANSWERS if rule.conditions else BY_LANGUAGE
     if rule.field:
         dataset = submission.classifier.dataset
         aliases = column_edits.aliases(dataset, dataset.columns if dataset else ())
