@@ -4,7 +4,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('classifier', '0044_accepted_predictions'),
+        ('classifier', '0045_starting_from_a_pile'),
     ]
 
     operations = [
