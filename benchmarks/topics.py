@@ -44,7 +44,10 @@ def main(folder: Path) -> None:
             topics = [arranging.Topic((place,)) for place in first]
             cuts = (topics, arranging.resize(nodes, topics, MANY_TOPICS))
             shares.append(
-                [len(topics), *(purity(arranging.describe(nodes, cut), pile["label"]) for cut in cuts)]
+                [
+                    len(topics),
+                    *(purity(arranging.describe(nodes, cut), pile["label"].to_list()) for cut in cuts),
+                ]
             )
         count, at_first, at_many = map(statistics.fmean, zip(*shares, strict=True))
         print(f"Six queues by {way}: {at_first:.1%} in {count:.0f} topics; {at_many:.1%} in {MANY_TOPICS}")

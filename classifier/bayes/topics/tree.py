@@ -55,7 +55,7 @@ def find(
     if vectors is None:
         vectors = word_vectors.of_texts(texts, SEED)
     copies: dict[str, list[int]] = {}
-    for row in np.flatnonzero(vectors.any(axis=1)):
+    for row in np.flatnonzero(vectors.any(axis=1)).tolist():
         copies.setdefault(" ".join(texts[row].casefold().split()), []).append(row)
     if not copies:
         return [], []

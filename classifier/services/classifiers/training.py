@@ -23,7 +23,7 @@ from classifier.services import cleaning
 from classifier.services.background import kinds, shards
 from classifier.services.background.attempts import Attempt
 from classifier.services.classifiers import quality_gate, senders_lines, vectors, versions
-from classifier.services.classifiers.piles import sources
+from classifier.services.classifiers.piles import sources, topic_labels
 from classifier.services.data import batches, label_book, revisions
 from classifier.services.data.labels import names_now
 from classifier.services.data.questions import answers, descriptions, questions
@@ -335,7 +335,7 @@ def count(attempt: Attempt, version: Version, plan: bayes.Plan, numbers: range, 
 
 def store(attempt: Attempt, version: Version, trained: bayes.Trained | several.Trained) -> None:
     """Store what was learnt as the version, and finish the job."""
-    model = trained.model
+    model = topic_labels.marking_untested(version, trained.model)
     if model.settings.priors != "data" and not model.uses_priors:
         model = replace(model, notes=(*model.notes, UNUSED_PRIORS))
     if trained.vectors is not None:

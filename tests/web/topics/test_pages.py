@@ -5,11 +5,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from classifier.models import Dataset, Example, Job, Submission, TopicTree
+from classifier.services.classifiers import evaluations
+from classifier.services.data import examples
+from classifier.services.data.questions import questions
 from classifier.services.inbox import inboxes, receiving
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
-from classifier.services.topics import trees, unfamiliar
-from tests.support import build, subjects, tickets
+from classifier.services.serving import classifying
+from classifier.services.topics import coverage, making_labels, trees, unfamiliar
+from tests.support import build, projects, subjects, tickets
 
 HTMX = {"HX-Request": "true"}
 
@@ -54,6 +58,27 @@ def test_a_file_leads_to_its_topics_only_if_it_has_no_labels(team, signed_in, ha
     assert TopicTree.objects.exists() != has_labels
 
 
+@pytest.mark.parametrize("several", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_labels_from_topics_give_no_estimate_until_typical_examples_can(team, signed_in, several):
+    pile = subjects.dataset(team)
+    question = questions.add(pile, "Subject", several=several, user=None).question
+    tree = subjects.searched(pile)
+    standings = coverage.standings(tree, question)
+    wanted = [(each.described.phrases[0], [row.pk for row in each.typical]) for each in standings]
+    making_labels.make(tree, question, wanted, user=None)
+    model = projects.trained(pile, "Subject", preset="tuned")
+    assert evaluations.held_out(model.live) is None
+    viewer = signed_in("viewer")
+    assert "untested" in viewer.get(reverse("evaluation", args=[model.pk])).text
+    assert "untested" in viewer.get(pile.get_absolute_url()).text.lower()
+    assert "parcel" in str(classifying.answer(model, ["my parcel is late"], explain=False))
+
+    typed = [([f"{name} {number}"], {question: [name]}) for name, _ in wanted for number in range(4)]
+    examples.add(pile, typed, user=None)
+    model = projects.trained(pile, "Subject", preset="tuned")
+    assert evaluations.held_out(model.live).report["examples"] == 12
+
+
 def test_only_an_editor_can_search_again_where_that_loses_names(team, signed_in):
     pile = subjects.dataset(team)
     tree = subjects.searched(pile)
@@ -96,6 +121,7 @@ def test_unfamiliar_messages_on_one_subject_are_announced_and_can_become_a_label
     assert unfamiliar.piling_up(model) == []
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_an_inbox_is_not_searched_twice_for_the_same_messages_and_an_erasure_deletes_its_topics(model, team):
     unfamiliar.start_what_is_due()
