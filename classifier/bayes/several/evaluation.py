@@ -18,6 +18,8 @@ from classifier.errors import Refusal
 
 # Always answering no is accurate for a rare label, so a label must be found this well to doubt examples.
 F1_TO_ACCUSE = 0.6
+# An example is judged once for each label, so less certain doubts would be mostly the model's own mistakes.
+PROBABILITY_TO_ACCUSE = 0.99
 _DIAL_POINTS_OF_A_LABEL = 10  # the dial is set from the whole
 
 Warnings = Sequence[Mapping[str, str]]
@@ -117,8 +119,9 @@ def _of_label(
     result = evaluation.summarise(
         rows, *method, tiny_label_warnings(own), model=own, dial_points=_DIAL_POINTS_OF_A_LABEL
     )
-    if not any(row["label"] == label and row["f1"] >= F1_TO_ACCUSE for row in result.report["labels"]):
-        result.report["suspects"] = []
+    is_found = any(row["label"] == label and row["f1"] >= F1_TO_ACCUSE for row in result.report["labels"])
+    doubted = result.report["suspects"] if is_found else []
+    result.report["suspects"] = [each for each in doubted if each["probability"] >= PROBABILITY_TO_ACCUSE]
     return result
 
 

@@ -183,13 +183,22 @@ def test_the_figures_count_typical_examples_only_and_match_scikit_learns():
 def test_a_missing_label_and_a_wrong_one_are_suspected():
     rows, labels = survey(150)
     rows += [["late parcel", None, "free", "3"], ["worda wordb wordc", None, "free", "3"]]
-    labels += [[], ["money"]]
+    labels += [[], ["big"]]
     trained = several.train(bayes.Table.from_rows(MIXED, rows, labels), TUNED)
     suspects = {
         (each["number"], each["label"], each["applies"]) for each in trained.evaluation.report["suspects"]
     }
-    assert {(151, "delay", True), (152, "money", False)} <= suspects
+    assert {(151, "delay", True), (152, "big", False)} <= suspects
     assert trained.by_label["delay"].report["suspects"][0]["number"] == 151
+
+
+def test_a_label_that_the_model_merely_gets_wrong_is_not_suspected():
+    texts = ["late parcel"] * 2 + [f"late {n}th" for n in range(12)] + [f"fine {n}th" for n in range(12)]
+    labels = [[]] * 2 + [["delay"]] * 12 + [[]] * 12
+    evaluation = several.train(texts_table(texts, labels), SETTINGS["textbook"]).by_label["delay"]
+    assert evaluation.outcomes.filter(number=1)["predicted"].item() == "delay"
+    assert evaluation.report["accuracy"] > 0.9
+    assert evaluation.report["suspects"] == []
 
 
 def test_a_test_files_unknown_label_counts_as_missed():
