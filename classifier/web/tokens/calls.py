@@ -21,21 +21,22 @@ request = urllib.request.Request(
 )
 with urllib.request.urlopen(request) as response:
     answer = json.load(response)
-print(answer["label"], answer["status"], answer["probabilities"])"""
+print(answer["{key}"], answer["status"], answer["probabilities"])"""
 OFFLINE = """from classifier import bayes
 
 model = bayes.load({file!r})
 answer = model.classify({given!r})
-print(answer["label"], answer["status"], answer["probabilities"])"""
+print(answer["{key}"], answer["status"], answer["probabilities"])"""
 
 
 def for_version(site: str, version: Version) -> list[dict[str, str]]:
     address = f"{site}/api/v1/models/{quote(version.classifier.name, safe='')}/classify"
     body = sample(version)
     batch = {"items": [body, body]}
+    python = PYTHON.format(address=address, body=body, variable=VARIABLE, key=answer_key(version))
     return [
         {"title": "With curl", "code": curl(address, body)},
-        {"title": "With Python", "code": PYTHON.format(address=address, body=body, variable=VARIABLE)},
+        {"title": "With Python", "code": python},
         {"title": "Up to 1,000 at once", "code": curl(f"{address}-batch", batch)},
     ]
 
@@ -43,7 +44,13 @@ def for_version(site: str, version: Version) -> list[dict[str, str]]:
 def offline(version: Version) -> str:
     """Python that uses the version's download, with no server."""
     [given] = sample(version).values()
-    return OFFLINE.format(file=f"{version.classifier.name}-v{version.number}.json", given=given)
+    file = f"{version.classifier.name}-v{version.number}.json"
+    return OFFLINE.format(file=file, given=given, key=answer_key(version))
+
+
+def answer_key(version: Version | None) -> str:
+    """The field of an answer that a program acts on."""
+    return "labels" if version and version.model.several else "label"
 
 
 def curl(address: str, body: dict[str, Any]) -> str:

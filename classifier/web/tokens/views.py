@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.models import Role
-from classifier.models.tokens import NarrowRole
+from classifier.models.teams import NarrowRole
 from classifier.services import cleaning
 from classifier.services.people import tokens
 from classifier.web.pages import Request, page, posted, refusals_on, site_address
@@ -56,6 +56,7 @@ def model_api(request: Request, pk: int) -> HttpResponse:
         model=model,
         calls=calls.for_version(site_address(request), model.live) if model.live else [],
         offline=calls.offline(model.live) if model.live else "",
+        answer_key=calls.answer_key(model.live),
         variable=calls.VARIABLE,
         token={"name": f"Classify with {model}"[: cleaning.NAME_LENGTH], "role": NarrowRole.CLASSIFY.value},
         rate=settings.API_RATE,

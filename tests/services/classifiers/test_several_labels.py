@@ -2,6 +2,7 @@ import random
 
 import pytest
 from django.core.files.base import ContentFile
+from django.urls import reverse
 
 from classifier import bayes
 from classifier.errors import Refusal
@@ -85,3 +86,13 @@ def test_a_batch_of_shuffled_sets_is_held_back_and_an_honest_one_is_not(themes, 
     rows = [([text], {themes.question: each}) for text, each in zip(texts, sets, strict=True)]
     examples.add(themes.dataset, rows, user=None, origin=Origin.IMPORTED)
     assert retrained_by_itself(themes).held == is_shuffled
+
+
+def test_the_api_tabs_python_prints_the_labels(themes, signed_in, tmp_path, monkeypatch, capsys):
+    page = signed_in("viewer").get(reverse("model_api", args=[themes.pk]))
+    download = signed_in("viewer").get(reverse("version_download", args=[themes.pk, 1]))
+    (tmp_path / f"{themes.name}-v1.json").write_bytes(download.getvalue())
+    monkeypatch.chdir(tmp_path)
+    exec(page.context["offline"], {})
+    assert capsys.readouterr().out.startswith("['Price'] ok")
+    assert 'answer["labels"]' in page.context["calls"][1]["code"]
