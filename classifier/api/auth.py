@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 from classifier import access
 from classifier.api.errors import ApiError
 from classifier.models import Classifier, Dataset, Role
-from classifier.models.tokens import NarrowRole
+from classifier.models.teams import NarrowRole
 from classifier.services import rate_limits
 from classifier.services.people import tokens
 

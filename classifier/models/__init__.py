@@ -12,8 +12,7 @@ from classifier.models.queues import CentralOrder, Claim, Handout, KeptLabel, Ra
 from classifier.models.receipts import Receipt
 from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission, Verdict
-from classifier.models.teams import Invitation, Membership, Role, Team, User
-from classifier.models.tokens import Token
+from classifier.models.teams import Invitation, Membership, Role, Team, Token, User
 from classifier.models.vectors import ExampleVector, TextVector, TopicTree
 from classifier.models.word_counts import WordCount
 

@@ -5,8 +5,7 @@ from django.db import models
 from classifier.models.classifiers import Version
 from classifier.models.datasets import Dataset, Origin
 from classifier.models.questions import Question
-from classifier.models.teams import User
-from classifier.models.tokens import Token
+from classifier.models.teams import Token, User
 
 
 class Claim(models.Model):

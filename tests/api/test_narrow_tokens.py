@@ -2,7 +2,7 @@ import pytest
 
 from classifier.errors import Refusal
 from classifier.models import Role
-from classifier.models.tokens import NarrowRole
+from classifier.models.teams import NarrowRole
 from classifier.services.inbox import receiving, rules
 from tests.api.test_roles import ROUTES
 from tests.support.api import caller, fault, holding, id_for

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Role, Stage, Team, Token, User
-from classifier.models.tokens import NarrowRole
+from classifier.models.teams import NarrowRole
 from classifier.services import cleaning
 
 TokenRole = NarrowRole | Role

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from classifier.models import Role
-from classifier.models.tokens import NarrowRole
+from classifier.models.teams import NarrowRole
 from classifier.services import cleaning
 from classifier.services.people import tokens
 
