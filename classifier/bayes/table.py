@@ -87,11 +87,6 @@ class Table:
     def __len__(self) -> int:
         return self.frame.height
 
-    @property
-    def has_several_labels(self) -> bool:
-        """Whether each row has a list of labels."""
-        return isinstance(self.frame["label"].dtype, pl.List)
-
     def cells(self, column: int) -> pl.Series:
         """The cells of the feature column with this index."""
         return self.frame[str(column)]

@@ -105,7 +105,7 @@ class Dataset(Staged):
 
     @property
     def first_question(self) -> Question:
-        """The question that is meant where none is named. The four properties below are its own."""
+        """The question that is meant where none is named. The three properties below are its own."""
         return self.shown_questions[0]
 
     @property
@@ -115,10 +115,6 @@ class Dataset(Staged):
     @property
     def label_column(self) -> str:
         return self.first_question.name
-
-    @property
-    def labelled(self) -> int:
-        return self.first_question.answered
 
     @property
     def unlabelled(self) -> int:
