@@ -113,12 +113,18 @@ def question_and_name(dataset: Dataset, question: Question | None, name: str | N
 
 
 def default_name(question: Question) -> str:
-    """The first question's model is called after the dataset, and any other's after both."""
+    """The first question's model is called after the dataset, and any other's after both.
+
+    A question that has become the first, by another's removal, goes on with the model that it has.
+    """
     dataset = question.dataset
+    model = questions.main_model(question)
+    if model and question != dataset.questions.earliest("pk"):
+        return model.name
     of_others = dataset.classifiers.ready().exclude(question=question)
     if question == dataset.first_question and not of_others.filter(name=dataset.name).exists():
         return dataset.name
-    if model := questions.main_model(question):
+    if model:
         return model.name
     half = cleaning.NAME_LENGTH // 2 - len(" - 00")
     name = f"{dataset.name[:half]} - {question.name[:half]}".replace("/", " ").strip()

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from classifier.bayes.dial import TARGETS, first_target
 from classifier.errors import Refusal
-from classifier.models import Classifier, Delivery, Inbox, Stage, Submission
+from classifier.models import Classifier, Delivery, Inbox, Question, Stage, Submission
 from classifier.models.quick_reads import rows_of
 from classifier.services import message_deletion
 from classifier.services.classifiers import dial, retraining, versions
@@ -27,6 +27,7 @@ def start(classifier: Classifier) -> str:
         return ""
     with transaction.atomic():
         versions.lock(classifier)
+        _require_asked(classifier)
         _, is_new = Inbox.objects.get_or_create(
             classifier=classifier, defaults={"sorted_by_id": classifier.live_id, "on_hold": True}
         )
@@ -106,6 +107,12 @@ def delete_expired() -> None:
     for inbox in Inbox.objects.filter(classifier__stage=Stage.READY).select_related("classifier"):
         if inbox.keep_days is not None:
             message_deletion.delete(older_than(inbox.classifier, inbox.keep_days))
+
+
+def _require_asked(classifier: Classifier) -> None:
+    """Refuse an inbox for the model of a removed question, as no page of its project would lead to it."""
+    if removed := Question.objects.filter(pk=classifier.question_id or 0, is_removed=True).first():
+        raise Refusal(f"The question “{removed}” has been removed. Undo that to start its inbox.")
 
 
 def _taught_by_reviews(classifier: Classifier) -> list[Classifier]:

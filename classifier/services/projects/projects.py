@@ -3,27 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
-from classifier.models import (
-    Classifier,
-    Dataset,
-    Destination,
-    Evaluation,
-    Inbox,
-    Mailbox,
-    PublicForm,
-    Question,
-    Rule,
-    Submission,
-    Team,
-)
-
-# An inbox may be set up, with destinations or rules, before anything starts it.
-_INBOX_TABLES = (Inbox, PublicForm, Mailbox, Destination, Rule, Submission)
-HOLDS_AN_INBOX = Q(
-    *(Exists(table.objects.filter(classifier=OuterRef("pk"))) for table in _INBOX_TABLES), _connector=Q.OR
-)
+from classifier.models import Classifier, Dataset, Evaluation, Question, Team
+from classifier.services.data.questions.inbox_holders import HOLDS_AN_INBOX
 
 
 @dataclass(frozen=True)

@@ -102,5 +102,6 @@ def delete(request: Request, pk: int) -> HttpResponse:
         dataset=dataset,
         form=form,
         project=projects.of_dataset(dataset),
+        trained=dataset.classifiers.ready().exclude(live=None).order_by("pk"),  # of removed questions too
         downloads=deletion.downloads_of(dataset),
     )

@@ -22,8 +22,11 @@ class OneInboxMiddleware(MiddlewareMixin):
             return None
         model = access.classifier(request.user, kwargs["pk"], Role.VIEWER)
         holder = projects.of_model(model).inbox_from(model)
-        if holder is None or holder == model:
+        if holder == model:
             return None
+        if holder is None:
+            messages.error(request, f"The question “{model.question}” has been removed, so it has no inbox.")
+            return redirect(model.dataset or model)
         if request.method == "POST":
             messages.error(
                 request, "Nothing was saved: the project already has an inbox. Make the change here."

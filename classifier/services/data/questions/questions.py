@@ -7,11 +7,10 @@ Adding a question is recorded as bringing back a removed one, so that an undo re
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from django.db.models import QuerySet
-
 from classifier.errors import Conflict, Refusal
-from classifier.models import Change, Classifier, Dataset, Example, Inbox, Question, User
+from classifier.models import Change, Classifier, Dataset, Example, Question, User
 from classifier.services.data import column_kinds, datasets, labels, revisions
+from classifier.services.data.questions.inbox_holders import HOLDS_AN_INBOX
 from classifier.tabular.names import key, listed
 
 Setting = Literal["name", "is_removed"]
@@ -146,15 +145,15 @@ def _require_editable(question: Question) -> None:
 def _outlasts_its_import(question: Question, undo: Change) -> bool:
     """Whether something else has come to use a question that an import added."""
     still_answered = Example.objects.filter(dataset_id=undo.dataset_id, retired=None).answered(question)
-    return still_answered.exists() or _inboxes_of(question).exists()
+    return still_answered.exists() or _sorts_an_inbox(question)
 
 
-def _inboxes_of(question: Question) -> QuerySet[Inbox]:
-    return Inbox.objects.filter(classifier__in=question.classifiers.ready())
+def _sorts_an_inbox(question: Question) -> bool:
+    return question.classifiers.ready().filter(HOLDS_AN_INBOX).exists()
 
 
 def _require_no_inbox(question: Question) -> None:
-    if _inboxes_of(question).exists():
+    if _sorts_an_inbox(question):
         raise Refusal(f"The inbox is sorted by “{question}”, so that question cannot be removed.")
 
 
