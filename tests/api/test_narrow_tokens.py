@@ -19,7 +19,7 @@ def test_a_narrow_token_is_refused_on_every_route_but_its_own(team, movie_model,
     call = holding(command("create_token", "--role", role.name.lower(), "--team", team.slug).strip())
     statuses = {}
     for method, route, _, body in ROUTES:
-        path = route.format(name="movies", number=1, n=0, id=id_for(route, movie_model))
+        path = route.format(name="movies", number=1, n=0, question="label", id=id_for(route, movie_model))
         statuses[f"{method} {route}"] = call(method, path, body).status_code
     assert {route: status for route, status in statuses.items() if status != 403} == JOBS[role]
 

@@ -34,7 +34,7 @@ def schema(movie_model):
 @pytest.mark.parametrize(("path", "method"), ROUTES)
 def test_no_request_causes_a_server_error(schema, team, movie_model, path, method):
     headers = {"Authorization": f"Bearer {tokens.create(team, name='fuzz', role=Role.EDITOR, user=None)}"}
-    real = {"name": "movies", "number": 1, "n": 0, "id": id_for(path, movie_model)}
+    real = {"name": "movies", "number": 1, "n": 0, "question": "label", "id": id_for(path, movie_model)}
     operation = schema[path][method]
     statuses = set()
 
