@@ -1,7 +1,7 @@
 """Random mixes of a pool's texts, and how the estimates of their shares fare."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from classifier.bayes import shares
 
 TEXTS = 1_000
 GROUP_SIZES = (30, 70, 150, 250, 500)
+CROSSED = 8
 PERIODS = 12
 A_PERIOD = 250
 
@@ -44,7 +45,7 @@ class Trial:
         rows = np.concatenate(groups)
         checked = self.random.permutation(len(rows)) < checks
         labels = np.array(self.record.labels)
-        answers: list = [None] * len(rows)  # type: ignore[type-arg]
+        answers: list[Any] = [None] * len(rows)
         for place in np.flatnonzero(checked):
             given = labels[self.pool.truth[rows[place]]].tolist()
             answers[place] = given if self.record.several else given[0]
@@ -78,7 +79,24 @@ class Trial:
         estimate = self.estimate(groups, checks)
         return pl.concat(self.judge(*each) for each in zip(estimate.groups, groups, strict=True))
 
-    def trends(self, checks: int) -> Iterator[bool]:
+    def crossed(self) -> pl.DataFrame:
+        """Judge several labels' shares among the texts that have each of the commonest, which is uncertain."""
+        rows = self.draw(self.mix(), TEXTS)
+        probabilities, truth = self.pool.probabilities[rows], self.pool.truth[rows]
+        commonest = np.argsort(-self.record.priors)[:CROSSED]
+        memberships = shares.memberships(self.record, probabilities)[1][:, commonest]
+        sums = shares.summarise(self.record, probabilities, groups=memberships)
+        estimate = shares.estimate(self.record, sums, shares.summarise(self.record, probabilities)[0])
+        verdicts = self.record.verdicts(probabilities)
+        frames = []
+        for label, group in zip(commonest, estimate.groups, strict=True):
+            counted = verdicts[verdicts[:, label]].mean(axis=0)
+            counting = np.abs(counted - truth[truth[:, label]].mean(axis=0))
+            judged = self.judge(group, rows[truth[:, label]]).with_columns(counting=counting)
+            frames.append(judged.filter(pl.int_range(pl.len()) != label))
+        return pl.concat(frames)
+
+    def trends(self, checks: int) -> pl.DataFrame:
         """Say whether a change is found in a steady mix, then a difference, then a real rise.
 
         The rise is of the label nearest to a tenth, whose odds double from half way.
@@ -86,10 +104,15 @@ class Trial:
         chances = self.mix()
         earlier = [self.draw(chances, A_PERIOD) for _ in range(PERIODS)]
         steady = self.estimate(earlier, checks)
-        yield bool(shares.changes(steady))
-        yield bool(shares.differences(steady))
         rising = np.abs(chances @ self.pool.truth - 0.1).argmin()
         doubled = chances * (1 + self.pool.truth[:, rising])
         later = [self.draw(doubled / doubled.sum(), A_PERIOD) for _ in range(PERIODS // 2)]
         found = shares.changes(self.estimate(earlier[: PERIODS // 2] + later, checks))
-        yield any(each.is_higher and each.label == self.record.labels[rising] for each in found)
+        risen = [each.label for each in found if each.is_higher]
+        return pl.DataFrame(
+            {
+                "false change": bool(shares.changes(steady)),
+                "false difference": bool(shares.differences(steady)),
+                "rise found": self.record.labels[rising] in risen,
+            }
+        )

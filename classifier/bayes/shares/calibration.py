@@ -5,12 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from classifier.bayes.shares.priors import bounded, reweigh
+
 _LEAST_DOUBT = 1e-12
 _ROUNDS = 50
 _SETTLED = 1e-4
 _LONGEST_STEP = 1.0
 _LEAST_SLOPE = 0.05
 _PENALTY = 0.5
+_STEADYING = 0.5  # examples
+_FAVOUR_ROUNDS = 15
+_PENALTY_ON_FAVOUR = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +63,21 @@ class Calibration:
 
 def _drawn_in(probabilities: np.ndarray) -> np.ndarray:
     return np.arcsinh(logit(np.clip(probabilities.astype(float), _LEAST_DOUBT, 1 - _LEAST_DOUBT)))
+
+
+def favoured(probabilities: np.ndarray, truth: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """Find the priors that a one-label model acts as if it had, going by its held-out examples.
+
+    Under them, the examples' mean probabilities would be their true shares. Few examples mislead,
+    so the answer is half way there from the stated `priors`, in logarithms.
+    """
+    counts = truth.sum(axis=0) + _STEADYING
+    priors = bounded(priors)
+    shift = np.zeros_like(priors)
+    for _ in range(_FAVOUR_ROUNDS):
+        acted = priors * np.exp(shift)
+        expected = reweigh(probabilities, acted / acted.sum(), counts / counts.sum(), several=False)
+        excess = np.log((expected.sum(axis=0) + _STEADYING) / counts)
+        shift += (counts * excess - _PENALTY_ON_FAVOUR * shift) / (counts + _PENALTY_ON_FAVOUR)
+    halfway = priors * np.exp(shift / 2)
+    return halfway / halfway.sum()

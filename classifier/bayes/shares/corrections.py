@@ -9,9 +9,10 @@ from classifier.bayes.shares.held_out import HeldOutErrors
 
 FEWEST_CHECKS = 10  # for a margin that rests on checks alone
 UNKNOWN = 1.0  # the variance of an error of which nothing is known
-_DRIFT = 0.2  # new texts differ from the examples, by about this part of the doubt
+_DRIFT = 0.25  # new texts differ from the examples, by about this part of the doubt
+_TEXTS_ALIKE = 1_000  # and by as much as two samples of this size would
 _GROUP_DRIFT = 0.2  # and a group's texts from the rest
-_SURPRISE = 1.0
+_SURPRISE = 4.0  # checks surprise beyond this many times their variance: two standard errors
 _MOST_SCALE = 2.0
 _TINY = 1e-9
 
@@ -28,7 +29,8 @@ def of_whole(fit: Fit, errors: HeldOutErrors | None, is_unaware: np.ndarray) -> 
     """Expect no error, as surely as the held-out examples allow, and then heed the checks."""
     variance = np.full(len(fit.share), UNKNOWN)
     if errors:
-        expected = errors.of_mix(fit.share) / fit.sharpness**2 + (_DRIFT * fit.doubt) ** 2 + fit.drawn**2
+        drift = (_DRIFT * fit.doubt) ** 2 + fit.doubt / _TEXTS_ALIKE
+        expected = errors.of_mix(fit.share) / fit.sharpness**2 + drift + fit.drawn**2
         variance = np.where(is_unaware, UNKNOWN, expected)
     return _checked(Correction(np.zeros_like(variance), variance), fit)
 

@@ -7,8 +7,10 @@ import numpy as np
 from classifier.bayes.shares import priors
 from classifier.bayes.shares.sums import Sums
 
-_LEAST_SHARPNESS = 0.4
-_UNSEEN_MISTAKES = 1.0  # among checks
+_LEAST_SHARPNESS = 0.3
+_UNSEEN_MISTAKES = 0.5  # among checks
+_DAMPING = 0.5
+_DAMPING_OF_SEVERAL = 0.7
 _TINY = 1e-9
 
 
@@ -40,6 +42,7 @@ def fit(sums: Sums, towards: np.ndarray, pull: float) -> Fit:
     People's labels have no say in it, as they may have been picked out.
     """
     prior = sums.priors
+    pull += _damping(sums) * sums.unlabelled
     if sums.is_calibrated:
         prior = priors.re_estimate(sums.pools, sums.pool_sizes, sums.priors, sums.several, towards, pull)
     probabilities = priors.reweigh(sums.pools, sums.priors, prior, sums.several)
@@ -55,3 +58,16 @@ def fit(sums: Sums, towards: np.ndarray, pull: float) -> Fit:
     check_error = sums.check_parts @ errors / max(checks, _TINY)
     seen = (sums.check_parts @ errors**2 + _UNSEEN_MISTAKES) / (checks + 2 * _UNSEEN_MISTAKES)
     return Fit(prior, share, doubt, sharpness, drawn, checks, check_error, np.maximum(seen, doubt))
+
+
+def _damping(sums: Sums) -> float:
+    """How many more texts pull at the prior, for each real one.
+
+    EM magnifies a vague model's errors. With several labels, a label's texts also change with the
+    labels that come with it, which Bayes' rule does not allow for.
+    """
+    if sums.several:
+        return _DAMPING_OF_SEVERAL
+    doubt = (sums.pool_sizes * sums.pools * (1 - sums.pools)).sum() / max(sums.unlabelled, _TINY)
+    vagueness = min(doubt / max(sums.priors @ (1 - sums.priors), _TINY), 1.0)
+    return _DAMPING * float(vagueness) ** 3

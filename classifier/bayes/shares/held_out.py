@@ -7,7 +7,8 @@ import numpy as np
 from classifier.bayes.shares import naming, priors
 from classifier.bayes.shares.record import ModelRecord
 
-_UNSEEN_MISTAKES = 0.5  # a few examples may show no mistake by luck, so each kind is given this many more
+_BIAS = 0.5  # the squared mean error is partly luck, which the variance already counts
+_UNSEEN_MISTAKES = 0.25  # a few examples may show no mistake by luck, so each kind is given this many more
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,3 @@ class HeldOutErrors:
 
     def _squared_error(self, mix: np.ndarray) -> np.ndarray:
         return (mix**2 * self.variances).sum(axis=0) + _BIAS * (mix * self.means).sum(axis=0) ** 2
-
-
-_BIAS = 0.5

@@ -10,7 +10,7 @@ from classifier.bayes.evaluation import fair_test
 from classifier.bayes.model import Model
 from classifier.bayes.settings import prior_weights
 from classifier.bayes.shares import naming
-from classifier.bayes.shares.calibration import Calibration
+from classifier.bayes.shares.calibration import Calibration, favoured
 
 _MOST_CELLS = 250_000  # held-out examples × labels
 _FEWEST_A_LABEL = 20  # held-out examples that are kept, however many labels there are
@@ -84,9 +84,10 @@ def record_of(
     def merged(values: np.ndarray) -> np.ndarray:
         return naming.moved(values, columns, record.labels, record.several)
 
-    return replace(
-        record, priors=merged(record.priors), held_out=merged(record.read(held_out)), truth=merged(truth)
-    )
+    held_out, truth, priors = merged(record.read(held_out)), merged(truth), merged(record.priors)
+    if len(truth) and not record.several:
+        priors = favoured(held_out, truth, priors)
+    return replace(record, priors=priors, held_out=held_out, truth=truth)
 
 
 def _priors(model: Model) -> np.ndarray:
