@@ -9,7 +9,8 @@ from scipy.special import ndtr, rel_entr
 from classifier.bayes.shares import priors
 from classifier.bayes.shares.results import FEWEST_TEXTS, Estimate
 
-FALSE_ALARMS = 0.05  # the most that one call's chance of finding anything can be, if nothing differs
+# The chance that a call finds anything when nothing differs. A report makes two calls, so it has 5%.
+FALSE_ALARMS = 0.025
 _TINY = 1e-9
 
 Sides = tuple[tuple[int, ...], tuple[int, ...]]
@@ -99,16 +100,18 @@ def _compare(estimate: Estimate, sides: Sequence[Sides]) -> list[Difference]:
     found = []
     for groups, others in sides:
         one, other = figures.merged(groups), figures.merged(others)
-        p_values = _p_values(one, other, model_error) * comparisons
+        z_scores = _z_scores(one, other, model_error)
+        if not estimate.several:
+            z_scores *= _beyond_unknown_labels(one, other)
+        p_values = 2 * ndtr(-z_scores) * comparisons
         for index in np.flatnonzero(p_values <= FALSE_ALARMS):
-            numbers = (float(each[index]) for each in (one.share, other.share, p_values))
-            share, other_share, p_value = numbers
+            share, other_share, p_value = (float(each[index]) for each in (one.share, other.share, p_values))
             label = estimate.labels[index]
             found.append(Difference(label, groups, others, share, other_share, p_value, comparisons))
     return sorted(found, key=lambda each: (each.p_value, -abs(each.share - each.other_share)))
 
 
-def _p_values(one: _Figures, other: _Figures, model_error: np.ndarray) -> np.ndarray:
+def _z_scores(one: _Figures, other: _Figures, model_error: np.ndarray) -> np.ndarray:
     """The G-test of two shares, in which a text that only the model read counts for less than one.
 
     The model's error is the same on both sides, and cancels unless people labelled more of one.
@@ -122,4 +125,11 @@ def _p_values(one: _Figures, other: _Figures, model_error: np.ndarray) -> np.nda
     )
     by_chance = common * (1 - common) * sum(1 / size for size in sizes)
     by_model = ((one.unlabelled - other.unlabelled) * model_error) ** 2
-    return 2 * ndtr(-np.sqrt(np.maximum(deviance, 0) * by_chance / (by_chance + by_model)))
+    return np.sqrt(np.maximum(deviance, 0) * by_chance / (by_chance + by_model))
+
+
+def _beyond_unknown_labels(one: _Figures, other: _Figures) -> np.ndarray:
+    """The part of each gap that is left if it took all the texts of labels that a model did not know."""
+    gaps = np.abs(one.share - other.share)
+    misplaced = gaps[np.isnan(one.chance + other.chance)].sum()
+    return np.maximum(gaps - misplaced, 0) / np.maximum(gaps, _TINY)

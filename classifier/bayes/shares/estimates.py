@@ -17,6 +17,7 @@ from classifier.bayes.shares.sums import Sums, combine
 _PULL_TO_TRAINING = 10.0  # texts
 _PULL_TO_WHOLE = 10.0
 _STRAY_TEXTS = 0.25  # the variance, in texts, that is left however sure the model is
+_MIXING = 2.0  # as a text that is hard to group is also hard to label
 _TINY = 1e-9
 
 
@@ -45,6 +46,7 @@ def estimate(record: ModelRecord, groups: Sequence[Sums], whole: Sums | None = N
     everything = _group(sums, fit, overall.correction, overall)
     return Estimate(
         labels=labels,
+        several=sums.several,
         whole=everything,
         groups=tuple(
             everything
@@ -69,10 +71,8 @@ def memberships(
     sums = summarising.summarise(record, probabilities, answers)[0]
     prior = fits.fit(sums, sums.priors, _PULL_TO_TRAINING).prior
     labels, truth, is_labelled = summarising.read_answers(record, answers, len(probabilities))
-    read = record.read(summarising.usable(record, probabilities))
-    chances = priors.reweigh(
-        naming.moved(read, record.columns, labels, record.several), sums.priors, prior, record.several
-    )
+    read = summarising.read_probabilities(record, probabilities, labels)
+    chances = priors.reweigh(read, sums.priors, prior, record.several)
     return labels, np.where(is_labelled[:, None], truth, chances)
 
 
@@ -143,7 +143,8 @@ def _mixing(sums: Sums, share: np.ndarray, whole: _Whole) -> np.ndarray:
     overall = (whole.sums.by_people + whole.fit.share * whole.sums.unlabelled) / whole.sums.texts
     outside = max(1 - sums.texts / whole.sums.texts, 1 - purity)
     bias = (share - overall) / outside * (1 - purity) / purity
-    return bias**2 + (1 - purity) * np.maximum(share * (1 - share), overall * (1 - overall)) / sums.texts
+    blur = (1 - purity) * np.maximum(share * (1 - share), overall * (1 - overall)) / sums.texts
+    return _MIXING * (bias**2 + blur)
 
 
 def _basis(sums: Sums, whole: _Whole) -> Basis:

@@ -12,8 +12,7 @@ from classifier.bayes.settings import prior_weights
 from classifier.bayes.shares import naming
 from classifier.bayes.shares.calibration import Calibration, favoured
 
-_MOST_CELLS = 250_000  # held-out examples × labels
-_FEWEST_A_LABEL = 20  # held-out examples that are kept, however many labels there are
+_MOST_HELD_OUT = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +112,7 @@ def _calibration(record: ModelRecord) -> Calibration:
 def _of_one_label(model: Model, outcomes: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """An outcome has only the winner's probability, so the other labels share the rest equally."""
     size = len(model.labels)
-    rows = _some(fair_test(outcomes).filter(pl.col("label").is_in(model.labels)), size)
+    rows = _fair_sample(outcomes).filter(pl.col("label").is_in(model.labels))
     truth, won = (
         rows[name].replace_strict(model.labels, range(size), default=-1).to_numpy()[:, None]
         == np.arange(size)
@@ -127,13 +126,13 @@ def _of_one_label(model: Model, outcomes: pl.DataFrame) -> tuple[np.ndarray, np.
 def _of_several(model: Model, outcomes: Mapping[str, pl.DataFrame]) -> tuple[np.ndarray, np.ndarray]:
     probabilities, truth = [], []
     for label in model.labels:
-        rows = _some(fair_test(outcomes[label]), len(model.labels))
+        rows = _fair_sample(outcomes[label])
         confidence = rows["probability"].fill_nan(None).fill_null(1).to_numpy()
         probabilities.append(np.where(rows["predicted"].eq_missing(label), confidence, 1 - confidence))
         truth.append(rows["label"].eq_missing(label).to_numpy())
     return np.transpose(probabilities), np.transpose(truth).astype(float)
 
 
-def _some(rows: pl.DataFrame, labels: int) -> pl.DataFrame:
-    most = max(_MOST_CELLS // labels, _FEWEST_A_LABEL * min(labels, 250))
-    return rows if rows.height <= most else rows.sample(most, seed=0)
+def _fair_sample(outcomes: pl.DataFrame) -> pl.DataFrame:
+    rows = fair_test(outcomes)
+    return rows if rows.height <= _MOST_HELD_OUT else rows.sample(_MOST_HELD_OUT, seed=0)

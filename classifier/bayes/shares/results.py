@@ -72,6 +72,7 @@ class Estimate:
     """
 
     labels: tuple[str, ...]
+    several: bool
     whole: Group
     groups: tuple[Group, ...]
     held_out: int

@@ -84,36 +84,46 @@ def _members(groups: np.ndarray, count: int | None) -> Iterator[tuple[np.ndarray
 
 
 def _sums(record: ModelRecord, texts: _Texts, rows: np.ndarray, parts: np.ndarray) -> Sums:
-    def by_label(values: np.ndarray) -> np.ndarray:
-        return naming.moved(values, record.columns, texts.labels, record.several)
-
+    labels, several = texts.labels, record.several
     is_labelled, is_check = texts.is_labelled[rows], texts.is_check[rows]
-    rest, rest_parts = usable(record, texts.probabilities[rows[~is_labelled]]), parts[~is_labelled]
-    pools, pool_sizes = pooling.pool(by_label(record.read(rest)), rest_parts[:, None], record.several)
+    rest, rest_parts = texts.probabilities[rows[~is_labelled]], parts[~is_labelled]
+    priors = naming.moved(record.priors, record.labels, labels, several)
+    pools, pool_sizes = pooling.pool(
+        read_probabilities(record, rest, labels), rest_parts[:, None], priors, several
+    )
+    verdicts = naming.moved(record.verdicts(rest), record.columns, labels, several)
     return Sums(
-        labels=texts.labels,
-        several=record.several,
+        labels=labels,
+        several=several,
         is_calibrated=record.is_calibrated,
         texts=float(parts.sum()),
         labelled=float(parts[is_labelled].sum()),
         surely=float(parts @ parts),
-        priors=naming.moved(record.priors, record.labels, texts.labels, record.several),
+        priors=priors,
         by_people=parts[is_labelled] @ texts.truth[rows[is_labelled]],
-        by_model=rest_parts @ by_label(record.verdicts(rest)),
-        unaware=np.where(np.arange(len(texts.labels)) < len(record.labels), 0.0, rest_parts.sum()),
+        by_model=(rest_parts * _has_answer(record, rest)) @ verdicts,
+        unaware=np.where(np.arange(len(labels)) < len(record.labels), 0.0, rest_parts.sum()),
         pools=pools,
         pool_sizes=pool_sizes,
-        checks=by_label(record.read(usable(record, texts.probabilities[rows[is_check]]))),
+        checks=read_probabilities(record, texts.probabilities[rows[is_check]], labels),
         check_truth=texts.truth[rows[is_check]].astype(float),
         check_parts=parts[is_check],
     )
 
 
-def usable(record: ModelRecord, probabilities: np.ndarray) -> np.ndarray:
-    """A text with no answer, such as one for which every label is ruled out, gets the priors."""
-    totals = probabilities.sum(axis=1)
-    has_answer = np.isfinite(totals) & (record.several | (totals > 0))
+def read_probabilities(record: ModelRecord, probabilities: np.ndarray, labels: Sequence[str]) -> np.ndarray:
+    """Calibrate the model's probabilities, and put them in the order of `labels`.
+
+    A text with no answer, such as one for which every label is ruled out, gets the priors.
+    """
+    has_answer = _has_answer(record, probabilities)
     if has_answer.all():
-        return probabilities
-    priors = record.priors[[record.labels.index(name) for name in record.columns]]
-    return np.where(has_answer[:, None], probabilities, priors if record.several else priors / priors.sum())
+        return naming.moved(record.read(probabilities), record.columns, labels, record.several)
+    result = np.tile(naming.moved(record.priors, record.labels, labels, record.several), (len(has_answer), 1))
+    result[has_answer] = read_probabilities(record, probabilities[has_answer], labels)
+    return result
+
+
+def _has_answer(record: ModelRecord, probabilities: np.ndarray) -> np.ndarray:
+    totals = probabilities.sum(axis=1)
+    return np.isfinite(totals) & (record.several | (totals > 0))

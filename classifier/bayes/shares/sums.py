@@ -111,7 +111,7 @@ def combine(parts: Sequence[Sums]) -> Sums:
         )
 
     sizes = np.concatenate([part.pool_sizes for part in parts])
-    pools, pool_sizes = pooling.pool(under_one_prior("pools"), sizes, several)
+    pools, pool_sizes = pooling.pool(under_one_prior("pools"), sizes, prior, several)
     return Sums(
         labels=labels,
         several=several,
