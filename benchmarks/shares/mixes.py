@@ -80,7 +80,7 @@ class Trial:
         return pl.concat(self.judge(*each) for each in zip(estimate.groups, groups, strict=True))
 
     def crossed(self) -> pl.DataFrame:
-        """Judge several labels' shares among the texts that have each of the commonest, which is uncertain."""
+        """Judge the other labels' shares among the texts that probably have each of the commonest."""
         rows = self.draw(self.mix(), TEXTS)
         probabilities, truth = self.pool.probabilities[rows], self.pool.truth[rows]
         commonest = np.argsort(-self.record.priors)[:CROSSED]

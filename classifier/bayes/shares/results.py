@@ -14,7 +14,7 @@ class Share:
 
     - low, high: the 95% interval, or None if nothing shows how wrong the model may be
     - by_people, by_model: how many texts each gave the label. `counted` is their sum ÷ the group's texts
-    - model_prior, prior: the share that the model acts as if it assumed, and the one that its texts here suggest
+    - model_prior, prior: the share that the model in effect assumes, and the one that these texts suggest
     - check_error: the mean, over the group's checks, of the truth (1 or 0) less the probability
     - chance: the variance that the share would have among other texts from the same source, ÷ that of
       as many texts labelled by people. It is None if the share cannot be compared with another
