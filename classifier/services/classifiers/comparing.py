@@ -112,7 +112,7 @@ def _labels_today(version: Version, learnt: pl.DataFrame) -> pl.DataFrame:
     dataset = question.dataset
     learnt = learnt.cast({"number": pl.Int64})
     replaced = Example.objects.filter(dataset=dataset, retired__gt=version.revision).values("number")
-    successors = Example.objects.live(dataset).answered(question).filter(number__in=replaced)
+    successors = Example.objects.live(dataset).learnable(question).filter(number__in=replaced)
     numbers = pl.DataFrame({"number": list(replaced.values_list("number", flat=True))}, {"number": pl.Int64})
     stored = dict(successors.values_list("number", question.stored_answer))
     labels = answers.Reader(question).series(list(stored.values()))

@@ -168,7 +168,7 @@ def start_guided(question: Question, classifier: Classifier | None) -> Job:
         classifier.pk if classifier else None,
         automatic=True,
         question=question.pk,
-        answered=question.answered,
+        answered=answers.count_learnable(question),
     )
     title = f"Train {name} on what is labelled so far"
     return JOB.start(
@@ -241,12 +241,12 @@ def labels_to_learn(owner: Dataset | Question, settings: bayes.Settings | None =
         labels = [name for name in labels if learnable.filter(reader.has(name)).exists()]
     labels += [name for name in sources.descriptions_to_learn(question, settings) if name not in labels]
     if question.several:
-        if not labels or question.answered < 2:
+        if not labels or answers.count_learnable(question) < 2:
             raise Refusal(f"Training needs two examples that answer “{question}”, at least one with a label.")
     elif len(labels) < 2:
         if len(descriptions.listed(question)) > 1 and (obstacle := sources.obstacle(question, settings)):
             raise Refusal(f"{obstacle} Otherwise, label examples of at least two labels.")
-        has = f"only one label, “{labels[0]}”" if question.answered else "no labelled examples"
+        has = f"only one label, “{labels[0]}”" if labels and question.answered else "no labelled examples"
         subject = question if len(dataset.shown_questions) > 1 else dataset
         raise Refusal(f"Training needs at least two labels with examples, and “{subject}” has {has}.")
     if not any(column.is_feature for column in dataset.columns):
@@ -275,7 +275,7 @@ def run(attempt: Attempt) -> None:
         labels = labels_to_learn(question, settings)
         described = sources.descriptions_to_learn(question, settings)
         automatic = JOB.params_of(job).automatic
-        size = question.answered - answers.count_predicted(question)
+        size = answers.count_learnable(question)
         version = versions.begin(job, question, settings=settings.to_json(), size=size, automatic=automatic)
         if not automatic:
             attempt.record(title=f"Train {version.classifier}")
@@ -349,7 +349,9 @@ def store(attempt: Attempt, version: Version, trained: bayes.Trained | several.T
     by_label = trained.by_label if isinstance(trained, several.Trained) else None
     if model.meaning and model.meaning.helped:
         version.pile_size = model.meaning.helped.unlabelled
-    evaluation = None if model.is_untested else trained.evaluation
+    accepted = topic_labels.numbers_in(version)
+    by_label = by_label and {name: topic_labels.without(accepted, each) for name, each in by_label.items()}
+    evaluation = None if model.is_untested else topic_labels.without(accepted, trained.evaluation)
     versions.store(attempt, version, model, trained.words, trained.top_words, evaluation, by_label)
 
 

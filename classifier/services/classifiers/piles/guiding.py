@@ -12,6 +12,7 @@ from classifier.models.jobs import JobQuerySet
 from classifier.services.classifiers import training
 from classifier.services.classifiers.piles import centres, sources
 from classifier.services.data import revisions
+from classifier.services.data.questions import answers
 from classifier.services.data.questions.questions import main_model
 from classifier.services.review import central_first
 
@@ -43,7 +44,7 @@ def next_training_at(question: Question, model: Classifier | None) -> int:
         return 0 if len(sources.descriptions_to_learn(question)) > 1 else FEWEST_NEW
     size = max(tried or 0, learnt or 0)
     usual = size + max(FEWEST_NEW, int(SHARE_NEW * size))
-    everything = question.answered + question.unanswered
+    everything = answers.count_learnable(question) + question.unanswered
     return min(usual, everything) if everything > size else usual
 
 
@@ -58,7 +59,7 @@ def _train_if_due(question: Question) -> None:
     revisions.lock(question.dataset)
     question.refresh_from_db(fields=["answered", "unanswered"])
     model = main_model(question)
-    if not follows_labelling(model) or question.answered < next_training_at(question, model):
+    if not follows_labelling(model) or answers.count_learnable(question) < next_training_at(question, model):
         return
     if training_jobs(question).active().exists():
         return

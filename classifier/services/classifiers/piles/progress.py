@@ -8,6 +8,7 @@ from classifier.models import Classifier, Job, Question, Ranking, Version
 from classifier.services.classifiers import evaluations, training
 from classifier.services.classifiers.piles import guiding
 from classifier.services.data import label_book
+from classifier.services.data.questions import answers
 from classifier.services.data.questions.questions import main_model
 
 ENOUGH_FOR_A_FIGURE = 30  # typical examples. With fewer, only the range is stated
@@ -70,7 +71,7 @@ def of_question(question: Question) -> Progress:
     live = model.live if model and model.can_answer else None
     to_next = None
     if guiding.follows_labelling(model):
-        to_next = max(guiding.next_training_at(question, model) - question.answered, 0)
+        to_next = max(guiding.next_training_at(question, model) - answers.count_learnable(question), 0)
     return Progress(
         question,
         model,

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from classifier import bayes
 from classifier.bayes.evaluation import FEWEST_TYPICAL
 from classifier.bayes.pile.training import UNTESTED
 from classifier.bayes.training import missing_encoder_notes
-from classifier.models import Origin, Version
+from classifier.models import Version
 from classifier.services.data.questions import answers
-
-# A smaller share of the examples can hardly move an estimate.
-SWAYING_SHARE = 0.1
 
 
 def marking_untested(version: Version, model: bayes.Model) -> bayes.Model:
@@ -19,8 +18,23 @@ def marking_untested(version: Version, model: bayes.Model) -> bayes.Model:
     examples = version.training_examples()
     if model.is_untested or examples.typical(question)[:FEWEST_TYPICAL].count() == FEWEST_TYPICAL:
         return model
-    if examples.accepted(question, [Origin.ACCEPTED]).count() < SWAYING_SHARE * version.size:
+    if not examples.accepted(question).exists():
         return model
     # The other notes quote accuracies, and a threshold for familiarity needs typical examples too.
     notes = (*missing_encoder_notes(model.notes), UNTESTED)
     return replace(model, notes=notes, is_untested=True, familiar_from=None)
+
+
+def numbers_in(version: Version) -> set[int]:
+    """The numbers of the examples with such labels that a version learnt."""
+    accepted = version.training_examples().accepted(answers.learnt_by(version).question)
+    return set(accepted.values_list("number", flat=True))
+
+
+def without(numbers: set[int], evaluation: bayes.Evaluation) -> bayes.Evaluation:
+    """Take these examples from the suspects, and from the outcomes on which versions are compared."""
+    if not numbers:
+        return evaluation
+    suspects = [each for each in evaluation.report["suspects"] if each["number"] not in numbers]
+    outcomes = evaluation.outcomes.filter(~pl.col("number").is_in(list(numbers)))
+    return bayes.Evaluation(evaluation.report | {"suspects": suspects}, outcomes)

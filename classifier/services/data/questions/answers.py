@@ -54,6 +54,11 @@ def count_predicted(question: Question) -> int:
     return Example.objects.live(question.dataset).accepted(question, [Origin.PREDICTED]).count()
 
 
+def count_learnable(question: Question) -> int:
+    """Count the answers that a model would learn from."""
+    return question.answered - count_predicted(question)
+
+
 @dataclass(frozen=True)
 class Reader:
     """Reads one question's answers under the names that its labels had at a revision, or have today.
