@@ -8,12 +8,19 @@ from classifier.models import Example, Origin
 from classifier.services.classifiers import training
 from classifier.services.data import datasets, examples
 from classifier.services.data.questions import answers, questions
+from classifier.services.predictions import predicting, stored
 from tests.support import build
 
 THEMES = {"Price": "the price and the bill", "Staff": "the staff and nurse", "Waiting": "the wait and queue"}
 MOODS = {"Good": "lovely", "Bad": "awful"}
 PACES = {"Urgent": "reply immediately", "Normal": "no hurry"}
 THEME_SETS = [(), ("Price",), ("Staff",), ("Waiting",), ("Price", "Staff"), ("Staff", "Waiting")]
+PILE = {
+    25: "lovely lovely the price and the bill",
+    26: "awful the staff and nurse and the wait and queue",
+    27: "awful awful no hurry",
+    28: "zzz",
+}
 
 
 def survey(team, name="survey"):
@@ -50,3 +57,17 @@ def trained(dataset, question, **settings):
     chosen = bayes.Settings(**{"preset": "textbook", **settings})
     asked = questions.named(dataset, question)
     return build.finished(training.start(dataset, question=asked, settings=chosen, user=None)).classifier
+
+
+def survey_with_a_pile(team):
+    """The survey, with some examples that nobody has answered."""
+    dataset = survey(team)
+    examples.add(dataset, [([text], None) for text in PILE.values()], user=None)
+    return dataset
+
+
+def predicted(model):
+    """The live version's predictions, once their job has run."""
+    model.refresh_from_db()
+    build.finished(predicting.start(model.live, user=None))
+    return stored.set_of(model.live)

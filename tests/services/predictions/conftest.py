@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support import piles
+from tests.support import projects
 
 
 @pytest.fixture
 def dataset(team):
-    return piles.survey_with_a_pile(team)
+    return projects.survey_with_a_pile(team)

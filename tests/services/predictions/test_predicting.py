@@ -10,7 +10,7 @@ from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.predictions import packing, predicting, refreshing, stored
 from classifier.services.serving import classifying, live_models
-from tests.support import build, piles, projects, tickets
+from tests.support import build, projects, tickets
 from tests.support.encoders import Toy, using
 
 
@@ -21,9 +21,9 @@ def live(dataset, number):
 @pytest.mark.parametrize("question", ["Sentiment", "Themes"])
 def test_the_stored_predictions_are_the_models_own_answers(dataset, question):
     model = projects.trained(dataset, question)
-    found = stored.read(piles.predicted(model))
-    asked = [classifying.ask_any(live_models.live_model(model), [text]) for text in piles.PILE.values()]
-    assert found.frame["number"].to_list() == list(piles.PILE)
+    found = stored.read(projects.predicted(model))
+    asked = [classifying.ask_any(live_models.live_model(model), [text]) for text in projects.PILE.values()]
+    assert found.frame["number"].to_list() == list(projects.PILE)
     assert found.frame["status"].to_list() == [each.status for each in asked]
     expected = [[each.probabilities[name] for name in model.live.model.labels] for each in asked]
     assert found.probabilities() == pytest.approx(np.array(expected), abs=1e-3)
@@ -41,7 +41,7 @@ def test_a_thousand_labels_take_130_bytes_and_keep_their_total():
 
 def test_a_prediction_goes_with_its_text_or_its_version(dataset):
     model = projects.trained(dataset, "Sentiment")
-    predictions = piles.predicted(model)
+    predictions = projects.predicted(model)
     examples.edit(live(dataset, 25), ["awful"], None, user=None)
     examples.delete(live(dataset, 26), user=None)
     examples.relabel(live(dataset, 27), "Bad", user=None)
@@ -89,7 +89,7 @@ def test_a_model_with_meaning_predicts_from_kept_vectors_as_it_answers(team):
     with using(Toy()):
         dataset = build.dataset(team, [*tickets.rows(), (text, "")], "tickets")
         model = build.model(dataset, preset="tuned", meaning=True)
-        found = stored.read(piles.predicted(model))
+        found = stored.read(projects.predicted(model))
         asked = classifying.ask(live_models.live_model(model), [text])
     assert model.live.model.meaning
     assert dataset.vectors.filter(number=dataset.last_number).exists()
@@ -99,7 +99,7 @@ def test_a_model_with_meaning_predicts_from_kept_vectors_as_it_answers(team):
 @pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_an_erasure_takes_the_predictions_of_its_examples(dataset):
-    piles.predicted(projects.trained(dataset, "Sentiment"))
+    projects.predicted(projects.trained(dataset, "Sentiment"))
     build.finished(erasing.start(dataset.team, Phrase("lovely lovely"), user=None))
     assert sorted(Prediction.objects.values_list("number", flat=True)) == [26, 27, 28]
 

@@ -11,20 +11,20 @@ from classifier.services.classifiers import staleness
 from classifier.services.data import examples, labels, large_changes, undoing
 from classifier.services.data.questions import answers, questions
 from classifier.services.review import own_answers
-from tests.support import build, piles, projects
+from tests.support import build, projects
 from tests.support.datasets import example
 from tests.support.encoders import Toy, using
 
 
 @pytest.fixture
 def survey(team):
-    return piles.survey_with_a_pile(team)
+    return projects.survey_with_a_pile(team)
 
 
 @pytest.fixture
 def model(survey):
     model = projects.trained(survey, "Sentiment")
-    piles.predicted(model)
+    projects.predicted(model)
     return model
 
 
@@ -69,7 +69,7 @@ def accepted(question):
 
 def turn_the_model_round(survey):
     examples.add(survey, [(["lovely lovely price bill"], "Bad")] * 30, user=None)
-    piles.predicted(projects.trained(survey, "Sentiment"))
+    projects.predicted(projects.trained(survey, "Sentiment"))
 
 
 def test_the_table_counts_and_filters_by_prediction_through_a_rename(survey, model, editor):
@@ -134,7 +134,7 @@ def test_nothing_is_changed_by_predictions_that_have_gone(survey, model, editor)
 
 
 def test_several_labels_are_filtered_and_accepted(survey, editor):
-    piles.predicted(projects.trained(survey, "Themes"))
+    projects.predicted(projects.trained(survey, "Themes"))
     themes = questions.named(survey, "Themes")
     page = table(editor, survey, predicted=themes.labels.get(name="Staff").pk)
     agree(editor, send(editor, page, action="accept", everything="on"))
@@ -144,7 +144,7 @@ def test_several_labels_are_filtered_and_accepted(survey, editor):
 @pytest.mark.slow
 def test_accepting_everything_leaves_the_next_random_checks(survey, editor):
     examples.add(survey, [(["lovely"], None)] * 16, user=None)
-    piles.predicted(projects.trained(survey, "Sentiment"))
+    projects.predicted(projects.trained(survey, "Sentiment"))
     asking = send(editor, table(editor, survey), action="accept", everything="on")
     left = asking.context["left"]
     editor.post(
