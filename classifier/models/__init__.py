@@ -10,6 +10,7 @@ from classifier.models.predictions import Prediction, PredictionSet
 from classifier.models.questions import Label, Question
 from classifier.models.queues import CentralOrder, Claim, Handout, KeptLabel, Ranking, Skip
 from classifier.models.receipts import Receipt
+from classifier.models.reports import FileAnswers, KeptReport, PastDay, ReportMail
 from classifier.models.stages import Stage
 from classifier.models.submissions import Inbox, PublicForm, Rule, Submission, Verdict
 from classifier.models.teams import Invitation, Membership, Role, Team, Token, User
@@ -30,11 +31,13 @@ __all__ = [
     "Evaluation",
     "Example",
     "ExampleVector",
+    "FileAnswers",
     "Handout",
     "Inbox",
     "Invitation",
     "Job",
     "KeptLabel",
+    "KeptReport",
     "Label",
     "LabelEvaluation",
     "Lane",
@@ -43,6 +46,7 @@ __all__ = [
     "Membership",
     "Origin",
     "Original",
+    "PastDay",
     "Pause",
     "Prediction",
     "PredictionSet",
@@ -50,6 +54,7 @@ __all__ = [
     "Question",
     "Ranking",
     "Receipt",
+    "ReportMail",
     "Role",
     "Rule",
     "SavedInput",

@@ -13,6 +13,9 @@ class Conversation(models.Model):
         Classifier, models.CASCADE, related_name="conversations", verbose_name="model"
     )
     is_split_off = models.BooleanField(default=False, help_text="A person made it, so it is never merged.")
+    is_in_past = models.BooleanField(
+        null=True, blank=True, help_text="Its first message has expired, so a `PastDay` counts it."
+    )
     held_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     held_until = models.DateTimeField(null=True, blank=True)
 

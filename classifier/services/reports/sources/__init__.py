@@ -1,0 +1,1 @@
+"""Reading the texts that a report counts, wherever they are kept."""

@@ -1,0 +1,56 @@
+"""A report as an XLSX workbook: what it says, and a sheet of shares for each split."""
+
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
+
+import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
+
+from classifier.bayes.shares import Group
+from classifier.services.reports import sentences
+from classifier.services.reports.results import Report
+from classifier.tabular.writing import SHEET_CELL, write_text
+
+_HEADINGS = ("Label", "Share", "Low", "High", "Counted", "Texts", "Labelled by people", "Note")
+
+
+def write(file: BinaryIO, report: Report, title: str) -> None:
+    """Write the workbook. No cell is a formula, whatever a user's text begins with."""
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        summary = book.add_worksheet("Summary")
+        summary.set_column(0, 0, 120, book.add_format({"text_wrap": True}))
+        lines = [title, *sentences.findings(report), sentences.basis(report)]
+        for number, line in enumerate([*lines, *sentences.remarks(report).values()]):
+            write_text(summary, number, 0, line)
+        if report.whole:
+            _add_shares(book, "Shares", "Group", report, [("All", report.whole)])
+        for number, breakdown in enumerate(report.breakdowns, 1):
+            groups = [(part.heading.key, part.group) for part in breakdown.parts]
+            name = f"By {breakdown.period}" if breakdown.period and number == 1 else f"Split {number}"
+            _add_shares(book, name, breakdown.split.name, report, groups)
+
+
+def _add_shares(
+    book: xlsxwriter.Workbook, name: str, by: str, report: Report, groups: Iterable[tuple[str, Group]]
+) -> None:
+    sheet = book.add_worksheet(name)
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, 1, 28)
+    sheet.set_column(2, 5, 10, book.add_format({"num_format": "0.0%"}))
+    sheet.set_column(6, 8, 18)
+    sheet.set_row(0, None, book.add_format({"bold": True}))
+    _write_row(sheet, 0, [by, *_HEADINGS])
+    rows = ((heading, group, label) for heading, group in groups for label in report.labels)
+    for number, (heading, group, label) in enumerate(rows, 1):
+        share = report.share(group, label)
+        figures = (share.share, share.low, share.high, share.counted, round(group.texts), round(group.labelled))
+        note = "Too few texts to tell" if group.is_too_small else None
+        _write_row(sheet, number, [heading, label.name, *figures, note])
+
+
+def _write_row(sheet: Worksheet, number: int, cells: Sequence[str | float | None]) -> None:
+    for place, cell in enumerate(cells):
+        if isinstance(cell, str):
+            write_text(sheet, number, place, cell[: SHEET_CELL // 2])
+        elif cell is not None:
+            sheet.write_number(number, place, cell)
