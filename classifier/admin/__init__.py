@@ -1,6 +1,16 @@
 """The admin, for the site's administrators. Importing a module registers its lists."""
 
-from classifier.admin import classifiers, connections, datasets, erasures, jobs, people, publishing
+from classifier.admin import classifiers, connections, datasets, erasures, jobs, people, publishing, reports
 from classifier.admin.sites import site
 
-__all__ = ["classifiers", "connections", "datasets", "erasures", "jobs", "people", "publishing", "site"]
+__all__ = [
+    "classifiers",
+    "connections",
+    "datasets",
+    "erasures",
+    "jobs",
+    "people",
+    "publishing",
+    "reports",
+    "site",
+]

@@ -200,11 +200,17 @@ def _write_row(
                 f"Row {number:,} has a cell longer than the {SHEET_CELL:,} characters that XLSX allows. "
                 "Choose CSV instead."
             )
-        elif cell.startswith("<r>") and cell.endswith("</r>"):
-            # XlsxWriter would copy this into the file as its own markup.
-            sheet.write_rich_string(number, index, "<", "r", cell[2:])
         else:
-            sheet.write_string(number, index, cell)
+            write_text(sheet, number, index, cell)
+
+
+def write_text(sheet: Worksheet, row: int, column: int, text: str) -> None:
+    """Writes a cell that stays text, whatever it looks like."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy this into the file as its own markup.
+        sheet.write_rich_string(row, column, "<", "r", text[2:])
+    else:
+        sheet.write_string(row, column, text)
 
 
 def _format_code(number: str) -> str | None:

@@ -83,6 +83,8 @@ CONNECT = Place(
     ],
 )
 INBOX = Place("Inbox", [Section("Messages", "inbox"), *CONNECT.sections])
+REPORT = _alone("Report", "report")
+UPLOADED_MODELS_REPORT = _alone("Report", "model_report")
 SETTINGS = _alone("Settings", "dataset_settings", "edit")
 
 

@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("classifier.web.projects.urls")),
     path("", include("classifier.web.starting.urls")),
     path("", include("classifier.web.topics.urls")),
+    path("", include("classifier.web.reports.urls")),
     path("", include("classifier.web.labelling.urls")),
     path("", include("classifier.web.training.urls")),
     path("", include("classifier.web.evaluations.urls")),

@@ -52,6 +52,7 @@ UNLISTED = {
     "TextVector",  # of an example
     *("Prediction", "PredictionSet"),  # of a version
     "TopicTree",  # of a dataset or an inbox
+    *("KeptReport", "PastDay", "FileAnswers"),  # of a project, an inbox and a job
     "SeenMail",  # of a mailbox
     *("Original", "Conversation", "MailId"),  # of a message
     "ErasedDigest",  # of a team's erasures

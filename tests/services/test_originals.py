@@ -18,6 +18,7 @@ from classifier.services.inbox.trays import Selection
 from classifier.services.operations import backups, deletion, restoring
 from classifier.services.operations.erasure import erasing, finding
 from classifier.services.operations.erasure.phrases import Phrase
+from classifier.services.reports import past
 from tests.support import build
 from tests.support.mail.whole_mails import plain, receive, rich, stored_originals
 
@@ -38,7 +39,7 @@ def erase(team, typed):
 def expire(model):
     inboxes.keep_for(model, 1)
     Submission.objects.update(created=timezone.now() - timedelta(days=2), tray=Submission.Tray.DONE)
-    inboxes.delete_expired()
+    past.delete_expired()
 
 
 @pytest.mark.parametrize(

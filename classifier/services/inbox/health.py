@@ -1,24 +1,20 @@
 """How an inbox is doing: what waits, what is decided automatically, and how often people agree."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from datetime import date, time, timedelta
+from datetime import timedelta
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db import connection
-from django.db.models import Count, IntegerField, Q, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from classifier.models import Classifier, Label, Submission
+from classifier.models import Classifier, Submission
 from classifier.services.inbox import cached_counts, trays
 from classifier.services.submissions.inbox_questions import InboxQuestions
 
 Tray = Submission.Tray
 
 WEEK = timedelta(days=7)
-DAYS = 28
 
 
 @dataclass(frozen=True)
@@ -111,29 +107,6 @@ class Health:
     def ever(self) -> Period:
         """Every message that the inbox holds."""
         return self._period("ever", self.judged)
-
-    @cached_property
-    def days(self) -> list[date]:
-        """The last four weeks' days, ending with today."""
-        today = timezone.localdate(self.now)
-        return [today - timedelta(days=back) for back in reversed(range(DAYS))]
-
-    def daily(self) -> dict[Label | None, Counter[date]]:
-        """Each day's messages, under each label that they have. A best guess is no label."""
-        counts: dict[Label | None, Counter[date]] = defaultdict(Counter)
-        for day, stored, size in self.kept.get(f"days to {self.days[-1]}", self._days):
-            for label in trays.labels_in(stored, self.book):
-                counts[label][self.days[day]] += size
-        return counts
-
-    def _days(self) -> list[Any]:
-        # SQLite would truncate each time to its day by calling back into Python.
-        starts = [trays.moment(day, time.min) for day in self.days]
-        branches = " ".join(f"WHEN created >= %s THEN {day}" for day in reversed(range(DAYS)))
-        latest_first = [connection.ops.adapt_datetimefield_value(start) for start in reversed(starts)]
-        day = RawSQL(f"CASE {branches} END", latest_first, output_field=IntegerField())
-        recent = self.messages.filter(created__gte=starts[0]).annotate(day=day)
-        return list(recent.values_list("day", trays.stored_answer(self.asked)).annotate(size=Count("*")))
 
     def _period(self, name: str, messages: QuerySet[Submission], of_live_version: bool = False) -> Period:
         automatic, reviews = self.kept.get(

@@ -102,13 +102,6 @@ def older_than(classifier: Classifier, days: int) -> QuerySet[Submission]:
     return old.exclude(is_open).exclude(is_owed).exclude(has_just_arrived)
 
 
-def delete_expired() -> None:
-    """Delete the messages that are older than their inbox keeps them. Their examples stay."""
-    for inbox in Inbox.objects.filter(classifier__stage=Stage.READY).select_related("classifier"):
-        if inbox.keep_days is not None:
-            message_deletion.delete(older_than(inbox.classifier, inbox.keep_days))
-
-
 def _require_asked(classifier: Classifier) -> None:
     """Refuse an inbox for the model of a removed question, as no page of its project would lead to it."""
     if removed := Question.objects.filter(pk=classifier.question_id or 0, is_removed=True).first():

@@ -6,7 +6,18 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from classifier.errors import Refusal
-from classifier.models import Classifier, Dataset, Inbox, Job, PublicForm, Stage, Team, Version
+from classifier.models import (
+    Classifier,
+    Dataset,
+    Inbox,
+    Job,
+    KeptReport,
+    PublicForm,
+    ReportMail,
+    Stage,
+    Team,
+    Version,
+)
 from classifier.services import message_deletion
 from classifier.services.background import cleanup, jobs
 from classifier.services.inbox import inbox_exports
@@ -89,9 +100,11 @@ def delete_inbox(classifier: Classifier) -> None:
         form.update(is_open=False)
     message_deletion.delete(classifier.submissions.all())
     with transaction.atomic():
-        for rest in (classifier.destinations.all(), classifier.rules.all(), form):
+        for rest in (classifier.destinations.all(), classifier.rules.all(), classifier.past_days.all(), form):
             rest.delete()
         Inbox.objects.filter(classifier=classifier).delete()
+        KeptReport.objects.filter(classifier=classifier).delete()
+        ReportMail.objects.filter(classifier=classifier, choices__source="inbox").delete()
     cleanup.remove_files(exports)
 
 

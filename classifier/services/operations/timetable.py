@@ -10,11 +10,12 @@ from classifier.services.background import cleanup
 from classifier.services.background.schedule import Entry
 from classifier.services.classifiers import held_version_mail, retraining
 from classifier.services.delivery import deliveries, sending
-from classifier.services.inbox import inboxes, label_sync, sorting
+from classifier.services.inbox import label_sync, sorting
 from classifier.services.inbox.questions import late_answers
 from classifier.services.mailboxes import earlier_mail, polling
 from classifier.services.operations import installation, pausing
 from classifier.services.predictions import refreshing
+from classifier.services.reports import mailing, past, reports
 from classifier.services.topics import unfamiliar
 
 # These only finish what someone has asked for.
@@ -23,6 +24,7 @@ _ALWAYS = [
     Entry("sort waiting messages", timedelta(seconds=5), sorting.sort_waiting),
     Entry("answer other questions", timedelta(seconds=5), late_answers.answer_waiting),
     Entry("forget mail passwords", timedelta(minutes=10), earlier_mail.forget_passwords),
+    Entry("remove old reports", timedelta(minutes=10), reports.remove_old),
     Entry("remove old counts of requests", timedelta(minutes=1), rate_limits.remove_old_counts),
 ]
 _UNLESS_PAUSED = [
@@ -30,7 +32,8 @@ _UNLESS_PAUSED = [
     Entry("send overdue deliveries", timedelta(seconds=2), sending.send_overdue),
     Entry("check mailboxes", timedelta(seconds=5), polling.check_due),
     Entry("trim the log of deliveries", timedelta(hours=1), deliveries.trim_log),
-    Entry("delete old messages", timedelta(minutes=10), inboxes.delete_expired),
+    Entry("delete old messages", timedelta(minutes=10), past.delete_expired),
+    Entry("mail reports", timedelta(minutes=1), mailing.start_what_is_due),
     Entry("retrain models", timedelta(seconds=30), retraining.start_what_is_due),
     Entry("predict unlabelled examples", timedelta(seconds=30), refreshing.start_what_is_due),
     Entry("find new topics", timedelta(minutes=1), unfamiliar.start_what_is_due),

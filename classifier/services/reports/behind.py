@@ -15,6 +15,7 @@ from classifier.services.reports.sources.base import Answered, Excerpt, Split
 from classifier.services.reports.subjects import Subject
 
 PAGE = 50
+MOST_PAGES = 1_000_000
 _LIKELY = 0.5
 
 Which = Literal["label", "unfamiliar", "unanswered"]

@@ -53,7 +53,9 @@ def order(subject: Subject, users: Collection[User], every: str) -> None:
     choices = _mailed(subject)
     fields = {"choices": CHOICES.dump_python(choices, mode="json"), "every": every, "due": next_due(every)}
     for user in users:
-        ReportMail.objects.update_or_create(user=user, key=digest(choices), defaults=fields | subject.ownership)
+        ReportMail.objects.update_or_create(
+            user=user, key=digest(choices), defaults=fields | subject.ownership
+        )
 
 
 def _mailed(subject: Subject) -> Choices:
@@ -85,7 +87,12 @@ def start_what_is_due() -> None:
             if any(moved_on):
                 owner = {"dataset": first.dataset, "classifier": first.classifier}
                 JOB.start(
-                    Params(first.key), key=first.key, team=first.team, user=None, title="Mail a report", **owner
+                    Params(first.key),
+                    key=first.key,
+                    team=first.team,
+                    user=None,
+                    title="Mail a report",
+                    **owner,
                 )
 
 

@@ -17,7 +17,7 @@ from classifier.services.reports.sources.file_rows import FileRows
 from classifier.services.reports.subjects import Subject
 
 KEPT_FOR = timedelta(days=1)
-# A busy inbox changes before any job can end. What has just been counted is shown, and says that it is behind.
+# A busy inbox changes before any job can end. So a fresh count is shown, and says that it is behind.
 JUST_COUNTED = timedelta(seconds=20)
 REST_AFTER_FAILURE = timedelta(minutes=1)
 

@@ -31,7 +31,10 @@ def findings(report: Report) -> list[str]:
     """The largest shares, and then what changed or differs by more than chance."""
     if report.whole is None:
         return []
-    return [_largest(report, report.whole), *(line for each in report.breakdowns for line in _of(report, each))]
+    return [
+        _largest(report, report.whole),
+        *(line for each in report.breakdowns for line in _of(report, each)),
+    ]
 
 
 def _largest(report: Report, whole: Group) -> str:
@@ -123,7 +126,7 @@ def remarks(report: Report) -> dict[str, str]:
     found = {}
     if report.unanswered:
         found["unanswered"] = (
-            f"Not in any share: {counted(report.unanswered, report.noun)} that no person or model has labelled."
+            f"Not in any share: {counted(report.unanswered, report.noun)} that no person or model labelled."
         )
     if report.unfamiliar:
         found["unfamiliar"] = (

@@ -1,5 +1,6 @@
 """Finding what some choices name: the project, its texts, the question and the splits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -75,8 +76,11 @@ class Subject:
         """The same texts and question, with other splits or dates."""
         return replace(self, choices=replace(self.choices, **changes))  # type: ignore[arg-type]
 
-    def split_named(self, name: str) -> Split:
-        """Find a column or question by the name that a person gave."""
+    def split_by_names(self, names: Sequence[str]) -> "Subject":
+        """The same, split by the columns or questions that a person has named."""
+        return self.choosing(by=tuple(self._split_named(name).key for name in names))
+
+    def _split_named(self, name: str) -> Split:
         names = [split.name for split in self.offered]
         place = position(name, names)
         if place is None:

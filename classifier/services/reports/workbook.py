@@ -43,7 +43,14 @@ def _add_shares(
     rows = ((heading, group, label) for heading, group in groups for label in report.labels)
     for number, (heading, group, label) in enumerate(rows, 1):
         share = report.share(group, label)
-        figures = (share.share, share.low, share.high, share.counted, round(group.texts), round(group.labelled))
+        figures = (
+            share.share,
+            share.low,
+            share.high,
+            share.counted,
+            round(group.texts),
+            round(group.labelled),
+        )
         note = "Too few texts to tell" if group.is_too_small else None
         _write_row(sheet, number, [heading, label.name, *figures, note])
 

@@ -72,4 +72,4 @@ def export(request: Request, pk: int) -> HttpResponseBase:
 
 
 def _history(health: Health) -> dict[str, Any]:
-    return {"volume": trends.volume_rows(health), "agreement": trends.agreement_counts(health)}
+    return {"agreement": trends.agreement_counts(health)}

@@ -40,10 +40,13 @@ def navigation(
     if holder:
         urls |= tabs.addresses(about_inbox, holder.pk)
     if project.dataset:
-        for place in (tabs.OVERVIEW, tabs.EXAMPLES, tabs.SETTINGS):
+        for place in (tabs.OVERVIEW, tabs.EXAMPLES, tabs.REPORT, tabs.SETTINGS):
             urls |= tabs.addresses(place, project.dataset.pk)
+    else:
+        urls |= tabs.addresses(tabs.UPLOADED_MODELS_REPORT, project.models[0].pk)
+    report = tabs.REPORT if project.dataset else tabs.UPLOADED_MODELS_REPORT
     rows = tabs.rows(
-        [tabs.OVERVIEW, tabs.EXAMPLES, about_model, about_inbox, tabs.SETTINGS], urls, can, request
+        [tabs.OVERVIEW, tabs.EXAMPLES, about_model, about_inbox, report, tabs.SETTINGS], urls, can, request
     )
 
     questions: list[Link] = []

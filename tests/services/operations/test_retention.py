@@ -7,6 +7,7 @@ from classifier.models import Delivery, Submission
 from classifier.services.delivery import deliveries
 from classifier.services.inbox import decisions, inboxes, receiving
 from classifier.services.operations import timetable
+from classifier.services.reports import past
 from tests.support import connections
 
 
@@ -30,12 +31,12 @@ def test_retention_spares_a_message_until_it_is_decided_and_delivered(movie_mode
     Submission.objects.update(created=timezone.now() - timedelta(days=31))
 
     assert inboxes.older_than(movie_model, 30).count() == 2
-    inboxes.delete_expired()
+    past.delete_expired()
     assert sorted(each.summary for each in Submission.objects.all()) == ["failed", "unsure", "waiting"]
 
     decisions.mark_done(messages["unsure"], user=None)
     deliveries.cancel(Delivery.objects.all())
-    inboxes.delete_expired()
+    past.delete_expired()
     assert not Submission.objects.exists()
 
 
@@ -53,7 +54,7 @@ def test_an_old_message_that_is_sorted_or_delivered_at_last_stays_long_enough_to
         then = timezone.now() - timedelta(days=days)
         Submission.objects.filter(pk=sorted_late.pk).update(tray=Submission.Tray.SORTED, settled=then)
         Delivery.objects.update(state=Delivery.State.DELIVERED, last_attempt=then)
-        inboxes.delete_expired()
+        past.delete_expired()
         return Submission.objects.count()
 
     assert [left_after(days) for days in (0, 6, 8)] == [2, 2, 0]

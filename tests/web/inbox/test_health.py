@@ -19,6 +19,7 @@ from classifier.services.inbox import (
 )
 from classifier.services.inbox import decisions as reviewing
 from classifier.services.inbox.health import Health, Share
+from classifier.services.reports import past
 from classifier.services.submissions import random_checks
 from classifier.services.topics import unfamiliar
 from tests.support import build, tickets
@@ -168,9 +169,9 @@ def test_a_large_inbox_counts_small_trays_afresh_and_history_apart(send, inbox, 
         page = viewer.get(inbox, follow=True).text
     assert "Sorted <span>about 3</span>" in page
     assert "Unsure <span>2</span>" in page
-    assert "Volume per label" not in page
+    assert "Open a message and confirm" not in page
     for headers in ({}, {"HX-Request": "true"}):
-        assert "Volume per label" in viewer.get(f"{inbox}?history", headers=headers).text
+        assert "Open a message and confirm" in viewer.get(f"{inbox}?history", headers=headers).text
 
 
 def test_a_random_share_of_the_sorted_is_offered_for_checking(
@@ -206,9 +207,9 @@ def test_an_inbox_deletes_old_messages_once_the_editor_has_seen_how_many(
     age(old, 31), age(young, 29)
     editor, url = signed_in("editor"), reverse("inbox_settings", args=[movie_model.pk])
     assert "1 message is already older" in editor.post(url, {"keep_days": 30}).text
-    inboxes.delete_expired()
+    past.delete_expired()
     assert Submission.objects.count() == 2
     editor.post(url, {"keep_days": 30, "sure_of": 30})
-    inboxes.delete_expired()
+    past.delete_expired()
     assert list(Submission.objects.all()) == [young]
     assert Example.objects.live(movies).count() == 5

@@ -32,12 +32,6 @@ def test_the_inbox_opens_at_unsure_while_a_message_waits_there(send, inbox, sign
     assert listed(viewer, inbox) == ["zebra"]
 
 
-def test_an_unsure_message_is_not_counted_under_its_best_guess(send, inbox, signed_in):
-    Submission.objects.filter(pk=send("great").pk).update(tray="unsure", sorted_label=None)
-    shown = signed_in("viewer").get(inbox, follow=True).context
-    assert [(row["label"], row["total"]) for row in shown["volume"]] == [(None, 1)]
-
-
 def test_a_correction_becomes_one_example_and_leads_to_the_next(send, inbox, signed_in, movies, cast):
     older, newer = send("great"), send("great bore")
     labeller = signed_in("labeller")
@@ -68,7 +62,7 @@ def test_a_submission_opens_on_the_version_that_decided_it(send, inbox, signed_i
     assert "1/14" in viewer.get(link).text
 
 
-def test_agreement_and_volume_follow_peoples_decisions(send, inbox, signed_in):
+def test_agreement_follows_peoples_decisions(send, inbox, signed_in):
     first, second, third = send("great"), send("good"), send("pathetic")
     Submission.objects.filter(pk=third.pk).update(created=timezone.now() - timedelta(days=10))
     labeller = signed_in("labeller")
@@ -76,10 +70,6 @@ def test_agreement_and_volume_follow_peoples_decisions(send, inbox, signed_in):
     labeller.post(f"{inbox}{second.pk}/", {"label": "Negative"})
     shown = labeller.get(inbox).context
     assert shown["agreement"]["share"] == 0.5
-    assert [(row["label"], row["this_week"], row["total"]) for row in shown["volume"]] == [
-        ("Negative", 1, 2),
-        ("Positive", 1, 1),
-    ]
 
 
 def test_the_export_keeps_every_field_and_no_formula(send, inbox, signed_in):

@@ -34,7 +34,7 @@ def state(submission):
     return submission.tray, submission.label
 
 
-def test_a_renamed_label_has_one_tray_one_volume_row_and_one_export(send, inbox, signed_in, movies):
+def test_a_renamed_label_has_one_tray_and_one_export(send, inbox, signed_in, movies):
     earlier = send("great")
     labels.rename(movies, ["Positive"], "Liked", user=None)
     build.model(movies)
@@ -43,7 +43,6 @@ def test_a_renamed_label_has_one_tray_one_volume_row_and_one_export(send, inbox,
     viewer = signed_in("viewer")
     shown = viewer.get(inbox).context
     assert [(label.name, size) for label, size in shown["by_label"]] == [("Liked", 2)]
-    assert [(row["label"], row["total"]) for row in shown["volume"]] == [("Liked", 2)]
     assert [row["predicted"] for row in exported(viewer, f"{inbox}export/?label=Liked")] == ["Liked", "Liked"]
     assert listed(viewer, f"{inbox}?label=Positive") == ["good", "great"]
     assert "goes by the name “<bdi>Liked</bdi>”" in viewer.get(earlier.get_absolute_url()).text

@@ -2,9 +2,9 @@
 
 from django.db.models import Exists, OuterRef, Q
 
-from classifier.models import Destination, Inbox, Mailbox, PublicForm, Rule, Submission
+from classifier.models import Destination, Inbox, Mailbox, PastDay, PublicForm, Rule, Submission
 
-_INBOX_TABLES = (Inbox, PublicForm, Mailbox, Destination, Rule, Submission)
+_INBOX_TABLES = (Inbox, PublicForm, Mailbox, Destination, Rule, Submission, PastDay)
 HOLDS_AN_INBOX = Q(
     *(Exists(table.objects.filter(classifier=OuterRef("pk"))) for table in _INBOX_TABLES), _connector=Q.OR
 )

@@ -37,6 +37,7 @@ from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.operations.erasure.records import Records
 from classifier.services.operations.erasure.scope import Scope, checked_keys, in_batches
 from classifier.services.operations.erasure.stores import Store
+from classifier.services.reports import mailing, reports
 from classifier.services.topics import unfamiliar
 
 ERASED = "[erased]"
@@ -246,6 +247,8 @@ def _erase_traces(attempt: Attempt, scope: Scope) -> None:
                 counts[store.noun] = rows.update(**dict.fromkeys(store.fields, ERASED))
     with attempt.fenced():
         _blank_undone_summaries(scope)
+        _restart(scope.team.jobs.filter(kind__in=[reports.JOB.name, mailing.JOB.name]))
+        scope.team.kept_reports.all().delete()
 
 
 def _delete_rows(attempt: Attempt, scope: Scope, store: Store) -> None:

@@ -177,6 +177,9 @@ NOT_SEARCHED = {
         "classifier.ExampleVector": ("digest",),
         "classifier.Version": ("telling", "model_json"),
     },
+    "Any erasure deletes all of the team's": {
+        "classifier.KeptReport": ("key", "state", "content"),
+    },
     "They are searched as files, by files.py": {
         "classifier.Upload": ("name", "file"),
         "classifier.Job": ("output",),
@@ -221,6 +224,9 @@ NOT_SEARCHED = {
         "classifier.Prediction": ("keys", "probabilities"),
         "classifier.CentralOrder": ("numbers",),
         "classifier.Ranking": ("numbers", "verdicts"),
+        "classifier.FileAnswers": ("probabilities", "unfamiliar"),
+        "classifier.PastDay": ("sums",),
+        "classifier.ReportMail": ("key", "choices"),
         "classifier.ScheduleEntry": ("name",),
         "classifier.Submission": ("status", "sorted_keys", "predicted_keys", "language"),
         "classifier.Version": ("colours", "label_ids", "open_revisions", "setback"),

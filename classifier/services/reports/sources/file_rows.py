@@ -33,7 +33,7 @@ def classified_files(jobs: QuerySet[Job]) -> QuerySet[Job]:
 
 
 class FileRows:
-    """Rows count from 0, without the empty ones. Each question is answered by the version that the job used."""
+    """Rows count from 0, without the empty ones. The versions that the job used answer them."""
 
     noun = "row"
 
@@ -148,7 +148,9 @@ class FileRows:
         sources = self.params.sources or {}
         fed = {
             place: Column(source, column.kind)
-            for place, (column, named) in enumerate(zip(columns, self.params.columns or columns, strict=False))
+            for place, (column, named) in enumerate(
+                zip(columns, self.params.columns or columns, strict=False)
+            )
             if column.is_feature and (source := sources.get(named.name))
         }
         rows = self._read(list(fed.values()))
