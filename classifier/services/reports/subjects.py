@@ -105,7 +105,7 @@ def find(choices: Choices) -> Subject:
     return Subject(replace(choices, question=asked.pk), owner, texts, asked, others)
 
 
-def of_model(model: Classifier, **choices: object) -> Choices:
+def of_model(model: Classifier, /, **choices: object) -> Choices:
     """The choices for a report on a model's own question."""
     own = Choices(dataset=model.dataset_id, model=model.pk, question=model.question_id)
     return replace(own, **choices)  # type: ignore[arg-type]

@@ -15,18 +15,16 @@ def of_job(job: Job, user: User) -> list[dict[str, Any]]:
     """Give each answered question's totals, or the job that is counting them. What has gone is left out."""
     if job.classifier is None:
         return []
-    source = {} if params_of(job).sources is None else {"source": "file", "source_id": job.pk}
+    source: dict[str, Any] = {"source": "file", "source_id": job.pk} if params_of(job).sources else {}
+    if job.classifier.dataset_id:  # as in the report's address, which names no model
+        source["model"] = None
     try:
-        own = subjects.find(subjects.of_model(job.classifier, model=_uploaded(job), **source))
+        own = subjects.find(subjects.of_model(job.classifier, **source))
         others = [asked.pk for asked in own.others if asked.live] if params_of(job).models[1:] else []
         every = [own, *(subjects.find(own.choosing(question=pk).choices) for pk in others)]
         return [_totals(subject, user) for subject in sorted(every, key=lambda each: each.asked.pk or 0)]
     except Refusal:
         return []
-
-
-def _uploaded(job: Job) -> int | None:
-    return job.classifier_id if job.classifier and job.classifier.dataset_id is None else None
 
 
 def _totals(subject: Subject, user: User) -> dict[str, Any]:

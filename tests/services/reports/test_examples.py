@@ -11,8 +11,9 @@ from classifier.services.operations.erasure.phrases import Phrase
 from classifier.services.reports import reports, sentences, subjects
 from classifier.services.reports.choices import Choices
 from classifier.services.reports.sources import base
-from tests.support import build, piles, projects, visits
-from tests.support.visits import report_of, shares_in
+from tests.services.reports import visits
+from tests.services.reports.visits import report_of, shares_in
+from tests.support import build, piles, projects
 
 
 def label(dataset, numbers, origin, name=None):
@@ -104,8 +105,8 @@ def test_a_long_report_is_a_job_whose_result_is_kept_until_anything_changes(team
         lambda: labels.rename(dataset, ["Bad"], "Poor", user=None),
     ):
         change()
-        assert isinstance(job := obtain(), Job)
-        build.finished(job)
+        assert isinstance(obtain(), Job)
+        build.run_jobs()
     assert shares_in(obtain().report)[visits.NORTH, "Poor"]["share"] == pytest.approx(4 / 30)
     build.finished(erasing.start(team, Phrase("North <b>"), user=None))
     assert not KeptReport.objects.exists()

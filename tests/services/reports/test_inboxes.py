@@ -9,9 +9,9 @@ from classifier.services.inbox import inboxes, rules
 from classifier.services.operations import deletion
 from classifier.services.reports import checks, past, subjects
 from classifier.services.reports.choices import Choices
+from tests.services.reports.visits import report_of, shares_in
 from tests.support import project_inboxes
 from tests.support.project_inboxes import NORMAL_BAD, URGENT_BAD
-from tests.support.visits import report_of, shares_in
 
 LONG_AGO = datetime(2020, 3, 4, 12, tzinfo=UTC)
 

@@ -10,7 +10,8 @@ from classifier.models import FileAnswers, Handout, ReportMail, User
 from classifier.services.reports.sources import base
 from classifier.services.serving import file_predictions
 from classifier.web.reports.charts import Scale
-from tests.support import api, build, visits
+from tests.services.reports import visits
+from tests.support import api, build
 from tests.support.commands import command, command_json
 
 FILE = [row[:3] for row in [visits.HEADER, *visits.rows(False)]]
@@ -97,7 +98,7 @@ def test_a_large_files_report_shows_progress_and_classifies_it_only_once(model, 
     monkeypatch.setattr(base, "predict", None)
     viewer.get(f"{address}&by=c1")
     build.run_jobs()
-    assert "is more common where site is" in viewer.get(f"{address}&by=c1").text
+    assert "is more common where site is" in viewer.get(f"{address}&by=c1").context["findings"][1]
 
 
 def test_only_an_editor_has_a_report_mailed_to_someone_else(movies, cast, signed_in, settings):
