@@ -77,15 +77,16 @@ def take_next(
     version: Version | None = None,
     *,
     in_order: bool = False,
+    at_random: bool = False,
     only: Question | None = None,
 ) -> Example | None:
     """Claim an example for a person, or renew the claim on the one that they hold.
 
     Four in five are central at first, and later those that the version is least certain of.
-    The others, and all where there is neither kind, are drawn at random.
+    The others, and all where there is neither kind or `at_random` asks for it, are drawn at random.
     """
     skips = dataset.skips.filter(user=user)
-    taken = _take(asked(dataset, only), skips, 1, version, user=user, in_order=in_order)
+    taken = _take(asked(dataset, only), skips, 1, version, user=user, in_order=in_order, at_random=at_random)
     return taken[0] if taken else None
 
 
@@ -110,11 +111,12 @@ def _take(
     user: User | None = None,
     token_id: int | None = None,
     in_order: bool = False,
+    at_random: bool = False,
 ) -> list[Example]:
     dataset = questions[0].dataset
     own = dataset.claims.filter(Q(user=user, token_id=token_id))
     # Ranking can take a while, so it is done before anything is locked.
-    instructive = {} if in_order else _instructive(questions, skips, version, count, user)
+    instructive = {} if in_order or at_random else _instructive(questions, skips, version, count, user)
     with transaction.atomic():
         revisions.lock(dataset)
         dataset.claims.filter(expires__lte=timezone.now()).delete()

@@ -20,6 +20,7 @@ from classifier.services.review import central_first, labelling, own_answers, su
 from classifier.tabular.names import listed
 from classifier.web.datasets.addressed import named_question
 from classifier.web.datasets.forms import Whole, valid
+from classifier.web.inbox.filters import whole_numbers
 from classifier.web.labelling import choices
 from classifier.web.labelling.sheet import Sheet
 from classifier.web.pages import Request, page
@@ -49,6 +50,8 @@ class Pass:
     models: list[Classifier]
     advisers: dict[Question, Classifier]
     in_order: bool
+    # For a report's checks, which are random and get no suggestion: how many more it has asked for.
+    checks_left: int | None = None
 
     @property
     def is_one_click(self) -> bool:
@@ -68,13 +71,19 @@ def queue(request: Request, pk: int) -> HttpResponse:
     guiding.keep_up(labelling.asked(work.dataset, work.only), user=request.user)
     ranker = suggestions.ranker(work.advisers)
     version = ranker.live if ranker else None
-    labelling.take_next(work.dataset, request.user, version, in_order=work.in_order, only=work.only)
+    at_random = work.checks_left is not None
+    labelling.take_next(
+        work.dataset, request.user, version, in_order=work.in_order, at_random=at_random, only=work.only
+    )
     return redirect(request.get_full_path())
 
 
 def _read_address(request: Request, dataset: Dataset) -> Pass:
     only = named_question(request, dataset)
     questions = [only] if only else dataset.shown_questions
+    if only and (goal := whole_numbers(request.GET.getlist("check_until"))):
+        checks_left = min(max(goal[0] - only.answered, 0), only.unanswered)
+        return Pass(dataset, only, questions, [], {}, in_order=False, checks_left=checks_left)
     key = request.GET.get("model")
     models = suggestions.models_of(questions)
     advisers = {} if key == "none" else suggestions.advisers(questions, models)

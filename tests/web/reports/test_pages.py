@@ -72,7 +72,7 @@ def test_checks_come_from_the_queue_at_random_and_with_no_suggestion(model, sign
         assert shown.context["suggested"] is None
         shown = labeller.post(queue, {"seen": shown.context["example"].pk, "label": good}, follow=True)
     assert set(Handout.objects.values_list("origin", flat=True)) == {"drawn"}
-    assert "47 to go" in shown.text
+    assert "47 more" in shown.text
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx", "jsonl"])

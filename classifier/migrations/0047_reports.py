@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("classifier", "0044_accepted_predictions"),
+        ("classifier", "0046_languages"),
     ]
 
     operations = [
