@@ -8,9 +8,8 @@ from django.utils import timezone
 
 from classifier.bayes.dial import TARGETS, first_target
 from classifier.errors import Refusal
-from classifier.models import Classifier, Delivery, Inbox, Question, Stage, Submission
+from classifier.models import Classifier, Delivery, Inbox, Question, Submission
 from classifier.models.quick_reads import rows_of
-from classifier.services import message_deletion
 from classifier.services.classifiers import dial, retraining, versions
 from classifier.services.data.questions import questions
 

@@ -8,12 +8,20 @@ from classifier.services.data import examples, labels
 from classifier.services.data.questions import questions
 from classifier.services.operations.erasure import erasing
 from classifier.services.operations.erasure.phrases import Phrase
+from classifier.services.predictions import predicting
 from classifier.services.reports import reports, sentences, subjects
 from classifier.services.reports.choices import Choices
 from classifier.services.reports.sources import base
 from tests.services.reports import visits
 from tests.services.reports.visits import report_of, shares_in
-from tests.support import build, piles, projects
+from tests.support import build, projects
+
+
+def survey_with_a_pile(team):
+    dataset = projects.survey(team)
+    pile = ["lovely lovely the price and the bill"] * 2 + ["awful awful the wait and queue"] * 2
+    examples.add(dataset, [([text], None) for text in pile], user=None)
+    return dataset
 
 
 def label(dataset, numbers, origin, name=None):
@@ -37,14 +45,14 @@ def test_labelled_examples_need_no_model_and_are_counted_exactly(team):
     ]
     february = report_of(dataset, since=date(2026, 2, 1))
     assert (february.whole.texts, february.undated) == (30, 2)
-    with pytest.raises(Refusal, match="Choose from “site” and “when”"):
+    with pytest.raises(Refusal, match="Choose from “site”, “when”"):
         report_of(dataset, ["text"])
 
 
 def test_stored_predictions_and_any_size_of_stretch_give_the_same_shares(team, monkeypatch):
     model = visits.model_with_a_pile(team)
     at_once = shares_in(report_of(model.dataset, ["site"]))
-    piles.predicted(model)
+    build.finished(predicting.start(model.live, user=None))
     monkeypatch.setattr(base, "_MOST_ROWS", 25)
     monkeypatch.setattr(base, "predict", None)
     in_stretches = shares_in(report_of(model.dataset, ["site"]))
@@ -70,7 +78,7 @@ def test_only_peoples_labels_count_as_they_are_and_only_drawn_ones_are_checks(te
 
 
 def test_with_no_model_the_unlabelled_are_named_and_not_counted(team):
-    dataset = piles.survey_with_a_pile(team)
+    dataset = survey_with_a_pile(team)
     themes = questions.named(dataset, "Themes").pk
     report = report_of(dataset, question=themes)
     assert (report.whole.texts, report.unanswered) == (24, 4)
@@ -78,7 +86,7 @@ def test_with_no_model_the_unlabelled_are_named_and_not_counted(team):
 
 
 def test_two_questions_are_crossed_either_way_round(team):
-    dataset = piles.survey_with_a_pile(team)
+    dataset = survey_with_a_pile(team)
     themes = projects.trained(dataset, "Themes").question_id
     projects.trained(dataset, "Sentiment")
     within_themes = shares_in(report_of(dataset, ["Themes"]))
@@ -88,6 +96,7 @@ def test_two_questions_are_crossed_either_way_round(team):
     assert within_moods["Good", "Price"]["share"] > within_moods["Bad", "Price"]["share"]
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_long_report_is_a_job_whose_result_is_kept_until_anything_changes(team, monkeypatch):
     monkeypatch.setattr(base, "QUICK_TEXTS", 10)
     monkeypatch.setattr(reports, "JUST_COUNTED", reports.timedelta(0))
