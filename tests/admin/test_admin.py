@@ -93,6 +93,7 @@ def populate(name):
     connections.failed_delivery(model.submissions.first(), name)
     connections.unreadable_mailbox(model, name)
     team.erasures.create(user=user, counts={"example": 1})
+    team.report_mails.create(dataset=model.dataset, user=user, choices={}, every="week", due=team.created)
     return model
 
 

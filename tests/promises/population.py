@@ -6,20 +6,22 @@ from axes.models import AccessAttempt, AccessAttemptExpiration, AccessFailureLog
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import Group, Permission
 from django.core.files.base import ContentFile
-from django.test import Client
+from django.test import Client, override_settings
 from django.utils import timezone
 
+from classifier import tabular
 from classifier.models import Example, Role, User
 from classifier.services import receipts
 from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import dial, evaluations, pinning, portable, training
 from classifier.services.data import examples
 from classifier.services.files import exports
-from classifier.services.inbox import decisions, public_forms, rules
+from classifier.services.inbox import decisions, inboxes, public_forms, rules
 from classifier.services.operations import installation, pausing, timetable
 from classifier.services.people import invitations, teams, tokens
+from classifier.services.reports import mailing, past, reports, subjects
 from classifier.services.review import kept_labels, labelling
-from classifier.services.serving import saved_inputs
+from classifier.services.serving import file_predictions, saved_inputs
 from classifier.services.topics import finding
 from tests.support import build, connections, encoders, project_inboxes, projects, tickets
 from tests.support.mail import whole_mails
@@ -102,6 +104,23 @@ def with_questions(team):
     desk = project_inboxes.Desk(team)
     projects.trained(desk.dataset, "Themes", preset="tuned")
     desk.submit(project_inboxes.URGENT_BAD)
+    with_reports(desk)
+
+
+def with_reports(desk):
+    long_ago = timezone.now() - timedelta(days=90)
+    old = desk.submit(project_inboxes.NORMAL_BAD)
+    desk.model.submissions.filter(pk=old.pk).update(created=long_ago, settled=long_ago)
+    inboxes.keep_for(desk.model, 30)
+    past.delete_expired()
+    team = desk.dataset.team
+    upload = build.upload(team, [("text",), ("awful",), ("lovely",)])
+    options = {"choices": tabular.Choices(header=True), "sources": {}, "format": "csv", "user": None}
+    file = build.finished(file_predictions.start(desk.model, upload, **options))
+    choices = subjects.of_model(desk.model, source="file", source_id=file.pk)
+    build.finished(reports.JOB.start(choices, team=team, user=None, title="Count a report"))
+    with override_settings(EMAIL_URL="smtp://mail.example"):
+        mailing.order(subjects.find(subjects.of_model(desk.model)), User.objects.all(), "month")
 
 
 def djangos_own(ada):

@@ -22,10 +22,10 @@ def tabs(page):
     ]
 
 
-def test_a_project_has_five_places_and_the_current_one_shows_its_sections(movie_model, signed_in):
+def test_a_project_has_six_places_and_the_current_one_shows_its_sections(movie_model, signed_in):
     page = signed_in("editor").get(reverse("words", args=[movie_model.pk]))
     assert tabs(page) == [
-        ["Overview", "Examples", "Model*", "Inbox", "Settings"],
+        ["Overview", "Examples", "Model*", "Inbox", "Report", "Settings"],
         ["Try it", "A whole file", "How good it is", "Suspects", "Words*", "Versions", "API"],
     ]
 
@@ -46,7 +46,7 @@ def test_a_page_whose_address_is_elsewhere_marks_the_place_that_leads_to_it(team
 
 def test_a_dataset_offers_only_what_the_role_may_use(movies, signed_in):
     page = signed_in("viewer").get(reverse("export", args=[movies.pk]))
-    assert tabs(page) == [["Overview", "Examples*"], ["Browse", "Topics", "Export*", "History"]]
+    assert tabs(page) == [["Overview", "Examples*", "Report"], ["Browse", "Topics", "Export*", "History"]]
 
 
 def test_a_model_for_a_table_shows_no_inbox_until_it_has_one_and_then_opens_there(team, signed_in):

@@ -51,7 +51,8 @@ class Scope:
         chances = np.zeros((len(ids), len(places)))
         for part in self.subject.texts.answers(other, ids):
             labels, found = shares.memberships(part.record, part.probabilities, part.given)
-            chances[np.ix_(part.rows, [places[label] for label in labels])] = found
+            columns = np.array([places[label] for label in labels])
+            chances[np.ix_(part.rows, columns)] = found
         of_none = (1 - chances).prod(axis=1) if other.several else ~chances.any(axis=1)
         return np.column_stack([chances, of_none, np.zeros(len(ids))])
 

@@ -47,7 +47,7 @@ def _largest(report: Report, whole: Group) -> str:
         reach = f" ({interval(share)})" if interval(share) else ""
         named.append(f"“{label.name}” {percent(share.share)}{reach}")
     which = "the largest shares" if len(report.labels) > LARGEST_NAMED else "the shares"
-    return f"Of {texts}, {which} are {get_text_list(named, 'and')}."  # type: ignore[arg-type]
+    return f"Of {texts}, {which} are {get_text_list(named, 'and')}."
 
 
 def _of(report: Report, breakdown: Breakdown) -> list[str]:

@@ -41,6 +41,7 @@ def subject_in(request: HttpRequest, pk: int, of_model: bool, needed: Role = Rol
     if len(by) > MOST_SPLITS:
         raise Refusal(f"A report can be split in at most {MOST_SPLITS} ways.")
     source, source_id = _source(owner, given.pop("source"))
+    named: dict[str, int | None]
     if isinstance(owner, Dataset):
         named = {"dataset": owner.pk}
     elif owner.dataset_id:

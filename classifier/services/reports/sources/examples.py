@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from django.db.models import Q, Value
+from django.db.models.lookups import Exact
 from django.urls import reverse
 
 from classifier.models import Dataset, Example, Origin, Question, Version
@@ -56,8 +58,8 @@ class Examples:
         if asked.live is None or self.dataset.size <= base.most_predicted_quickly(asked.live):
             return True
         question = _question_of(asked)
-        rows = self._rows.alias(how=question.stored_origin)
-        rows = rows.unanswered(question) | rows.filter(how=Origin.ACCEPTED)
+        is_accepted = Q(Exact(question.stored_origin, Value(Origin.ACCEPTED.value)))
+        rows = self._rows.filter(Reader(question).is_unanswered() | is_accepted)
         predictions = stored.set_of(asked.live)
         lacking = stored.lacking(rows, predictions) if predictions else rows
         return lacking.count() <= base.most_predicted_quickly(asked.live)
@@ -119,7 +121,9 @@ class Examples:
             read = nearby.values_list("number", "familiar", "probabilities")
             found = [row for row in read if row[0] in wanted]
             places = np.searchsorted(numbers, [number for number, _, _ in found])
-            probabilities[places] = packing.unpack(packing.join((row[2] for row in found), labels), labels)
+            probabilities[places] = packing.unpack(
+                packing.join((bytes(row[2]) for row in found), labels), labels
+            )
             is_unfamiliar[places] = [familiar is False for _, familiar, _ in found]
             is_missing[places] = False
         missing = numbers[is_missing].tolist()

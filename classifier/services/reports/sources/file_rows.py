@@ -120,7 +120,7 @@ class FileRows:
         labels = len(version.label_ids)
         if version.pk not in self._answers:
             blocks = list(self._kept(version).order_by("first_row")) or list(self._predict(version))
-            packed = packing.join((block.probabilities for block in blocks), labels)
+            packed = packing.join((bytes(block.probabilities) for block in blocks), labels)
             flags = np.frombuffer(b"".join(block.unfamiliar for block in blocks), bool)
             self._answers[version.pk] = packed, flags
         packed, is_unfamiliar = self._answers[version.pk]
