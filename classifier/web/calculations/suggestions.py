@@ -26,9 +26,12 @@ def _examples(version: Version) -> list[Example]:
     last = dataset.last_number if dataset else 0
     starts = sorted({1 + last * place // PLACES for place in range(PLACES)})
     numbers = [start + step for start in starts for step in range(RUN)]
+    learnt = (
+        version.examples_then() if version.pile_size and not version.size else version.training_examples()
+    )
     usable = [
         example
-        for example in version.training_examples().filter(number__in=numbers).order_by("number")
+        for example in learnt.filter(number__in=numbers).order_by("number")
         if any(links.as_asked(columns, example.cells)) and len(example.cells_json) <= LONGEST
     ]
     firsts = (next((each for each in usable if each.number >= start), None) for start in starts)
