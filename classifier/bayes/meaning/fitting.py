@@ -124,7 +124,8 @@ def _fit(words_alone: Judged, examples: _Encoded, encoder: encoders.Encoder, poi
         unbiased = replace(weighted, biases=(0.0,) * len(model.labels))
         scores = formulas.log_priors(unbiased)
         if helped:  # with so few examples, one's own count in the priors would give its label away
-            scores = leave_one_out.log_priors(unbiased, examples.leaving[rows])
+            others = np.array(model.examples) - examples.leaving[rows].toarray()
+            scores = formulas.log_priors(unbiased, examples=others)
         scores = scores + fit.words * _evidence(model, frame, examples.leaving[rows])
         scores += fit.meaning * held_out[rows]
         verdicts = formulas.decide(scores, frame["informed"].to_numpy() | known[rows])
