@@ -14,6 +14,7 @@ from classifier.models import Example, Role, User
 from classifier.services import receipts
 from classifier.services.background import heartbeats, schedule
 from classifier.services.classifiers import dial, evaluations, pinning, portable, training
+from classifier.services.classifiers.piles import centres
 from classifier.services.data import examples
 from classifier.services.files import exports
 from classifier.services.inbox import decisions, inboxes, public_forms, rules
@@ -23,7 +24,7 @@ from classifier.services.reports import mailing, past, reports, subjects
 from classifier.services.review import kept_labels, labelling
 from classifier.services.serving import file_predictions, saved_inputs
 from classifier.services.topics import finding
-from tests.support import build, connections, encoders, project_inboxes, projects, tickets
+from tests.support import build, connections, encoders, piles, project_inboxes, projects, tickets
 from tests.support.mail import whole_mails
 from tests.support.sites import PASSWORD
 
@@ -47,6 +48,7 @@ def populate():
     team = teams.create("Support", owner=ada)
     with_text(team, ada)
     with_questions(team)
+    with_a_pile(team, ada)
     with_columns(team, ada)
     invitations.create(team, Role.LABELLER, note="A colleague", user=ada)
     djangos_own(ada)
@@ -92,6 +94,7 @@ def with_text(team, ada):
 def with_columns(team, ada):
     orders = build.dataset(team, ORDERS, "orders", kinds=KINDS, label="label")
     model = build.model(orders)
+    projects.predicted(model)
     saved_inputs.keep(model, ["good", "small", "2"])
     labelling.skip(orders, ada, 6, orders.shown_questions)
     labelling.take_next(orders, ada, model.live)
@@ -121,6 +124,10 @@ def with_reports(desk):
     build.finished(reports.JOB.start(choices, team=team, user=None, title="Count a report"))
     with override_settings(EMAIL_URL="smtp://mail.example"):
         mailing.order(subjects.find(subjects.of_model(desk.model)), User.objects.all(), "month")
+
+
+def with_a_pile(team, ada):
+    centres.prepare(piles.dataset(team).first_question, user=ada)
 
 
 def djangos_own(ada):
