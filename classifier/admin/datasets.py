@@ -6,13 +6,14 @@ from django.db.models.functions import Left
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
-from classifier.admin.base import Deletable, amount, by_team, list_link, side_by_side
+from classifier.admin.base import Deletable, Listing, amount, by_team, list_link, side_by_side
 from classifier.admin.keyed import Keyed, Parent
 from classifier.admin.sites import site
-from classifier.models import Change, Classifier, Dataset, Example, Question, Stage
+from classifier.models import Change, Classifier, Dataset, Example, Question, Stage, TopicTree
 from classifier.models.datasets import cells_at
 from classifier.services.data.questions import answering, answers
 from classifier.services.operations import deletion
+from classifier.services.topics import trees
 
 EXCERPT = 140
 
@@ -123,3 +124,23 @@ class ChangeAdmin(Keyed):
     list_filter = [OfDataset]
     search_fields = ["summary", "kind", "user__username"]
     fields = ["dataset", "revision", "kind", "summary", "size", "user", "created"]
+
+
+@admin.register(TopicTree, site=site)
+class TopicTreeAdmin(Listing):
+    visible = Q(dataset__stage=Stage.READY) | Q(classifier__stage=Stage.READY)
+    related = ["team", "dataset", "classifier"]
+    heavy = ["nodes", "earlier_topics", "dataset__columns_json", "classifier__settings"]
+    list_display = ["__str__", "team", "topic_count", "read", "total", "by_meaning", "created"]
+    list_filter = [by_team()]
+    search_fields = ["dataset__name", "classifier__name", "team__name"]
+    fields = ["team", "dataset", "classifier", "names", "read", "total", "by_meaning", "created"]
+
+    @admin.display(description="topics")
+    def topic_count(self, tree: TopicTree) -> int:
+        return len(tree.topics)
+
+    @admin.display(description="topics")
+    def names(self, tree: TopicTree) -> str:
+        sizes = ((each.name, amount(len(each.members), "text")) for each in trees.describe(tree))
+        return format_html_join("", "<p><bdi>{}</bdi>: {}</p>", sizes)

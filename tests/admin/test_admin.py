@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from classifier.admin import base, keyed, site
+from classifier.bayes.topics import tree
 from classifier.models import (
     Change,
     Classifier,
@@ -39,6 +40,7 @@ from classifier.services.data.questions import questions
 from classifier.services.delivery import destinations
 from classifier.services.inbox import public_forms, rules
 from classifier.services.people import invitations, teams, tokens
+from classifier.services.topics import editing, trees
 from tests.support import build, connections
 from tests.support.sites import PASSWORD
 
@@ -51,7 +53,6 @@ UNLISTED = {
     *("Evaluation", "ExampleVector", "Ranking", "SavedInput"),  # of a model or a version
     "TextVector",  # of an example
     *("Prediction", "PredictionSet"),  # of a version
-    "TopicTree",  # of a dataset or an inbox
     *("KeptReport", "PastDay", "FileAnswers"),  # of a project, an inbox and a job
     "SeenMail",  # of a mailbox
     *("Original", "Conversation", "MailId"),  # of a message
@@ -94,6 +95,9 @@ def populate(name):
     connections.unreadable_mailbox(model, name)
     team.erasures.create(user=user, counts={"example": 1})
     team.report_mails.create(dataset=model.dataset, user=user, choices={}, every="week", due=team.created)
+    nodes, first = tree.find(range(6), ["late parcel", "wrong bill"] * 3, None)
+    topics = trees.replace(model.dataset, nodes, first, revision=1, total=6, read=6, by_meaning=False)
+    editing.rename(topics, trees.topics_of(topics)[0].key, name)
     return model
 
 
