@@ -9,6 +9,7 @@ from pathlib import Path
 from classifier.columns import KINDS
 from classifier.errors import Refusal
 from classifier.tabular import formats, naming
+from classifier.tabular.answers import accepted
 from classifier.tabular.answers.questions import Asked, marked_columns
 from classifier.tabular.guess import column_uses, kinds, label, non_data_rows, questions
 from classifier.tabular.guess.header import Table, locate
@@ -52,7 +53,8 @@ def inspect(path: Path, name: str, choices: Choices, limits: Limits) -> Layout:
     names = naming.as_expected(written, choices)
     choices = naming.with_choices_renamed(choices, written, names)
     stated = _stated_questions(source, table)
-    layout = _layout(source, table, Sample(names, rows, values, varies), choices, stated)
+    marks = accepted.find(written, values)
+    layout = _layout(source, table, Sample(names, rows, values, varies), choices, stated, marks)
     read_as = {own: name for own, name in zip(written, names, strict=True) if key(own) != key(name)}
     return with_preview(replace(layout, read_as=read_as), body, choices, [names[at] for at in stated], limits)
 
@@ -144,10 +146,16 @@ def _varies_later(
 
 
 def _layout(
-    source: Source, table: Table, sample: Sample, choices: Choices, stated: dict[int, bool]
+    source: Source,
+    table: Table,
+    sample: Sample,
+    choices: Choices,
+    stated: dict[int, bool],
+    marks: dict[int, int],
 ) -> Layout:
     names = sample.names
     unused = column_uses.unused(table, sample, choices)
+    unused |= dict.fromkeys(marks.values(), "it only marks the answers that are not a person's")
     chosen = questions.choose(sample, choices, source.label, stated, set(unused))
     single = chosen.single
     flags = tuple(names[index] for index in single.flags.indexes) if single.flags else ()
@@ -162,7 +170,9 @@ def _layout(
         decimal=decimal,
         names=tuple(names),
         columns=tuple(uses.columns.values()),
-        questions=chosen.questions,
+        questions=tuple(
+            replace(each, marks=marks.get(names.index(each.columns[0]))) for each in chosen.questions
+        ),
         start=table.start,
         margin=table.margin,
         heading=tuple(table.heading or ()) if source.names is None else (),

@@ -16,6 +16,7 @@ from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
 from classifier.services.data import label_book
 from classifier.services.files import column_matching, import_questions
+from classifier.tabular.answers import accepted
 from classifier.tabular.answers.questions import Answer, labels_in
 from classifier.tabular.guess import predictions
 from classifier.tabular.names import listed, quote
@@ -107,6 +108,7 @@ class EvaluationFile:
     model: bayes.Model
     skip_bad_rows: bool
     unlabelled: int = 0
+    accepted: int = 0
     skipped: int = 0
     old_names: dict[str, str] = field(default_factory=dict)
 
@@ -128,11 +130,15 @@ class EvaluationFile:
         return [[None if place is None else row.cells[place] for place in places] for row in rows]
 
     def tables(self, progress: Progress) -> Iterator[bayes.Table]:
-        """Give the file's labelled rows as tables that the model can score."""
+        """Give the file's labelled rows as tables that the model can score. Accepted labels are no test."""
+        marks = self.layout.questions[self.question].marks
         for batch in self.batches(progress):
             rows = [row for row in batch.rows if row.answers[self.question] is not None]
             self.unlabelled += len(batch.rows) - len(rows)
             self.skipped += len(batch.bad)
+            labelled = len(rows)
+            rows = [row for row in rows if not accepted.source(row.raw, marks)]
+            self.accepted += labelled - len(rows)
             if rows:
                 labels = self._labels([row.answers[self.question] for row in rows])
                 lines = [row.line for row in rows]
@@ -205,5 +211,7 @@ class EvaluationFile:
             yield "missing_columns", f"The file lacks {missing}, which counted as blank in every row."
         if self.unlabelled:
             yield "unlabelled", f"Rows left out for having no label: {self.unlabelled:,}."
+        if self.accepted:
+            yield "accepted", f"Rows left out because their label is not a person's: {self.accepted:,}."
         if self.skipped:
             yield "skipped", f"Rows left out because they cannot be read: {self.skipped:,}."

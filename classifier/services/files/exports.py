@@ -2,25 +2,21 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from operator import call
 from typing import BinaryIO, cast
 
 from django.db import transaction
 
 from classifier import tabular
-from classifier.columns import Cells, Column, without_numbers
+from classifier.columns import Cells, without_numbers
 from classifier.errors import Refusal
-from classifier.models import Dataset, Job, Question, User
+from classifier.models import Dataset, Job, User
 from classifier.models.datasets import ExampleQuerySet, cells_at
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
 from classifier.services.data import batches, revisions
-from classifier.services.data.questions import answers
-from classifier.tabular.answers import label_lists
-from classifier.tabular.answers.questions import marked_heading
+from classifier.services.files.export_answers import AnswerColumns
 from classifier.tabular.source import Native
 from classifier.tabular.writing import SHEET_ROWS, keeps_its_spelling
 
@@ -88,53 +84,30 @@ def write(
         examples = revisions.snapshot(dataset)
         questions = dataset.shown_questions
     require_room(dataset, format)
-    columns = [*without_numbers(list(dataset.shown_columns.values())), *answer_columns(questions)]
-    tabular.write(file, format, columns, _rows(dataset, examples, questions, watcher, format, plain_numbers))
-
-
-def answer_columns(questions: Sequence[Question]) -> list[Column]:
-    """A column for each question, headed so that an import knows it. A lone label needs no mark."""
-    if len(questions) == 1 and not questions[0].several:
-        return [Column(questions[0].name, "category")]
-    return [Column(marked_heading(each.name, several=each.several), "category") for each in questions]
-
-
-def answer_reader(question: Question, revision: int, format: str) -> Callable[[str | None], str | None]:
-    """A function from a stored answer to the cell that a file gets, which is blank if nobody has answered."""
-    reader = answers.Reader(question, revision)
-    spell = label_lists.as_json if format == "jsonl" else label_lists.as_text
-
-    @lru_cache(maxsize=BATCH)
-    def cell(stored: str | None) -> str | None:
-        names = reader.names(stored)
-        if names is None:
-            return None
-        return spell(names) if question.several else next(iter(names), None)
-
-    return cell
+    answers = AnswerColumns(questions, examples, dataset.revision, format)
+    columns = [*without_numbers(list(dataset.shown_columns.values())), *answers.columns]
+    tabular.write(file, format, columns, _rows(dataset, examples, answers, watcher, format, plain_numbers))
 
 
 def _rows(
     dataset: Dataset,
     examples: ExampleQuerySet,
-    questions: Sequence[Question],
+    answers: AnswerColumns,
     watcher: Watcher | None,
     format: str,
     plain_numbers: bool,
 ) -> Iterator[Cells]:
     """Each example's cells and answers, in order."""
     own_cells = cells_reader(dataset, spelled_for=None if plain_numbers else format)
-    readers = [answer_reader(question, dataset.revision, format) for question in questions]
-    stored_answers = [question.stored_answer for question in questions]
     written = 0
     for numbers in batches.ranges(dataset.last_number, min(BATCH, batches.capacity(examples))):
         if watcher:
             watcher("Writing the examples", written / max(dataset.size, 1))
         batch = batches.within(examples, numbers).order_by("number")
         for cells_json, written_json, *stored in batch.values_list(
-            "cells_json", "written_json", *stored_answers
+            "cells_json", "written_json", *answers.fields
         ):
-            yield [*own_cells(cells_json, written_json), *map(call, readers, stored)]
+            yield [*own_cells(cells_json, written_json), *answers.cells(stored)]
             written += 1
     if written != dataset.size:
         raise Refusal(f"The dataset “{dataset}” was deleted during the export.")

@@ -54,6 +54,14 @@ def fitted(choices: tabular.Choices, dataset: Dataset) -> tabular.Choices:
     )
 
 
+def without_marks(layout: tabular.Layout) -> tabular.Layout:
+    """Leave out the columns that mark accepted answers. Those are stored with the answers themselves."""
+    marks = {
+        Column(layout.names[each.marks], "ignore") for each in layout.questions if each.marks is not None
+    }
+    return replace(layout, columns=tuple(column for column in layout.columns if column not in marks))
+
+
 def apart_from_the_questions(layout: tabular.Layout, dataset: Dataset) -> tabular.Layout:
     """Rename an ordinary column that has a question's name, or later files and exports would confuse them."""
     taken = {key(question.name) for question in import_questions.answerable(dataset)}

@@ -12,7 +12,7 @@ from classifier.models.datasets import encode_cells
 from classifier.services import cleaning, uploads
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import revisions
-from classifier.services.files.import_answers import Answers, AnswerWriter
+from classifier.services.files.import_answers import Answers, AnswerWriter, Origins
 from classifier.services.files.import_columns import Plan
 from classifier.services.files.skipped_rows import SkippedRows
 from classifier.tabular import reading
@@ -36,6 +36,7 @@ def write(
     cells: list[str] = []
     written: list[str | None] = []
     answers: list[Answers] = []
+    origins: list[Origins] = []
     rows_read = characters = 0
     with uploads.local_path(uploads.upload_for(attempt.job)) as path:
         for batch in tabular.read(path, layout, cleaning.for_files(), brief=True):
@@ -48,13 +49,14 @@ def write(
             cells += arranged
             written += spell(batch.rows)
             answers += [row.answers for row in batch.rows]
+            origins += answer_writer.origins(batch.rows)
             rows_read += len(batch.rows) + len(batch.bad)
             characters += sum(map(len, arranged))
             if rows_read >= reading.BATCH_ROWS or characters >= reading.BATCH_CHARACTERS:
-                _store(attempt, change, cells, written, answers, answer_writer)
+                _store(attempt, change, cells, written, answers, origins, answer_writer)
                 attempt.progress("Importing examples", batch.progress)
                 rows_read = characters = 0
-    _store(attempt, change, cells, written, answers, answer_writer)
+    _store(attempt, change, cells, written, answers, origins, answer_writer)
     attempt.progress("Importing examples", 1)
     return batch.warnings
 
@@ -65,6 +67,7 @@ def _store(
     cells: list[str],
     written: list[str | None],
     answers: list[Answers],
+    origins: list[Origins],
     answer_writer: AnswerWriter,
 ) -> None:
     """Inserts the examples, and empties the lists."""
@@ -75,7 +78,7 @@ def _store(
             "added": repeat(change.revision),
             "number": numbers,
             "cells_json": cells,
-            **answer_writer.fields(answers),
+            **answer_writer.fields(answers, origins),
         }
         if any(written):
             fields["written_json"] = written
@@ -83,6 +86,7 @@ def _store(
     cells.clear()
     written.clear()
     answers.clear()
+    origins.clear()
 
 
 def _speller(

@@ -134,12 +134,13 @@ def run(attempt: Attempt) -> None:
     layout = preview(upload, tabular.Choices.from_json(params.choices), existing)
     if to_fit := import_columns.to_fit(existing):
         layout = import_columns.apart_from_the_questions(layout, to_fit)
-    plan = import_columns.plan(existing, layout)
     digest = appending.digest(upload, layout)
+    layout = import_columns.without_marks(layout)
+    plan = import_columns.plan(existing, layout)
     with attempt.fenced():
         change = _open_revision(job, existing)
         asked = _plan_questions(change.dataset, layout, plan)
-    answer_writer = AnswerWriter(asked.targets)
+    answer_writer = AnswerWriter(asked.targets, [each.marks for each in layout.questions])
     tally = answer_writer.tally
     change.details["file"] = digest
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
@@ -232,4 +233,6 @@ def _publish(
         raise Refusal(
             f"Another dataset took the name “{dataset}” meanwhile. Import the file again."
         ) from None
+    if answer_writer.has_predictions:
+        change.details["predicted"] = True
     revisions.publish(change, answer_writer.tally, Tally())

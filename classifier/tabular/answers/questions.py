@@ -58,6 +58,7 @@ class FileQuestion:
     blank: Blank = "unanswered"
     gap: int = 0  # where blanks are judged: so many in a row show that nobody has looked at them
     former_labels: Mapping[str, str] = field(default_factory=dict)
+    marks: int | None = None  # the place of the column that says which answers are not a person's
 
     @property
     def has_ticks(self) -> bool:

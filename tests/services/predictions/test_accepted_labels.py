@@ -1,12 +1,19 @@
 """Accepted labels take no part in an estimate, a comparison or the suspects, and delay no training."""
 
+import csv
+import io
+
+import pytest
+
 from classifier.models import Example, Origin
 from classifier.services.classifiers import comparing, evaluations
 from classifier.services.classifiers.piles import guiding
 from classifier.services.data import examples
 from classifier.services.data.questions import answering, answers
+from classifier.services.files import exports
 from classifier.services.predictions import accepting
-from tests.support import projects
+from classifier.services.serving import file_predictions
+from tests.support import build, projects
 
 MISLABELLED = [(["lovely lovely lovely"], "Bad")]
 
@@ -37,3 +44,66 @@ def test_accepting_predictions_does_not_bring_the_next_training_nearer(dataset):
     examples.add(dataset, [(["awful"], None)] * 9, user=None)
     question = dataset.first_question
     assert guiding.next_training_at(question, model) - answers.count_learnable(question) == guiding.FEWEST_NEW
+
+
+@pytest.fixture
+def with_accepted(dataset):
+    """Example 25 has accepted predictions for two questions, and 26 a label from topics."""
+    sentiment, themes, _ = dataset.shown_questions
+    rows = Example.objects.live(dataset)
+    given = {sentiment: ["Good"], themes: ["Price"]}
+    examples.relabel(rows.get(number=25), given, user=None, origin=Origin.PREDICTED)
+    examples.relabel(rows.get(number=26), "Bad", user=None, origin=Origin.ACCEPTED)
+    return dataset
+
+
+def accepted_in(dataset):
+    return {
+        (row.number, question.name): answers.origin_in(row, question)
+        for question in dataset.shown_questions
+        for row in Example.objects.live(dataset).accepted(question)
+    }
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_accepted_labels_stay_so_through_an_export_and_an_import(with_accepted, format):
+    file = io.BytesIO()
+    exports.write(with_accepted, format, file)
+    again = build.dataset(with_accepted.team, file.getvalue(), "again", header=None)
+    assert accepted_in(again) == accepted_in(with_accepted) != {}
+    assert [answers.count_predicted(question) for question in again.shown_questions] == [1, 1, 0]
+    again = build.dataset(again.team, file.getvalue(), "again", header=None)
+    assert len(accepted_in(again)) == 6
+    assert [column.name for column in again.columns] == ["text"]
+
+
+def test_a_column_of_that_name_with_other_words_is_the_files_own(team):
+    rows = [("text", "label", "label (accepted from)"), ("a b", "x", "model"), ("c d", "y", "Ada")]
+    dataset = build.dataset(team, rows, label="label")
+    assert (len(dataset.columns), accepted_in(dataset)) == (2, {})
+
+
+def test_a_filled_in_file_calls_no_accepted_label_a_persons(with_accepted):
+    model = projects.trained(with_accepted, "Sentiment")
+    options = {"with_labelled": True, "format": "csv", "user": None, "all_questions": True}
+    job = build.finished(file_predictions.start_on_dataset(model, **options))
+    content = job.output.read()
+    rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+    by = [(row["Sentiment (answered by)"], row["Sentiment (status)"]) for row in rows[23:26]]
+    assert by == [("person", ""), ("model", "accepted"), ("topic", "accepted")]
+    assert rows[24]["Themes (accepted from)"] == "model"
+    assert job.result["questions"][0]["by_people"] == 24
+    again = build.dataset(model.team, content, "again", label="Sentiment (filled in)")
+    assert (
+        Example.objects.live(again).typical(again.first_question).answered(again.first_question).count() == 24
+    )
+
+
+def test_a_test_on_an_exported_file_leaves_out_its_accepted_labels(with_accepted):
+    file = io.BytesIO()
+    exports.write(with_accepted, "csv", file)
+    live = projects.trained(with_accepted, "Sentiment").live
+    job = build.finished(
+        evaluations.start(live, build.upload(with_accepted.team, file.getvalue()), user=None)
+    )
+    assert live.evaluations.get(pk=job.result["evaluation"]).report["examples"] == 24

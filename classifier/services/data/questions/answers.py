@@ -48,7 +48,7 @@ def is_accepted(example: Example, question: Question) -> bool:
 
 def count_predicted(question: Question) -> int:
     """Count a question's answers that are accepted predictions. It reads no example if none ever was."""
-    changes = Change.objects.filter(dataset=question.dataset_id, question=question)
+    changes = Change.objects.filter(dataset=question.dataset_id)
     if not changes.filter(details__has_key="predicted").exists():
         return 0
     return Example.objects.live(question.dataset).accepted(question, [Origin.PREDICTED]).count()

@@ -15,17 +15,18 @@ import polars as pl
 
 from classifier import bayes
 from classifier.columns import Cells
+from classifier.services.files.export_answers import ACCEPTED_FROM
 from classifier.services.serving import classifying
 from classifier.services.serving.whole_file import row_problems
 from classifier.services.serving.whole_file.one_label import REASONS
 from classifier.services.serving.whole_file.params import require_version
 from classifier.services.serving.whole_file.plans import Part
-from classifier.services.serving.whole_file.reading import Batch
-from classifier.services.serving.whole_file.totals import NO_LABEL, PartTotals, Totals
+from classifier.services.serving.whole_file.reading import Batch, Given
+from classifier.services.serving.whole_file.totals import ACCEPTED, NO_LABEL, PartTotals, Totals
 from classifier.tabular.answers import label_lists
+from classifier.tabular.answers.accepted import BY_MODEL, BY_PERSON
 from classifier.tabular.names import listed
 
-BY_PERSON, BY_MODEL = "person", "model"
 _UNKNOWN_TICK = "?"
 _TICK_CELLS = {"1": "1", "0": "0", _UNKNOWN_TICK: None}
 _UNDECIDED = ("tie", "ruled_out")
@@ -81,15 +82,14 @@ def with_ticks(parts: Sequence[Part], rows: Iterable[Cells]) -> Iterable[Cells]:
     return ((*row[:-count], *map(_TICK_CELLS.get, chain(*filter(None, row[-count:])))) for row in rows)
 
 
-def _answers(
-    part: Part, batch: Batch, given: Sequence[Sequence[str] | None], doubts: _Doubts
-) -> list[_Answer]:
-    """A person's answer stands. The model is asked only about the other rows."""
+def _answers(part: Part, batch: Batch, given: Sequence[Given], doubts: _Doubts) -> list[_Answer]:
+    """A stored answer stands. The model is asked only about the other rows."""
     answers = [_NOT_ASKED] * len(batch.cells)
     inputs: dict[int, Cells] = {}
     for row, cells in enumerate(batch.cells):
-        if given and (labels := given[row]) is not None:
-            answers[row] = _Answer(tuple(labels), BY_PERSON)
+        if given and (labels := given[row].labels) is not None:
+            source = ACCEPTED_FROM.get(given[row].origin)
+            answers[row] = _Answer(tuple(labels), source or BY_PERSON, status=source and ACCEPTED)
         elif cells is not None:
             answers[row] = _NOTHING_TO_READ
             own = [None if slot is None else cells[slot] for slot in part.slots]
@@ -159,7 +159,7 @@ def _ticks(part: Part, answers: Sequence[_Answer]) -> list[str]:
         if labels is None:
             return _UNKNOWN_TICK * len(part.ticked)
         return "".join(
-            "1" if label in labels else "0" if by == BY_PERSON or label in learnt else _UNKNOWN_TICK
+            "1" if label in labels else "0" if by != BY_MODEL or label in learnt else _UNKNOWN_TICK
             for label in part.ticked
         )
 

@@ -7,6 +7,7 @@ from functools import cache, reduce
 from itertools import chain
 from operator import call, or_
 from pathlib import PurePath
+from typing import NamedTuple
 
 from classifier import tabular
 from classifier.columns import Cells, Column, without_numbers
@@ -18,6 +19,7 @@ from classifier.services.data import batches, revisions
 from classifier.services.data.questions import answers
 from classifier.services.files import column_matching, exports
 from classifier.services.files.column_matching import Sources
+from classifier.services.files.export_answers import AnswerColumns
 from classifier.services.serving.whole_file import plans, row_problems
 from classifier.services.serving.whole_file.params import Params, params_of
 from classifier.services.serving.whole_file.plans import Plan, Slot
@@ -29,6 +31,13 @@ _CELL_OVERHEAD = 50  # what Python spends on a cell, in characters
 _BATCH_DIVISOR = 8  # a batch of examples is this many times smaller than one for training
 
 
+class Given(NamedTuple):
+    """What an example has for one question. With no `labels` it is unanswered."""
+
+    labels: Sequence[str] | None
+    origin: str | None
+
+
 @dataclass
 class Batch:
     """`originals` come back as they are. `cells` follow the job's slots; None asks for no prediction."""
@@ -36,8 +45,8 @@ class Batch:
     originals: list[Cells] = field(default_factory=list)
     cells: list[Cells | None] = field(default_factory=list)
     problems: list[str | None] = field(default_factory=list)
-    # For a dataset's examples, in an output with parts: each row's answers from people, one for each part.
-    given: list[Sequence[Sequence[str] | None]] = field(default_factory=list)
+    # For a dataset's examples, in an output with parts: each row's stored answers, one for each part.
+    given: list[Sequence[Given]] = field(default_factory=list)
     progress: float = 0.0
 
     def ask(self, cells: Cells | None, problem: str | None) -> None:
@@ -116,7 +125,7 @@ def _spread(rows: Sequence[Cells], places: list[int], width: int) -> Iterable[Ce
 
 
 def _read_dataset(job: Job, version: Version) -> tuple[Plan, Iterator[Batch]]:
-    """People's answers are among the original columns, but for those that a part fills in."""
+    """Stored answers are among the original columns, but for those that a part fills in."""
     dataset, own_question = job.dataset, version.classifier.question
     if dataset is None or own_question is None:
         raise Refusal("The dataset has been deleted.")
@@ -128,8 +137,9 @@ def _read_dataset(job: Job, version: Version) -> tuple[Plan, Iterator[Batch]]:
     params = params_of(job)
     if not params.with_labelled:
         examples = examples.filter(reduce(or_, [answers.Reader(q).is_unanswered() for q in filled or copied]))
-    originals = [*without_numbers(list(dataset.shown_columns.values())), *exports.answer_columns(copied)]
-    rows = _example_batches(dataset, examples, slots, params.format, copied=copied, filled=filled)
+    kept = AnswerColumns(copied, examples, dataset.revision, params.format)
+    originals = [*without_numbers(list(dataset.shown_columns.values())), *kept.columns]
+    rows = _example_batches(dataset, examples, slots, params.format, copied=kept, filled=filled)
     return Plan(dataset.name, originals, parts, warnings), rows
 
 
@@ -139,29 +149,27 @@ def _example_batches(
     slots: Sequence[Slot],
     format: str,
     *,
-    copied: Sequence[Question],
+    copied: AnswerColumns,
     filled: Sequence[Question],
 ) -> Iterator[Batch]:
     """A version's columns are its dataset's first ones, in the same order."""
     columns = dataset.columns
     cells_for_file = exports.cells_reader(dataset, spelled_for=format)
-    spellers = [exports.answer_reader(question, dataset.revision, format) for question in copied]
     readers = [cache(answers.Reader(question, dataset.revision).names) for question in filled]
-    stored_answers = [question.stored_answer for question in [*copied, *filled]]
+    fields = [*copied.fields, *chain.from_iterable((q.stored_answer, q.stored_origin) for q in filled)]
     as_read = [Column(columns[place].name, column.kind) for place, column in slots]
     places = [place if column.is_feature else None for place, column in slots]
     size = min(batches.capacity(examples) // _BATCH_DIVISOR + 1, BATCH_ROWS)
     for numbers in batches.ranges(dataset.last_number, size):
         batch = Batch(progress=(numbers.stop - 1) / dataset.last_number)
         rows = batches.within(examples, numbers).order_by("number")
-        for cells_json, written_json, *stored in rows.values_list(
-            "cells_json", "written_json", *stored_answers
-        ):
-            batch.originals.append([*cells_for_file(cells_json, written_json), *map(call, spellers, stored)])
+        for cells_json, written_json, *stored in rows.values_list("cells_json", "written_json", *fields):
+            batch.originals.append([*cells_for_file(cells_json, written_json), *copied.cells(stored)])
+            asked_for = stored[len(copied.fields) :: 2] if filled else stored[:1]
             if filled:
-                stored = stored[len(copied) :]
-                batch.given.append(list(map(call, readers, stored)))
-            if None in stored:
+                origins = stored[len(copied.fields) + 1 :: 2]
+                batch.given.append(list(map(Given, map(call, readers, asked_for), origins)))
+            if None in asked_for:
                 cells = json.loads(cells_json) + [None] * len(columns)
                 asked = [None if place is None else cells[place] for place in places]
                 batch.ask(asked, row_problems.blanks(asked, as_read))

@@ -12,12 +12,13 @@ from classifier.services.serving.whole_file.params import Params
 from classifier.services.serving.whole_file.plans import Part
 
 NO_LABEL = ""  # stands for "no label applies", as no label has this name
+ACCEPTED = "accepted"  # the status of a stored answer that is no person's
 
 
 class PartTotals(NamedTuple):
     """One question's counts."""
 
-    rows: Counter[str]  # by the status of the model's answer, or as `people`
+    rows: Counter[str]  # by the status of the model's answer, or as `people` or `accepted`
     by_model: Counter[str]  # by label
     by_people: Counter[str]
 
@@ -77,6 +78,7 @@ def _of_question(part: Part, totals: PartTotals) -> dict[str, Any]:
         "name": part.name,
         "version": part.model.version,
         "by_people": totals.rows["people"],
+        "accepted": totals.rows[ACCEPTED],
         "by_model": sum(statuses.values()),
         "to_check": sum(count for status, count in statuses.items() if status != "ok"),
         "statuses": statuses,
