@@ -7,7 +7,7 @@ import polars as pl
 
 from classifier import bayes
 from classifier.errors import Refusal
-from classifier.models import Change, Dataset, Example, Job, User
+from classifier.models import Change, Dataset, Example, Job, Question, User
 from classifier.models.datasets import ExampleQuerySet
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Watcher
@@ -22,7 +22,9 @@ SCHEMA = {"number": pl.Int64, "high": pl.UInt64, "low": pl.UInt64}
 KEY = ("high", "low")
 # A column for each question, by its key. A removed question counts too, as an undo brings its answers back.
 ANSWERS = pl.col(r"^q\d+$")
-IS_EXTRA = ~pl.struct(*KEY, ANSWERS).is_first_distinct()
+# Whether each was only accepted. A person's answer is never an extra copy of one that was.
+ACCEPTED = pl.col(r"^accepted q\d+$")
+IS_EXTRA = ~pl.struct(*KEY, ANSWERS, ACCEPTED).is_first_distinct()
 
 
 def start(dataset: Dataset, *, user: User | None) -> Job:
@@ -98,7 +100,13 @@ def copies(dataset: Dataset, watcher: Watcher | None = None) -> pl.DataFrame:
         frames.append(_hash_rows(table).with_columns(**answers))
         if watcher:
             watcher("Comparing the examples", done)
-    return pl.concat(frames).filter(pl.struct(KEY).is_duplicated())
+    found = pl.concat(frames).filter(pl.struct(KEY).is_duplicated())
+    return found.with_columns(_is_accepted(examples, reader.question) for reader in readers)
+
+
+def _is_accepted(examples: ExampleQuerySet, question: Question) -> pl.Expr:
+    numbers = list(examples.accepted(question).values_list("number", flat=True))
+    return pl.col("number").is_in(numbers).alias(f"accepted {question.key}")
 
 
 def _answers_in(table: bayes.Table, examples: ExampleQuerySet, reader: Reader) -> pl.Series:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from classifier.models import CentralOrder, Question
+from classifier.services.data.questions import answers
 
 FEWEST_CENTRAL = 100  # answers, before doubtful examples take over
 CENTRAL_A_LABEL = 5
@@ -16,9 +17,10 @@ def leading(questions: Sequence[Question]) -> Question:
 
 def is_early(question: Question) -> bool:
     """Whether the question has so few answers that central examples come first."""
-    if question.answered >= MOST_CENTRAL:
+    taught = answers.count_learnable(question)
+    if taught >= MOST_CENTRAL:
         return False
-    return question.answered < max(FEWEST_CENTRAL, CENTRAL_A_LABEL * question.labels.offered().count())
+    return taught < max(FEWEST_CENTRAL, CENTRAL_A_LABEL * question.labels.offered().count())
 
 
 def ordered(question: Question) -> list[int]:

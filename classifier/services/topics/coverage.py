@@ -25,7 +25,6 @@ class Standing:
     numbers: list[int]
     typical: list[Example]
     unanswered: set[int]
-    labelled: int
     commonest_labels: list[tuple[str, int]]
     is_uncovered: bool
 
@@ -33,23 +32,24 @@ class Standing:
 def standings(tree: TopicTree, question: Question) -> list[Standing]:
     """Set each topic beside a question's labels, the largest first. An emptied one is left out."""
     described = trees.describe(tree)
-    answers, accepted = _answers(question, [number for each in described for number in each.members])
+    answers, origins = _answers(question, [number for each in described for number in each.members])
     members = [[number for number in each.members if number in answers] for each in described]
     shown = [_to_show(numbers, answers) for numbers in members]
     examples = examples_by_number(question, list(chain(*shown)))
-    labelled_share = sum(map(bool, answers.values())) / max(len(answers), 1)
+    accepted = {number for number, origin in origins.items() if origin == Origin.ACCEPTED}
+    # A model gives one of its labels even to a text that none fits, so its predictions cover nothing.
+    covered = {number for number, origin in origins.items() if origin != Origin.PREDICTED}
+    covered_share = len(covered) / max(len(answers), 1)
     found = []
     for each, numbers, typical in zip(described, members, shown, strict=True):
         labels = Counter(name for number in numbers for name in answers[number] or ())
-        labelled = sum(bool(answers[number]) for number in numbers)
-        is_sparse = labelled < COVERED_SHARE * labelled_share * len(numbers)
+        is_sparse = len(covered.intersection(numbers)) < COVERED_SHARE * covered_share * len(numbers)
         found.append(
             Standing(
                 described=each,
                 numbers=numbers,
                 typical=[examples[number] for number in typical if number in examples],
                 unanswered={number for number in numbers if answers[number] is None},
-                labelled=labelled,
                 commonest_labels=labels.most_common(LABELS_NAMED),
                 is_uncovered=is_sparse and accepted.isdisjoint(numbers),
             )
@@ -62,21 +62,21 @@ def examples_by_number(question: Question, numbers: Sequence[int]) -> dict[int, 
     return {each.number: each for each in Example.objects.live(question.dataset).filter(number__in=numbers)}
 
 
-def _answers(question: Question, numbers: list[int]) -> tuple[dict[int, Answer], set[int]]:
-    """Each live example's answer, and the numbers of those whose answer was accepted as suggested."""
+def _answers(question: Question, numbers: list[int]) -> tuple[dict[int, Answer], dict[int, str]]:
+    """Each live example's answer, and the origins of the answers that have a label."""
     reader = Reader(question)
     live = Example.objects.live(question.dataset)
     answers = {}
-    accepted = set()
+    origins = {}
     for start in range(0, len(numbers), _NUMBERS_PER_QUERY):
         some = live.filter(number__in=numbers[start : start + _NUMBERS_PER_QUERY])
         for number, stored, origin in some.values_list(
             "number", question.stored_answer, question.stored_origin
         ):
             answers[number] = reader.names(stored)
-            if answers[number] and origin == Origin.ACCEPTED:
-                accepted.add(number)
-    return answers, accepted
+            if answers[number]:
+                origins[number] = origin
+    return answers, origins
 
 
 def _to_show(numbers: list[int], answers: dict[int, Answer]) -> list[int]:

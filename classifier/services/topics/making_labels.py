@@ -41,7 +41,7 @@ def make(tree: TopicTree, question: Question | str, wanted: Wanted, *, user: Use
         _write(change, question, given)
         change.question = question
         made = revisions.counted(len(set(given.values())), "label")
-        change.summary = f"Gave {made} from topics to {revisions.counted(len(given), 'typical example')}"
+        change.summary = f"Gave {made} from topics to {revisions.counted(len(given))}"
         if len(dataset.shown_questions) > 1:
             change.summary += f" ({question})"
     TopicTree.objects.filter(pk=tree.pk).update(labelled_in=change.revision)

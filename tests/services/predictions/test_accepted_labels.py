@@ -8,10 +8,11 @@ import pytest
 from classifier.models import Example, Origin
 from classifier.services.classifiers import comparing, evaluations
 from classifier.services.classifiers.piles import guiding
-from classifier.services.data import examples
+from classifier.services.data import duplicates, examples, undoing
 from classifier.services.data.questions import answering, answers
 from classifier.services.files import exports
 from classifier.services.predictions import accepting
+from classifier.services.review import central_first
 from classifier.services.serving import file_predictions
 from tests.support import build, projects
 
@@ -51,8 +52,9 @@ def with_accepted(dataset):
     """Example 25 has accepted predictions for two questions, and 26 a label from topics."""
     sentiment, themes, _ = dataset.shown_questions
     rows = Example.objects.live(dataset)
-    given = {sentiment: ["Good"], themes: ["Price"]}
-    examples.relabel(rows.get(number=25), given, user=None, origin=Origin.PREDICTED)
+    for question, name in [(sentiment, "Good"), (themes, "Price")]:
+        keys = answers.encode_keys([question.labels.get(name=name).pk])
+        accepting.AcceptTicked(question.pk, {rows.get(number=25).pk: keys}).apply(dataset, None, None)
     examples.relabel(rows.get(number=26), "Bad", user=None, origin=Origin.ACCEPTED)
     return dataset
 
@@ -107,3 +109,30 @@ def test_a_test_on_an_exported_file_leaves_out_its_accepted_labels(with_accepted
         evaluations.start(live, build.upload(with_accepted.team, file.getvalue()), user=None)
     )
     assert live.evaluations.get(pk=job.result["evaluation"]).report["examples"] == 24
+
+
+def test_the_overview_says_how_many_of_its_labels_are_predictions(with_accepted, signed_in):
+    page = signed_in("viewer").get(with_accepted.get_absolute_url())
+    assert page.text.count("These include 1 accepted prediction,") == 2
+
+
+def test_accepted_predictions_do_not_end_the_central_examples(with_accepted, monkeypatch):
+    monkeypatch.setattr(central_first, "FEWEST_CENTRAL", 26)
+    assert with_accepted.first_question.answered == 26
+    assert central_first.is_early(with_accepted.first_question)
+
+
+def test_a_persons_answer_is_no_extra_copy_of_an_accepted_one(dataset):
+    for origin in (Origin.PREDICTED, Origin.TYPED, Origin.TYPED):
+        examples.add(dataset, [(["the same"], "Good")], user=None, origin=origin)
+    duplicates.delete_extra(dataset, user=None)
+    left = Example.objects.live(dataset).filter(number__gt=28).order_by("number")
+    assert [row.origin for row in left] == [Origin.PREDICTED, Origin.TYPED]
+
+
+def test_labels_that_were_undone_do_not_put_off_the_next_training(dataset):
+    examples.add(dataset, MISLABELLED * 8, user=None, origin=Origin.ACCEPTED)
+    model = projects.trained(dataset, "Sentiment")
+    undoing.undo(dataset.changes.latest("revision"), user=None)
+    question = dataset.first_question
+    assert guiding.next_training_at(question, model) - answers.count_learnable(question) <= guiding.FEWEST_NEW

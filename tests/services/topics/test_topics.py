@@ -108,6 +108,9 @@ def test_a_topic_that_no_label_covers_is_marked_until_it_has_one(team):
     tree = subjects.searched(pile)
     [bare] = [each for each in coverage.standings(tree, pile.first_question) if each.is_uncovered]
     assert bare.described.phrases[0] == "password"
+    for example in bare.typical[1:]:
+        examples.relabel(example, "billing", user=None, origin=Origin.PREDICTED)
+    assert sum(each.is_uncovered for each in coverage.standings(tree, pile.first_question)) == 1
     making_labels.make(tree, pile.first_question, [("login", [bare.typical[0].pk])], user=None)
     assert not any(each.is_uncovered for each in coverage.standings(tree, pile.first_question))
 

@@ -39,7 +39,7 @@ def test_pasted_messages_lead_to_topics_and_those_to_labels(team, signed_in):
     assert "Each label needs a name." in refused.text
     assert len(refused.context["proposals"][0].ticked) == 4
     done = editor.post(address, {**sent, f"name-{key}": "Delivery"}, follow=True)
-    assert "Gave 1 label from topics to 4 typical examples" in done.text
+    assert "Gave 1 label from topics to 4 examples" in done.text
     assert Example.objects.live(pile).filter(label="Delivery").count() == 4
     texts = editor.get(reverse("topic_texts", args=[pile.pk]), {"tree": tree.pk, "topic": key})
     assert len(texts.context["examples"]) == 9

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q
 
 from classifier.errors import Refusal
-from classifier.models import Classifier, Job, Question, User, Worker
+from classifier.models import Change, Classifier, Job, Question, User, Version, Worker
 from classifier.models.jobs import JobQuerySet
 from classifier.services.classifiers import training
 from classifier.services.classifiers.piles import centres, sources
@@ -37,15 +38,24 @@ def next_training_at(question: Question, model: Classifier | None) -> int:
     """How many answers the next training waits for. One that failed or was cancelled counts too."""
     last = training_jobs(question).last()
     tried = training.JOB.params_of(last).answered if last else None
-    learnt = (
-        model.versions.ready().order_by("number").values_list("size", flat=True).last() if model else None
+    newest = (
+        model.versions.ready().defer("model_json", "telling").order_by("number").last() if model else None
     )
-    if tried is None and learnt is None:
+    if tried is None and newest is None:
         return 0 if len(sources.descriptions_to_learn(question)) > 1 else FEWEST_NEW
-    size = max(tried or 0, learnt or 0)
+    size = max(tried or 0, newest.size if newest else 0)
+    if newest:
+        size -= _undone(question, newest, since=last.created if last else newest.created)
     usual = size + max(FEWEST_NEW, int(SHARE_NEW * size))
     everything = answers.count_learnable(question) + question.unanswered
     return min(usual, everything) if everything > size else usual
+
+
+def _undone(question: Question, version: Version, since: datetime) -> int:
+    """Count the examples that a version learnt and an undo has since changed. They wait for no others."""
+    undos = question.dataset.changes.filter(kind=Change.Kind.UNDO, created__gt=since)
+    undone_in = list(undos.values_list("revision", flat=True))
+    return version.training_examples().filter(retired__in=undone_in).count() if undone_in else 0
 
 
 def training_jobs(question: Question) -> JobQuerySet:
