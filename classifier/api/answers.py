@@ -32,7 +32,7 @@ class GivenAnswers(GivenAnswer):
     )
 
 
-class StoredAnswer(BaseModel):
+class ExampleAnswer(BaseModel):
     label: str | None = None
     labels: list[str] | None = None
     accepted: bool = Field(default=False, description="Present if it was suggested, and nobody confirmed it.")

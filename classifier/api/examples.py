@@ -4,7 +4,7 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
 from classifier.api import auth
-from classifier.api.answers import GivenAnswers, StoredAnswer, Translator
+from classifier.api.answers import ExampleAnswer, GivenAnswers, Translator
 from classifier.api.auth import Request
 from classifier.api.errors import ApiError, blaming
 from classifier.api.wire import LARGEST_NUMBER, MOST_ITEMS, Body, Input, Reader
@@ -54,7 +54,7 @@ class StoredExample(BaseModel):
     fields: dict[str, str | None]
     label: str | None = Field(description="The first question's, or null if that takes several.")
     labels: list[str] | None = Field(default=None, description="Of the first question with several, if any.")
-    questions: dict[str, StoredAnswer] = Field(description="Each question's `label` or `labels`.")
+    questions: dict[str, ExampleAnswer] = Field(description="Each question's `label` or `labels`.")
 
 
 class Examples(BaseModel):

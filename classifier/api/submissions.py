@@ -50,15 +50,15 @@ class NewSubmission(Input):
     )
 
 
-class GivenAnswer(Body):
+class ReviewedAnswer(Body):
     label: Value = None
     labels: list[Value] | None = Field(
         default=None, max_length=settings.MAX_LABELS, description="For several labels. Empty if none applies."
     )
 
 
-class Review(GivenAnswer):
-    questions: dict[Name, GivenAnswer] = Field(
+class Review(ReviewedAnswer):
+    questions: dict[Name, ReviewedAnswer] = Field(
         default_factory=dict, description="Answers by question. One that is left out keeps its own."
     )
     teach: bool | None = Field(
@@ -262,7 +262,7 @@ def _choices(
     return given.get(asked.own), others
 
 
-def _chosen(answer: GivenAnswer, book: LabelBook, field: str) -> choices.Chosen:
+def _chosen(answer: ReviewedAnswer, book: LabelBook, field: str) -> choices.Chosen:
     if answer.labels is None:
         return book.present_name(answer.label or "")
     if answer.label is not None:

@@ -1,7 +1,12 @@
+import re
+from collections import Counter
+from pathlib import Path
+
 import pytest
 from django.db import OperationalError
 from django.test import Client
 
+from classifier.api import urls
 from classifier.services import rate_limits
 from classifier.services.people import tokens
 from classifier.services.serving import live_models
@@ -117,3 +122,10 @@ def test_each_token_has_its_own_rate_limit(api, team, settings, monkeypatch):
     refused = api("get", "/models")
     assert (fault(refused), refused["Retry-After"]) == ((429, None), "45")
     assert caller(team)("get", "/models").status_code == 200
+
+
+def test_no_two_schemas_share_a_name_or_the_reference_would_show_one_for_both():
+    sources = (path.read_text(encoding="utf-8") for path in Path(urls.__file__).parent.glob("*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"^class (\w+)", source, re.MULTILINE))
+    assert names["Answer"] == 1
+    assert [name for name, count in names.items() if count > 1] == []

@@ -8,13 +8,11 @@ import numpy as np
 import polars as pl
 
 from classifier.bayes import extractors, familiarity, features, formulas, vocabulary
-from classifier.bayes.batch import scoring
+from classifier.bayes.batch import pieces, scoring
 from classifier.bayes.batch.reasons import Contest, name_reasons
 from classifier.bayes.counts import Inputs
-from classifier.bayes.familiarity import TextColumn
 from classifier.bayes.features import Stream
 from classifier.bayes.formulas import Verdicts
-from classifier.bayes.meaning import foreign
 from classifier.bayes.model import Gaussian, Model
 from classifier.bayes.table import Table
 from classifier.bayes.vocabulary import Tally
@@ -110,29 +108,17 @@ def score_table(
 
 
 def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: float, familiar: bool) -> Scored:
-    inputs: dict[int, Any] = {}
-    tallies = {}
-    streams = {}
-    texts = []
-    for column, part in model.parts.items():
-        cells = piece.cells(column)
-        if isinstance(part, Gaussian):
-            inputs[column] = features.number_values(cells)
-            continue
-        if recipe := part.reading.recipe:
-            cells = foreign.blanked(part, cells, words)
-            streams[column] = features.read_words(cells, recipe)
-            found = features.of_stream(streams[column], recipe, features.is_filled(cells))
-        else:
-            found = extractors.extract(part.reading, cells)
-        tallies[column] = vocabulary.from_frame(words, column, len(model.labels), found.words)
-        inputs[column] = found.within(tallies[column].words)
-        if recipe:
-            texts.append(TextColumn(recipe, found, tallies[column], inputs[column]))
-    counted = scoring.score(model, tallies, inputs, len(piece))
-    decided = scoring.decide(model, piece, counted, texts if familiar or threshold else None, threshold)
+    read = pieces.read(model, piece, words, vocabulary.from_frame)
+    counted = scoring.score(model, read.tallies, read.inputs, len(piece))
+    decided = scoring.decide(model, piece, counted, read.texts if familiar or threshold else None, threshold)
     scored = Scored(
-        piece, tallies, inputs, decided.scores, decided.verdicts, streams, meaning=decided.meaning
+        piece,
+        read.tallies,
+        read.inputs,
+        decided.scores,
+        decided.verdicts,
+        read.streams,
+        meaning=decided.meaning,
     )
     if not familiar:
         return scored

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from classifier.bayes import counts, extractors, familiarity, features, formulas
+from classifier.bayes import counts, familiarity, formulas
+from classifier.bayes.batch import pieces
 from classifier.bayes.batch.reasons import Contest, name_reasons
 from classifier.bayes.counts import Inputs
-from classifier.bayes.familiarity import TextColumn
 from classifier.bayes.features import Stream
 from classifier.bayes.formulas import NO, YES
-from classifier.bayes.meaning import foreign
 from classifier.bayes.meaning import inputs as meaning_inputs
-from classifier.bayes.model import Gaussian, Model
+from classifier.bayes.model import Model
 from classifier.bayes.several import label_sets, scoring, tallies
 from classifier.bayes.several.scoring import Decided
 from classifier.bayes.several.tallies import LabelTally
@@ -81,29 +80,12 @@ def score_table(model: Model, table: Table, words: pl.DataFrame, threshold: floa
 
 
 def _score_piece(model: Model, piece: Table, words: pl.DataFrame, threshold: float) -> Scored:
-    inputs: dict[int, Any] = {}
-    known = {}
-    streams = {}
-    columns = []
-    for column, part in model.parts.items():
-        cells = piece.cells(column)
-        if isinstance(part, Gaussian):
-            inputs[column] = features.number_values(cells)
-            continue
-        if recipe := part.reading.recipe:
-            cells = foreign.blanked(part, cells, words)
-            streams[column] = features.read_words(cells, recipe)
-            found = features.of_stream(streams[column], recipe, features.is_filled(cells))
-        else:
-            found = extractors.extract(part.reading, cells)
-        known[column] = tallies.from_frame(words, column, len(model.labels), found.words)
-        inputs[column] = found.within(known[column].words)
-        if recipe:
-            columns.append(TextColumn(recipe, found, known[column], inputs[column]))
-    scores = scoring.score(model, known, inputs, len(piece))
+    read = pieces.read(model, piece, words, tallies.from_frame)
+    scores = scoring.score(model, read.tallies, read.inputs, len(piece))
     texts = meaning_inputs.texts_of(model, piece) if model.meaning else []
-    shares = scoring.shares_of(model, columns, len(piece))
-    return Scored(piece, known, inputs, streams, scoring.conclude(model, scores, texts, shares, threshold))
+    shares = scoring.shares_of(model, read.texts, len(piece))
+    decided = scoring.conclude(model, scores, texts, shares, threshold)
+    return Scored(piece, read.tallies, read.inputs, read.streams, decided)
 
 
 def _reasons(model: Model, scored: Scored, most: int) -> pl.Series:

@@ -136,7 +136,7 @@ def test_meaning_that_says_nothing_of_the_labels_is_left_out():
         trained = several.train(
             table_of(600),
             SETTINGS["meaning"],
-            encode=lambda texts: factor.unit_rows(noise.normal(size=(len(texts), Toy.dimensions))),
+            encode=lambda encoder, texts: factor.unit_rows(noise.normal(size=(len(texts), Toy.dimensions))),
         )
     assert trained.model.meaning is None
     assert trained.model.notes[-1].startswith("Meaning is left out")
