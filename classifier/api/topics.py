@@ -11,7 +11,7 @@ from classifier.services.topics import finding
 router = Router(tags=["Datasets"])
 
 
-class WantedReport(Schema):
+class WantedTopics(Schema):
     count: int | None = Field(
         default=None, ge=1, le=MOST_TOPICS, description="About how many topics to give."
     )
@@ -33,7 +33,7 @@ class Topics(BaseModel):
 
 
 @router.get("/datasets/{name}/topics", response={200: Topics, 202: training.JobState})
-def list_topics(request: Request, name: str, wanted: Query[WantedReport]) -> Status:
+def list_topics(request: Request, name: str, wanted: Query[WantedTopics]) -> Status:
     """What the dataset's texts are about, the largest topic first.
 
     While they are being found, the reply is 202 with a job. Ask again when that has ended.
