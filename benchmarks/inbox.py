@@ -94,7 +94,6 @@ def page_costs(client: Any, model: Any) -> dict[str, float]:
     return {
         "The inbox, counting its health afresh": processor_milliseconds(lambda: client.get(sorted_tray)),
         "The inbox": median(lambda: client.get(sorted_tray)),
-        "Its history, counted afresh": processor_milliseconds(lambda: client.get(f"{inbox}?history")),
         "Its 300th page": median(lambda: client.get(inbox, {"tray": "all", "page": 300})),
         "To check": median(lambda: client.get(inbox, {"tray": "check"})),
         "The last week's messages": median(lambda: client.get(inbox, {"tray": "all", "since": week_ago})),

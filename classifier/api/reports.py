@@ -45,6 +45,7 @@ class SharesReport(BaseModel):
     checks: int
     unanswered: int = Field(description="Texts with no label from a person or a model. No share has them.")
     unfamiliar: int
+    behind: bool = Field(description="A large inbox has changed in the moments since this was counted.")
 
 
 @router.get("/models/{name}/report", response={200: SharesReport, 202: training.JobState})
@@ -58,9 +59,11 @@ def read_report(request: Request, name: str, wanted: Query[WantedReport]) -> Sta
     choices = wanted.model_dump(include={"period", "since", "until"})
     source_id = model.pk if source == "inbox" else None
     subject = subjects.find(subjects.of_model(model, source=source, source_id=source_id, **choices))
-    found = reports.obtain(subject.split_by_names(wanted.by), user=request.auth.user)
+    found = reports.obtain(
+        subject.split_by_names(wanted.by), user=request.auth.user, may_be_behind=source == "inbox"
+    )
     if not isinstance(found, Job):
-        return Status(200, found.report.as_json())
+        return Status(200, found.report.as_json() | {"behind": found.is_behind})
     if not found.is_active:
         raise Refusal(f"The report was not counted. {found.message}")
     return Status(202, training.shown(found))

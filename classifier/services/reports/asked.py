@@ -73,13 +73,14 @@ class Asked:
         return self._records[version.pk]
 
     def _record_of_no_model(self) -> shares.ModelRecord:
+        """It reads no text. It passes as calibrated, so that its sums spoil no others."""
         size = len(self.labels)
         halves = np.full(size, _EVEN_ODDS)
         nothing = np.zeros((0, size))
         if self.several:
-            return shares.ModelRecord(self.labels, halves, halves, nothing, nothing, is_calibrated=False)
+            return shares.ModelRecord(self.labels, halves, halves, nothing, nothing, is_calibrated=True)
         evenly = np.ones(size) / max(size, 1)
-        return shares.ModelRecord(self.labels, None, evenly, nothing, nothing, is_calibrated=False)
+        return shares.ModelRecord(self.labels, None, evenly, nothing, nothing, is_calibrated=True)
 
 
 def held_out(version: Version) -> pl.DataFrame | dict[str, pl.DataFrame] | None:

@@ -39,8 +39,9 @@ def can_be_mailed(team: Team) -> QuerySet[User]:
 
 
 def mails_of(subject: Subject) -> QuerySet[ReportMail]:
-    """Select the standing orders for this report."""
-    return subject.team.report_mails.filter(key=digest(_mailed(subject)))
+    """Select the standing orders for any report of the subject's project."""
+    owner = "dataset" if subject.choices.dataset else "classifier"
+    return subject.team.report_mails.filter(**{owner: subject.owner})
 
 
 @transaction.atomic

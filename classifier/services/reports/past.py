@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from classifier.bayes import shares
-from classifier.models import Classifier, Conversation, Inbox, PastDay, Stage, Submission
+from classifier.models import Classifier, Conversation, Inbox, PastDay, Stage, Submission, bulk
 from classifier.services import message_deletion
 from classifier.services.data.questions import questions
 from classifier.services.inbox import inboxes
@@ -14,7 +14,7 @@ from classifier.services.reports import counting
 from classifier.services.reports.asked import Asked
 from classifier.services.reports.sources.messages import RECEIVED, Messages, first_messages
 
-MESSAGES_AT_ONCE = 500
+MESSAGES_AT_ONCE = 200
 
 
 def delete_expired() -> None:
@@ -30,6 +30,7 @@ def delete_expired() -> None:
                 list(Inbox.objects.select_for_update().filter(pk=inbox.pk))  # or two sweeps might both count
                 _put_by(texts, every, first_messages(inbox.classifier).filter(pk__in=ids))
                 message_deletion.delete(Submission.objects.filter(pk__in=ids))
+            bulk.give_way()
 
 
 def _questions(holder: Classifier) -> list[Asked]:

@@ -18,7 +18,7 @@ from classifier.services.reports.subjects import Subject
 
 KEPT_FOR = timedelta(days=1)
 # A busy inbox changes before any job can end. So a fresh count is shown, and says that it is behind.
-JUST_COUNTED = timedelta(seconds=20)
+JUST_COUNTED = timedelta(seconds=10)
 REST_AFTER_FAILURE = timedelta(minutes=1)
 
 
@@ -30,14 +30,14 @@ class Found:
     is_behind: bool = False
 
 
-def obtain(subject: Subject, *, user: User | None) -> Found | Job:
+def obtain(subject: Subject, *, user: User | None, may_be_behind: bool = True) -> Found | Job:
     """Give the report, or the job that is counting it or has just failed to."""
     if subject.texts.is_quick(subject.questions):
         return Found(counting.count(subject))
     key = _key(subject)
     if kept := KeptReport.objects.filter(key=key).first():
         is_behind = kept.state != _state(subject)
-        if not is_behind or timezone.now() - kept.finished < JUST_COUNTED:
+        if not is_behind or (may_be_behind and timezone.now() - kept.finished < JUST_COUNTED):
             return Found(REPORT.validate_json(bytes(kept.content)), is_behind)
     lately = subject.team.jobs.filter(finished__gt=timezone.now() - REST_AFTER_FAILURE)
     stopped = lately.filter(kind=JOB.name, key=key).exclude(state=Job.State.DONE).last()

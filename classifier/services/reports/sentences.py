@@ -52,8 +52,8 @@ def _largest(report: Report, whole: Group) -> str:
 
 def _of(report: Report, breakdown: Breakdown) -> list[str]:
     differences = list(breakdown.differences)
-    if len(report.labels) == 2 and not report.several:  # One's rise is the other's fall.
-        differences = [each for each in differences if each.is_higher]
+    if len(report.labels) == 2 and not report.several:  # The rarer one's rise says the other's fall.
+        differences = [each for each in differences if each.label == report.labels[-1].name]
     say = _change if breakdown.split.is_date else _difference
     lines = [say(report, breakdown, each) for each in differences[:DIFFERENCES_NAMED]]
     if (more := len(differences) - DIFFERENCES_NAMED) > 0:

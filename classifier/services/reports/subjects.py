@@ -45,6 +45,8 @@ class Subject:
     @property
     def splits(self) -> list[Split]:
         """The chosen splits."""
+        if not self.choices.by:
+            return []
         offered = {split.key: split for split in self.offered}
         if not set(self.choices.by) <= set(offered):
             raise Gone("A column or question that this report is split by is no longer there.")

@@ -20,7 +20,8 @@ def write(file: BinaryIO, report: Report, title: str) -> None:
         summary = book.add_worksheet("Summary")
         summary.set_column(0, 0, 120, book.add_format({"text_wrap": True}))
         lines = [title, *sentences.findings(report), sentences.basis(report)]
-        for number, line in enumerate([*lines, *sentences.remarks(report).values()]):
+        counted = f"Counted at {report.counted:%Y-%m-%d %H:%M:%S %Z}."
+        for number, line in enumerate([*lines, *sentences.remarks(report).values(), counted]):
             write_text(summary, number, 0, line)
         if report.whole:
             _add_shares(book, "Shares", "Group", report, [("All", report.whole)])

@@ -9,7 +9,8 @@ from django.shortcuts import redirect
 
 from classifier import access
 from classifier.models import ReportMail, Role, User
-from classifier.services.reports import mailing
+from classifier.services.reports import addresses, mailing
+from classifier.services.reports.choices import CHOICES
 from classifier.web.inbox.filters import posted_id
 from classifier.web.pages import Request, refusals_on
 from classifier.web.reports import addressed, views
@@ -48,6 +49,9 @@ def mail(request: Request, pk: int, of_model: bool = False) -> HttpResponse:
         subject,
         form=form,
         has_members=members.exists(),
-        orders=orders.select_related("user").order_by("user__username"),
+        orders=[
+            (each, addresses.of(CHOICES.validate_python(each.choices)))
+            for each in orders.select_related("user").order_by("key", "user__username")
+        ],
         can_send=bool(settings.EMAIL_URL),
     )

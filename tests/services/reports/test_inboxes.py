@@ -18,7 +18,7 @@ LONG_AGO = datetime(2020, 3, 4, 12, tzinfo=UTC)
 
 @pytest.fixture
 def desk(team):
-    return project_inboxes.Desk(team)
+    return project_inboxes.Desk(team, trained=("Urgency", "Themes"))
 
 
 def report(desk, by=(), **choices):
@@ -53,13 +53,13 @@ def test_the_counts_outlive_retention_hold_no_text_and_follow_a_renaming(desk):
     as_reply(desk.submit(URGENT_BAD), old[0])
     desk.submit(NORMAL_BAD)
     Submission.objects.filter(pk__in=[each.pk for each in old]).update(created=LONG_AGO, settled=LONG_AGO)
-    urgency = desk.question("Urgency").pk
-    before = [shares_in(report(desk, ["Date received"], question=each)) for each in (None, urgency)]
+    asked = [each.pk for each in desk.dataset.shown_questions]
+    before = [shares_in(report(desk, ["Date received"], question=each)) for each in asked]
     inboxes.keep_for(desk.model, 30)
     for _ in range(2):
         past.delete_expired()
     assert Submission.objects.count() == 2
-    after = [shares_in(report(desk, ["Date received"], question=each)) for each in (None, urgency)]
+    after = [shares_in(report(desk, ["Date received"], question=each)) for each in asked]
     for kept, live in zip(after, before, strict=True):
         assert list(kept) == list(live)
         for key, row in live.items():

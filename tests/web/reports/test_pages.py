@@ -1,12 +1,19 @@
 import html
 import io
 import re
+from datetime import timedelta
 
 import openpyxl
 import pytest
+from django.core.files.base import ContentFile
+from django.utils import timezone
 
 from classifier import tabular
 from classifier.models import FileAnswers, Handout, ReportMail, User
+from classifier.services.classifiers import portable
+from classifier.services.data import examples
+from classifier.services.inbox import inboxes, receiving
+from classifier.services.reports import past
 from classifier.services.reports.sources import base
 from classifier.services.serving import file_predictions
 from classifier.web.reports.charts import Scale
@@ -98,7 +105,7 @@ def test_a_large_files_report_shows_progress_and_classifies_it_only_once(model, 
     monkeypatch.setattr(base, "predict", None)
     viewer.get(f"{address}&by=c1")
     build.run_jobs()
-    assert "is more common where site is" in viewer.get(f"{address}&by=c1").context["findings"][1]
+    assert "is less common where site is" in viewer.get(f"{address}&by=c1").context["findings"][1]
 
 
 def test_only_an_editor_has_a_report_mailed_to_someone_else(movies, cast, signed_in, settings):
@@ -109,14 +116,43 @@ def test_only_an_editor_has_a_report_mailed_to_someone_else(movies, cast, signed
     signed_in("editor").post(address, {"to": cast.outsider.pk, "every": "week"})
     assert not ReportMail.objects.exists()
     signed_in("editor").post(address, {"to": [cast.owner.pk, cast.viewer.pk], "every": "month"})
+    assert signed_in("editor").get(address).text.count("This one") == 2
     for order in ReportMail.objects.all():
         signed_in("viewer").post(address, {"stop": order.pk})
     assert ReportMail.objects.get().user == cast.owner
 
 
+def test_an_uploaded_model_reports_on_its_inbox_with_no_margin_and_keeps_its_past(model, team, signed_in):
+    document = ContentFile(b"".join(portable.dump(model.live)), "visits.json")
+    uploaded = build.finished(portable.start(team, file=document, name="uploaded", user=None)).classifier
+    viewer, address = signed_in("viewer"), f"/models/{uploaded.pk}/report/"
+    assert "No conversation here has a label" in viewer.get(address).text
+    inboxes.keep_for(uploaded, 1)
+    for _ in range(2):
+        receiving.receive(uploaded, receiving.Message("api", {"text": "awful wait"}, {"site": "South"}))
+    long_ago = timezone.now() - timedelta(days=30)
+    uploaded.submissions.filter(pk=uploaded.submissions.first().pk).update(created=long_ago, tray="done")
+    past.delete_expired()
+    page = viewer.get(f"{address}?by=c1")
+    assert "so there are no margins" in page.text
+    assert [part.heading.key for part, _ in page.context["sections"][0].rows] == ["South", "(deleted)"]
+    assert {viewer.get(each).status_code for each in links(page.text, "/report/figure/")} == {200}
+
+
+def test_a_project_with_no_label_or_only_one_still_has_a_report(team, signed_in):
+    dataset = build.dataset(team, [("text",), ("good",), ("bad",)], unlabelled=True)
+    viewer, address = signed_in("viewer"), f"/datasets/{dataset.pk}/report/"
+    unanswered = viewer.get(links(viewer.get(address).text, "which=unanswered")[0])
+    assert [each.excerpt.text for each in unanswered.context["listed"]] == ["bad", "good"]
+    examples.add(dataset, [(["fine"], "Good")], user=None)
+    assert viewer.get(address).context["findings"] == ["Of 1 example, the shares are “Good” 100%."]
+
+
 def test_the_command_and_the_api_agree_and_the_command_writes_html(model, team, tmp_path):
     printed = command_json("report", model.name, "--by", "when")
-    assert api.caller(team)("get", f"/models/{model.name}/report?by=when").json() == printed
+    assert api.caller(team)("get", f"/models/{model.name}/report?by=when").json() == printed | {
+        "behind": False
+    }
     assert {row["group"] for row in printed["shares"]} == {"2025-12", "2026-01", "2026-02", "(no date)"}
     assert api.caller(team)("get", f"/models/{model.name}/report?source=inbox").json()["shares"] == []
     (tmp_path / "new.csv").write_bytes(build.as_csv(FILE))

@@ -83,11 +83,12 @@ class FileRows:
 
     @cached_property
     def splits(self) -> list[Split]:
-        """Working these out opens the file, so they are noted with its job."""
+        """Working these out opens the file, so those of a large one are noted with its job."""
         if "splits" not in self.job.result:
             found = [split for key, each in self._columns.items() if (split := base.split_for(key, each))]
             self.job.result["splits"] = [[split.key, split.name, split.is_date] for split in found]
-            Job.objects.filter(pk=self.job.pk).update(result=self.job.result)
+            if self.job.result["rows"] > base.QUICK_TEXTS:
+                Job.objects.filter(pk=self.job.pk).update(result=self.job.result)
         return [Split(*each) for each in self.job.result["splits"]]
 
     def state(self, questions: Sequence[Asked]) -> object:
