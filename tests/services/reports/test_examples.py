@@ -49,6 +49,7 @@ def test_labelled_examples_need_no_model_and_are_counted_exactly(team):
         report_of(dataset, ["text"])
 
 
+@pytest.mark.slow
 def test_stored_predictions_and_any_size_of_stretch_give_the_same_shares(team, monkeypatch):
     model = visits.model_with_a_pile(team)
     at_once = shares_in(report_of(model.dataset, ["site"]))
@@ -63,6 +64,7 @@ def test_stored_predictions_and_any_size_of_stretch_give_the_same_shares(team, m
     )
 
 
+@pytest.mark.slow
 def test_only_peoples_labels_count_as_they_are_and_only_drawn_ones_are_checks(team):
     dataset = visits.model_with_a_pile(team).dataset
     before = report_of(dataset).whole
@@ -97,6 +99,7 @@ def test_two_questions_are_crossed_either_way_round(team):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_a_long_report_is_a_job_whose_result_is_kept_until_anything_changes(team, monkeypatch):
     monkeypatch.setattr(base, "QUICK_TEXTS", 10)
     monkeypatch.setattr(reports, "JUST_COUNTED", reports.timedelta(0))

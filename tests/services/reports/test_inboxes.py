@@ -74,6 +74,7 @@ def test_the_counts_outlive_retention_hold_no_text_and_follow_a_renaming(desk):
     assert not PastDay.objects.exists()
 
 
+@pytest.mark.slow
 def test_asking_twice_draws_one_lot_of_checks_and_every_change_is_noticed(desk, monkeypatch):
     monkeypatch.setattr(checks, "AT_A_TIME", 2)
     monkeypatch.setattr("classifier.services.submissions.random_checks.SHARE", 0)

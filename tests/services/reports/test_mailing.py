@@ -41,6 +41,7 @@ def test_each_member_gets_one_mail_however_many_sweeps_look_and_one_who_left_get
     assert next_one.weekday() == 0
 
 
+@pytest.mark.slow
 def test_a_mail_waits_out_a_pause_and_a_server_that_is_down(due, mailoutbox, monkeypatch):
     def fail(message):
         raise outbound.Unreachable("It is down.")

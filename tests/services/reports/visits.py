@@ -7,6 +7,7 @@ from tests.support import build
 HEADER = ("text", "site", "when", "mood")
 KINDS = {"text": "text", "site": "ignore", "when": "date"}
 WORDS = {"Good": "lovely kind staff", "Bad": "awful long wait"}
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 NORTH = "=North <b>"
 MONTHS = [("2026-01-15", NORTH, 27, 3), ("2026-02-15", "South", 6, 24), ("", "", 1, 1)]
 
@@ -26,7 +27,9 @@ def labelled(team):
 
 def model_with_a_pile(team):
     """It has learnt twelve examples from 2025, and the 62 rows wait unlabelled."""
-    taught = [(words, "South", "2025-12-01", mood) for mood, words in WORDS.items()] * 6
+    taught = [
+        (f"{words} {day}", "South", "2025-12-01", mood) for mood, words in WORDS.items() for day in DAYS
+    ]
     every = [HEADER, *taught, *rows(False)]
     return build.model(build.dataset(team, every, name="visits", label="mood", kinds=KINDS))
 

@@ -82,7 +82,9 @@ def test_checks_come_from_the_queue_at_random_and_with_no_suggestion(model, sign
     assert "47 more" in shown.text
 
 
-@pytest.mark.parametrize("format", ["csv", "xlsx", "jsonl"])
+@pytest.mark.parametrize(
+    "format", ["csv", *(pytest.param(each, marks=pytest.mark.slow) for each in ("xlsx", "jsonl"))]
+)
 def test_a_classified_file_shows_corrected_totals_and_leads_to_its_report(model, signed_in, format):
     viewer = signed_in("viewer")
     page = viewer.get(classified(model, format).get_absolute_url()).text
@@ -94,6 +96,7 @@ def test_a_classified_file_shows_corrected_totals_and_leads_to_its_report(model,
     assert [each.excerpt.text for each in listed] == ["lovely kind staff"] * 34
 
 
+@pytest.mark.slow
 def test_a_large_files_report_shows_progress_and_classifies_it_only_once(model, signed_in, monkeypatch):
     monkeypatch.setattr(base, "QUICK_TEXTS", 10)
     viewer = signed_in("viewer")
@@ -122,6 +125,7 @@ def test_only_an_editor_has_a_report_mailed_to_someone_else(movies, cast, signed
     assert ReportMail.objects.get().user == cast.owner
 
 
+@pytest.mark.slow
 def test_an_uploaded_model_reports_on_its_inbox_with_no_margin_and_keeps_its_past(model, team, signed_in):
     document = ContentFile(b"".join(portable.dump(model.live)), "visits.json")
     uploaded = build.finished(portable.start(team, file=document, name="uploaded", user=None)).classifier
@@ -139,6 +143,7 @@ def test_an_uploaded_model_reports_on_its_inbox_with_no_margin_and_keeps_its_pas
     assert {viewer.get(each).status_code for each in links(page.text, "/report/figure/")} == {200}
 
 
+@pytest.mark.slow
 def test_a_project_with_no_label_or_only_one_still_has_a_report(team, signed_in):
     dataset = build.dataset(team, [("text",), ("good",), ("bad",)], unlabelled=True)
     viewer, address = signed_in("viewer"), f"/datasets/{dataset.pk}/report/"
