@@ -173,7 +173,7 @@ def describe_labels(request: Request, name: str, body: Describing) -> dict[str, 
             labels.obtain(question, book.present_name(label), declare=True).pk: line
             for label, line in body.descriptions.items()
         }
-        descriptions.describe(question, lines)
+        descriptions.describe(question, lines, user=request.auth.user)
     return _question_detail(question)
 
 

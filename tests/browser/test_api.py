@@ -62,7 +62,7 @@ def test_a_new_token_makes_the_pasted_calls_work(page, site):
 
 
 def test_a_file_is_matched_classified_and_downloaded(page, site):
-    open_model(page, site, "Try it", "A whole file")
+    open_model(page, site, "Model", "A whole file")
     page.get_by_label("Or paste or type rows").fill("id,message,amount\n1,refund my money,2\n2,late parcel,8")
     steps.press(page, "Upload")
     expect(page.get_by_label(COLUMNS[0])).to_have_value("message")

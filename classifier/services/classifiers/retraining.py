@@ -96,6 +96,7 @@ def _has_more_to_learn(classifier: Classifier, newest: Version | None) -> bool:
         labelled.filter(added__in=unseen.values("revision")).exists()
         or labelled.filter(retired__in=unseen.values("revision")).exists()
         or unseen.filter(details__has_key="labels", size__gt=0).exists()
+        or staleness.has_other_descriptions(newest, unseen)
         or (unseen.exists() and staleness.has_other_columns(dataset, newest))
     )
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import F, Q, QuerySet, Sum
 
+from classifier import bayes
 from classifier.bayes.table import ignoring
 from classifier.models import Change, Dataset, Example, Version
+from classifier.services.classifiers.piles import sources
 
 COUNTED_EXACTLY = 1_000
 
@@ -14,9 +16,10 @@ COUNTED_EXACTLY = 1_000
 class Drift:
     examples: int = 0
     columns: bool = False
+    descriptions: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.examples or self.columns)
+        return bool(self.examples or self.columns or self.descriptions)
 
 
 def drift_since(version: Version) -> Drift:
@@ -36,7 +39,7 @@ def drift_since(version: Version) -> Drift:
         revisions = list(changes.filter(size__gt=0).values_list("revision", flat=True))
         # Renaming a label that examples hold by key rewrites none of them.
         size = _count_distinct(dataset, revisions) or size
-    return Drift(size, has_other_columns(dataset, version))
+    return Drift(size, has_other_columns(dataset, version), has_other_descriptions(version, changes))
 
 
 def changes_since(version: Version, dataset: Dataset) -> QuerySet[Change]:
@@ -64,6 +67,14 @@ def has_other_columns(dataset: Dataset, version: Version) -> bool:
     return columns[:known] != model.columns or any(
         each.is_feature or each.is_date for each in columns[known:]
     )
+
+
+def has_other_descriptions(version: Version, unseen: QuerySet[Change]) -> bool:
+    """Whether these changes describe labels, and a retraining would learn from descriptions."""
+    question = version.classifier.question
+    if question is None or not unseen.filter(details__has_key="descriptions").exists():
+        return False
+    return not sources.obstacle(question, bayes.Settings.from_json(version.settings))
 
 
 def _count_distinct(dataset: Dataset, revisions: list[int]) -> int:

@@ -41,7 +41,7 @@ def start_dataset(
     )
     declared = {each: labels.obtain(dataset, each, declare=True) for each in label_names}
     lines = {declared[each].pk: line for each, line in (described or {}).items() if line}
-    descriptions.describe(dataset.first_question, lines)
+    descriptions.describe(dataset.first_question, lines, user=user)
     if len(set(declared.values())) < 2:
         raise Refusal("Name at least two different labels, each on a line of its own.")
     return dataset

@@ -19,7 +19,7 @@ from classifier.models.datasets import ACCEPTED_ORIGINS, ExampleQuerySet
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import column_edits, column_kinds, drafts, label_book, label_moves, revisions
 from classifier.services.data.drafts import Batch, Draft
-from classifier.services.data.questions import questions
+from classifier.services.data.questions import descriptions, questions
 
 LaterEdits = Literal["keep", "overwrite"]
 
@@ -65,6 +65,9 @@ def undo(
     """Undo a change, or redo what it undid. `later_edits` settles the collisions at revision `seen`."""
     with drafts.write(change.dataset, Change.Kind.UNDO, user=user, attempt=attempt) as draft:
         describe(draft.change, change)
+        if "descriptions" in change.details:
+            draft.on_publish.append(lambda: descriptions.reverse(change, draft.change))
+            return draft.change
         if "labels" in change.details:
             label_moves.reverse(change, draft)
             return draft.change

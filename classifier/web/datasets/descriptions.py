@@ -58,7 +58,7 @@ def describe(request: Request, pk: int) -> HttpResponse:
     form = DescriptionsForm(question, **posted(request))
     if form.is_valid():
         with refusals_on(form):
-            descriptions.describe(question, form.edited())
+            descriptions.describe(question, form.edited(), user=request.user)
             messages.success(request, "The descriptions are saved.")
             if "train" in request.POST:
                 return _train(request, question)

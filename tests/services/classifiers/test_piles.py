@@ -6,7 +6,7 @@ from classifier import bayes
 from classifier.errors import Refusal
 from classifier.models import CentralOrder, Example, Handout, Job, Ranking, Role, Version
 from classifier.services.background import jobs
-from classifier.services.classifiers import dial, portable, retraining, training
+from classifier.services.classifiers import dial, portable, retraining, staleness, training
 from classifier.services.classifiers.piles import progress
 from classifier.services.data import examples, labels, undoing
 from classifier.services.data.questions import descriptions, questions
@@ -56,6 +56,21 @@ def test_a_description_survives_a_rename_a_merge_and_their_undoing(pile):
     undoing.undo(merged, user=None)
     undoing.undo(renamed, user=None)
     assert descriptions.by_name(question) == {"a": "Both", "b": "Second"}
+
+
+def test_a_changed_description_outdates_the_model_until_it_is_undone(started, pile, settings):
+    settings.RETRAIN_QUIET *= 0
+    retraining.switch(started, True)
+    before = pile.changes.count()
+    for _ in range(2):
+        piles.describe(pile, {"login": "a forgotten password"})
+    assert pile.changes.count() == before + 1
+    assert staleness.drift_since(Version.objects.get()).descriptions
+    assert len(retraining.start_what_is_due()) == 1
+
+    undoing.undo(pile.changes.latest("revision"), user=None)
+    assert descriptions.by_name(pile.first_question) == piles.DESCRIPTIONS
+    assert not staleness.drift_since(Version.objects.get())
 
 
 def test_the_api_describes_labels_and_refuses_all_for_one_bad_line(team, pile):

@@ -1,14 +1,15 @@
 """Describing a label in a line, for labellers to read and for a model to start from.
 
 A label with no description of its own has that of one that it succeeded, so renames and merges copy nothing.
+A change keeps its edits in `details["descriptions"]`, each as [label, before, after].
 """
 
 from collections.abc import Mapping
 
 from django.db import transaction
 
-from classifier.errors import Refusal
-from classifier.models import Label, Question
+from classifier.errors import Conflict, Refusal
+from classifier.models import Change, Label, Question, User
 from classifier.models.questions import DESCRIPTION_LENGTH
 from classifier.services import cleaning
 from classifier.services.data import label_book, revisions
@@ -31,14 +32,42 @@ def by_name(question: Question) -> dict[str, str]:
 
 
 @transaction.atomic
-def describe(question: Question, typed: Mapping[int, str]) -> None:
+def describe(question: Question, typed: Mapping[int, str], *, user: User | None = None) -> None:
     """Describe the labels with these ids, whatever they are called by now. A blank removes a description."""
     revisions.lock(question.dataset)
     book = label_book.read(question)
-    for pk, text in typed.items():
-        if pk not in book.rows:
-            raise Refusal(f"“{question}” has no such label.")
-        question.labels.filter(pk__in=_under_any_name(book, book.rows[pk])).update(description=_clean(text))
+    if not typed.keys() <= book.rows.keys():
+        raise Refusal(f"“{question}” has no such label.")
+    lines = {pk: _clean(text) for pk, text in typed.items()}
+    edited = {
+        pk: line for pk, line in lines.items() if line != _description(book, book.follow(book.rows[pk]))
+    }
+    if not edited:
+        return
+    summary = f"Described {revisions.counted(len(edited), 'label')}"
+    with revisions.change(question.dataset, Change.Kind.QUESTIONS, summary, user=user) as change:
+        change.question = question
+        _store(
+            {same: line for pk, line in edited.items() for same in _under_any_name(book, book.rows[pk])},
+            change,
+        )
+
+
+def reverse(undone: Change, change: Change) -> None:
+    """Take back a change's descriptions. Hold the dataset's lock."""
+    edits = undone.details["descriptions"]
+    labels = Label.objects.in_bulk([pk for pk, _, _ in edits])
+    if any(labels[pk].description != after for pk, _, after in edits):
+        raise Conflict("Nothing was undone: a label has been described again since. Undo that first.")
+    _store({pk: before for pk, before, _ in edits}, change)
+
+
+def _store(lines: Mapping[int, str | None], change: Change) -> None:
+    labels = list(Label.objects.filter(pk__in=lines))
+    change.details["descriptions"] = [[label.pk, label.description, lines[label.pk]] for label in labels]
+    for label in labels:
+        label.description = lines[label.pk]
+    Label.objects.bulk_update(labels, ["description"])
 
 
 def _clean(typed: str) -> str:
