@@ -174,8 +174,8 @@ PAGES = {
     "submission_hold": Route("model submission", post=LABELLER),
     "submission": Route("model submission", get=VIEWER, post=LABELLER, data={"label": "label_name"}),
     # Reports
-    "report": Route("dataset", get=VIEWER, query={"source": "dataset", "by": "c1"}),
-    "report_figure": Route("dataset", get=VIEWER, query={"source": "dataset", "label": "label"}),
+    "report": Route("dataset", get=VIEWER, query={"by": "c1"}),
+    "report_figure": Route("dataset", get=VIEWER, query={"label": "label"}),
     "report_export": Route("dataset", get=VIEWER),
     "report_check": Route("dataset", post=LABELLER),
     "report_mail": Route("dataset", get=VIEWER, post=VIEWER, data={"every": "week"}),
