@@ -63,9 +63,9 @@ def test_two_members_import_label_collide_and_undo(members, tmp_path):
     steps.check_page(ann)
     dataset = ann.url
 
-    ann.goto(f"{dataset}labelling/")
+    ann.goto(f"{dataset}labelling/?model=none")
     expect(heading(ann, "Example 79")).to_be_visible()
-    bo.goto(f"{dataset}labelling/")
+    bo.goto(f"{dataset}labelling/?model=none")
     expect(heading(bo, "Example 80")).to_be_visible()
     steps.check_page(bo)
     type_label(ann, "deliv", "Enter")

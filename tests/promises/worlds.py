@@ -13,7 +13,7 @@ from classifier.services.operations import installation
 from classifier.services.people import invitations, tokens
 from classifier.services.serving import saved_inputs
 from classifier.services.topics import finding, trees
-from tests.support import build, connections
+from tests.support import build, connections, projects
 from tests.support.mail import whole_mails
 
 MARKUP = "<script x='\"&>"
@@ -68,6 +68,7 @@ def furnish(team, owner, secret):
         ).pk,
     }
     delivery = connections.failed_delivery(model.submissions.get(pk=things["submission"]), mark)
+    projects.predicted(model)  # as the sweep does, or opening the examples would ask for it
     return things | {
         "destination": delivery.destination_id,
         "delivery": delivery.pk,
