@@ -79,7 +79,7 @@ def test_an_upload_never_joins_a_trained_model_but_may_follow_an_uploaded_one(te
     ("old", "new", "cause"),
     [
         (b"clearbayes-model", b"other", "“format”"),
-        (b'"format_version": 1', b'"format_version": 2', "newer release"),
+        (b'"format_version": 1', b'"format_version": 3', "newer release"),
         (b'"threshold": 0.0', b'"threshold": NaN', "“threshold”"),
         (b'"name": "movies"', b'"name": "a", "name": "b"', "repeated"),
         (b'"good",[[1,1]]', b'"good",[[1,2]]', "do not match"),
