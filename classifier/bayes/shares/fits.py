@@ -11,6 +11,7 @@ _LEAST_SHARPNESS = 0.3
 _UNSEEN_MISTAKES = 0.5  # among checks
 _DAMPING = 0.5
 _DAMPING_OF_SEVERAL = 0.7
+_MOST_GROWTH_OF_RARE = 2.0
 _TINY = 1e-9
 
 
@@ -36,7 +37,7 @@ class Fit:
     check_noise: np.ndarray
 
 
-def fit(sums: Sums, towards: np.ndarray, pull: float) -> Fit:
+def fit(sums: Sums, towards: np.ndarray, pull: float, is_rare: np.ndarray) -> Fit:
     """Re-estimate the prior, as if there were `pull` more texts with the shares `towards`.
 
     People's labels have no say in it, as they may have been picked out.
@@ -44,7 +45,8 @@ def fit(sums: Sums, towards: np.ndarray, pull: float) -> Fit:
     prior = sums.priors
     pull += _damping(sums) * sums.unlabelled
     if sums.is_calibrated:
-        prior = priors.re_estimate(sums.pools, sums.pool_sizes, sums.priors, sums.several, towards, pull)
+        texts = (sums.pools, sums.pool_sizes)
+        prior = priors.re_estimate(*texts, sums.priors, sums.several, towards, pull, _most(sums, is_rare))
     probabilities = priors.reweigh(sums.pools, sums.priors, prior, sums.several)
     parts = sums.pool_sizes / max(sums.unlabelled, _TINY)
     share = (parts * probabilities).sum(axis=0) if sums.unlabelled else towards
@@ -58,6 +60,17 @@ def fit(sums: Sums, towards: np.ndarray, pull: float) -> Fit:
     check_error = sums.check_parts @ errors / max(checks, _TINY)
     seen = (sums.check_parts @ errors**2 + _UNSEEN_MISTAKES) / (checks + 2 * _UNSEEN_MISTAKES)
     return Fit(prior, share, doubt, sharpness, drawn, checks, check_error, np.maximum(seen, doubt))
+
+
+def _most(sums: Sums, is_rare: np.ndarray) -> np.ndarray | None:
+    """Limit a rare label's prior to a few times its mean probability.
+
+    A few examples cannot show what prior a model acts as if it had, and EM runs away with a wrong one.
+    """
+    if sums.several or not sums.unlabelled or not is_rare.any():
+        return None
+    mean = (sums.pool_sizes * sums.pools).sum(axis=0) / sums.unlabelled
+    return np.where(is_rare, _MOST_GROWTH_OF_RARE * np.maximum(mean, sums.priors), 1.0)
 
 
 def _damping(sums: Sums) -> float:

@@ -31,16 +31,21 @@ def re_estimate(
     several: bool,
     towards: np.ndarray,
     pull: float,
+    most: np.ndarray | None = None,
 ) -> np.ndarray:
     """Find by EM the prior that equals the mean of the probabilities that it gives.
 
     A row stands for `weights` texts. The mean also counts `pull` texts whose shares are `towards`.
+    With one label, `most` can limit each label's prior. The others share what it gives up.
     """
     size = weights.sum(axis=0) + pull
     prior = towards
     for _ in range(_MOST_ROUNDS):
         expected = (weights * reweigh(probabilities, old, prior, several)).sum(axis=0)
         earlier, prior = prior, (expected + pull * towards) / size
+        if most is not None:
+            prior = np.minimum(prior, most)
+            prior /= prior.sum()
         if np.abs(prior - earlier).max() < _SETTLED:
             break
     return prior

@@ -13,6 +13,7 @@ from classifier.bayes.shares import naming
 from classifier.bayes.shares.calibration import Calibration, favoured
 
 _MOST_HELD_OUT = 5_000
+_RARE_UNDER = 5  # held-out examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class ModelRecord:
     def several(self) -> bool:
         """Whether a text can have several labels."""
         return self.thresholds is not None
+
+    def is_rare(self, labels: tuple[str, ...]) -> np.ndarray:
+        """Say which of these labels were hardly among the held-out examples, if there were any."""
+        counts = dict(zip(self.labels, self.truth.sum(axis=0), strict=True)) if len(self.truth) else {}
+        return np.array([label in counts and counts[label] < _RARE_UNDER for label in labels], bool)
 
     def verdicts(self, probabilities: np.ndarray) -> np.ndarray:
         """Say which labels the model gives to each text, as texts by the model's labels."""

@@ -122,3 +122,15 @@ def test_margins_allow_for_texts_that_are_in_the_wrong_uncertain_group(random):
 def test_answers_of_the_wrong_length_are_refused(random):
     with pytest.raises(ValueError, match="each row"):
         shares.summarise(cast.record(random), cast.texts(random, 5)[0], ["a"])
+
+
+def test_a_label_with_one_example_does_not_run_away_with_the_texts():
+    """The model gives every text a little more of "c" than its prior, which EM alone would feed on."""
+    truth = np.eye(3)[[0] * 50 + [1] * 49 + [2]]
+    answers = np.array([[0.96, 0.01, 0.03], [0.01, 0.96, 0.03]])
+    held_out = answers[truth[:, 1].astype(int)]
+    model = shares.ModelRecord(cast.LABELS, None, truth.mean(axis=0), held_out, truth, is_calibrated=True)
+    result = shares.estimate(model, shares.summarise(model, np.tile(answers, (500, 1))))
+    rare = result.whole.shares[2]
+    assert rare.prior < 0.08
+    assert rare.share < 0.2
