@@ -103,6 +103,8 @@ def _difference(report: Report, breakdown: Breakdown, difference: Difference) ->
 def basis(report: Report) -> str:
     """Say who labelled the texts, and what the margins rest on."""
     whole = report.whole
+    if whole is None and not report.unanswered:
+        return f"There is no {report.noun} to count."
     if whole is None:
         return f"No {report.noun} here has a label, from a person or from a model."
     if whole.basis == "people":

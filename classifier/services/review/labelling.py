@@ -239,9 +239,14 @@ def _claim(
     )
 
 
+def let_go(dataset: Dataset, user: User) -> None:
+    """Put the example that a person holds back in the queue."""
+    dataset.claims.filter(user=user).delete()
+
+
 def hand_back(dataset: Dataset, user: User, numbers: Sequence[int]) -> None:
     """Give a person the first of these examples again, unless someone holds it. Hold the dataset's lock."""
-    dataset.claims.filter(user=user).delete()
+    let_go(dataset, user)
     dataset.skips.filter(user=user, number__in=numbers).delete()
     _claim(dataset, _among(waiting(dataset, user), numbers, 1), user=user)
 

@@ -22,6 +22,7 @@ from classifier.services.reports.choices import Choices
 from classifier.services.reports.results import Report
 from classifier.services.reports.sources.messages import Messages
 from classifier.services.reports.subjects import Subject
+from classifier.services.review import labelling
 from classifier.web.jobs.views import holdup
 from classifier.web.pages import Request, page
 from classifier.web.reports import addressed, sections
@@ -79,6 +80,7 @@ def check(request: Request, pk: int, of_model: bool = False) -> HttpResponse:
     question = subject.asked.question
     if subject.choices.source == "file" or question is None:
         raise Refusal("A file's rows cannot be checked here. Import it into the project first.")
+    labelling.let_go(question.dataset, request.user)  # What they hold may not have been drawn at random.
     goal = question.answered + min(checks.AT_A_TIME, question.unanswered)
     query = {"question": question.pk, "check_until": goal}
     return redirect(reverse("labelling", args=[question.dataset_id], query=query))

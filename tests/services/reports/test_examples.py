@@ -45,6 +45,7 @@ def test_labelled_examples_need_no_model_and_are_counted_exactly(team):
     ]
     february = report_of(dataset, since=date(2026, 2, 1))
     assert (february.whole.texts, february.undated) == (30, 2)
+    assert sentences.basis(report_of(dataset, since=date(2030, 1, 1))) == "There is no example to count."
     with pytest.raises(Refusal, match="Choose from “site”, “when”"):
         report_of(dataset, ["text"])
 
@@ -69,6 +70,7 @@ def test_only_peoples_labels_count_as_they_are_and_only_drawn_ones_are_checks(te
     dataset = visits.model_with_a_pile(team).dataset
     before = report_of(dataset).whole
     label(dataset, range(13, 16), Origin.ACCEPTED, "Bad")
+    label(dataset, range(18, 21), Origin.PREDICTED)
     assert report_of(dataset).whole.shares == before.shares
     label(dataset, [16], Origin.HARD)
     label(dataset, range(17, 74, 5), Origin.DRAWN)

@@ -6,6 +6,7 @@ from datetime import timedelta
 import openpyxl
 import pytest
 from django.core.files.base import ContentFile
+from django.urls import reverse
 from django.utils import timezone
 
 from classifier import tabular
@@ -72,13 +73,16 @@ def test_checks_come_from_the_queue_at_random_and_with_no_suggestion(model, sign
     labeller = signed_in("labeller")
     page = labeller.get(f"/datasets/{model.dataset_id}/report/")
     assert "Check 50 more to narrow this" in page.text
+    labeller.post(reverse("labelling", args=[model.dataset_id]))
+    held = Handout.objects.exclude(origin="drawn").get()
     queue = labeller.post(page.context["urls"]["report_check"]).url
     shown = labeller.post(queue, follow=True)
     good = model.question.labels.get(name="Good").pk
     for _ in range(3):
         assert shown.context["suggested"] is None
         shown = labeller.post(queue, {"seen": shown.context["example"].pk, "label": good}, follow=True)
-    assert set(Handout.objects.values_list("origin", flat=True)) == {"drawn"}
+    assert set(Handout.objects.exclude(pk=held.pk).values_list("origin", flat=True)) == {"drawn"}
+    assert labeller.get(page.context["urls"]["report"]).context["report"].whole.checks == 3
     assert "47 more" in shown.text
 
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from django.db.models import Q, Value
-from django.db.models.lookups import Exact
+from django.db.models import Q
+from django.db.models.lookups import In
 from django.urls import reverse
 
 from classifier.models import Dataset, Example, Origin, Question, Version
-from classifier.models.datasets import ExampleQuerySet, cells_at
+from classifier.models.datasets import ACCEPTED_ORIGINS, ExampleQuerySet, cells_at
 from classifier.services.data import batches
 from classifier.services.data.questions.answers import Reader
 from classifier.services.predictions import packing, stored
@@ -58,7 +58,7 @@ class Examples:
         if asked.live is None or self.dataset.size <= base.most_predicted_quickly(asked.live):
             return True
         question = _question_of(asked)
-        is_accepted = Q(Exact(question.stored_origin, Value(Origin.ACCEPTED.value)))
+        is_accepted = Q(In(question.stored_origin, ACCEPTED_ORIGINS))
         rows = self._rows.filter(Reader(question).is_unanswered() | is_accepted)
         predictions = stored.set_of(asked.live)
         lacking = stored.lacking(rows, predictions) if predictions else rows
@@ -87,7 +87,8 @@ class Examples:
         found = pl.DataFrame({"number": ids}).join(
             pl.DataFrame(list(read), schema, orient="row"), "number", "left", maintain_order="left"
         )
-        by_people = found.select(pl.when(pl.col("origin") != Origin.ACCEPTED.value).then("answer"))
+        is_accepted = pl.col("origin").is_in([origin.value for origin in ACCEPTED_ORIGINS])
+        by_people = found.select(pl.when(~is_accepted).then("answer"))
         given = Reader(question).series(by_people.to_series().to_list())
         places = np.arange(len(ids))
         if asked.live is None:
