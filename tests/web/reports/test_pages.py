@@ -134,7 +134,7 @@ def test_an_uploaded_model_reports_on_its_inbox_with_no_margin_and_keeps_its_pas
     document = ContentFile(b"".join(portable.dump(model.live)), "visits.json")
     uploaded = build.finished(portable.start(team, file=document, name="uploaded", user=None)).classifier
     viewer, address = signed_in("viewer"), f"/models/{uploaded.pk}/report/"
-    assert "No conversation here has a label" in viewer.get(address).text
+    assert "There is no conversation to count." in viewer.get(address).text
     inboxes.keep_for(uploaded, 1)
     for _ in range(2):
         receiving.receive(uploaded, receiving.Message("api", {"text": "awful wait"}, {"site": "South"}))
