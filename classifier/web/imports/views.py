@@ -33,9 +33,8 @@ def upload(request: Request, slug: str) -> HttpResponse:
             stored = uploads.store(
                 team, form.content(), user=request.user, before_writing=lambda: tickets.spend(request)
             )
-            return redirect(
-                reverse("preview", args=[stored.pk], query={"dataset": dataset.pk} if dataset else {})
-            )
+            intent = {name: request.GET[name] for name in ("dataset", "unlabelled") if request.GET.get(name)}
+            return redirect(reverse("preview", args=[stored.pk], query=intent))
     return page(
         request, "imports/upload.html", team=team, dataset=dataset, form=form, limit=settings.MAX_FILE_BYTES
     )
@@ -48,7 +47,8 @@ def preview(request: Request, pk: int) -> HttpResponse:
     name = dataset.name if dataset else request.POST.get("name", unused_name(upload))
     layout = problem = None
     try:
-        choices = reading.choices()
+        # Someone who has said that they have no labels does not want a column guessed to be one.
+        choices = replace(reading.choices(), unlabelled="unlabelled" in request.GET)
         layout = imports.preview(upload, choices, dataset)
         if chosen := corrections.as_choices(layout, request.POST):
             choices = replace(choices, **chosen)

@@ -138,6 +138,7 @@ def test_the_api_adds_lists_and_deletes_and_gives_a_secret_once(api, receiver):
         "id": shown["id"],
         "kind": "webhook",
         "address": receiver.url,
+        "languages": [],
         "labels": ["Positive"],
         "questions": {},
         "unsure": False,

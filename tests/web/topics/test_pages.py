@@ -1,5 +1,7 @@
 """From messages with no labels to labels, and an inbox's new topics."""
 
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -56,6 +58,17 @@ def test_a_file_leads_to_its_topics_only_if_it_has_no_labels(team, signed_in, ha
     onward = editor.get(job_page, headers=HTMX).get("HX-Redirect")
     assert onward == (None if has_labels else reverse("topics", args=[Dataset.objects.get().pk]))
     assert TopicTree.objects.exists() != has_labels
+
+
+def test_no_column_is_guessed_to_be_the_label_of_someone_who_has_none(team, signed_in):
+    editor = signed_in("editor")
+    rows = [["message", "site"], *([text, "NS"[row % 2]] for row, text in enumerate(subjects.texts()))]
+    start = editor.get(reverse("start_from_messages", args=[team.slug])).text
+    address = re.search('action="(/teams/[^"]*/import/[^"]*)"', start)[1]
+    preview = editor.post(address, {"file": SimpleUploadedFile("past.csv", build.as_csv(rows))}).url
+    editor.post(preview, {"import": "on", "name": "Past"})
+    build.run_jobs()
+    assert (Dataset.objects.get().first_question.answered, TopicTree.objects.exists()) == (0, True)
 
 
 @pytest.mark.parametrize("several", [False, pytest.param(True, marks=pytest.mark.slow)])
