@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from django.core.cache import cache
+from django.core.files.storage import default_storage
 from django.db import connection
 from django.test import Client
 from hypothesis import settings
@@ -43,6 +44,15 @@ def django_db_keepdb():
 def empty_cache():
     cache.clear()
     rate_limits.reset()
+
+
+@pytest.fixture(autouse=True)
+def no_stray_files(request):
+    """Earlier tests' files outlast their rows, and an erasure, which must commit, would read them all."""
+    marker = request.node.get_closest_marker("django_db")
+    if marker and marker.kwargs.get("transaction") and default_storage.exists(""):
+        for name in default_storage.listdir("")[1]:
+            default_storage.delete(name)
 
 
 @pytest.fixture

@@ -142,6 +142,7 @@ def test_markup_stays_text_and_nothing_is_inline_on_any_page(admin_client):
         assert not re.search(f"{MARKUP}|<style|<script>| style=", page.text, re.I), page.request["PATH_INFO"]
 
 
+@pytest.mark.slow
 def test_more_rows_mean_no_more_queries_no_full_count_and_no_large_field(admin_client):
     def measure():
         return [queries_of(admin_client, page) for each in LISTS for page in pages_of(admin_client, each)]

@@ -13,6 +13,11 @@ LEFT_OUT = (
 DATABASE_FIXTURES = {"django_db_setup", "site"}
 
 
+def seeds(count):
+    """Seeds for a costly property test. The quick tests take the first."""
+    return [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, count))]
+
+
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run the slow tests too")
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")

@@ -126,6 +126,7 @@ VALUES = ODD | st.lists(ODD, max_size=3) | st.dictionaries(st.sampled_from(["a",
 
 
 @pytest.mark.parametrize("chosen", [{"event_model": "bernoulli"}, {"preset": "tuned"}])
+@pytest.mark.slow
 def test_a_damaged_document_is_refused_or_gives_a_model_that_answers(team, chosen):
     content = dumped(build.model(build.dataset(team, mixed_rows(150), kinds=KINDS), **chosen))
     sound = json.loads(content)

@@ -12,6 +12,7 @@ from classifier.services.data import bulk_changes, examples, labels, undoing
 from classifier.services.data.searching import Search
 from tests.support import build
 from tests.support.datasets import contents, example, last_change, rows
+from tests.support.selection import seeds
 
 TEXTS = ["red", "green", "red green", "blue"]
 LABELS = ["a", "b", "c", None]
@@ -128,7 +129,7 @@ class Walk:
                 self.now[number] = before[number]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_any_run_of_changes_keeps_the_tallies_right_and_the_past_as_it_was(team, seed):
     walk = Walk(team, seed)
     dataset = walk.dataset

@@ -13,6 +13,7 @@ from classifier.services.data import examples, label_book, labels, undoing
 from classifier.services.operations import deletion
 from tests.support import build
 from tests.support.datasets import contents, example, labels_of, last_change
+from tests.support.selection import seeds
 
 
 def name_of(owner, pk):
@@ -148,7 +149,7 @@ def test_a_dataset_with_renamed_labels_can_be_deleted(movie_model, movies, team)
     assert not team.datasets.exists()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_after_any_renames_and_undos_an_untouched_example_has_the_label_that_its_reference_means(team, seed):
     chance = random.Random(seed)
     dataset = build.dataset(team, [("text", "label"), *[(f"some text {n}", "abc"[n % 3]) for n in range(6)]])

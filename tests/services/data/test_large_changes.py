@@ -26,6 +26,7 @@ from classifier.services.files import imports
 from classifier.services.review import labelling, provenance
 from tests.support import build
 from tests.support.datasets import contents, example, labels_of, rows
+from tests.support.selection import seeds
 
 WORDS = ["red", "green", "blue"]
 ROWS = [("text", "amount", "label")]
@@ -140,7 +141,7 @@ def make_with_mishaps(dataset, job, draw):
         assert stored_rows(dataset) == stored
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_a_change_is_unseen_until_whole_loses_nothing_if_stopped_and_equals_one_made_at_once(team, seed):
     draw = random.Random(seed)
     by_job = small_dataset(team)

@@ -24,6 +24,7 @@ from classifier.services.serving import classifying
 from tests.support import build, projects
 from tests.support.datasets import example
 from tests.support.projects import answers_to, sizes_of
+from tests.support.selection import seeds
 
 
 @pytest.fixture
@@ -154,7 +155,7 @@ def change_at_random(survey, draw):
     )()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_tallies_stay_true_and_undoing_every_change_brings_every_answer_back(survey, seed):
     draw = random.Random(seed)
     at_first = [answers_to(question) for question in survey.shown_questions]

@@ -246,6 +246,7 @@ def test_renaming_merging_and_correcting_labels_hold_nothing(model, dataset):
     assert retrains_itself(model) == model.live
 
 
+@pytest.mark.slow
 def test_on_six_queues_good_retrainings_go_live_and_a_poisoned_one_is_held(team):
     queues = json.loads(public_data.path("banking77/queues.json").read_text())["queues"]
     queue_of = {intent: queue for queue, intents in queues.items() for intent in intents}
