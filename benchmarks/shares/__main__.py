@@ -17,7 +17,6 @@ from benchmarks.shares import pools, speed
 from benchmarks.shares.mixes import Trial
 from classifier.bayes import shares
 
-DRAWS = {10: 8, 100: 2}  # training sets, for each number of examples a label
 CHECKS = 100
 PARTS = ("whole", "groups", "trends", "speed")
 
@@ -27,11 +26,8 @@ def main(folder: Path, parts: list[str], mixes: int, pool: str, cache: Path | No
         cache.mkdir(parents=True, exist_ok=True)
     tables: dict[str, list[dict[str, Any]]] = {}
     with meaning.remembering(cache):
-        for name, preset, per_label in itertools.product(pools.DATASETS, pools.SETTINGS, DRAWS):
-            models = [
-                pools.answered(folder, name, preset, per_label, draw, cache)
-                for draw in range(DRAWS[per_label])
-            ]
+        for name, preset, per_label, draws in _cases():
+            models = [pools.answered(folder, name, preset, per_label, draw, cache) for draw in range(draws)]
             for title, figures in _measure(models, parts, mixes, pool):
                 row = {"dataset": name, "model": preset, "a label": per_label, **figures}
                 tables.setdefault(title, []).append(row)
@@ -40,6 +36,12 @@ def main(folder: Path, parts: list[str], mixes: int, pool: str, cache: Path | No
             print(title, pl.DataFrame(rows), sep="\n")
     if "speed" in parts:
         speed.run()
+
+
+def _cases() -> Iterator[tuple[str, str, int, int]]:
+    for name, preset in itertools.product(pools.DRAWS, pools.SETTINGS):
+        for per_label, draws in pools.DRAWS[name].items():
+            yield name, preset, per_label, draws
 
 
 def _measure(

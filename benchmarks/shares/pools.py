@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,12 @@ from benchmarks.accuracy import data
 from classifier import bayes
 
 NLUPP = "nlupp_banking"
-DATASETS = (data.SIX_QUEUES, "sms_spam", NLUPP)
+MANY_LABELS = "48 intents"
+# For each number of examples a label, how many training sets are drawn.
+DRAWS = {name: {10: 8, 100: 2} for name in (data.SIX_QUEUES, "sms_spam", NLUPP)} | {MANY_LABELS: {6: 4}}
 SETTINGS = {"Default": bayes.Settings(meaning=True), "Textbook": data.TEXTBOOK}
 _MOST_FOR_TUNING = 1_000
+_INTENTS = 48
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def answered(folder: Path, name: str, preset: str, per_label: int, draw: int, ca
     if file and file.exists():
         return pickle.loads(file.read_bytes())
     learnable, pools = _split(folder, name)
-    examples = _table(_draw(learnable, per_label, draw))
+    examples = _table((_draw_unevenly if name == MANY_LABELS else _draw)(learnable, per_label, draw))
     trained: bayes.Trained | bayes.several.Trained
     outcomes: pl.DataFrame | dict[str, pl.DataFrame]
     if name == NLUPP:
@@ -60,6 +63,8 @@ def _split(folder: Path, name: str) -> tuple[pl.DataFrame, dict[str, pl.DataFram
     """Hold a quarter of the training file out for tuning. nlupp's small test file takes another quarter."""
     if name == data.SIX_QUEUES:
         dataset = data.six_queues(data.Dataset.read(folder / "banking77"), folder / "banking77/queues.json")
+    elif name == MANY_LABELS:
+        dataset = _some_intents(data.Dataset.read(folder / "banking77"))
     else:
         dataset = data.Dataset.read(folder / "several-labels" / name if name == NLUPP else folder / name)
     train, test = dataset.train.sample(fraction=1, shuffle=True, seed=0), dataset.test
@@ -71,6 +76,19 @@ def _split(folder: Path, name: str) -> tuple[pl.DataFrame, dict[str, pl.DataFram
     frames = (train[size:], tuning, pl.concat([test, train[:size]]))
     train, tuning, test = (frame.with_columns(listed) for frame in frames)
     return train, {"tuning": tuning, "test": test}
+
+
+def _some_intents(dataset: data.Dataset) -> data.Dataset:
+    intents = dataset.train["label"].unique().sort().sample(_INTENTS, seed=0)
+    is_kept = pl.col("label").is_in(intents.to_list())
+    return replace(dataset, train=dataset.train.filter(is_kept), test=dataset.test.filter(is_kept))
+
+
+def _draw_unevenly(frame: pl.DataFrame, per_label: int, seed: int) -> pl.DataFrame:
+    """Take one example of each label and the rest at random, so that `per_label` is only their mean."""
+    shuffled = frame.sample(fraction=1, shuffle=True, seed=seed)
+    firsts_first = shuffled.sort(pl.col("label").is_first_distinct(), descending=True, maintain_order=True)
+    return firsts_first.head(per_label * frame["label"].n_unique())
 
 
 def _draw(frame: pl.DataFrame, per_label: int, seed: int) -> pl.DataFrame:

@@ -51,9 +51,12 @@ class Calibration:
         return expit(self.slopes * _drawn_in(probabilities) + self.offsets)
 
     def of_winners(self, probabilities: np.ndarray) -> np.ndarray:
-        """Calibrate each row's winner. The others share what is left, by the square root of what they had."""
+        """Calibrate each row's winner. The others share what is left, by the square root of what they had.
+
+        A winner keeps at least an even part, so that of two labels it never becomes the loser.
+        """
         rows, winners = np.arange(len(probabilities)), probabilities.argmax(axis=1)
-        confidence = self.of_each(probabilities[rows, winners])
+        confidence = np.maximum(self.of_each(probabilities[rows, winners]), 1 / probabilities.shape[1])
         result = np.sqrt(probabilities + _LEAST_DOUBT**2)
         result[rows, winners] = 0
         result *= ((1 - confidence) / result.sum(axis=1))[:, None]

@@ -19,7 +19,7 @@ _TINY = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """What to add to each label's mean probability, and the variance of the error that is then left."""
+    """What to add to each label's share before the checks, and the variance of the error then left."""
 
     amount: np.ndarray
     variance: np.ndarray
@@ -31,6 +31,7 @@ def of_whole(fit: Fit, errors: HeldOutErrors | None, is_unaware: np.ndarray) -> 
     if errors:
         drift = (_DRIFT * fit.doubt) ** 2 + fit.doubt / _TEXTS_ALIKE
         expected = errors.of_mix(fit.share) / fit.sharpness**2 + drift + fit.drawn**2
+        expected += errors.overlooked(fit.share) ** 2
         variance = np.where(is_unaware, UNKNOWN, expected)
     return _checked(Correction(np.zeros_like(variance), variance), fit)
 
@@ -62,7 +63,7 @@ def _checked(expected: Correction, fit: Fit) -> Correction:
     if not fit.checks:
         return expected
     noise = fit.check_noise / fit.checks
-    surprise = fit.check_error - expected.amount
+    surprise = fit.check_error - fit.to_counting - expected.amount
     variance = np.maximum(expected.variance, surprise**2 - _SURPRISE * noise)
     weight = variance / (variance + noise)
     return Correction(expected.amount + weight * surprise, weight * noise)

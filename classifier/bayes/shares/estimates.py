@@ -29,7 +29,7 @@ class _Whole:
     fit: Fit
     errors: HeldOutErrors | None
     correction: Correction
-    is_rare: np.ndarray
+    tested: np.ndarray
 
     @property
     def has_checks(self) -> bool:
@@ -41,10 +41,11 @@ def estimate(record: ModelRecord, groups: Sequence[Sums], whole: Sums | None = N
     sums = whole or combine(groups)
     labels = naming.distinct(record.labels, sums.labels, *(group.labels for group in groups))
     sums = sums.with_labels(labels)
-    is_rare = record.is_rare(labels)
-    fit = fits.fit(sums, sums.priors, _PULL_TO_TRAINING, is_rare)
+    tested = record.tested(labels)
+    fit = fits.fit(sums, sums.priors, _PULL_TO_TRAINING, tested)
     errors = HeldOutErrors.measure(record, labels, fit.prior) if len(record.truth) else None
-    overall = _Whole(sums, fit, errors, corrections.of_whole(fit, errors, sums.unaware > 0), is_rare)
+    correction = corrections.of_whole(fit, errors if record.is_calibrated else None, sums.unaware > 0)
+    overall = _Whole(sums, fit, errors, correction, tested)
     everything = _group(sums, fit, overall.correction, overall)
     return Estimate(
         labels=labels,
@@ -71,7 +72,7 @@ def memberships(
     """Give a question's labels, and the probability that each text has each, as `groups` for another's."""
     probabilities = np.asarray(probabilities).reshape(-1, len(record.columns))
     sums = summarising.summarise(record, probabilities, answers)[0]
-    prior = fits.fit(sums, sums.priors, _PULL_TO_TRAINING, record.is_rare(sums.labels)).prior
+    prior = fits.fit(sums, sums.priors, _PULL_TO_TRAINING, record.tested(sums.labels)).prior
     labels, truth, is_labelled = summarising.read_answers(record, answers, len(probabilities))
     read = summarising.read_probabilities(record, probabilities, labels)
     chances = priors.reweigh(read, sums.priors, prior, record.several)
@@ -79,7 +80,7 @@ def memberships(
 
 
 def _of_group(sums: Sums, whole: _Whole) -> Group:
-    fit = fits.fit(sums, whole.fit.prior, _PULL_TO_WHOLE, whole.is_rare)
+    fit = fits.fit(sums, whole.fit.prior, _PULL_TO_WHOLE, whole.tested)
     part = min(sums.unlabelled / max(whole.sums.unlabelled, _TINY), 1.0)
     return _group(
         sums, fit, corrections.of_group(fit, whole.fit, whole.correction, whole.errors, part), whole
@@ -90,8 +91,9 @@ def _group(sums: Sums, fit: Fit, correction: Correction, whole: _Whole) -> Group
     texts = max(sums.texts, _TINY)
     least, most = sums.by_people / texts, (sums.by_people + sums.unlabelled) / texts
     counted = (sums.by_people + sums.by_model) / texts
-    reweighed = least + fit.share * sums.unlabelled / texts
-    share = least + _possible(fit.share + correction.amount, sums.several) * sums.unlabelled / texts
+    unchecked = fit.share + fit.to_counting
+    reweighed = least + unchecked * sums.unlabelled / texts
+    share = least + _possible(unchecked + correction.amount, sums.several) * sums.unlabelled / texts
 
     noise = fit.doubt / fit.sharpness**2
     if not whole.errors or not sums.is_calibrated:

@@ -9,6 +9,8 @@ from classifier.bayes.shares.record import ModelRecord
 
 _BIAS = 0.5  # the squared mean error is partly luck, which the variance already counts
 _UNSEEN_MISTAKES = 0.25  # a few examples may show no mistake by luck, so each kind is given this many more
+_UNSEEN_MISSES = 1.0  # so a label with no examples is taken to be always missed
+_COULD_HAVE = 1.5  # even shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +19,13 @@ class HeldOutErrors:
 
     A kind is a true label or, with several labels, having the label and lacking it. `variances` are those
     that the `means` would have if each kind's examples were resampled, which is variance ÷ their number.
+    `misses` has the part of each label's own examples that the model does not give to it.
     """
 
     several: bool
     means: np.ndarray
     variances: np.ndarray
+    misses: np.ndarray
 
     @classmethod
     def measure(cls, record: ModelRecord, labels: tuple[str, ...], prior: np.ndarray) -> "HeldOutErrors":
@@ -40,7 +44,18 @@ class HeldOutErrors:
             unseen = np.where(np.eye(len(labels)), 1, 1 / max(len(labels) - 1, 1))
         sizes = np.maximum(sizes, 1)
         spread = np.maximum(squares - totals**2 / sizes, 0) + _UNSEEN_MISTAKES * unseen
-        return cls(record.several, totals / sizes, spread / sizes**2)
+        misses = ((truth * errors).sum(axis=0) + _UNSEEN_MISSES) / (truth.sum(axis=0) + _UNSEEN_MISSES)
+        return cls(record.several, totals / sizes, spread / sizes**2, misses)
+
+    def overlooked(self, shares: np.ndarray) -> np.ndarray:
+        """Give the share that each label may have lost to the others, as a standard error.
+
+        `of_mix` takes the shares as true, so it expects few misses of a label that seems rare. But a label
+        that the model mostly misses seems rare however common it is.
+        """
+        if self.several:  # No label takes another's texts.
+            return np.zeros_like(shares)
+        return self.misses**3 * np.maximum(_COULD_HAVE / len(shares) - shares, 0)
 
     def of_mix(self, shares: np.ndarray) -> np.ndarray:
         """Give each label's mean squared error, over resamples that have these shares."""

@@ -13,7 +13,7 @@ from classifier.bayes.shares import naming
 from classifier.bayes.shares.calibration import Calibration, favoured
 
 _MOST_HELD_OUT = 5_000
-_RARE_UNDER = 5  # held-out examples
+_LEAST_ACCURACY = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,8 @@ class ModelRecord:
 
     `columns` has today's name for each of the model's labels, and `labels` each of those once.
     `priors`, and the held-out examples' `held_out` probabilities and `truth`, follow `labels`.
-    `is_calibrated` says whether `read` gives probabilities that Bayes' rule can be used on.
+    `is_calibrated` says whether `read` gives probabilities that Bayes' rule can be used on. It does not
+    if the model was mostly wrong on the held-out examples, which then vouch for nothing.
     """
 
     columns: tuple[str, ...]
@@ -43,10 +44,10 @@ class ModelRecord:
         """Whether a text can have several labels."""
         return self.thresholds is not None
 
-    def is_rare(self, labels: tuple[str, ...]) -> np.ndarray:
-        """Say which of these labels were hardly among the held-out examples, if there were any."""
+    def tested(self, labels: tuple[str, ...]) -> np.ndarray:
+        """Count each label's held-out examples. It is NaN if the model lacks the label, or had no test."""
         counts = dict(zip(self.labels, self.truth.sum(axis=0), strict=True)) if len(self.truth) else {}
-        return np.array([label in counts and counts[label] < _RARE_UNDER for label in labels], bool)
+        return np.array([counts.get(label, np.nan) for label in labels], float)
 
     def verdicts(self, probabilities: np.ndarray) -> np.ndarray:
         """Say which labels the model gives to each text, as texts by the model's labels."""
@@ -83,16 +84,33 @@ def record_of(
     elif outcomes:
         held_out, truth = _of_several(model, outcomes)
     record = ModelRecord(columns, thresholds, priors, held_out, truth, model.weighted or len(truth) > 0)
-    if len(truth) and not model.weighted:
+    if len(truth) and _is_mostly_wrong(record):
+        record = replace(record, is_calibrated=False)
+    elif len(truth) and not model.weighted:
         record = replace(record, calibration=_calibration(record), priors=_shares_of(truth, record.several))
 
     def merged(values: np.ndarray) -> np.ndarray:
         return naming.moved(values, columns, record.labels, record.several)
 
     held_out, truth, priors = merged(record.read(held_out)), merged(truth), merged(record.priors)
-    if len(truth) and not record.several:
+    if len(truth) and record.is_calibrated and not record.several:
         priors = favoured(held_out, truth, priors)
     return replace(record, priors=priors, held_out=held_out, truth=truth)
+
+
+def _is_mostly_wrong(record: ModelRecord) -> bool:
+    """Whether the model did worse than guessing, or was hardly ever right.
+
+    Calibrating such a model would turn its answers upside down.
+    """
+    verdicts, truth = (
+        naming.moved(values, record.columns, record.labels, record.several)
+        for values in (record.verdicts(record.held_out), record.truth)
+    )
+    if record.several:
+        return bool((verdicts == truth).mean() < 1 / 2)
+    accuracy = (verdicts * truth).sum(axis=1).mean()
+    return bool(accuracy < max(1 / len(record.labels), _LEAST_ACCURACY))
 
 
 def _priors(model: Model) -> np.ndarray:

@@ -15,6 +15,7 @@ class Share:
     - low, high: the 95% interval, or None if nothing shows how wrong the model may be
     - by_people, by_model: how many texts each gave the label. `counted` is their sum ÷ the group's texts
     - model_prior, prior: the share that the model in effect assumes, and the one that these texts suggest
+    - prior_correction: from adding up probabilities under that prior, less the part drawn back to counting
     - check_error: the mean, over the group's checks, of the truth (1 or 0) less the probability
     - chance: the variance that the share would have among other texts from the same source, ÷ that of
       as many texts labelled by people. It is None if the share cannot be compared with another

@@ -92,6 +92,7 @@ def _sums(record: ModelRecord, texts: _Texts, rows: np.ndarray, parts: np.ndarra
         read_probabilities(record, rest, labels), rest_parts[:, None], priors, several
     )
     verdicts = naming.moved(record.verdicts(rest), record.columns, labels, several)
+    has_answer = _has_answer(record, rest)
     return Sums(
         labels=labels,
         several=several,
@@ -101,13 +102,14 @@ def _sums(record: ModelRecord, texts: _Texts, rows: np.ndarray, parts: np.ndarra
         surely=float(parts @ parts),
         priors=priors,
         by_people=parts[is_labelled] @ texts.truth[rows[is_labelled]],
-        by_model=(rest_parts * _has_answer(record, rest)) @ verdicts,
+        by_model=(rest_parts * has_answer) @ verdicts,
         unaware=np.where(np.arange(len(labels)) < len(record.labels), 0.0, rest_parts.sum()),
         pools=pools,
         pool_sizes=pool_sizes,
         checks=read_probabilities(record, texts.probabilities[rows[is_check]], labels),
         check_truth=texts.truth[rows[is_check]].astype(float),
         check_parts=parts[is_check],
+        unanswered=float(rest_parts[~has_answer].sum()),
     )
 
 

@@ -21,6 +21,7 @@ class Sums:
     - unaware: how many of the rest were answered by a model that did not know the label
     - pools, pool_sizes: the rest's probabilities under `priors`, from `pooling.pool`
     - checks, check_truth, check_parts: a row for each random check, which is also among `labelled`
+    - unanswered: how many of the rest the model had no answer for, and so are in no count
     """
 
     labels: tuple[str, ...]
@@ -38,6 +39,7 @@ class Sums:
     checks: np.ndarray
     check_truth: np.ndarray
     check_parts: np.ndarray
+    unanswered: float = 0.0
 
     @property
     def unlabelled(self) -> float:
@@ -128,4 +130,5 @@ def combine(parts: Sequence[Sums]) -> Sums:
         checks=under_one_prior("checks"),
         check_truth=np.concatenate([part.check_truth for part in parts]),
         check_parts=np.concatenate([part.check_parts for part in parts]),
+        unanswered=float(total("unanswered")),
     )

@@ -26,7 +26,10 @@ def estimate(record, answers):
     return shares.estimate(record, shares.summarise(record, answers["probabilities"].to_numpy()))
 
 
-def test_textbook_is_recalibrated_on_its_held_out_examples_or_else_only_counted(trained):
+def test_textbook_is_recalibrated_on_its_held_out_examples_or_else_only_counted():
+    texts = [["good film"], ["good fun"], ["bad plot"], ["bad cast"], ["dull end"], ["dull song"]]
+    examples = bayes.Table.from_rows([Column("text", "text")], texts, LABELS)
+    trained = bayes.train(examples, TEXTBOOK, assess=False)
     answers = bayes.predict(trained.model, table(LABELS), trained.words, probabilities=True)
     judged = estimate(shares.record_of(trained.model, trained.evaluation.outcomes), answers)
     assert (judged.probabilities, judged.held_out, judged.whole.basis) == ("recalibrated", 6, "held_out")
