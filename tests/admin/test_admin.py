@@ -132,6 +132,7 @@ def test_every_list_opens_on_an_empty_site_and_survives_a_wrong_filter(admin_cli
             assert admin_client.get(f"{address(model)}?{query}").status_code in (200, 302, 400)
 
 
+@pytest.mark.slow
 def test_markup_stays_text_and_nothing_is_inline_on_any_page(admin_client):
     model = populate(MARKUP)
     pages = [admin_client.get(page) for each in LISTS for page in pages_of(admin_client, each)]

@@ -49,6 +49,7 @@ def test_one_in_five_is_drawn_at_random_and_a_late_label_still_records_that(api,
     assert all(each["number"] % 2 == 0 for place, each in enumerate(taken, 1) if place % 5)
 
 
+@pytest.mark.slow
 def test_the_hard_ones_do_not_leave_only_easy_ones_to_be_drawn(api, pile):
     build.model(pile)
     taken = []

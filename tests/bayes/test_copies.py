@@ -26,6 +26,7 @@ def templates(count, fillings, seed):
     return bayes.Table.from_rows(TEXT, rows, labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", bayes.PRESETS)
 def test_the_estimate_on_a_template_set_is_its_accuracy_on_new_templates(preset, monkeypatch):
     monkeypatch.setattr("classifier.bayes.tuned.folds.NESTED_EXAMPLES", 0)

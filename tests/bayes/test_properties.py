@@ -58,6 +58,7 @@ def test_many_at_once_and_one_at_a_time_give_the_same_answers(dataset, options, 
         assert row["probabilities"] == pytest.approx(list(calculation.probabilities.values()), abs=1e-6)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(mixed_datasets(), options)
 def test_leave_one_out_equals_real_refits(dataset, options):
@@ -71,6 +72,7 @@ def test_leave_one_out_equals_real_refits(dataset, options):
         assert outcome["predicted"] == calculation.label or calculation.status == "tie"
 
 
+@pytest.mark.slow
 @given(mixed_datasets(), options, st.randoms(), st.integers(0, 12))
 def test_neither_order_nor_sharding_changes_the_model(dataset, options, random, cut):
     whole = textbook(MIXED, *dataset, **options)

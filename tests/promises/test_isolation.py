@@ -94,6 +94,7 @@ def test_every_route_is_in_the_table():
     assert set(names(get_resolver().url_patterns)) == {*PAGES, *(f"api:{name}" for name in API)}
 
 
+@pytest.mark.slow
 def test_every_page_admits_its_roles_and_nobody_else(ours, theirs, signed_in):
     members = {role: signed_in(role.label.lower()) for role in Role}
     visitor, outsider, before = Client(), signed_in("outsider"), worlds.everything()

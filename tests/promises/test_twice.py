@@ -52,6 +52,7 @@ def admin_addresses():
             yield from (reverse(f"{prefix}_{view}", args=[first.pk]) for view in ("change", "delete"))
 
 
+@pytest.mark.slow
 def test_every_form_on_every_page_has_a_ticket(things, signed_in):
     administrator = Client()
     administrator.force_login(User.objects.create_superuser("root"))
@@ -70,6 +71,7 @@ def test_every_form_in_a_template_has_a_ticket_whatever_state_shows_it():
     for path in Path(settings.ASSETS, "templates").rglob("*.html"):
         for form in POSTING_FORM.findall(path.read_text()):
             marks = ("{% csrf_token %}", "{% once_field %}", f'name="{tickets.FIELD}"', "{% partial seen %}")
+            marks += ('{% include "topics/parts.html#seen" %}',)
             assert any(mark in form for mark in marks), (path, form[:200])
 
 
@@ -102,6 +104,7 @@ def test_the_routes_that_are_treated_apart_exist():
     assert set(PAGES) | admin >= routes.NO_TICKET | routes.SLOW | routes.USED_UP
 
 
+@pytest.mark.slow
 def test_no_post_does_slow_work_in_its_tickets_transaction(things, signed_in, monkeypatch):
     """A route that fails this belongs in `routes.SLOW`."""
     depths = []

@@ -121,6 +121,7 @@ BOMBS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
 @pytest.mark.parametrize("name", BOMBS)
 def test_a_file_that_would_exhaust_memory_is_refused_under_a_cap(name, tmp_path):

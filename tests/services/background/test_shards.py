@@ -58,6 +58,7 @@ def learnt(version):
     return version.model_json, version.telling, list(words), version.evaluations.get().report
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [100, 1_000])
 @pytest.mark.parametrize("preset", ["textbook", "tuned"])
 def test_shards_give_exactly_a_single_workers_version(dataset, allow_shards, monkeypatch, preset, room):

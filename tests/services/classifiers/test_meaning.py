@@ -170,6 +170,7 @@ WAYS_TO_CHOOSE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS_TO_CHOOSE)
 def test_a_chosen_encoder_lasts_until_it_is_unchosen_and_each_version_keeps_its_own(dataset, signed_in, way):
     editor = signed_in("editor")

@@ -75,6 +75,7 @@ def test_an_upload_never_joins_a_trained_model_but_may_follow_an_uploaded_one(te
     assert [load(team, content, "copy").result for _ in range(2)] == [{"version": 1}, {"version": 2}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

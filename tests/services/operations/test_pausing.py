@@ -45,6 +45,7 @@ def changed_model(transactional_db, movie_model, settings):
     return movie_model
 
 
+@pytest.mark.slow
 def test_a_restored_site_neither_sends_reads_retrains_nor_expires_until_resumed(
     changed_model, tmp_path, monkeypatch
 ):

@@ -40,6 +40,7 @@ def short_batches(monkeypatch):
         monkeypatch.setattr(tracing, name, value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [{}, {"pairs": True, "stop_words": ["the"]}, {"presence": True}, {"event_model": "bernoulli"}],
