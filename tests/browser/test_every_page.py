@@ -22,6 +22,8 @@ PROMOTE = "User.objects.filter(username='owner').update(is_superuser=True, is_st
 DOWNLOADS = {
     "job_download",
     "inbox_export",
+    "report_export",
+    "model_report_export",
     "version_download",
     "submission_original",
     "submission_attachment",

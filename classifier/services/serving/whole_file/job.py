@@ -14,7 +14,7 @@ from classifier.services.background.attempts import Attempt
 from classifier.services.serving.whole_file import every_question, one_label, reading, totals, writing
 from classifier.services.serving.whole_file.params import Params, version_of
 from classifier.services.serving.whole_file.plans import Plan
-from classifier.services.serving.whole_file.reading import Batch
+from classifier.services.serving.whole_file.reading import Batch, Given
 from classifier.services.serving.whole_file.totals import Totals
 from classifier.tabular import own_cells
 
@@ -82,7 +82,8 @@ def classify(attempt: Attempt, parent: Job) -> bytes:
     """Classifies one shard, and gives its rows and their totals as JSON."""
     attempt.progress("Classifying")
     plan = _stored_plan(parent)
-    batch = Batch(*from_json(shards.load(parent, attempt.job.params["rows"])))
+    originals, cells, problems, given = from_json(shards.load(parent, attempt.job.params["rows"]))
+    batch = Batch(originals, cells, problems, [[Given(*answer) for answer in row] for row in given])
     counted = totals.empty(plan.parts)
     rows = _predict(parent, version_of(parent), plan, batch, counted)
     if plan.parts:
