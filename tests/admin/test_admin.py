@@ -304,6 +304,7 @@ def test_tokens_and_invitations_show_no_secret_and_can_be_revoked(admin_client):
         assert not type(row).objects.exists()
 
 
+@pytest.mark.slow
 def test_no_page_shows_a_secret_whether_plain_or_sealed(admin_client):
     model = populate("one")
     destinations.add(model, kind="slack", address="https://chat.example/hooks/private-part")

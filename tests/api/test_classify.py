@@ -43,6 +43,7 @@ def test_the_worked_example_gets_its_answer(api, movie_model):
     assert explained["calculation"][0]["exact_score"] == "1/686"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "constant"),
     [

@@ -47,6 +47,7 @@ def changed(data, path, value):
     return data
 
 
+@pytest.mark.slow
 def test_a_model_with_any_field_changed_is_refused_or_gives_finite_answers():
     rows, labels = messages(6, seed=3)
     trained = textbook(MIXED, rows, labels, event_model="bernoulli")

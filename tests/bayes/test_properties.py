@@ -88,6 +88,7 @@ def test_neither_order_nor_sharding_changes_the_model(dataset, options, random, 
     assert sharded.evaluation.report["accuracy"] == whole.evaluation.report["accuracy"]
 
 
+@pytest.mark.slow
 @given(mixed_datasets(), mixed_cells, st.sampled_from([(1e-200, 0), (1e200, 0), (1.8, 32), (1, 1e9)]))
 def test_a_columns_unit_does_not_matter(dataset, cells, unit):
     def convert(row):

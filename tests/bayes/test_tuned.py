@@ -46,6 +46,7 @@ def test_tuned_beats_textbook_on_fresh_examples_and_says_what_it_chose(tuned):
     assert "Ranges in place of a bell curve for “seats”" in notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nested", [True, False])
 def test_on_random_labels_tuned_does_not_claim_to_beat_chance(nested, monkeypatch):
     monkeypatch.setattr(folds, "NESTED_EXAMPLES", 1000 * nested)
@@ -157,6 +158,7 @@ def test_the_scores_that_weights_are_fitted_to_are_the_leave_one_out_scores(even
     )
 
 
+@pytest.mark.slow
 def test_ranges_do_not_win_by_luck_over_true_bell_curves():
     random, columns = np.random.default_rng(0), [Column(f"x{index}", "number") for index in range(20)]
     labels = random.integers(2, size=120)

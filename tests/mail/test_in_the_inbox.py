@@ -83,6 +83,7 @@ def test_a_retraining_learns_a_senders_signature_from_the_inbox_and_pruning_forg
     assert "recurring_lines" not in json.dumps(version.model_json)
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(("phrase", "is_forgotten"), [("ann@example.org", True), ("password 0", False)])
 def test_an_erasure_takes_a_line_that_only_the_erased_messages_taught(model, phrase, is_forgotten):

@@ -29,6 +29,7 @@ def test_serve_starts_a_worker_and_ctrl_c_stops_both(site):
             os.kill(int(name.rpartition(":")[2]), 0)
 
 
+@pytest.mark.slow
 def test_a_taken_port_gets_a_plain_message(site):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -14,6 +14,7 @@ def flags(flag, pairs):
     return [f"{flag}={name}={value}" for name, value in pairs.items()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_a_worked_example_comes_out_right_through_the_commands(db, case):
     command("import_dataset", FOLDER / case["file"], "--name", "case", *flags("--kind", case["kinds"]))

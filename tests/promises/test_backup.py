@@ -91,6 +91,7 @@ def name():
     return Dataset.objects.get().name
 
 
+@pytest.mark.slow
 def test_a_restore_overwrites_only_when_told_to(backup):
     with pytest.raises(Refusal, match="--replace"):
         restoring.restore(backup)

@@ -124,6 +124,7 @@ def test_every_page_admits_its_roles_and_nobody_else(ours, theirs, signed_in):
                 assert method == "post" or (reply.status < 400 and not reply.changed), (where, role)
 
 
+@pytest.mark.slow
 def test_our_parent_never_reaches_their_child(ours, theirs, signed_in):
     """Each id of a route in turn, in its address, query or body, is swapped for the other team's."""
     owner, before, tried = signed_in("owner"), worlds.everything(), 0
@@ -172,6 +173,7 @@ def test_every_api_route_admits_its_roles_and_no_other_team(ours, theirs, team, 
             assert THEIRS not in reply.text, name
 
 
+@pytest.mark.slow
 def test_the_admin_is_for_administrators_and_keeps_markup_as_text(ours, signed_in):
     owner, administrator = signed_in("owner"), Client()
     administrator.force_login(User.objects.create_superuser("root"))

@@ -13,6 +13,7 @@ RELEASES = sorted((ROOT / "tests" / "fixtures" / "queued").iterdir())
 FIRST_KINDS = {"import", "train", "export", "evaluate", "classify", "suggest", "duplicates", "load_model"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_a_queued_job_of_every_kind_gives_what_its_release_gave(transactional_db, release):
     expected = json.loads((release / "outcomes.json").read_text())

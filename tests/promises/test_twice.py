@@ -75,6 +75,7 @@ def test_every_form_in_a_template_has_a_ticket_whatever_state_shows_it():
             assert any(mark in form for mark in marks), (path, form[:200])
 
 
+@pytest.mark.slow
 def test_every_post_sent_again_changes_nothing_and_leads_where_the_first_led(things, signed_in):
     changed_something = 0
     for name in [name for name, route in PAGES.items() if route.post]:

@@ -48,6 +48,7 @@ def damaged(content, chance):
     return bytes(changed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_damaged_file_gives_storable_rows_or_a_refusal(seed):
     chance = random.Random(seed)

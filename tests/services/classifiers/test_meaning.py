@@ -120,6 +120,7 @@ def test_a_new_model_uses_meaning_unasked(dataset, signed_in, way):
     assert last_trained().meaning.encoder == "toy"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", [encoders.OFF, "/no/such/folder"])
 def test_with_no_encoder_it_counts_words_and_says_so_until_there_is_one(dataset, signed_in, setting):
     with using(encoders.Source(setting)):

@@ -58,6 +58,7 @@ def test_a_correction_tells_the_first_desk_to_stand_down(desks, submit, work, ma
     assert "ann@example.org" in notice.get_content()
 
 
+@pytest.mark.slow
 def test_a_chat_channel_is_told_to_stand_down(model, receiver, submit, work):
     destinations.add(model, kind="slack", address=receiver.url, labels=["Positive"])
     submission = submit("great")
@@ -195,6 +196,7 @@ def test_one_address_in_two_destinations_gets_one_mail(desk, submit, work, mail_
     assert [tray for _, tray in mailed(mail_server)] == ["Positive", "Negative", "No longer Negative"]
 
 
+@pytest.mark.slow
 def test_one_chat_channel_in_two_destinations_gets_one_post(model, receiver, submit, work, monkeypatch):
     for room, chosen in [("a", ["Positive"]), ("a", None), ("b", None)]:
         destinations.add(model, kind="slack", address=f"{receiver.url}/{room}/ending", labels=chosen)

@@ -186,6 +186,7 @@ def opened(format, content):
     return [[cell or None for cell in row] for row in table][1:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output", tabular.CONTENT_TYPES)
 @pytest.mark.parametrize("given_as", tabular.CONTENT_TYPES)
 @settings(max_examples=12, deadline=None, suppress_health_check=list(HealthCheck))

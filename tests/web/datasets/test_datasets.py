@@ -47,6 +47,7 @@ def test_markup_in_a_dataset_stays_text(team, editor, page):
     assert "<script>" not in response.text.lower()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES)
 def test_more_examples_take_no_more_queries(team, movies, editor, page):
     def queries():

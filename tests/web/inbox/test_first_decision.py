@@ -24,6 +24,7 @@ def card(send):
     return send("great 4111 1111")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [{"action": "done"}, {"label": "Positive", "do_not_teach": "on"}])
 @pytest.mark.parametrize("second", ["key", "typed", "confirm", "label"])
 @pytest.mark.parametrize("who", ["editor", "labeller"])

@@ -22,6 +22,7 @@ def counts_form(*rows, **changes):
     return table | {"count": [cell for row in rows for cell in row.split(",")]} | changes
 
 
+@pytest.mark.slow
 def test_the_playground_draws_the_whole_frequency_table(client):
     page = said(client.get(PLAYGROUND))
     assert "text: V = 8 a 1 1 disappointing 0 1 film 1 1 good 1 0 great 1 0 movie 1 1" in page
