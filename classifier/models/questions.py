@@ -1,5 +1,6 @@
 """What is asked of a dataset's examples, and the labels that answer it."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from django.db import models
@@ -9,6 +10,16 @@ from django.db.models.fields.json import KT
 LABEL_LENGTH = 200
 DESCRIPTION_LENGTH = 300
 IS_CURRENT = models.Q(successor=None)
+
+
+def encode_keys(label_ids: Iterable[int]) -> str:
+    """Labels' keys as they are stored. Each has a comma on both sides, so that a query can find it."""
+    return "," + "".join(f"{pk}," for pk in sorted(set(label_ids)))
+
+
+def decode_keys(stored: str) -> list[int]:
+    """The labels' keys in a stored answer."""
+    return [int(pk) for pk in stored.split(",") if pk]
 
 
 class Question(models.Model):

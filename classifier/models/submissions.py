@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from classifier.models.classifiers import Classifier, Version
 from classifier.models.conversations import Conversation
-from classifier.models.questions import LABEL_LENGTH, Label, Question
+from classifier.models.questions import LABEL_LENGTH, Label, Question, decode_keys
 from classifier.models.teams import User
 
 ADDRESS_LENGTH = 254
@@ -28,7 +28,7 @@ def keys_in(stored: str | None, only_label_id: int | None = None) -> Keys:
     """An answer, whether it is stored as one label or as a list such as ",3,5,"."""
     if only_label_id is not None:
         return (only_label_id,)
-    return None if stored is None else tuple(int(pk) for pk in stored.split(",") if pk)
+    return None if stored is None else tuple(decode_keys(stored))
 
 
 def new_key() -> str:

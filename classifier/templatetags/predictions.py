@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 
 from classifier.models import Example, Prediction, Question
+from classifier.models.questions import decode_keys
 from classifier.services.data.questions import answers
 from classifier.services.data.questions.predicted import ANSWERING_STATUSES
 from classifier.templatetags.datasets import questions_of
@@ -27,7 +28,7 @@ class Shown:
 
     @property
     def names(self) -> tuple[str, ...]:
-        names = {self.pile.book.name(pk) for pk in answers.decode_keys(self.stored.keys)}
+        names = {self.pile.book.name(pk) for pk in decode_keys(self.stored.keys)}
         return tuple(sorted(filter(None, names)))
 
 

@@ -10,8 +10,8 @@ from django.db.models.functions import Coalesce
 from classifier.errors import Refusal
 from classifier.models import Dataset, Example, Label, Question
 from classifier.models.datasets import ExampleQuerySet
+from classifier.models.questions import decode_keys
 from classifier.services.data import label_book
-from classifier.services.data.questions import answers
 
 ROWS_PER_READ = 5_000
 
@@ -91,7 +91,7 @@ def _resize_by_key(question: Question, gained: Counter[str]) -> None:
     book = label_book.read(question)
     resized = set()
     for stored, size in gained.items():
-        for label in {book.follow(book.rows[pk]) for pk in answers.decode_keys(stored)}:
+        for label in {book.follow(book.rows[pk]) for pk in decode_keys(stored)}:
             label.size += size
             resized.add(label)
     Label.objects.bulk_update(resized, ["size"])

@@ -8,7 +8,7 @@ from typing import cast
 
 from classifier import tabular
 from classifier.models import Label, Origin, Question
-from classifier.services.data.questions import answers
+from classifier.models.questions import encode_keys
 from classifier.services.data.tallies import Tally
 from classifier.services.files.export_answers import ACCEPTED_FROM
 from classifier.tabular.answers import accepted
@@ -74,7 +74,7 @@ class AnswerWriter:
         ids = self._ids(question, dict.fromkeys(name for answer, _ in counts for name in labels_in(answer)))
         entries: dict[tuple[tabular.Answer, str], str] = {}
         for (answer, origin), count in counts.items():
-            stored = answers.encode_keys(ids[name] for name in labels_in(answer))
+            stored = encode_keys(ids[name] for name in labels_in(answer))
             self.tally.answers[question.key, stored] += count
             entries[answer, origin] = f'"{question.key}": ' + json.dumps({"labels": stored, "origin": origin})
         return list(map(entries.get, pairs))

@@ -9,9 +9,9 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.models import Classifier, Delivery, Label, Submission, Verdict
+from classifier.models.questions import encode_keys
 from classifier.models.submissions import keys_in
 from classifier.services.data.label_book import LabelBook
-from classifier.services.data.questions.answers import encode_keys
 from classifier.services.inbox import cached_counts
 from classifier.services.submissions import contents
 from classifier.services.submissions.inbox_questions import InboxQuestions, holding

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from classifier.errors import Conflict
 from classifier.models import Change, Dataset, Example, Origin, Prediction, Question, User
 from classifier.models.datasets import ExampleQuerySet
+from classifier.models.questions import decode_keys
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt
 from classifier.services.data import drafts, large_changes, revisions
@@ -124,7 +125,7 @@ def _answer(change: Change, question: Question, rows: Iterable[Example], keys: M
     retired = []
     successors = []
     for row in rows:
-        names = [name for pk in answers.decode_keys(keys[row.number]) if (name := book.name(pk))]
+        names = [name for pk in decode_keys(keys[row.number]) if (name := book.name(pk))]
         if not names and not question.several:
             continue
         kept = {name: getattr(row, name) for name in ("dataset_id", "number", "cells_json", "written_json")}

@@ -14,6 +14,7 @@ from classifier.bayes import formulas, several
 from classifier.bayes.meaning import inputs
 from classifier.bayes.meaning.factor import Meaning
 from classifier.models import Dataset, Example, Job, Lane, Prediction, PredictionSet, User, Version, bulk
+from classifier.models.questions import encode_keys
 from classifier.services.background import kinds
 from classifier.services.background.attempts import Attempt, Postponed
 from classifier.services.classifiers import vectors
@@ -136,7 +137,7 @@ def _predict(
     ids = dict(zip(model.labels, version.label_ids, strict=True))
     columns = (
         table.frame["number"].to_list(),
-        [answers.encode_keys(ids[name] for name in names) for names in predicted],
+        [encode_keys(ids[name] for name in names) for names in predicted],
         confidence.cast(pl.Float64).fill_nan(0).fill_null(0).to_list(),
         [formulas.STATUSES.index(status) for status in found["status"]],
         found["familiar"].to_list(),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from classifier.models import Label, Prediction
+from classifier.models.questions import decode_keys
 from classifier.services.data.label_book import LabelBook
-from classifier.services.data.questions import answers
 from classifier.services.data.questions.predicted import HAS_ANSWER, SURENESS, Predicted, Sureness
 
 
@@ -40,7 +40,7 @@ def count(predictions: QuerySet[Prediction], book: LabelBook, sure: Sureness = "
     sizes: Counter[Label] = Counter()
     predicted = answered = no_label = 0
     for keys, size, with_answer in groups:
-        labels = {label for pk in answers.decode_keys(keys) if (label := book.current(pk))}
+        labels = {label for pk in decode_keys(keys) if (label := book.current(pk))}
         sizes.update(dict.fromkeys(labels, with_answer))
         predicted += size
         answered += with_answer

@@ -8,10 +8,10 @@ import polars as pl
 
 from classifier.bayes import shares
 from classifier.models import Classifier, Question, Version
+from classifier.models.questions import decode_keys
 from classifier.services.classifiers import comparing
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
-from classifier.services.data.questions.answers import decode_keys
 
 _EVEN_ODDS = 0.5
 

@@ -10,10 +10,10 @@ from django.db.models import Q
 
 from classifier.errors import Refusal
 from classifier.models import Classifier, Label, Question, Submission, Verdict
+from classifier.models.questions import encode_keys
 from classifier.models.submissions import Keys
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
-from classifier.services.data.questions.answers import encode_keys
 from classifier.services.serving import live_models
 
 # The labels' keys for each question that is decided, by the question's key. An uploaded model's is None.

@@ -15,3 +15,8 @@ def named_question(request: Request, dataset: Dataset) -> Question | None:
     if question is None:
         raise Http404
     return question
+
+
+def question_in_view(request: Request, dataset: Dataset) -> Question:
+    """The question that the address names, or else the dataset's first."""
+    return named_question(request, dataset) or dataset.first_question

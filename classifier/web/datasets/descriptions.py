@@ -16,7 +16,7 @@ from classifier.services.classifiers.piles import sources
 from classifier.services.data import label_book
 from classifier.services.data.questions import descriptions
 from classifier.services.projects import trainings
-from classifier.web.datasets.addressed import named_question
+from classifier.web.datasets.addressed import question_in_view
 from classifier.web.pages import Request, page, posted, refusals_on
 
 
@@ -54,7 +54,7 @@ def _field_name(label: Label) -> str:
 
 def describe(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    question = named_question(request, dataset) or dataset.first_question
+    question = question_in_view(request, dataset)
     form = DescriptionsForm(question, **posted(request))
     if form.is_valid():
         with refusals_on(form):

@@ -11,7 +11,7 @@ from classifier.models import Dataset, Example, Role
 from classifier.services.data import examples, history
 from classifier.services.data.questions import answers
 from classifier.services.review import own_answers
-from classifier.web.datasets.addressed import named_question
+from classifier.web.datasets.addressed import question_in_view
 from classifier.web.datasets.example_form import ExampleForm
 from classifier.web.datasets.forms import SeenForm, valid
 from classifier.web.datasets.notices import announce
@@ -66,7 +66,7 @@ def save(request: Request, form: ExampleForm, seen: Example) -> None:
 def confirm(request: Request, pk: int, number: int) -> HttpResponse:
     """Make the accepted answer to the question in the address the person's own."""
     dataset = access.dataset(request.user, pk, Role.LABELLER)
-    question = named_question(request, dataset) or dataset.first_question
+    question = question_in_view(request, dataset)
     seen = own_answers.catch_up(row_seen(request, dataset, number), [question])
     examples.relabel(seen, {question: answers.Reader(question).answer(seen)}, user=request.user)
     return finish(request, dataset, number, "Confirmed.")

@@ -9,7 +9,7 @@ from classifier.errors import Refusal
 from classifier.models import Role
 from classifier.services.data import labels, large_changes
 from classifier.services.data.questions import descriptions
-from classifier.web.datasets.addressed import named_question
+from classifier.web.datasets.addressed import question_in_view
 from classifier.web.datasets.forms import NewLabelForm, RenameForm, WithdrawalForm, valid
 from classifier.web.datasets.notices import lead_on
 from classifier.web.pages import Request, page, posted, refusals_on
@@ -17,7 +17,7 @@ from classifier.web.pages import Request, page, posted, refusals_on
 
 def manage(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    question = named_question(request, dataset) or dataset.first_question
+    question = question_in_view(request, dataset)
     form = RenameForm(question, **posted(request))
     if form.is_valid():
         data = form.cleaned_data
@@ -45,7 +45,7 @@ def manage(request: Request, pk: int) -> HttpResponse:
 def offer(request: Request, pk: int) -> HttpResponse:
     """Add a label that has no examples yet, or take one away again."""
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    question = named_question(request, dataset) or dataset.first_question
+    question = question_in_view(request, dataset)
     try:
         if "withdraw" in request.POST:
             label = get_object_or_404(question.labels, pk=valid(WithdrawalForm(request.POST))["withdraw"])

@@ -15,7 +15,7 @@ from classifier.services.data.questions import questions
 from classifier.services.data.searching import Search
 from classifier.services.predictions import refreshing, similar
 from classifier.web.datasets import accept, pile
-from classifier.web.datasets.addressed import named_question
+from classifier.web.datasets.addressed import named_question, question_in_view
 from classifier.web.datasets.forms import valid
 from classifier.web.datasets.notices import lead_on
 from classifier.web.datasets.table_forms import RELABELLING, BulkForm, SearchForm, ShownForm
@@ -61,7 +61,7 @@ def browse(request: Request, pk: int) -> HttpResponse:
 def predicting(request: Request, pk: int) -> HttpResponse:
     """The line that follows the job for a question's predictions, while the table is open."""
     dataset = access.dataset(request.user, pk, Role.VIEWER)
-    question = named_question(request, dataset) or dataset.first_question
+    question = question_in_view(request, dataset)
     model = questions.main_model(question)
     job = model and (refreshing.refresh(model) or refreshing.latest_job(model))
     context = {"dataset": dataset, "pile": pile.Pile(question, model, None), "job": job}

@@ -7,8 +7,8 @@ from django.http import QueryDict
 
 from classifier.errors import Refusal
 from classifier.models import Label, Question, Verdict
+from classifier.models.questions import encode_keys
 from classifier.models.submissions import Keys
-from classifier.services.data.questions.answers import encode_keys
 from classifier.services.inbox.questions.choices import Choice
 from classifier.services.submissions.inbox_questions import InboxQuestions, in_words
 from classifier.web.inbox import filters

@@ -11,7 +11,7 @@ from classifier.models import Classifier, Dataset, Label, Question, Role
 from classifier.services.classifiers import evaluations, training
 from classifier.services.data import label_book, typed_examples
 from classifier.services.data.questions import questions
-from classifier.web.datasets.addressed import named_question
+from classifier.web.datasets.addressed import question_in_view
 from classifier.web.evaluations import choosing, coach
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.starting import checklist_cookie
@@ -96,7 +96,7 @@ def _to_improve(request: Request, dataset: Dataset) -> tuple[Question, Classifie
     model = models.filter(pk=key).first() if key else None
     if model and model.question:
         return model.question, model
-    question = named_question(request, dataset) or dataset.first_question
+    question = question_in_view(request, dataset)
     return question, questions.main_model(question)
 
 

@@ -10,6 +10,7 @@ from classifier import access
 from classifier.errors import Refusal
 from classifier.models import Example, Question, Role, TopicTree
 from classifier.services.topics import coverage, editing, making_labels
+from classifier.web.datasets.addressed import question_in_view
 from classifier.web.inbox.filters import whole_numbers
 from classifier.web.pages import Request, page
 from classifier.web.topics import shared, views
@@ -28,7 +29,7 @@ class Proposal:
 
 def make(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    question = views.question_in(request, dataset)
+    question = question_in_view(request, dataset)
     is_new = "new" in request.GET
     problem = None
     try:

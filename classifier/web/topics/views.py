@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 
 from classifier import access
 from classifier.errors import Refusal
-from classifier.models import Dataset, Question, Role
+from classifier.models import Question, Role
 from classifier.services.topics import coverage, finding, making_labels, trees
-from classifier.web.datasets.addressed import named_question
+from classifier.web.datasets.addressed import question_in_view
 from classifier.web.pages import Request, page
 from classifier.web.topics import shared
 
@@ -20,7 +20,7 @@ TEXTS_PER_PAGE = 50
 
 def topics(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.VIEWER)
-    question = question_in(request, dataset)
+    question = question_in_view(request, dataset)
     job = finding.last_job(dataset)
     if request.method != "POST" and shared.is_asking_for_progress(request):
         return shared.progress(request, job)
@@ -58,7 +58,7 @@ def topics(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def edit(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.EDITOR)
-    question = question_in(request, dataset)
+    question = question_in_view(request, dataset)
     try:
         tree = shared.tree_seen(dataset, request.POST)
         if request.POST.get("action") == "labels":
@@ -72,7 +72,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
 
 def texts(request: Request, pk: int) -> HttpResponse:
     dataset = access.dataset(request.user, pk, Role.VIEWER)
-    question = question_in(request, dataset)
+    question = question_in_view(request, dataset)
     tree = trees.latest(dataset)
     is_current = tree and str(tree.pk) == request.GET.get("tree")
     standings = coverage.standings(tree, question) if tree and is_current else []
@@ -91,10 +91,6 @@ def texts(request: Request, pk: int) -> HttpResponse:
         page=numbers,
         examples=[by_number[number] for number in numbers if number in by_number],
     )
-
-
-def question_in(request: Request, dataset: Dataset) -> Question:
-    return named_question(request, dataset) or dataset.first_question
 
 
 def address(question: Question, *keys: str) -> str:

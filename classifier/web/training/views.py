@@ -9,7 +9,7 @@ from classifier.errors import Refusal
 from classifier.models import Dataset, Job, Question, Role
 from classifier.services.classifiers import retraining, training
 from classifier.services.projects import trainings
-from classifier.web.datasets.addressed import named_question
+from classifier.web.datasets.addressed import question_in_view
 from classifier.web.evaluations import choosing
 from classifier.web.pages import Request, page, posted, refusals_on
 from classifier.web.training.forms import TrainingForm
@@ -47,7 +47,7 @@ def starting_point(request: Request, dataset: Dataset) -> tuple[Question, str, b
         return training.question_of(job), name, training.settings_of(job)
     name = request.GET.get("model", "").strip()
     named = dataset.classifiers.ready().filter(name=name).first()
-    question = (named and named.question) or named_question(request, dataset) or dataset.first_question
+    question = (named and named.question) or question_in_view(request, dataset)
     name = name or trainings.model_name(question)
     return question, name, training.kept_settings(dataset, name)
 

@@ -6,6 +6,7 @@ import io
 import pytest
 
 from classifier.models import Example, Origin
+from classifier.models.questions import encode_keys
 from classifier.services.classifiers import comparing, evaluations
 from classifier.services.classifiers.piles import guiding
 from classifier.services.data import duplicates, examples, undoing
@@ -39,7 +40,7 @@ def test_with_few_typical_examples_one_label_from_topics_leaves_no_estimate(data
 
 def test_accepting_predictions_does_not_bring_the_next_training_nearer(dataset):
     model = projects.trained(dataset, "Sentiment")
-    keys = answers.encode_keys([dataset.labels.get(name="Good").pk])
+    keys = encode_keys([dataset.labels.get(name="Good").pk])
     shown = dict.fromkeys(Example.objects.filter(label=None).values_list("pk", flat=True), keys)
     accepting.AcceptTicked(model.question_id, shown).apply(dataset, None, None)
     examples.add(dataset, [(["awful"], None)] * 9, user=None)
@@ -53,7 +54,7 @@ def with_accepted(dataset):
     sentiment, themes, _ = dataset.shown_questions
     rows = Example.objects.live(dataset)
     for question, name in [(sentiment, "Good"), (themes, "Price")]:
-        keys = answers.encode_keys([question.labels.get(name=name).pk])
+        keys = encode_keys([question.labels.get(name=name).pk])
         accepting.AcceptTicked(question.pk, {rows.get(number=25).pk: keys}).apply(dataset, None, None)
     examples.relabel(rows.get(number=26), "Bad", user=None, origin=Origin.ACCEPTED)
     return dataset

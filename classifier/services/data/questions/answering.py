@@ -6,6 +6,7 @@ from typing import Any
 from classifier.errors import Conflict, Refusal
 from classifier.models import Dataset, Example, Origin, Question
 from classifier.models.datasets import ExampleQuerySet
+from classifier.models.questions import encode_keys
 from classifier.services import cleaning
 from classifier.services.data import labels
 from classifier.services.data.questions import answers
@@ -58,7 +59,7 @@ class Writer:
             elif names is None:
                 stored.pop(question.key, None)
             else:
-                keys = answers.encode_keys(self._key(question, name) for name in names)
+                keys = encode_keys(self._key(question, name) for name in names)
                 stored[question.key] = {"labels": keys, "origin": its_origin}
         return fields | {"answers": dict(sorted(stored.items())) or None}
 

@@ -1,6 +1,6 @@
 """Reading examples' answers to a question, wherever they are stored, as the names of labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,21 +10,12 @@ from django.db.models.lookups import Contains, Exact, IsNull
 
 from classifier.models import Change, Example, Origin, Question, Version
 from classifier.models.datasets import ACCEPTED_ORIGINS
+from classifier.models.questions import decode_keys, encode_keys
 from classifier.services.data import label_book
 from classifier.services.data.label_book import LabelBook
 
 # The names of the labels that apply, which may be none. None is for a question that nobody has answered.
 Answer = tuple[str, ...] | None
-
-
-def encode_keys(label_ids: Iterable[int]) -> str:
-    """Labels' keys as they are stored. Each has a comma on both sides, so that a query can find it."""
-    return "," + "".join(f"{pk}," for pk in sorted(set(label_ids)))
-
-
-def decode_keys(stored: str) -> list[int]:
-    """The labels' keys in a stored answer."""
-    return [int(pk) for pk in stored.split(",") if pk]
 
 
 def stored_in(example: Example, question: Question) -> str | None:

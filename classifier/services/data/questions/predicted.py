@@ -9,8 +9,8 @@ from classifier.bayes import formulas
 from classifier.errors import Conflict
 from classifier.models import Prediction, PredictionSet, Question
 from classifier.models.datasets import ExampleQuerySet
+from classifier.models.questions import encode_keys
 from classifier.services.data import label_book
-from classifier.services.data.questions import answers
 
 Outcome = Literal["any", "answer", "no_label", "cannot_tell"]
 Sureness = Literal["", "99", "90", "70", "under_90", "under_70", "unfamiliar"]
@@ -32,7 +32,7 @@ SURENESS: dict[Sureness, Q] = {
 _OUTCOMES: dict[Outcome, Q] = {
     "any": Q(),
     "answer": HAS_ANSWER,
-    "no_label": HAS_ANSWER & Q(keys=answers.encode_keys([])),
+    "no_label": HAS_ANSWER & Q(keys=encode_keys([])),
     "cannot_tell": ~HAS_ANSWER,
 }
 GONE = "The model has been retrained, and the predictions that you saw are gone. Nothing was changed."
@@ -53,7 +53,7 @@ class Predicted:
         question = Question.objects.get(pk=self.question)
         rows = Prediction.objects.filter(_OUTCOMES[self.outcome], SURENESS[self.sure], set=self.set)
         if self.label is not None:
-            keys = [answers.encode_keys([pk]) for pk in label_book.read(question).ids(self.label)]
+            keys = [encode_keys([pk]) for pk in label_book.read(question).ids(self.label)]
             has_it = Q(Q(pk__in=[]), *(Q(keys__contains=key) for key in keys), _connector=Q.OR)
             rows = rows.filter(HAS_ANSWER, has_it)
         return examples.unanswered(question).filter(Exists(rows.filter(number=OuterRef("number"))))

@@ -8,6 +8,7 @@ from itertools import islice
 from django.db.models import QuerySet
 
 from classifier.models import Example, Question, Submission
+from classifier.models.questions import decode_keys
 from classifier.models.submissions import Keys
 from classifier.services.data.questions import answers
 from classifier.services.inbox import moves
@@ -68,6 +69,6 @@ def _keys(example: Example, question: Question, asked: InboxQuestions) -> Keys:
     if stored is None:
         return None
     if not question.holds_names:
-        return tuple(answers.decode_keys(stored))
+        return tuple(decode_keys(stored))
     label = asked.book_of(question.pk).named(stored)
     return (label.pk,) if label else None

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from classifier.models import Classifier, Submission, Verdict, Version
-from classifier.services.data.questions.answers import encode_keys
+from classifier.models.questions import encode_keys
 from classifier.services.reports.asked import Asked
 from classifier.services.reports.sources import base
 from classifier.services.reports.sources.base import Answered
